@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.22)
+project(qkspec VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "A CPU benchmark suite that tests the paper Fingerprint, Not Blueprint")
+
+option(QKSPEC_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(QKSPEC_WERROR "Treat compiler warnings as errors" OFF)
+set(QKSPEC_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/Options.cmake)
+include(cmake/Dependencies.cmake)
+
+add_subdirectory(stats)
+add_subdirectory(qk)
+add_subdirectory(bench)
+add_subdirectory(cli)
+if(QKSPEC_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

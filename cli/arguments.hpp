@@ -1,0 +1,56 @@
+// A command's options, declared as data. Boost.Program_options stays behind this header.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "qk/support/files.hpp"
+#include "qk/table/table.hpp"
+
+namespace qkspec::cli {
+
+struct Option {
+  std::string name;   // "output,o" also gives -o
+  std::string value;  // as help shows it; empty for a switch
+  std::string help;
+  bool repeats = false;
+};
+
+class Arguments {
+ public:
+  std::vector<std::string> operands;
+  std::map<std::string, std::vector<std::string>> values;
+
+  [[nodiscard]] bool has(const std::string& name) const { return values.contains(name); }
+  [[nodiscard]] std::vector<std::string> all(const std::string& name) const;
+  [[nodiscard]] std::optional<std::string> text(const std::string& name) const;
+  [[nodiscard]] std::string required(const std::string& name) const;
+  /// A whole number from `least` to `most`.
+  [[nodiscard]] std::optional<std::uint64_t> count(const std::string& name, std::uint64_t least,
+                                                   std::uint64_t most) const;
+  [[nodiscard]] std::uint64_t seed() const { return count("seed", 0, UINT32_MAX).value_or(0); }
+  [[nodiscard]] std::optional<Path> output() const;
+};
+
+struct Command {
+  std::string name;
+  std::string summary;
+  std::string operands;  // as help shows them
+  std::size_t least_operands = 0;
+  std::size_t most_operands = 0;
+  std::vector<Option> options;
+  std::vector<std::string> examples;
+  int (*run)(const Arguments&) = nullptr;
+};
+
+/// Parses, applies --threads and --help, and runs the command. Returns the exit status.
+int run_command(const Command& command, const std::vector<std::string>& words);
+
+/// Writes to standard output, and fails if it cannot.
+void print(std::string_view text);
+
+}  // namespace qkspec::cli

@@ -1,0 +1,3 @@
+foreach(folder support table kernels eig spectra toy)
+  add_subdirectory(${folder})
+endforeach()

@@ -1,0 +1,109 @@
+#include "qk/eig/dense.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "qk/eig/backends.hpp"
+#include "qk/eig/fortran.hpp"
+
+namespace qkspec::eig {
+namespace {
+
+int fortran(std::size_t count) { return static_cast<int>(count); }
+std::size_t rows(Factor f) { return f.transposed ? f.matrix.columns : f.matrix.rows; }
+std::size_t columns(Factor f) { return f.transposed ? f.matrix.rows : f.matrix.columns; }
+
+// Calls routine(work, size, info) twice: to ask for the best workspace, and with it.
+template <class Routine>
+void with_workspace(const char* name, Routine routine) {
+  hold_blas_to_one_thread();
+  double best = 0;
+  int size = -1;
+  int info = 0;
+  routine(&best, &size, &info);
+  std::vector<double> work(static_cast<std::size_t>(best));
+  size = fortran(work.size());
+  routine(work.data(), &size, &info);
+  if (info != 0) fail("{}: LAPACK failed with code {}; check that the input is finite", name, info);
+}
+
+}  // namespace
+
+// BLAS is column-major, so it is asked for sumᵀ += bᵀ·aᵀ.
+void add_product(Matrix& sum, Factor a, Factor b) {
+  if (columns(a) != rows(b) || sum.rows != rows(a) || sum.columns != columns(b)) {
+    fail("add_product: the shapes do not match");
+  }
+  hold_blas_to_one_thread();
+  const int m = fortran(sum.columns);
+  const int n = fortran(sum.rows);
+  const int k = fortran(columns(a));
+  const int lda = fortran(a.matrix.columns);
+  const int ldb = fortran(b.matrix.columns);
+  const double one = 1;
+  dgemm_(b.transposed ? "T" : "N", a.transposed ? "T" : "N", &m, &n, &k, &one,
+         b.matrix.values.data(), &ldb, a.matrix.values.data(), &lda, &one, sum.values.data(), &m, 1,
+         1);
+}
+
+Matrix multiply(Factor a, Factor b) {
+  Matrix product(rows(a), columns(b));
+  add_product(product, a, b);
+  return product;
+}
+
+double inner(const Matrix& a, const Matrix& b) {
+  return std::inner_product(a.values.begin(), a.values.end(), b.values.begin(), 0.0);
+}
+
+double trace_of_product(const Matrix& a, const Matrix& b) {
+  double sum = 0;
+  for (std::size_t i = 0; i < a.rows; ++i) {
+    for (std::size_t j = 0; j < a.columns; ++j) sum += a(i, j) * b(j, i);
+  }
+  return sum;
+}
+
+Matrix triangular_factor(const Matrix& a) {
+  hold_blas_to_one_thread();
+  Matrix by_columns(a.columns, a.rows);
+  for (std::size_t i = 0; i < a.rows; ++i) {
+    for (std::size_t j = 0; j < a.columns; ++j) by_columns(j, i) = a(i, j);
+  }
+  Matrix r(std::min(a.rows, a.columns), a.columns);
+  const int m = fortran(a.rows);
+  const int n = fortran(a.columns);
+  const int block = std::min(32, fortran(r.rows));
+  std::vector<double> reflectors(static_cast<std::size_t>(block) * a.columns);
+  std::vector<double> work(reflectors.size());
+  int info = 0;
+  dgeqrt_(&m, &n, &block, by_columns.values.data(), &m, reflectors.data(), &block, work.data(),
+          &info);
+  for (std::size_t i = 0; i < r.rows; ++i) {
+    for (std::size_t j = i; j < r.columns; ++j) r(i, j) = by_columns(j, i);
+  }
+  return r;
+}
+
+std::vector<double> singular_values(Matrix a) {
+  std::vector<double> values(std::min(a.rows, a.columns));
+  const int m = fortran(a.columns);
+  const int n = fortran(a.rows);
+  const int one = 1;
+  with_workspace("singular_values", [&](double* work, const int* size, int* info) {
+    dgesvd_("N", "N", &m, &n, a.values.data(), &m, values.data(), nullptr, &one, nullptr, &one,
+            work, size, info, 1, 1);
+  });
+  return values;
+}
+
+std::vector<double> symmetric_eigenvalues(Matrix a) {
+  std::vector<double> values(a.rows);
+  const int n = fortran(a.rows);
+  with_workspace("symmetric_eigenvalues", [&](double* work, const int* size, int* info) {
+    dsyev_("N", "L", &n, a.values.data(), &n, values.data(), work, size, info, 1, 1);
+  });
+  return values;
+}
+
+}  // namespace qkspec::eig

@@ -1,0 +1,38 @@
+// Eigenvalues of many small real nonsymmetric matrices. This header stands alone.
+#pragma once
+
+#include <complex>
+#include <cstddef>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace qkspec::eig {
+
+enum class Solver { Eigen, Armadillo, Lapack };
+inline constexpr Solver kDefaultSolver = Solver::Lapack;
+
+/// `order` eigenvalues for each matrix in turn, in no particular order within a matrix.
+struct Spectra {
+  std::size_t order = 0;
+  std::vector<std::complex<double>> values;
+
+  [[nodiscard]] std::span<const std::complex<double>> of(std::size_t matrix) const {
+    return std::span(values).subspan(matrix * order, order);
+  }
+};
+
+/// A matrix with an entry that is not finite, or on which the solver did not converge.
+struct MatrixError : std::runtime_error {
+  MatrixError(std::size_t matrix, const std::string& why);
+  std::size_t index;
+  std::string cause;
+};
+
+/// `matrices` holds order × order matrices one after another, row-major or column-major alike.
+/// Runs on OpenMP's threads, which never change a result.
+Spectra eigenvalues(std::span<const double> matrices, std::size_t order,
+                    Solver solver = kDefaultSolver);
+
+}  // namespace qkspec::eig

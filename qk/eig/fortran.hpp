@@ -1,0 +1,28 @@
+// The BLAS and LAPACK routines that we call. Trailing arguments are the lengths of the strings.
+#pragma once
+
+#include <cstddef>
+
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" {
+void dgemm_(const char* transpose_a, const char* transpose_b, const int* m, const int* n,
+            const int* k, const double* alpha, const double* a, const int* lda, const double* b,
+            const int* ldb, const double* beta, double* c, const int* ldc, std::size_t,
+            std::size_t);
+void dgeev_(const char* left, const char* right, const int* n, double* a, const int* lda,
+            double* real, double* imaginary, double* vl, const int* ldvl, double* vr,
+            const int* ldvr, double* work, const int* work_size, int* info, std::size_t,
+            std::size_t);
+void dsyev_(const char* vectors, const char* triangle, const int* n, double* a, const int* lda,
+            double* values, double* work, const int* work_size, int* info, std::size_t,
+            std::size_t);
+void dgesvd_(const char* left, const char* right, const int* m, const int* n, double* a,
+             const int* lda, double* values, double* u, const int* ldu, double* vt, const int* ldvt,
+             double* work, const int* work_size, int* info, std::size_t, std::size_t);
+void dgeqrt_(const int* m, const int* n, const int* block, double* a, const int* lda, double* t,
+             const int* ldt, double* work, int* info);
+void openblas_set_num_threads(int count);
+char* openblas_get_config();
+char* openblas_get_corename();
+}
+// NOLINTEND(readability-identifier-naming)

@@ -1,0 +1,69 @@
+#include "qk/spectra/measures.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace qkspec::spectra {
+namespace {
+
+// Rounding can leave a square that should be 0 just below it. NaN stays NaN.
+double root(double square) { return square < 0 ? 0 : std::sqrt(square); }
+
+}  // namespace
+
+Core::Core(const Matrix& query, const Matrix& key)
+    : query_gram(multiply(transposed(query), query)),
+      key_gram(multiply(transposed(key), key)),
+      core(multiply(transposed(key), query)) {}
+
+Spectral measure_spectrum(std::span<const std::complex<double>> eigenvalues, double square_norm) {
+  double imaginary = 0;
+  double magnitude = 0;
+  double square_magnitude = 0;
+  double square_trace = 0;  // tr(M²) = Σλ²
+  double radius = 0;
+  for (const std::complex<double> value : eigenvalues) {
+    const double square = std::norm(value);
+    imaginary += std::abs(value.imag());
+    magnitude += std::sqrt(square);
+    square_magnitude += square;
+    square_trace += value.real() * value.real() - value.imag() * value.imag();
+    radius = std::max(radius, std::sqrt(square));
+  }
+  return {.dir_frac = root((1 - square_trace / square_norm) / 2),
+          .d_head = imaginary / magnitude,
+          .imag_mass = imaginary / std::sqrt(square_norm),
+          .henrici = root(1 - square_magnitude / square_norm),
+          .spectral_radius = radius};
+}
+
+// With the pair's columns a, c in Wq and b, e in Wk: Re = abᵀ + ceᵀ and Im = cbᵀ − aeᵀ.
+Phase measure_phase(const Core& core, std::span<const double> frequencies) {
+  const Matrix& q = core.query_gram;
+  const Matrix& k = core.key_gram;
+  const std::size_t pairs = frequencies.size();
+  double real = 0;
+  double imaginary = 0;
+  double weighted = 0;
+  double fast = 0;
+  for (std::size_t t = 0; t < pairs; ++t) {
+    const std::size_t u = t + pairs;
+    const double cross = 2 * q(t, u) * k(t, u);
+    const double norm = root(q(u, u) * k(t, t) + q(t, t) * k(u, u) - cross);
+    real += root(q(t, t) * k(t, t) + q(u, u) * k(u, u) + cross);
+    imaginary += norm;
+    weighted += frequencies[t] * norm;
+    if (t < pairs / 2) fast += norm;
+  }
+  return {imaginary / (real + imaginary), weighted / imaginary, fast / imaginary};
+}
+
+std::vector<double> rotary_frequencies(double base, std::size_t coordinates) {
+  std::vector<double> frequencies(coordinates / 2);
+  for (std::size_t t = 0; t < frequencies.size(); ++t) {
+    frequencies[t] = std::pow(base, -2 * static_cast<double>(t) / static_cast<double>(coordinates));
+  }
+  return frequencies;
+}
+
+}  // namespace qkspec::spectra

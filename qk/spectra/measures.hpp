@@ -1,0 +1,44 @@
+// Measures of a head's operator M = Wq·Wkᵀ, which is never formed. docs/measures.md defines them.
+#pragma once
+
+#include "qk/eig/dense.hpp"
+#include "qk/eig/eig.hpp"
+
+namespace qkspec::spectra {
+
+using eig::Matrix;
+
+/// All that M's spectrum and norms depend on; each is k × k for a head of width k.
+struct Core {
+  Matrix query_gram;  // WqᵀWq
+  Matrix key_gram;    // WkᵀWk
+  Matrix core;        // WkᵀWq, which has M's non-zero eigenvalues
+
+  /// From the d × k projections.
+  Core(const Matrix& query, const Matrix& key);
+  /// ‖M‖², Frobenius.
+  [[nodiscard]] double square_norm() const { return inner(query_gram, key_gram); }
+};
+
+/// The ratios are missing (NaN) if M is zero.
+struct Spectral {
+  double dir_frac;
+  double d_head;
+  double imag_mass;
+  double henrici;
+  double spectral_radius;
+};
+Spectral measure_spectrum(std::span<const std::complex<double>> eigenvalues, double square_norm);
+
+struct Phase {
+  double rope_imag_frac;
+  double freq_centroid;
+  double hi_freq_dir;
+};
+/// Columns t and t + p rotate together at frequencies[t], for p frequencies in falling order.
+Phase measure_phase(const Core& core, std::span<const double> frequencies);
+
+/// base^(−2t/r) for the r/2 pairs of r rotary coordinates.
+std::vector<double> rotary_frequencies(double base, std::size_t coordinates);
+
+}  // namespace qkspec::spectra

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace qkspec {
+
+/// Digests in lower-case hexadecimal.
+std::string sha256(std::string_view bytes);
+/// The name that git gives a file's content, which the hub uses for small files.
+std::string git_blob_sha1(std::string_view bytes);
+
+}  // namespace qkspec

@@ -1,0 +1,143 @@
+#include "qk/support/files.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <system_error>
+
+#include "qk/support/error.hpp"
+
+namespace qkspec {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Closer {
+  void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
+};
+using File = std::unique_ptr<std::FILE, Closer>;
+
+std::string last_error() { return std::generic_category().message(errno); }
+
+[[noreturn]] void cannot_write(const Path& path, const std::string& cause) {
+  fail("{}: cannot be written ({}); choose a writable folder with free space", path.string(),
+       cause);
+}
+
+File open_to_read(const Path& path) {
+  std::error_code ignored;
+  if (fs::is_directory(path, ignored)) fail("{}: is a folder; name a file", path.string());
+  File file(std::fopen(path.c_str(), "rb"));
+  if (!file) fail("{}: cannot be read ({}); check the path", path.string(), last_error());
+  return file;
+}
+
+void make_parent(const Path& path) {
+  std::error_code error;
+  if (path.has_parent_path()) fs::create_directories(path.parent_path(), error);
+  if (error) cannot_write(path, error.message());
+  if (fs::is_directory(path, error)) fail("{}: is a folder; name a file", path.string());
+}
+
+bool is_stream(const Path& path) {
+  std::error_code ignored;
+  return fs::is_other(path, ignored);
+}
+
+Path temporary_name(const Path& path) {
+  static std::atomic<unsigned> counter = 0;
+  return with_suffix(path, fmt::format(".{}-{}.tmp", getpid(), counter++));
+}
+
+}  // namespace
+
+std::string read_file(const Path& path, std::size_t limit) {
+  const File file = open_to_read(path);
+  std::error_code unknown_size;
+  const std::size_t size = fs::file_size(path, unknown_size);
+  bool too_large = !unknown_size && size > limit;
+  std::string bytes;
+  std::array<char, 65536> chunk{};
+  while (!too_large) {
+    const std::size_t count = std::fread(chunk.data(), 1, chunk.size(), file.get());
+    if (count == 0) break;
+    bytes.append(chunk.data(), count);
+    too_large = bytes.size() > limit;
+  }
+  if (too_large) {
+    fail("{}: is larger than the limit of {} MiB; check that it is the right file", path.string(),
+         limit >> 20);
+  }
+  if (std::ferror(file.get()) != 0) {
+    fail("{}: cannot be read ({}); check the disk", path.string(), last_error());
+  }
+  return bytes;
+}
+
+void write_file(const Path& path, std::string_view bytes) {
+  make_parent(path);
+  const bool direct = is_stream(path);
+  std::error_code ignored;
+  const Path target = !direct && fs::is_symlink(path, ignored) ? fs::weakly_canonical(path) : path;
+  const Path written = direct ? path : temporary_name(target);
+  const File file(std::fopen(written.c_str(), "wb"));
+  if (file && std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() &&
+      std::fflush(file.get()) == 0 &&
+      (direct ||
+       (fsync(fileno(file.get())) == 0 && std::rename(written.c_str(), target.c_str()) == 0))) {
+    return;
+  }
+  const std::string cause = last_error();
+  if (!direct) fs::remove(written, ignored);
+  cannot_write(path, cause);
+}
+
+void require_writable(const Path& path) {
+  make_parent(path);
+  if (is_stream(path)) return;
+  const Path probe = temporary_name(path);
+  if (!File(std::fopen(probe.c_str(), "wb"))) cannot_write(path, last_error());
+  fs::remove(probe);
+}
+
+Path with_suffix(const Path& path, std::string_view suffix) { return Path(path).concat(suffix); }
+
+MappedFile::MappedFile(const Path& path) {
+  const File file = open_to_read(path);
+  std::error_code error;
+  size_ = fs::file_size(path, error);
+  if (error) fail("{}: is not a regular file; save it to disk first", path.string());
+  if (size_ == 0) return;
+  data_ = mmap(nullptr, size_, PROT_READ, MAP_SHARED, fileno(file.get()), 0);
+  if (data_ == MAP_FAILED) {  // NOLINT(performance-no-int-to-ptr): the system's own constant
+    fail("{}: cannot be mapped ({}); raise the address-space limit or copy it to a local disk",
+         path.string(), last_error());
+  }
+}
+
+MappedFile::~MappedFile() {
+  if (size_ > 0) munmap(data_, size_);
+}
+
+FileLock::FileLock(const Path& path, std::string_view what) {
+  make_parent(path);
+  descriptor_ = open(path.c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0666);
+  if (descriptor_ < 0) cannot_write(path, last_error());
+  // A file system without locks fails with another code, and the work goes on unguarded.
+  if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    fmt::print(stderr, "waiting for another process that works on {}\n", what);
+    while (flock(descriptor_, LOCK_EX) != 0 && errno == EINTR) {
+    }
+  }
+}
+
+FileLock::~FileLock() { close(descriptor_); }
+
+}  // namespace qkspec

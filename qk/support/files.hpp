@@ -1,0 +1,51 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace qkspec {
+
+using Path = std::filesystem::path;
+
+/// The whole of a file or pipe; refused past `limit` bytes.
+std::string read_file(const Path& path, std::size_t limit = std::size_t{1} << 28);
+
+/// Writes to a temporary name and renames, so `path` is always either the old or the new file.
+/// Missing folders are made. A device or pipe is written directly.
+void write_file(const Path& path, std::string_view bytes);
+
+/// Fails now if write_file(path) would, so that long work is not done for nothing.
+void require_writable(const Path& path);
+
+/// `path` with `suffix` added to its whole name: run.csv and ".json" give run.csv.json.
+Path with_suffix(const Path& path, std::string_view suffix);
+
+/// A file mapped read-only. Its pages belong to the page cache, not to this process.
+class MappedFile {
+ public:
+  explicit MappedFile(const Path& path);
+  MappedFile(const MappedFile&) = delete;
+  MappedFile& operator=(const MappedFile&) = delete;
+  ~MappedFile();
+  [[nodiscard]] std::string_view bytes() const { return {static_cast<const char*>(data_), size_}; }
+
+ private:
+  void* data_ = nullptr;
+  std::size_t size_ = 0;
+};
+
+/// An exclusive lock on a lock file, which the system drops when its process ends.
+class FileLock {
+ public:
+  /// Waits for another holder, after saying so; `what` names the work that it guards.
+  FileLock(const Path& path, std::string_view what);
+  FileLock(const FileLock&) = delete;
+  FileLock& operator=(const FileLock&) = delete;
+  ~FileLock();
+
+ private:
+  int descriptor_;
+};
+
+}  // namespace qkspec

@@ -1,0 +1,54 @@
+#include "qk/support/progress.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <utility>
+
+namespace qkspec {
+
+std::string format_duration(double seconds) {
+  if (seconds < 0.00995) return fmt::format("{:.1f} ms", seconds * 1e3);
+  if (seconds < 0.9995) return fmt::format("{:.0f} ms", seconds * 1e3);
+  if (seconds < 9.95) return fmt::format("{:.1f} s", seconds);
+  if (seconds < 120) return fmt::format("{:.0f} s", seconds);
+  return fmt::format("{:.0f} min", seconds / 60);
+}
+
+Progress::Progress(std::string label, double total, double done)
+    : label_(std::move(label)), total_(total), first_(done), done_(done) {}
+
+Progress::~Progress() {
+  if (bar_open_) static_cast<void>(std::fputs("\r\033[K", stderr));
+}
+
+void Progress::set_total(double total) {
+  const std::scoped_lock lock(mutex_);
+  total_ = total;
+}
+
+void Progress::advance(double amount, std::string_view note) {
+  const std::scoped_lock lock(mutex_);
+  done_ += amount;
+  const double now = watch_.seconds();
+  if (now < next_print_ || done_ <= first_ || total_ <= 0) return;
+  const double share = std::min(done_ / total_, 1.0);
+  const double left = std::max(1.0, now * (total_ - done_) / (done_ - first_));
+  const std::string status = fmt::format("{:3.0f}%, {} left{}{}", 100 * share,
+                                         format_duration(left), note.empty() ? "" : "; ", note);
+  bar_open_ = isatty(STDERR_FILENO) != 0;
+  if (bar_open_) {
+    // Line wrap is switched off while the bar is drawn, so a narrow terminal does not scroll.
+    const std::string bar(static_cast<std::size_t>(share * 16), '#');
+    fmt::print(stderr, "\r\033[?7l{} [{:.<16}] {}\033[K\033[?7h", label_, bar, status);
+  } else {
+    fmt::print(stderr, "{}: {}\n", label_, status);
+  }
+  next_print_ = now + (bar_open_ ? 0.2 : 15);
+}
+
+void warn(std::string_view message) { fmt::print(stderr, "warning: {}\n", message); }
+
+}  // namespace qkspec

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <chrono>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+namespace qkspec {
+
+class Stopwatch {
+ public:
+  [[nodiscard]] double seconds() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+/// "0.4 ms", "12 s", "3 min".
+std::string format_duration(double seconds);
+
+/// Progress and time left on standard error: a bar on a terminal, else a line every 15 seconds.
+/// Work that ends within a second shows nothing. Safe to share between threads.
+class Progress {
+ public:
+  /// `done` units were finished earlier, and do not count towards the rate.
+  Progress(std::string label, double total, double done = 0);
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress();
+
+  void advance(double amount, std::string_view note = "");
+  void set_total(double total);
+
+ private:
+  std::mutex mutex_;
+  std::string label_;
+  double total_;
+  double first_;
+  double done_;
+  double next_print_ = 1;
+  bool bar_open_ = false;
+  Stopwatch watch_;
+};
+
+/// One line on standard error.
+void warn(std::string_view message);
+
+}  // namespace qkspec

@@ -1,0 +1,21 @@
+// Numbers in cells, as people and spreadsheets write them.
+#pragma once
+
+#include <optional>
+
+#include "qk/table/table.hpp"
+
+namespace qkspec {
+
+/// Empty, NA, NaN, null, #N/A and the like.
+bool is_missing(std::string_view cell);
+
+/// A number with the given decimal mark, '.' or ','. The other mark may group thousands.
+std::optional<double> parse_number(std::string_view cell, char decimal_mark);
+
+/// Gives each column of texts its numbers, or the reason why it has none; lines[row] is the row's
+/// line in the file. One decimal mark serves the file. A cell such as 1,234 is read by the mark
+/// that the other cells prove, and is refused if they prove none.
+void read_numbers(std::span<Column> columns, std::span<const std::size_t> lines);
+
+}  // namespace qkspec

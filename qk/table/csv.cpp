@@ -1,0 +1,218 @@
+#include "qk/table/csv.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "qk/support/error.hpp"
+#include "qk/table/cells.hpp"
+#include "qk/table/encoding.hpp"
+
+namespace qkspec {
+namespace {
+
+using std::size_t;
+
+constexpr size_t kMaxBytes = size_t{1} << 28;
+constexpr size_t kMaxCells = 10'000'000;
+constexpr size_t kMaxColumns = 10'000;
+constexpr size_t kSampleRecords = 60;
+constexpr std::string_view kDelimiters = "\t;,|";
+
+bool could_be_formula(std::string_view text) {
+  const size_t first = text.find_first_not_of('\'');
+  return first != std::string::npos &&
+         std::string_view("=+-@\t\r").find(text[first]) != std::string::npos;
+}
+
+struct Record {
+  std::vector<std::string> cells;
+  size_t line = 0;
+  bool unclosed_quote = false;
+
+  [[nodiscard]] size_t filled() const {
+    return cells.size() - static_cast<size_t>(std::count(cells.begin(), cells.end(), ""));
+  }
+  [[nodiscard]] size_t extent() const {
+    size_t count = cells.size();
+    while (count > 0 && cells[count - 1].empty()) --count;
+    return count;
+  }
+};
+
+class Splitter {
+ public:
+  Splitter(std::string_view text, char delimiter) : rest_(text), ends_{delimiter, '\r', '\n'} {}
+
+  // The next record that has something in it; false at the end of the text.
+  bool next(Record& record) {
+    while (!rest_.empty()) {
+      record.cells.clear();
+      record.line = line_;
+      do {
+        record.cells.push_back(cell(record));
+      } while (record.cells.size() <= kMaxColumns && skip(ends_[0]));
+      skip('\r');
+      skip('\n');
+      ++line_;
+      if (record.filled() > 0) return true;
+    }
+    return false;
+  }
+
+ private:
+  bool skip(char c) {
+    if (!rest_.starts_with(c)) return false;
+    rest_.remove_prefix(1);
+    return true;
+  }
+
+  std::string_view take(size_t count) {
+    const std::string_view taken = rest_.substr(0, count);
+    rest_.remove_prefix(taken.size());
+    return taken;
+  }
+
+  std::string cell(Record& record) {
+    while (skip(' ')) {
+    }
+    std::string text;
+    for (bool quoted = skip('"'); quoted;) {
+      text += take(rest_.find('"'));
+      record.unclosed_quote |= !skip('"');
+      quoted = skip('"');
+      if (quoted) text += '"';
+    }
+    line_ += static_cast<size_t>(std::count(text.begin(), text.end(), '\n'));
+    text += take(rest_.find_first_of(ends_));
+    const std::string_view bare = trim(text);
+    const bool escaped = bare.starts_with('\'') && could_be_formula(bare);
+    return std::string(bare.substr(escaped ? 1 : 0));
+  }
+
+  std::string_view rest_;
+  std::string ends_;
+  size_t line_ = 1;
+};
+
+struct Layout {
+  char delimiter = ',';
+  size_t header_line = 0;
+  size_t score = 0;
+};
+
+// The header is the first record about as full as the rows below it; titles are emptier. A
+// delimiter scores by how many of those rows then have the header's width.
+Layout try_delimiter(std::string_view text, char delimiter) {
+  std::vector<Record> sample;
+  Splitter splitter(text, delimiter);
+  for (Record record; sample.size() < kSampleRecords && splitter.next(record);) {
+    const std::string& first = record.cells[0];
+    if (!first.starts_with("# ") && !first.starts_with("sep=")) sample.push_back(record);
+  }
+  if (sample.empty()) return {};
+  std::map<size_t, size_t> votes;
+  for (size_t i = sample.size() / 2; i < sample.size(); ++i) ++votes[sample[i].extent()];
+  const size_t extent = std::max_element(votes.begin(), votes.end(), [](auto& a, auto& b) {
+                          return a.second < b.second;
+                        })->first;
+  const auto header = std::find_if(sample.begin(), sample.end(), [&](const Record& record) {
+    const bool rows_are_named = record.cells.size() + 1 == extent && record.filled() > 1;  // by R
+    return record.extent() >= extent || rows_are_named;
+  });
+  const bool has_names = std::any_of(header->cells.begin(), header->cells.end(), [](auto& cell) {
+    return !is_missing(cell) && !parse_number(cell, '.') && !parse_number(cell, ',');
+  });
+  const auto alike = std::count_if(header, sample.end(), [&](const Record& record) {
+    return record.cells.size() > 1 && record.extent() <= header->cells.size() + 1;
+  });
+  return {delimiter, header->line, has_names ? static_cast<size_t>(alike) : 0};
+}
+
+Layout find_layout(std::string_view text) {
+  // One column: no delimiter splits it, so a comma can only be a decimal mark.
+  Layout best = try_delimiter(text, '\n');
+  best.score = 0;
+  for (const char delimiter : kDelimiters) {
+    const Layout layout = try_delimiter(text, delimiter);
+    if (layout.score > best.score) best = layout;
+  }
+  if (best.score == 0) best.delimiter = ';';
+  return best;
+}
+
+std::string quote(std::string text, bool is_text) {
+  if (is_text && could_be_formula(text)) text.insert(0, "'");
+  if (text.find_first_of(",;|\t\"\r\n") == std::string::npos && !text.starts_with('#')) return text;
+  std::string quoted = "\"";
+  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
+
+}  // namespace
+
+Table parse_csv(std::string_view bytes, const std::string& source) {
+  const std::string text = decode_text(bytes, source);
+  const Layout layout = find_layout(text);
+  Splitter splitter(text, layout.delimiter);
+  Record header;
+  while (splitter.next(header) && header.line < layout.header_line) {
+  }
+  if (layout.header_line == 0) fail("{}: is empty; it needs a header row and data", source);
+  if (header.cells.size() > kMaxColumns) {
+    fail("{}: has more than the limit of {} columns; remove some", source, kMaxColumns);
+  }
+
+  std::vector<Column> columns;
+  for (const std::string& name : header.cells) columns.push_back({name, {}, {}, ""});
+  std::vector<size_t> lines;
+  for (Record record; splitter.next(record);) {
+    if (record.unclosed_quote) {
+      fail(
+          "{}: line {}: a quote is never closed; close it, or copy the file again if it is cut off",
+          source, record.line);
+    }
+    const bool comment = record.filled() == 1 && record.cells[0].starts_with("# ");
+    if (comment || record.cells == header.cells) continue;
+    // R's write.table gives row names no heading.
+    if (lines.empty() && record.extent() == columns.size() + 1 && record.cells[0] == "1") {
+      columns.insert(columns.begin(), Column{});
+    }
+    if (record.extent() > columns.size() || record.cells.size() < header.extent()) {
+      fail(
+          "{}: line {}: has {} cells where the header has {}; mend the line, or copy the file "
+          "again if it is cut off",
+          source, record.line, record.cells.size(), header.extent());
+    }
+    if ((lines.size() + 1) * columns.size() > kMaxCells) {
+      fail("{}: has more than the limit of {} cells; keep only the columns you need", source,
+           kMaxCells);
+    }
+    record.cells.resize(columns.size());
+    for (size_t i = 0; i < columns.size(); ++i)
+      columns[i].texts.push_back(std::move(record.cells[i]));
+    lines.push_back(record.line);
+  }
+  std::erase_if(columns, [](const Column& column) { return column.name.empty(); });
+  read_numbers(columns, lines);
+  Table table(source);
+  for (Column& column : columns) table.add(std::move(column));
+  return table;
+}
+
+Table read_csv(const Path& path) { return parse_csv(read_file(path, kMaxBytes), path.string()); }
+
+std::string to_csv(const Table& table) {
+  std::string out;
+  for (const Column& column : table.columns()) out += quote(column.name, true) + ',';
+  if (!out.empty()) out.back() = '\n';
+  for (size_t row = 0; row < table.rows(); ++row) {
+    for (const Column& column : table.columns()) {
+      out += quote(column.text(row), !column.not_numeric.empty());
+      out += ',';
+    }
+    out.back() = '\n';
+  }
+  return out;
+}
+
+}  // namespace qkspec

@@ -1,0 +1,69 @@
+#include "qk/table/encoding.hpp"
+
+#include <iconv.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "qk/support/error.hpp"
+
+namespace qkspec {
+namespace {
+
+std::optional<std::string> convert(std::string_view bytes, const char* encoding) {
+  iconv_t converter = iconv_open("UTF-8", encoding);
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) return std::nullopt;
+  std::string text;
+  std::array<char, 16384> chunk{};
+  char* from = const_cast<char*>(bytes.data());  // iconv only reads it
+  std::size_t left = bytes.size();
+  for (std::size_t before = 0; left > 0 && left != before;) {
+    before = left;
+    char* to = chunk.data();
+    std::size_t room = chunk.size();
+    iconv(converter, &from, &left, &to, &room);
+    text.append(chunk.data(), to);
+  }
+  iconv_close(converter);
+  return left == 0 ? std::optional(std::move(text)) : std::nullopt;
+}
+
+}  // namespace
+
+std::string decode_text(std::string_view bytes, const std::string& source) {
+  if (bytes.starts_with("PK\3\4") || bytes.starts_with("\xD0\xCF\x11\xE0")) {
+    fail("{}: is a spreadsheet or an archive, not text; save it as CSV", source);
+  }
+  std::optional<std::string> text;
+  if (bytes.starts_with("\xFE\xFF") || (bytes.size() > 1 && bytes[0] == '\0')) {
+    text = convert(bytes, "UTF-16BE");
+  } else if (bytes.starts_with("\xFF\xFE") || (bytes.size() > 1 && bytes[1] == '\0')) {
+    text = convert(bytes, "UTF-16LE");
+  } else {
+    text = convert(bytes, "UTF-8");
+    if (!text) text = convert(bytes, "WINDOWS-1252");
+  }
+  if (!text || text->find('\0') != std::string::npos) {
+    fail("{}: is not a text file, or is cut off; save it as UTF-8 text", source);
+  }
+  while (text->starts_with("\xEF\xBB\xBF")) text->erase(0, 3);
+  if (text->ends_with('\x1A')) text->pop_back();  // the end-of-file mark of DOS tools
+  return std::move(*text);
+}
+
+std::string_view trim(std::string_view text) {
+  constexpr std::array<std::string_view, 7> kBlanks{" ",      "\t",     "\r",    "\n",
+                                                    "\u00A0", "\u200B", "\uFEFF"};
+  for (std::size_t before = 0; text.size() != before;) {
+    before = text.size();
+    for (const std::string_view blank : kBlanks) {
+      if (text.starts_with(blank)) text.remove_prefix(blank.size());
+      if (text.ends_with(blank)) text.remove_suffix(blank.size());
+    }
+  }
+  return text;
+}
+
+}  // namespace qkspec

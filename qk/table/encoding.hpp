@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace qkspec {
+
+/// A text file's bytes as UTF-8 with no byte-order mark. Reads UTF-8, UTF-16 of either byte order,
+/// and otherwise Windows-1252. Refuses binary files, naming `source`.
+std::string decode_text(std::string_view bytes, const std::string& source);
+
+/// Without the spaces, tabs, line ends, no-break and zero-width spaces at either end.
+std::string_view trim(std::string_view text);
+
+}  // namespace qkspec

@@ -1,0 +1,66 @@
+#include "qk/table/provenance.hpp"
+
+#include <array>
+#include <cmath>
+#include <ctime>
+#include <nlohmann/json.hpp>
+
+#include "qk/support/build_info.hpp"
+#include "qk/support/digest.hpp"
+#include "qk/support/error.hpp"
+#include "qk/table/csv.hpp"
+
+namespace qkspec {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string today() {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  std::array<char, 16> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%F", gmtime_r(&now, &parts))};
+}
+
+}  // namespace
+
+void save_table(const Path& path, const Table& table, const Row& facts) {
+  const std::string csv = to_csv(table);
+  write_file(path, csv);
+  if (!std::filesystem::is_regular_file(path)) return;  // a pipe has nothing beside it
+  Json json{{"format", 1},          {"program", "qkspec " + version()},
+            {"commit", commit()},   {"compiler", compiler()},
+            {"cpu", cpu_name()},    {"date", today()},
+            {"sha256", sha256(csv)}};
+  for (const auto& [name, cell] : facts) {
+    const double* number = std::get_if<double>(&cell);
+    if (number == nullptr) {
+      json[name] = std::get<std::string>(cell);
+    } else if (std::abs(*number) < 0x1p53 && *number == std::floor(*number)) {
+      json[name] = static_cast<std::int64_t>(*number);
+    } else {
+      json[name] = *number;
+    }
+  }
+  write_file(with_suffix(path, ".json"),
+             json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
+}
+
+std::optional<Table> read_provenance(const Path& path) {
+  const Path beside = with_suffix(path, ".json");
+  if (!std::filesystem::exists(beside)) return std::nullopt;
+  const Json json = Json::parse(read_file(beside, std::size_t{1} << 20), nullptr, false);
+  if (!json.is_object()) {
+    fail("{}: is not a JSON object; delete it, or measure the table again", beside.string());
+  }
+  Row facts;
+  for (const auto& [name, value] : json.get_ref<const Json::object_t&>()) {
+    if (value.is_string()) facts.emplace_back(name, value.get<std::string>());
+    if (value.is_number()) facts.emplace_back(name, value.get<double>());
+  }
+  Table table(beside.string());
+  table.append(facts);
+  return table;
+}
+
+}  // namespace qkspec

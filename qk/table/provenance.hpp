@@ -1,0 +1,19 @@
+// A saved table, and the JSON file beside it that says how it was made.
+#pragma once
+
+#include <optional>
+
+#include "qk/support/files.hpp"
+#include "qk/table/table.hpp"
+
+namespace qkspec {
+
+/// Writes `path`, and `path`.json with the build, the CPU, the date, the table's digest and
+/// `facts`.
+void save_table(const Path& path, const Table& table, const Row& facts);
+
+/// The top-level numbers and strings of the provenance beside `path`, as a one-row table; nothing
+/// if there is no such file.
+std::optional<Table> read_provenance(const Path& path);
+
+}  // namespace qkspec

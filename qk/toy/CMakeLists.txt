@@ -1,0 +1,5 @@
+qkspec_library(toy
+  SOURCES evaluate.cpp folded.cpp optimiser.cpp parameters.cpp pass.cpp penalty.cpp run.cpp
+          state.cpp task.cpp trainer.cpp
+  PUBLIC qkspec::kernels qkspec::table
+  PRIVATE qkspec::spectra qkspec::stats)

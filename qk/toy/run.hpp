@@ -1,0 +1,36 @@
+// A whole training run, which can be killed and resumed.
+#pragma once
+
+#include <optional>
+
+#include "qk/support/files.hpp"
+#include "qk/table/table.hpp"
+#include "qk/toy/penalty.hpp"
+
+namespace qkspec::toy {
+
+/// Induction has formed once `ce_pred` is below (ln 64 + 0.15)/2, half way from chance to solved.
+inline constexpr double kFormationLoss = 2.1544415416798357;
+inline constexpr std::size_t kPaperSteps = 6000;
+inline constexpr std::size_t kPaperInterval = 100;
+
+struct RunOptions {
+  Positions positions = Positions::Ape;
+  Arm arm = Arm::Free;
+  std::uint64_t seed = 0;
+  std::size_t steps = kPaperSteps;
+  std::size_t eval_every = kPaperInterval;
+  /// Ends the run this many steps after the evaluation that first sees formation.
+  std::optional<std::size_t> stop_after_formation;
+  double seconds_between_saves = 20;
+};
+
+/// The first step on the grid of `interval` steps at which a run table shows formation.
+std::optional<std::size_t> formation_step(const Table& run, std::size_t interval = 1);
+
+/// Trains, and returns the run table: a row for step 0, every `eval_every` steps and the last.
+/// With an output, the table and its provenance are saved at the end. Training state is kept in
+/// `output`.state, from which the same call resumes, and a call for more steps carries on.
+Table train(const RunOptions& options, const std::optional<Path>& output);
+
+}  // namespace qkspec::toy

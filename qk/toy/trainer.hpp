@@ -1,0 +1,46 @@
+// A model, its optimiser, and the threads' buffers.
+#pragma once
+
+#include <functional>
+
+#include "qk/toy/optimiser.hpp"
+#include "qk/toy/pass.hpp"
+#include "qk/toy/penalty.hpp"
+
+namespace qkspec::toy {
+
+struct Objective {
+  double cross_entropy = 0;
+  double penalty = 0;
+};
+
+class Trainer {
+ public:
+  Trainer(Positions positions, Arm arm, std::uint64_t seed);
+
+  /// Fills `gradient`, bit for bit the same on any number of threads.
+  Objective differentiate(const Batch& batch);
+  /// One update. Throws, leaving the parameters as they were, if the run has diverged.
+  Objective step(const Batch& batch);
+  /// Calls read(index, pass) after each sequence's forward pass, from several threads.
+  void inspect(const Batch& batch, const std::function<void(std::size_t, Pass&)>& read);
+
+  Constraint constraint;
+  Parameters parameters;
+  Parameters gradient;
+  Optimiser optimiser;
+
+ private:
+  void prepare();
+
+  Folded folded_;
+  Transposes transposes_;
+  std::vector<Folded> shards_;
+  std::vector<Pass> passes_;
+};
+
+/// The multiply and add operations of one step's matrix products, counting only the causal half of
+/// attention and the first layer's projection once for each table row.
+double step_operations(Positions positions);
+
+}  // namespace qkspec::toy

@@ -1,0 +1,1 @@
+qkspec_library(stats SOURCES random.cpp)

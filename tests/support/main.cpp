@@ -1,0 +1,2 @@
+#define CATCH_CONFIG_MAIN  // version 3 ignores this, and brings its own main
+#include "tests/support/catch.hpp"

@@ -1,0 +1,97 @@
+#include "tests/support/support.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <thread>
+
+#include "qk/kernels/machine.hpp"
+#include "qk/support/build_info.hpp"
+#include "qk/support/error.hpp"
+#include "qk/support/parallel.hpp"
+
+namespace qkspec::test {
+namespace {
+
+void assign(const std::string& name, const std::optional<std::string>& value) {
+  if (value) {
+    setenv(name.c_str(), value->c_str(), 1);
+  } else {
+    unsetenv(name.c_str());
+  }
+}
+
+}  // namespace
+
+Path source_path(const std::string& relative) { return Path(QKSPEC_SOURCE_DIR) / relative; }
+
+Scratch::Scratch() {
+  std::string name = std::filesystem::temp_directory_path() / "qkspec té-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) fail("{}: cannot be made", name);
+  path = name;
+}
+
+Scratch::~Scratch() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path, ignored);
+}
+
+ScopedVariable::ScopedVariable(std::string name, const std::optional<std::string>& value)
+    : name_(std::move(name)), before_(environment(name_.c_str())) {
+  assign(name_, value);
+}
+
+ScopedVariable::~ScopedVariable() { assign(name_, before_); }
+
+void on_every_instruction_set(const std::function<void(const std::string&)>& body) {
+  for (const std::string& set : kernels::instruction_sets()) {
+    kernels::use_instruction_set(set);
+    body(set);
+  }
+  kernels::use_instruction_set("");
+}
+
+void with_threads(std::size_t count, const std::function<void()>& body) {
+  const std::size_t before = thread_count();
+  set_threads(count);
+  body();
+  set_threads(before);
+}
+
+std::optional<Path> author_tables(const std::string& what) {
+  if (const auto folder = environment("QKSPEC_AUTHOR_TABLES")) return *folder;
+  fmt::print("skipped: {}; set QKSPEC_AUTHOR_TABLES to run it\n", what);
+  return std::nullopt;
+}
+
+Outcome run(const std::vector<std::string>& words, const std::function<bool()>& kill_when) {
+  const Scratch scratch;
+  const Path program = Path(QKSPEC_BIN_DIR) / words.at(0);
+  std::vector<char*> argv{const_cast<char*>(program.c_str())};
+  for (std::size_t i = 1; i < words.size(); ++i)
+    argv.push_back(const_cast<char*>(words[i].c_str()));
+  argv.push_back(nullptr);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, 1, (scratch / "out").c_str(), O_WRONLY | O_CREAT,
+                                   0600);
+  posix_spawn_file_actions_addopen(&actions, 2, (scratch / "err").c_str(), O_WRONLY | O_CREAT,
+                                   0600);
+  pid_t child = 0;
+  const int error = posix_spawn(&child, program.c_str(), &actions, nullptr, argv.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) fail("{}: cannot be started; build it first", program.string());
+  int status = 0;
+  while (waitpid(child, &status, kill_when ? WNOHANG : 0) == 0) {
+    if (kill_when()) kill(child, SIGKILL);
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status), read_file(scratch / "out"),
+          read_file(scratch / "err")};
+}
+
+}  // namespace qkspec::test

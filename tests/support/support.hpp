@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "qk/support/files.hpp"
+
+namespace qkspec::test {
+
+/// A path in the source tree.
+Path source_path(const std::string& relative);
+
+/// A folder that is removed with this object. Its name has a space and an accent.
+class Scratch {
+ public:
+  Scratch();
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch();
+  Path operator/(const std::string& name) const { return path / name; }
+  Path path;
+};
+
+/// Sets or unsets an environment variable until this object ends.
+class ScopedVariable {
+ public:
+  ScopedVariable(std::string name, const std::optional<std::string>& value);
+  ScopedVariable(const ScopedVariable&) = delete;
+  ScopedVariable& operator=(const ScopedVariable&) = delete;
+  ~ScopedVariable();
+
+ private:
+  std::string name_;
+  std::optional<std::string> before_;
+};
+
+void on_every_instruction_set(const std::function<void(const std::string&)>& body);
+void with_threads(std::size_t count, const std::function<void()>& body);
+
+/// The folder that QKSPEC_AUTHOR_TABLES names; if there is none, says that `what` is skipped.
+std::optional<Path> author_tables(const std::string& what);
+
+struct Outcome {
+  int status = 0;  // the exit status, or minus the signal
+  std::string out;
+  std::string err;
+};
+/// Runs one of the project's programs. It is killed with SIGKILL once `kill_when` is true.
+Outcome run(const std::vector<std::string>& words, const std::function<bool()>& kill_when = {});
+
+}  // namespace qkspec::test
