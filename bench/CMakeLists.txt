@@ -1,0 +1,3 @@
+foreach(folder harness claims report)
+  add_subdirectory(${folder})
+endforeach()

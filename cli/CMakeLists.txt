@@ -1,2 +1,3 @@
-add_executable(qkspec arguments.cpp main.cpp train.cpp)
-target_link_libraries(qkspec PRIVATE qkspec::toy Boost::program_options)
+add_executable(qkspec eig.cpp main.cpp reproduce.cpp scan.cpp stats.cpp train.cpp)
+target_link_libraries(qkspec PRIVATE
+  qkspec::claims qkspec::options qkspec::report qkspec::scan qkspec::toy nlohmann_json::nlohmann_json)

@@ -8,7 +8,8 @@ namespace qkspec::cli {
 namespace {
 
 int dispatch(const std::vector<std::string>& words) {
-  const std::array commands{train_command()};
+  const std::array commands{reproduce_command(), scan_command(), train_command(), eig_command(),
+                            stats_command()};
   if (words.empty()) fail("no command was given; see qkspec --help");
   if (words[0] == "--version") {
     print(fmt::format("qkspec {} ({})\n", version(), commit()));
@@ -20,13 +21,14 @@ int dispatch(const std::vector<std::string>& words) {
         "Tests the paper \"Fingerprint, Not Blueprint\" (arXiv 2607.06621) on a "
         "CPU.\n\nCommands:\n");
     for (const Command& command : commands) {
-      print(fmt::format("  {:<10} {}\n", command.name, command.summary));
+      print(fmt::format("  {:<17} {}\n", command.name, command.summary));
     }
     print("\nqkspec COMMAND --help shows a command's options and examples.\n");
     return 0;
   }
   for (const Command& command : commands) {
-    if (command.name == words[0]) return run_command(command, {words.begin() + 1, words.end()});
+    if (command.name == "qkspec " + words[0])
+      return run_command(command, {words.begin() + 1, words.end()});
   }
   fail("unknown command '{}'; see qkspec --help", words[0]);
 }

@@ -28,7 +28,7 @@ int run(const Arguments& arguments) {
 }  // namespace
 
 Command train_command() {
-  return {"train",
+  return {"qkspec train",
           "Train the paper's two-layer model under a constraint on its heads.",
           "",
           0,
@@ -40,7 +40,7 @@ Command train_command() {
            {"eval-every", "N", "steps between evaluations (default: 100)"},
            {"stop-after-formation", "N", "end N steps after induction forms"},
            {"output,o", "FILE", "the run table; the same command resumes from FILE.state"}},
-          {"train --positions ape --penalty sym --stop-after-formation 500 -o run.csv"},
+          {"--positions ape --penalty sym --stop-after-formation 500 -o run.csv"},
           run};
 }
 

@@ -1,3 +1,3 @@
-foreach(folder support table kernels eig spectra toy)
+foreach(folder support options table hub checkpoint kernels eig spectra scan toy)
   add_subdirectory(${folder})
 endforeach()

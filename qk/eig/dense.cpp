@@ -85,6 +85,20 @@ Matrix triangular_factor(const Matrix& a) {
   return r;
 }
 
+// R is the Cholesky factor of aᵀ·a. Read column-major, `a` is aᵀ, and R⁻ᵀ·aᵀ is Qᵀ.
+void orthonormalise_top(Matrix& a, std::size_t rows) {
+  hold_blas_to_one_thread();
+  Matrix gram = multiply(transposed(a), a);
+  const int n = fortran(a.columns);
+  const int top = fortran(rows);
+  const double one = 1;
+  int info = 0;
+  dpotrf_("L", &n, gram.values.data(), &n, &info, 1);
+  if (info != 0) fail("orthonormalise_top: a has dependent columns");
+  dtrsm_("L", "L", "N", "N", &n, &top, &one, gram.values.data(), &n, a.values.data(), &n, 1, 1, 1,
+         1);
+}
+
 std::vector<double> singular_values(Matrix a) {
   std::vector<double> values(std::min(a.rows, a.columns));
   const int m = fortran(a.columns);

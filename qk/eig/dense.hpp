@@ -39,6 +39,9 @@ double trace_of_product(const Matrix& a, const Matrix& b);
 
 /// R of a = Q·R, with min(rows, columns) rows.
 Matrix triangular_factor(const Matrix& a);
+/// Replaces the first rows of a well-conditioned `a` by those of Q, in a = Q·R with R's diagonal
+/// positive.
+void orthonormalise_top(Matrix& a, std::size_t rows);
 /// Descending.
 std::vector<double> singular_values(Matrix a);
 /// Ascending.

@@ -21,6 +21,10 @@ void dgesvd_(const char* left, const char* right, const int* m, const int* n, do
              double* work, const int* work_size, int* info, std::size_t, std::size_t);
 void dgeqrt_(const int* m, const int* n, const int* block, double* a, const int* lda, double* t,
              const int* ldt, double* work, int* info);
+void dtrsm_(const char* side, const char* triangle, const char* transpose, const char* unit,
+            const int* m, const int* n, const double* alpha, const double* a, const int* lda,
+            double* b, const int* ldb, std::size_t, std::size_t, std::size_t, std::size_t);
+void dpotrf_(const char* triangle, const int* n, double* a, const int* lda, int* info, std::size_t);
 void openblas_set_num_threads(int count);
 char* openblas_get_config();
 char* openblas_get_corename();

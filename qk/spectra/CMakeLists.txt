@@ -1,1 +1,3 @@
-qkspec_library(spectra SOURCES measures.cpp PUBLIC qkspec::eig qkspec::support qkspec::stats)
+qkspec_library(spectra
+  SOURCES circuits.cpp factors.cpp measures.cpp null.cpp
+  PUBLIC qkspec::checkpoint qkspec::eig qkspec::stats)

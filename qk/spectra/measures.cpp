@@ -37,6 +37,40 @@ Spectral measure_spectrum(std::span<const std::complex<double>> eigenvalues, dou
           .spectral_radius = radius};
 }
 
+// With [Wq Wk] = Q·[Rq Rk], M is Q·(Rq·Rkᵀ)·Qᵀ, and only Rq's first k rows are not zero. Gram
+// matrices would square away the small singular values that decide the rank.
+Shape measure_shape(const Matrix& query, const Matrix& key) {
+  constexpr double kRankTolerance = 1e-9;
+  const std::size_t k = query.columns;
+  Matrix both(query.rows, 2 * k);
+  for (std::size_t i = 0; i < both.rows; ++i) {
+    for (std::size_t j = 0; j < k; ++j) {
+      both(i, j) = query(i, j);
+      both(i, k + j) = key(i, j);
+    }
+  }
+  const Matrix r = triangular_factor(both);
+  Matrix small(std::min(k, r.rows), r.rows);
+  Matrix symmetric(r.rows, r.rows);
+  for (std::size_t i = 0; i < small.rows; ++i) {
+    for (std::size_t j = 0; j < small.columns; ++j) {
+      for (std::size_t c = i; c < k; ++c) small(i, j) += r(i, c) * r(j, k + c);
+      symmetric(i, j) += small(i, j) / 2;
+      symmetric(j, i) += small(i, j) / 2;
+    }
+  }
+  Shape shape{singular_values(small), 0, 0};
+  for (const double value : shape.singular_values)
+    shape.rank += value > kRankTolerance * shape.singular_values[0] ? 1 : 0;
+  double magnitude = 0;
+  for (const double value : symmetric_eigenvalues(symmetric)) {
+    shape.content_pos_frac += std::max(value, 0.0);
+    magnitude += std::abs(value);
+  }
+  shape.content_pos_frac /= magnitude;
+  return shape;
+}
+
 // With the pair's columns a, c in Wq and b, e in Wk: Re = abᵀ + ceᵀ and Im = cbᵀ − aeᵀ.
 Phase measure_phase(const Core& core, std::span<const double> frequencies) {
   const Matrix& q = core.query_gram;

@@ -30,6 +30,14 @@ struct Spectral {
 };
 Spectral measure_spectrum(std::span<const std::complex<double>> eigenvalues, double square_norm);
 
+/// What needs more than the core: M's singular values, and the spectrum of its symmetric part.
+struct Shape {
+  std::vector<double> singular_values;  // k of them, descending
+  double rank;
+  double content_pos_frac;
+};
+Shape measure_shape(const Matrix& query, const Matrix& key);
+
 struct Phase {
   double rope_imag_frac;
   double freq_centroid;

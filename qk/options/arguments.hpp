@@ -2,16 +2,15 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "qk/support/files.hpp"
-#include "qk/table/table.hpp"
 
-namespace qkspec::cli {
+namespace qkspec {
 
 struct Option {
   std::string name;   // "output,o" also gives -o
@@ -37,14 +36,14 @@ class Arguments {
 };
 
 struct Command {
-  std::string name;
+  std::string name;  // as it is typed: "qkspec train"
   std::string summary;
   std::string operands;  // as help shows them
   std::size_t least_operands = 0;
   std::size_t most_operands = 0;
   std::vector<Option> options;
-  std::vector<std::string> examples;
-  int (*run)(const Arguments&) = nullptr;
+  std::vector<std::string> examples;  // the words after the name
+  std::function<int(const Arguments&)> run;
 };
 
 /// Parses, applies --threads and --help, and runs the command. Returns the exit status.
@@ -53,4 +52,4 @@ int run_command(const Command& command, const std::vector<std::string>& words);
 /// Writes to standard output, and fails if it cannot.
 void print(std::string_view text);
 
-}  // namespace qkspec::cli
+}  // namespace qkspec

@@ -1,4 +1,4 @@
-#include "cli/arguments.hpp"
+#include "qk/options/arguments.hpp"
 
 #include <boost/program_options.hpp>
 #include <charconv>
@@ -8,7 +8,7 @@
 #include "qk/support/error.hpp"
 #include "qk/support/parallel.hpp"
 
-namespace qkspec::cli {
+namespace qkspec {
 namespace {
 
 namespace po = boost::program_options;
@@ -32,7 +32,7 @@ po::options_description describe(std::vector<Option> options) {
 }
 
 std::string usage(const Command& command) {
-  return fmt::format("qkspec {}{}{} [options]", command.name, command.operands.empty() ? "" : " ",
+  return fmt::format("{}{}{} [options]", command.name, command.operands.empty() ? "" : " ",
                      command.operands);
 }
 
@@ -49,7 +49,7 @@ Arguments parse(const Command& command, const po::options_description& descripti
           .push_back(value);
     }
   } catch (const po::error& error) {
-    fail("{}; see qkspec {} --help", error.what(), command.name);
+    fail("{}; see {} --help", error.what(), command.name);
   }
   for (const Option& option : command.options) {
     const std::string name = option.name.substr(0, option.name.find(','));
@@ -101,7 +101,8 @@ int run_command(const Command& command, const std::vector<std::string>& words) {
     std::ostringstream help;
     help << "Usage: " << usage(command) << "\n\n" << command.summary << "\n\n" << description;
     help << "\nExamples:\n";
-    for (const std::string& example : command.examples) help << "  qkspec " << example << '\n';
+    for (const std::string& example : command.examples)
+      help << "  " << command.name << ' ' << example << '\n';
     print(help.str());
     return 0;
   }
@@ -122,4 +123,4 @@ void print(std::string_view text) {
   }
 }
 
-}  // namespace qkspec::cli
+}  // namespace qkspec

@@ -1,0 +1,95 @@
+// §9. For the eventual previous-token head: the signature's onset (rope_imag_frac percentile ≥ 0.9)
+// is not before the behaviour's (prev ≥ 0.5), nor more than one checkpoint after; and induction
+// (icl_score ≤ −1) is within one checkpoint of both.
+#include <algorithm>
+#include <cmath>
+
+#include "bench/harness/claim.hpp"
+#include "stats/describe.hpp"
+
+namespace qkspec::bench::claims {
+namespace {
+
+// An onset that never comes is NaN, which fails its checks.
+double position(std::optional<std::size_t> onset) {
+  return onset ? static_cast<double>(*onset) : kMissing;
+}
+
+double step_of(const Series& series, std::optional<std::size_t> onset) {
+  return onset ? series.step[*onset] : kMissing;
+}
+
+std::optional<std::size_t> signature_onset(const Series& series) {
+  return first_where(series.phase_percentile, [](double percentile) { return percentile >= 0.9; });
+}
+
+void check_lag(const Series& series, Checks& checks) {
+  const double lag = position(signature_onset(series)) - position(series.behaviour_onset());
+  checks.conclusion(series.label + " signature 0 or 1 checkpoints after the behaviour",
+                    lag == 0 || lag == 1, lag);
+}
+
+void judge(const Inputs& inputs, Checks& checks) {
+  std::map<double, std::vector<double>> prev_at;
+  std::vector<double> onsets;
+  for (const Series& series : inputs.series) {
+    check_lag(series, checks);
+    const auto induction = first_where(series.icl_score, [](double score) { return score <= -1; });
+    const double from_behaviour =
+        std::abs(position(induction) - position(series.behaviour_onset()));
+    const double from_signature = std::abs(position(induction) - position(signature_onset(series)));
+    checks.conclusion(series.label + " induction within one checkpoint of both",
+                      from_behaviour <= 1 && from_signature <= 1,
+                      std::max(from_behaviour, from_signature));
+    onsets.push_back(step_of(series, signature_onset(series)));
+    checks.report(series.label + " behaviour onset", step_of(series, series.behaviour_onset()));
+    checks.report(series.label + " signature onset", onsets.back());
+    checks.figure(series.label + " induction onset", step_of(series, induction));
+    checks.figure(series.label + " final rope_imag_frac", series.rope_imag_frac.back());
+    for (const double step : {512.0, 1000.0}) {
+      const auto at = first_where(series.step, [&](double value) { return value == step; });
+      if (!at) continue;
+      prev_at[step].push_back(series.prev[*at]);
+      checks.report(fmt::format("{} prev at step {}", series.label, step), series.prev[*at]);
+      const Printed& range = checks.printed(fmt::format("percentile at step {}", step));
+      checks.derived_figure(fmt::format("{} percentile at step {}", series.label, step), range,
+                            series.phase_percentile[*at],
+                            range.admits(series.phase_percentile[*at]));
+    }
+  }
+  checks.figure("signature onset", stats::quantile(onsets, 1));
+  // The paper prints one `prev` for both models: their mean.
+  for (const auto& [step, values] : prev_at) {
+    checks.figure_if(values.size() == checkpoint_series().size(),
+                     fmt::format("prev at step {}", step), stats::mean(values));
+  }
+}
+
+// Each printed range is read at the end least favourable to the claim.
+void judge_printed(Checks& checks) {
+  const Series series{
+      .label = "printed",
+      .step = {512, 1000},
+      .prev = {checks.printed("prev at step 512").value, checks.printed("prev at step 1000").value},
+      .phase_percentile = {checks.printed("percentile at step 512").high,
+                           checks.printed("percentile at step 1000").low}};
+  check_lag(series, checks);
+  checks.figure("signature onset", step_of(series, signature_onset(series)));
+  checks.note("the paper prints no score for induction, so that onset is not tested");
+}
+
+}  // namespace
+
+Claim co_emergence() {
+  return {.id = "co-emergence",
+          .statement =
+              "In Pythia's checkpoints the rotational signature appears with the behaviour, not "
+              "before it.",
+          .headline = "signature onset",
+          .needs = {.series = checkpoint_series()},
+          .remedy = kNeedsSeries,
+          .judge = judge,
+          .judge_printed = judge_printed};
+}
+
+}  // namespace qkspec::bench::claims

@@ -1,0 +1,53 @@
+// §3, §9. The median D_head of untrained heads must be within 0.03 of the matched null, and over
+// 90% of GPT-2's heads must have |z| > 2 on dir_frac or on D_head. The author's untrained heads are
+// Pythia's step 0, against GPT-2's null; ours are seeded Gaussian weights, against their own.
+#include <cmath>
+
+#include "bench/harness/claim.hpp"
+#include "stats/describe.hpp"
+
+namespace qkspec::bench::claims {
+namespace {
+
+constexpr double kCountTolerance = 3;  // our null draws are not the author's
+
+void judge(const Inputs& inputs, Checks& checks) {
+  const Model& gpt2 = inputs.models[0];
+  const double null_d_head = stats::mean(gpt2["D_head_null_mean"]);
+  for (const Untrained& heads : inputs.untrained) {
+    const double distance = std::abs(heads.median_d_head - heads.null_d_head.value_or(null_d_head));
+    checks.conclusion(heads.label + " within 0.03 of the null", distance <= 0.03, distance);
+    checks.figure_if(!inputs.own(), heads.label + " median D_head", heads.median_d_head);
+  }
+
+  double by_dir_frac = 0;
+  double by_either = 0;
+  for (std::size_t row = 0; row < gpt2.heads.rows(); ++row) {
+    const bool leaves = std::abs(gpt2["dir_frac_z"][row]) > 2;
+    by_dir_frac += leaves ? 1 : 0;
+    by_either += leaves || std::abs(gpt2["D_head_z"][row]) > 2 ? 1 : 0;
+  }
+  const double share = by_either / static_cast<double>(gpt2.heads.rows());
+  checks.conclusion("over 90% of GPT-2's heads off the null", share > 0.9, share);
+  const auto tolerance = inputs.own() ? std::optional(kCountTolerance) : std::nullopt;
+  checks.figure("heads off the null", by_either, tolerance);
+  checks.figure("heads off the null by dir_frac", by_dir_frac, tolerance);
+  checks.figure("null dir_frac", stats::mean(gpt2["dir_frac_null_mean"]));
+  checks.figure("null D_head", null_d_head);
+}
+
+}  // namespace
+
+Claim ginibre_null() {
+  return {
+      .id = "ginibre-null",
+      .statement = "Untrained heads sit at the matched random null, and trained heads leave it.",
+      .headline = "heads off the null",
+      .needs = {.models = {"gpt2"},
+                .columns = {"dir_frac_null_mean", "D_head_null_mean", "dir_frac_z", "D_head_z"},
+                .untrained = true},
+      .remedy = "scans of GPT-2 with --null 300, with and without --untrained (make replicate)",
+      .judge = judge};
+}
+
+}  // namespace qkspec::bench::claims

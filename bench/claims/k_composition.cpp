@@ -1,0 +1,72 @@
+// §4. For each induction head that the paper names, the model's top `prev` head must have the
+// highest K-composition of all the heads in earlier layers.
+#include <cmath>
+
+#include "bench/harness/claim.hpp"
+
+namespace qkspec::bench::claims {
+namespace {
+
+using std::size_t;
+
+struct Standing {
+  double score = kMissing;
+  double rank = kMissing;
+  double candidates = 0;
+};
+
+Standing standing(const Model& model, const std::string& reader, size_t source) {
+  const Table& table = model.composition;
+  const std::vector<double>& layers = table.numbers("layer");
+  const std::vector<double>& heads = table.numbers("head");
+  const double reader_layer = std::stod(reader.substr(0, reader.find('.')));
+  const double reader_head = std::stod(reader.substr(reader.find('.') + 1));
+  Standing result;
+  std::vector<double> scores;
+  for (size_t row = 0; row < table.rows(); ++row) {
+    if (layers[row] != reader_layer || heads[row] != reader_head) continue;
+    scores.push_back(table.numbers("k_composition")[row]);
+    if (table.numbers("source_layer")[row] == model["layer"][source] &&
+        table.numbers("source_head")[row] == model["head"][source]) {
+      result.score = scores.back();
+    }
+  }
+  result.candidates = static_cast<double>(scores.size());
+  if (std::isnan(result.score)) return result;
+  result.rank = 0;
+  for (const double score : scores) result.rank += score >= result.score ? 1 : 0;
+  return result;
+}
+
+void judge(const Inputs& inputs, Checks& checks) {
+  for (const Model& model : inputs.models) {
+    const size_t top = model.ranked_by("prev")[0];
+    checks.head_figure(model.label + " prev head", model.head_name(top));
+    for (const int number : {1, 2, 3}) {
+      const std::string reader =
+          checks.printed(fmt::format("{} induction head {}", model.label, number)).text;
+      const std::string name = model.label + " " + reader;
+      const Standing found = standing(model, reader, top);
+      checks.conclusion(name + " composing most with the top prev head", found.rank == 1,
+                        found.rank);
+      checks.figure(name + " rank", found.rank);
+      checks.figure_if(model.label == "gpt2", name + " earlier heads", found.candidates);
+      checks.report(name + " score", found.score);
+    }
+  }
+}
+
+}  // namespace
+
+Claim k_composition() {
+  return {.id = "k-composition",
+          .statement =
+              "Induction heads read their keys from the top previous-token head more than from any "
+              "other.",
+          .headline = "gpt2 5.1 rank",
+          .needs = {.models = {"gpt2", "pythia-410m"}, .columns = {"prev"}, .composition = true},
+          .remedy = kNeedsBehaviour,
+          .judge = judge};
+}
+
+}  // namespace qkspec::bench::claims

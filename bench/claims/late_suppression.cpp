@@ -1,0 +1,40 @@
+// §9. Of the fall in the median D_head from the first checkpoint to the last, under half must have
+// happened by the onset of the previous-token behaviour.
+#include "bench/harness/claim.hpp"
+
+namespace qkspec::bench::claims {
+namespace {
+
+// NaN if there is no such checkpoint, or no fall.
+double share_fallen(const std::vector<double>& medians, std::optional<std::size_t> at) {
+  const double fall = medians.front() - medians.back();
+  return at && *at < medians.size() && fall > 0 ? (medians.front() - medians[*at]) / fall
+                                                : kMissing;
+}
+
+void judge(const Inputs& inputs, Checks& checks) {
+  for (const Series& series : inputs.series) {
+    const std::vector<double>& medians = series.median_d_head;
+    const auto onset = series.behaviour_onset();
+    const double share = share_fallen(medians, onset);
+    checks.conclusion(series.label + " under half of the fall by the onset", share < 0.5, share);
+    checks.figure(series.label + " first median", medians.front());
+    checks.figure(series.label + " last median", medians.back());
+    checks.report(series.label + " share by the onset", share);
+    checks.report(series.label + " share one checkpoint later",
+                  onset ? share_fallen(medians, *onset + 1) : kMissing);
+  }
+}
+
+}  // namespace
+
+Claim late_suppression() {
+  return {.id = "late-suppression",
+          .statement = "Most heads lose their rotation only after the circuit has formed.",
+          .headline = "pythia-410m last median",
+          .needs = {.series = checkpoint_series()},
+          .remedy = kNeedsSeries,
+          .judge = judge};
+}
+
+}  // namespace qkspec::bench::claims

@@ -1,0 +1,56 @@
+// §8. In each RoPE model, the head whose phase matters most to the induction loss must be one of
+// the top two by `prev`.
+#include <algorithm>
+#include <cmath>
+
+#include "bench/harness/claim.hpp"
+#include "bench/harness/effects.hpp"
+
+namespace qkspec::bench::claims {
+namespace {
+
+// The abstract calls induction eliminated; these say how much of it goes.
+void report_size(const Model& model, std::size_t top, Checks& checks) {
+  const double rise = model["dInd_rope"][top];
+  const double baseline = model["dInd_rope_baseline"][top];
+  if (model.heads.has("icl_score"))
+    checks.report(model.label + " share of the in-context gain", rise / -model["icl_score"][top]);
+  checks.report(model.label + " probability before", std::exp(-baseline));
+  checks.report(model.label + " probability after", std::exp(-baseline - rise));
+}
+
+void judge(const Inputs& inputs, Checks& checks) {
+  for (const Model& model : inputs.models) {
+    const std::size_t top = model.ranked_by("dInd_rope")[0];
+    const std::vector<std::size_t> by_prev = model.ranked_by("prev");
+    const auto rank =
+        static_cast<double>(std::find(by_prev.begin(), by_prev.end(), top) - by_prev.begin() + 1);
+    checks.conclusion(model.label + " largest effect on a top-2 prev head",
+                      rank <= 2 && model["dInd_rope"][top] > 0, rank);
+    checks.head_figure(model.label + " head", model.head_name(top));
+    checks.figure(model.label + " prev rank", rank);
+    rise_figures(checks, model.label + " ", model, "dInd_rope", top);
+
+    const std::vector<double>& effects = model["dInd_rope"];
+    const auto still = std::count_if(effects.begin(), effects.end(),
+                                     [](double rise) { return std::abs(rise) < 0.01; });
+    const double share = static_cast<double>(still) / static_cast<double>(effects.size());
+    checks.figure_if(!screened(model, "dInd_rope"), model.label + " share moving under 0.01",
+                     share);
+    if (inputs.own() && model.heads.has("dInd_rope_baseline")) report_size(model, top, checks);
+  }
+}
+
+}  // namespace
+
+Claim phase_ablation() {
+  return {
+      .id = "phase-ablation",
+      .statement = "Removing the rotary phase hurts induction most at a top previous-token head.",
+      .headline = "pythia-410m rise",
+      .needs = {.models = rope_models(), .columns = {"prev", "dInd_rope"}},
+      .remedy = kNeedsSweep,
+      .judge = judge};
+}
+
+}  // namespace qkspec::bench::claims

@@ -1,0 +1,38 @@
+// §10. At the end of every rope sym run, the best `prev` head must have dir_frac < 0.1 and
+// rope_imag_frac > 0.4, and its kernel must peak at −1.
+#include <cmath>
+
+#include "bench/harness/claim.hpp"
+#include "bench/harness/seeds.hpp"
+
+namespace qkspec::bench::claims {
+namespace {
+
+double asymmetry(const Run& run) { return run.of_best_prev_head("dir_frac"); }
+double phase(const Run& run) { return run.of_best_prev_head("rope_imag_frac"); }
+
+void judge(const Inputs& inputs, Checks& checks) {
+  const std::vector<Run>& runs = inputs.arms.at("rope sym");
+  every_run(checks, "dir_frac < 0.1 in every run", runs, asymmetry,
+            [](double value) { return 0.1 - value; });
+  every_run(checks, "rope_imag_frac > 0.4 in every run", runs, phase,
+            [](double value) { return value - 0.4; });
+  every_run(checks, "a kernel peak at -1 in every run", runs, &Run::best_prev_kernel_peak,
+            [](double offset) { return 0.5 - std::abs(offset + 1); });
+  final_figure(checks, inputs, "dir_frac", runs, asymmetry);
+  final_figure(checks, inputs, "rope_imag_frac", runs, phase);
+}
+
+}  // namespace
+
+Claim phase_channel() {
+  return {.id = "phase-channel",
+          .statement =
+              "With M forced symmetric, a RoPE head still points backwards, through its phase.",
+          .headline = "rope_imag_frac",
+          .needs = {.arms = {"rope sym"}},
+          .remedy = kNeedsGrid,
+          .judge = judge};
+}
+
+}  // namespace qkspec::bench::claims

@@ -1,0 +1,45 @@
+// §5. In GPT-2, removing heads' symmetric parts must cost over twice the corpus loss that removing
+// their antisymmetric parts does; and the antisymmetric part that induction needs most must belong
+// to a head with ind > 0.5.
+#include "bench/harness/claim.hpp"
+#include "bench/harness/effects.hpp"
+#include "stats/describe.hpp"
+
+namespace qkspec::bench::claims {
+namespace {
+
+void judge(const Inputs& inputs, Checks& checks) {
+  const Model& gpt2 = inputs.models[0];
+  const double without_symmetric = stats::sum(gpt2["dCE_anti"]);
+  const double without_antisymmetric = stats::sum(gpt2["dCE_sym"]);
+  const double ratio = without_symmetric / without_antisymmetric;
+  checks.conclusion("the sum of dCE_anti over twice that of dCE_sym",
+                    without_symmetric > 2 * without_antisymmetric, ratio);
+  // The paper's corpus is from the Pile, and figures from any other are only reported.
+  checks.figure_if(!inputs.own(), "sum of dCE_anti", without_symmetric);
+  checks.figure_if(!inputs.own(), "sum of dCE_sym", without_antisymmetric);
+  checks.figure_if(!inputs.own(), "load ratio", ratio);
+  if (inputs.own()) checks.note("the corpus is a substitute for the Pile");
+
+  const std::vector<std::size_t> rows = gpt2.ranked_by("dICL_sym");
+  checks.conclusion("the largest dICL_sym on a head with ind > 0.5", gpt2["ind"][rows[0]] > 0.5,
+                    gpt2["ind"][rows[0]]);
+  rise_figures(checks, "", gpt2, "dICL_sym", rows[0]);
+  for (std::size_t place = 0; place < 5; ++place) {
+    checks.head_figure(fmt::format("dICL_sym head {}", place + 1), gpt2.head_name(rows[place]));
+  }
+}
+
+}  // namespace
+
+Claim symmetric_load() {
+  return {.id = "symmetric-load",
+          .statement =
+              "In GPT-2 the symmetric part carries most of the load, and induction needs the rest.",
+          .headline = "load ratio",
+          .needs = {.models = {"gpt2"}, .columns = {"ind", "dCE_anti", "dCE_sym", "dICL_sym"}},
+          .remedy = kNeedsSweep,
+          .judge = judge};
+}
+
+}  // namespace qkspec::bench::claims

@@ -1,0 +1,43 @@
+#include "bench/harness/benchmark_main.hpp"
+
+#include "qk/eig/backends.hpp"
+#include "qk/support/build_info.hpp"
+
+namespace qkspec::bench {
+
+int benchmark_main(int argc, char** argv, Command command) {
+  std::vector<char*> theirs{argv[0]};
+  std::vector<std::string> ours;
+  for (int i = 1; i < argc; ++i) {
+    const std::string_view word = argv[i];
+    if (word.starts_with("--benchmark_") || word.starts_with("--v=")) {
+      theirs.push_back(argv[i]);
+    } else {
+      ours.emplace_back(word);
+    }
+  }
+  int left = static_cast<int>(theirs.size());
+  benchmark::Initialize(&left, theirs.data());
+  if (left > 1) fail("unknown flag '{}'; see Google Benchmark's user guide", theirs[1]);
+  benchmark::AddCustomContext("commit", commit());
+  benchmark::AddCustomContext("cpu", cpu_name());
+  benchmark::AddCustomContext("blas_kernel", eig::blas_kernel());
+  command.summary += "\nGoogle Benchmark's flags, such as --benchmark_format=json, work too.";
+  const int status = run_command(command, ours);
+  benchmark::Shutdown();
+  return status;
+}
+
+benchmark::internal::Benchmark* register_benchmark(
+    const std::string& name, const std::function<void(benchmark::State&)>& body) {
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library's registry owns it
+  return benchmark::RegisterBenchmark(name.c_str(), body);
+}
+
+void run_benchmarks(benchmark::BenchmarkReporter* reporter) {
+  if (benchmark::RunSpecifiedBenchmarks(reporter) == 0) {
+    fail("--benchmark_filter matches nothing; --benchmark_list_tests shows the names");
+  }
+}
+
+}  // namespace qkspec::bench

@@ -1,0 +1,124 @@
+#include "bench/harness/checks.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace qkspec::bench {
+namespace {
+
+using Selection = std::vector<const Check*>;
+
+std::string show(double value) {
+  if (std::isnan(value)) return "NaN";
+  return std::abs(value) >= 1000 ? fmt::format("{:.0f}", value) : fmt::format("{:.4g}", value);
+}
+
+std::string list(const Selection& checks) {
+  constexpr std::size_t kNamed = 3;
+  std::string text;
+  for (std::size_t i = 0; i < std::min(kNamed, checks.size()); ++i) {
+    const Check& check = *checks[i];
+    text += fmt::format("{}{} ({}{})", i == 0 ? "" : ", ", check.name, check.observed_text,
+                        check.printed_text.empty() ? "" : ", printed " + check.printed_text);
+  }
+  return checks.size() > kNamed ? fmt::format("{} and {} more", text, checks.size() - kNamed)
+                                : text;
+}
+
+}  // namespace
+
+Decision significant(double p, double opposite_p, double level) {
+  if (p < level) return true;
+  return p >= level && opposite_p >= level ? Decision() : false;
+}
+
+Decision significantly_positive(double effect, double two_sided_p, double level) {
+  return effect > 0 ? significant(two_sided_p, 1, level) : significant(1, two_sided_p, level);
+}
+
+Decision above(const stats::Interval& interval, double bound) {
+  if (interval.low > bound) return true;
+  return interval.high < bound ? false : Decision();
+}
+
+void Checks::add(Check check, const Printed* printed) {
+  if (printed != nullptr) {
+    check.printed = printed->value;
+    check.printed_text = printed->text;
+  }
+  if (std::isnan(check.observed) && check.kind != CheckKind::Reported) check.passed = false;
+  if (check.observed_text.empty()) check.observed_text = show(check.observed);
+  checks_.push_back(std::move(check));
+}
+
+void Checks::conclusion(const std::string& name, Decision passed, double observed) {
+  add({name, CheckKind::Conclusion, kMissing, observed, passed}, nullptr);
+}
+
+void Checks::figure(const std::string& name, double observed, std::optional<double> tolerance) {
+  derived_figure(name, printed(name), observed, printed(name).admits(observed, tolerance));
+}
+
+void Checks::derived_figure(const std::string& name, const Printed& printed, double observed,
+                            Decision passed) {
+  add({name, CheckKind::Figure, kMissing, observed, passed}, &printed);
+}
+
+// Compared as text, since heads 4.1 and 4.10 are the same number.
+void Checks::head_figure(const std::string& name, const std::string& observed) {
+  add({name, CheckKind::Figure, kMissing, Printed(observed).value, observed == printed(name).text,
+       "", observed},
+      &printed(name));
+}
+
+void Checks::report(const std::string& name, double observed) {
+  add({name, CheckKind::Reported, kMissing, observed}, paper_.find(claim_, name));
+}
+
+void Checks::figure_if(bool checked, const std::string& name, double observed,
+                       std::optional<double> tolerance) {
+  if (checked) {
+    figure(name, observed, tolerance);
+  } else {
+    report(name, observed);
+  }
+}
+
+void Checks::conclude(Verdict& verdict) const {
+  const auto select = [&](CheckKind kind, Decision passed) {
+    Selection selection;
+    for (const Check& check : checks_) {
+      if (check.kind == kind && check.passed == passed) selection.push_back(&check);
+    }
+    return selection;
+  };
+  const std::size_t figures = select(CheckKind::Figure, true).size();
+  if (const Selection failed = select(CheckKind::Conclusion, false); !failed.empty()) {
+    verdict.outcome = Outcome::Contradicted;
+    verdict.reason = "The rule fails: it asks for " + list(failed);
+  } else if (const Selection open = select(CheckKind::Conclusion, {});
+             !open.empty() || select(CheckKind::Conclusion, true).empty()) {
+    verdict.outcome = Outcome::Inconclusive;
+    verdict.reason = "Too little evidence to decide" + (open.empty() ? "" : " on " + list(open));
+  } else if (const Selection differing = select(CheckKind::Figure, false); !differing.empty()) {
+    verdict.outcome = Outcome::NumbersDiffer;
+    verdict.reason = "The conclusion holds, but not the printed " + list(differing);
+  } else if (const Selection unsure = select(CheckKind::Figure, {}); !unsure.empty()) {
+    verdict.outcome = Outcome::Inconclusive;
+    verdict.reason =
+        "The conclusion holds, but there is too little evidence to check " + list(unsure);
+  } else {
+    verdict.outcome = evidence_ == Evidence::Printed ? Outcome::Consistent : Outcome::Reproduced;
+    verdict.reason = evidence_ == Evidence::Printed
+                         ? "The paper's printed numbers agree with each other and with the rule"
+                     : figures == 0
+                         ? "The conclusion holds, and its printed figures are only reported"
+                         : fmt::format("The conclusion holds, and {} of {} printed figures match",
+                                       figures, figures);
+  }
+  for (const std::string& note : notes_) verdict.reason += "; " + note;
+  verdict.reason += '.';
+  verdict.checks = checks_;
+}
+
+}  // namespace qkspec::bench

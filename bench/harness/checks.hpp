@@ -1,0 +1,61 @@
+// What a claim's rule writes to, and the one place where checks become an outcome.
+#pragma once
+
+#include "bench/harness/data.hpp"
+#include "stats/intervals.hpp"
+
+namespace qkspec::bench {
+
+/// The level of every test whose rule names no other.
+inline constexpr double kLevel = 0.05;
+
+/// Too little power is not contradiction: a test fails only if the opposite is significant at the
+/// same level, and an interval only if it lies wholly on the wrong side. A p of NaN fails.
+Decision significant(double p, double opposite_p, double level = kLevel);
+Decision significantly_positive(double effect, double two_sided_p, double level = kLevel);
+Decision above(const stats::Interval& interval, double bound);
+
+class Checks {
+ public:
+  Checks(const Paper& paper, std::string claim, Evidence evidence)
+      : paper_(paper), claim_(std::move(claim)), evidence_(evidence) {}
+
+  [[nodiscard]] const Paper& paper() const { return paper_; }
+  [[nodiscard]] const Printed& printed(const std::string& name) const {
+    return paper_.at(claim_, name);
+  }
+
+  /// A part of the rule; `name` states it. An observed NaN fails it.
+  void conclusion(const std::string& name, Decision passed, double observed);
+  /// The printed figure of this name, to its printed precision unless a tolerance is given.
+  void figure(const std::string& name, double observed, std::optional<double> tolerance = {});
+  /// A figure that follows from printed ones, or that has a rule of its own.
+  void derived_figure(const std::string& name, const Printed& printed, double observed,
+                      Decision passed);
+  /// A printed head, such as "5.2".
+  void head_figure(const std::string& name, const std::string& observed);
+  /// Shown beside the printed figure of this name, if there is one, but never checked.
+  void report(const std::string& name, double observed);
+  void figure_if(bool checked, const std::string& name, double observed,
+                 std::optional<double> tolerance = {});
+  /// A printed p, q, effect, shift or deviation, which own evidence only reports.
+  void statistic(const std::string& name, double observed) {
+    figure_if(evidence_ != Evidence::Own, name, observed);
+  }
+  /// A clause for the verdict's reason.
+  void note(std::string clause) { notes_.push_back(std::move(clause)); }
+
+  /// Fills in the checks, the outcome and the reason.
+  void conclude(Verdict& verdict) const;
+
+ private:
+  void add(Check check, const Printed* printed);
+
+  const Paper& paper_;
+  std::string claim_;
+  Evidence evidence_;
+  std::vector<Check> checks_;
+  std::vector<std::string> notes_;
+};
+
+}  // namespace qkspec::bench

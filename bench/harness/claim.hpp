@@ -1,0 +1,45 @@
+// A claim declares the tables that it needs, and is a pure function from them to checks.
+#pragma once
+
+#include "bench/harness/checks.hpp"
+#include "bench/harness/inputs.hpp"
+
+namespace qkspec::bench {
+
+/// The author's evidence must have all of this. Own evidence is judged on the models and series
+/// that it has, and the verdict names the rest.
+struct Needs {
+  std::vector<std::string> models{};
+  std::vector<std::string> columns{};  // of each model
+  bool other_models = false;           // also those that the paper does not name
+  bool composition = false;            // which the author's tables do not have
+  bool untrained = false;
+  std::vector<std::string> series{};
+  std::vector<std::string> arms{};
+  bool formation = false;  // reads the runs' formation steps, which live runs replace
+};
+
+/// Remedies that several claims share.
+inline constexpr const char* kNeedsGrid = "the training grid (make replicate)";
+inline constexpr const char* kNeedsBehaviour =
+    "heads tables with attention measured, through --own-tables";
+inline constexpr const char* kNeedsSweep =
+    "heads and effects tables of an ablation sweep, through --own-tables";
+inline constexpr const char* kNeedsSeries =
+    "heads tables of Pythia's checkpoints, through --own-tables";
+
+struct Claim {
+  std::string id;
+  std::string statement;
+  std::string headline;  // the check that the table shows
+  Needs needs;
+  /// What would give own evidence, to follow "it needs ".
+  std::string remedy;
+  void (*judge)(const Inputs&, Checks&) = nullptr;
+  /// Tests the paper's printed numbers against each other; the four headline claims have one.
+  void (*judge_printed)(Checks&) = nullptr;
+  /// Why these inputs cannot be judged even though they meet the needs; empty if they can.
+  std::string (*objection)(const Inputs&) = nullptr;
+};
+
+}  // namespace qkspec::bench

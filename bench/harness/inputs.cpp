@@ -1,0 +1,78 @@
+#include "bench/harness/inputs.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "qk/kernels/attention.hpp"
+#include "qk/toy/parameters.hpp"
+#include "stats/describe.hpp"
+
+namespace qkspec::bench {
+namespace {
+
+using std::size_t;
+
+std::vector<std::string> labels(size_t first, size_t count) {
+  std::vector<std::string> result;
+  for (const PaperModel& model : std::span(kPaperModels).subspan(first, count))
+    result.emplace_back(model.label);
+  return result;
+}
+
+// The place of the largest value; nothing if one is missing.
+std::optional<size_t> peak(const std::vector<double>& values) {
+  if (std::isnan(stats::sum(values))) return std::nullopt;
+  return std::max_element(values.begin(), values.end()) - values.begin();
+}
+
+double last_value(const Table& run, const std::string& measure, size_t head) {
+  return run.numbers(fmt::format("{}_{}_{}", measure, head / toy::kHeads, head % toy::kHeads))
+      .back();
+}
+
+}  // namespace
+
+std::vector<std::string> seven_models() { return labels(0, 7); }
+std::vector<std::string> rope_models() { return labels(4, 3); }
+std::vector<std::string> checkpoint_series() { return {"pythia-410m", "pythia-160m"}; }
+
+std::string Model::head_name(size_t row) const {
+  return fmt::format("{}.{}", (*this)["layer"][row], (*this)["head"][row]);
+}
+
+std::vector<size_t> Model::ranked_by(std::string_view column) const {
+  const std::vector<double>& values = (*this)[column];
+  std::vector<size_t> rows(values.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  std::stable_sort(rows.begin(), rows.end(),
+                   [&](size_t a, size_t b) { return values[a] > values[b]; });
+  return rows;
+}
+
+std::vector<double> Model::percentiles(std::string_view column) const {
+  std::vector<double> ranks = stats::ranks((*this)[column]);
+  for (double& rank : ranks) rank /= static_cast<double>(ranks.size());
+  return ranks;
+}
+
+std::optional<size_t> Series::behaviour_onset() const {
+  return first_where(prev, [](double value) { return value >= 0.5; });
+}
+
+double Run::of_best_prev_head(const std::string& measure) const {
+  std::vector<double> prev(toy::kAllHeads);
+  for (size_t head = 0; head < prev.size(); ++head) prev[head] = last_value(table, "prev", head);
+  const auto best = peak(prev);
+  return best ? last_value(table, measure, *best) : kMissing;
+}
+
+double Run::best_prev_kernel_peak() const {
+  std::vector<double> kernel(kernels::kNearOffsets);
+  for (size_t back = 0; back < kernel.size(); ++back)
+    kernel[back] = of_best_prev_head(fmt::format("kernel_back{}", back));
+  const auto back = peak(kernel);
+  return back ? 0 - static_cast<double>(*back) : kMissing;
+}
+
+}  // namespace qkspec::bench

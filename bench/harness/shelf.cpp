@@ -1,0 +1,113 @@
+#include "bench/harness/shelf.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "qk/support/digest.hpp"
+#include "qk/support/progress.hpp"
+#include "qk/table/csv.hpp"
+#include "qk/table/provenance.hpp"
+
+namespace qkspec::bench {
+namespace {
+
+namespace fs = std::filesystem;
+using Key = std::vector<std::string>;
+
+std::vector<Path> csv_files(const Path& folder) {
+  std::vector<Path> paths;
+  for (const auto& entry : fs::recursive_directory_iterator(folder)) {
+    const Path& path = entry.path();
+    const bool table =
+        path.extension() == ".csv" || path.extension() == ".CSV" || path.extension() == ".tsv";
+    if (table && entry.is_regular_file() && !path.filename().string().starts_with('.'))
+      paths.push_back(path);
+  }
+  std::sort(paths.begin(), paths.end());
+  return paths;
+}
+
+void split(const Table& table, TableKind kind, const Key& columns, const std::string& effect,
+           const InputFile& file, std::vector<Part>& parts) {
+  std::vector<const Column*> keys;
+  for (const std::string& name : columns) keys.push_back(&table.column(name));
+  std::map<Key, std::vector<std::size_t>> groups;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    Key key;
+    for (const Column* column : keys) {
+      // A seed saved as "1.0" is seed 1.
+      const bool seed = kind == TableKind::Run && column == keys.back();
+      key.push_back(seed ? format_number(table.numbers("seed")[row]) : column->text(row));
+      if (key.back().empty())
+        fail("{}: column '{}' is empty in data row {}; fill it in", table.source, column->name,
+             row + 1);
+    }
+    if (!effect.empty()) key.push_back(effect);
+    if (effect.empty() || !table.text(effect, row).empty()) groups[key].push_back(row);
+  }
+  for (const auto& [key, rows] : groups) parts.push_back({kind, key, table.select(rows), file});
+}
+
+// A table that has some of a kind's columns is held to all of them.
+void classify(const Table& table, const InputFile& file, std::vector<Part>& parts) {
+  const auto has_any = [&](const Key& names) {
+    return std::any_of(names.begin(), names.end(),
+                       [&](const std::string& name) { return table.has(name); });
+  };
+  const Key checkpoint{"model", "revision"};
+  if (table.rows() == 0) fail("{}: has no rows; measure it again, or remove it", table.source);
+  if (has_any({"ce_pred", "ce_unpred", "prev_best"})) {
+    split(table, TableKind::Run, {"positions", "arm", "seed"}, "", file, parts);
+  } else if (has_any({"k_composition", "source_layer"})) {
+    split(table, TableKind::Composition, checkpoint, "", file, parts);
+  } else if (has_any({"D_head", "dir_frac", "family"})) {
+    split(table, TableKind::Heads, checkpoint, "", file, parts);
+  } else if (has_any(effect_columns())) {
+    for (const std::string& effect : effect_columns()) {
+      if (table.has(effect)) split(table, TableKind::Effects, checkpoint, effect, file, parts);
+    }
+  } else if (!has_any({"re", "offset"})) {  // no claim reads a scan's eigenvalues or kernels
+    warn(table.source + ": is not a heads, effects or run table, and is skipped");
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> effect_columns() {
+  return {"dInd_rope", "dICL_sym", "dCE_sym", "dCE_anti"};
+}
+
+std::vector<Part> read_shelf(const Path& folder, const InputFile& origin) {
+  if (!fs::is_directory(folder))
+    fail("{}: is not a folder; name the folder that holds the tables", folder.string());
+  std::vector<Part> parts;
+  for (const Path& path : csv_files(folder)) {
+    const std::string bytes = read_file(path);
+    InputFile file = origin;
+    file.name = path.lexically_relative(folder).string();
+    file.sha256 = sha256(bytes);
+    if (origin.recorded) {
+      const auto provenance = read_provenance(path);
+      if (!provenance || !provenance->has("sha256") ||
+          provenance->text("sha256", 0) != file.sha256) {
+        fail(
+            "{}: is cut off or altered, since it lacks the digest in its provenance; restore it "
+            "from git, or run make replicate",
+            path.string());
+      }
+    }
+    classify(parse_csv(bytes, path.string()), file, parts);
+  }
+  std::map<std::pair<TableKind, Key>, const Part*> seen;
+  for (const Part& part : parts) {
+    const auto [twin, added] = seen.emplace(std::pair(part.kind, part.key), &part);
+    if (!added && twin->second->file.sha256 != part.file.sha256) {
+      fail("{}: and {} both hold {} {}{}; keep one of them", part.table.source,
+           twin->second->table.source, part.key[0], part.key[1],
+           part.key.size() > 2 ? " " + part.key[2] : "");
+    }
+  }
+  return parts;
+}
+
+}  // namespace qkspec::bench

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "qk/support/names.hpp"
+#include "qk/table/table.hpp"
+
+namespace qkspec::bench {
+
+enum class Evidence { Author, Own, Printed };
+inline constexpr Names<Evidence, 3> kEvidence{"evidence", {"author", "own", "printed"}};
+
+enum class Outcome { Reproduced, Consistent, NumbersDiffer, Contradicted, Inconclusive, NotRun };
+inline constexpr Names<Outcome, 6> kOutcomes{
+    "outcome",
+    {"reproduced", "consistent", "numbers-differ", "contradicted", "inconclusive", "not-run"}};
+
+enum class CheckKind { Conclusion, Figure, Reported };
+inline constexpr Names<CheckKind, 3> kCheckKinds{"kind of check",
+                                                 {"conclusion", "figure", "reported"}};
+
+/// Passed, failed, or nothing if the evidence cannot tell.
+using Decision = std::optional<bool>;
+
+struct Check {
+  std::string name;
+  CheckKind kind = CheckKind::Reported;
+  double printed = kMissing;
+  double observed = kMissing;
+  Decision passed{};
+  std::string printed_text{};  // as the paper has it: "0.029", "<=0.016", "0.90..0.99", head "5.2"
+  std::string observed_text{};
+};
+
+struct InputFile {
+  std::string name;
+  std::string sha256;
+  bool pinned = true;  // false for an author's table that differs from its pin
+  bool live = false;   // measured in this run
+  bool recorded = false;
+};
+
+struct Verdict {
+  std::string claim;
+  std::string statement;
+  Evidence evidence = Evidence::Author;
+  Outcome outcome = Outcome::NotRun;
+  std::string reason{};
+  double seconds = 0;
+  std::vector<Check> checks{};
+  std::string headline{};  // the check that the table shows
+  std::vector<InputFile> inputs{};
+  std::size_t live_runs = 0;
+  /// From data/expected.csv, if this verdict is held to it.
+  std::optional<Outcome> expected{};
+  /// Its evidence was asked for by name, could serve, and is not there.
+  bool evidence_missing = false;
+
+  [[nodiscard]] bool live() const;
+  [[nodiscard]] bool pinned() const;
+  [[nodiscard]] bool unexpected() const { return expected && *expected != outcome; }
+  /// "author", or "own" with where it came from.
+  [[nodiscard]] std::string evidence_label() const;
+  /// Null if the claim did not run.
+  [[nodiscard]] const Check* headline_check() const;
+};
+
+/// 1 if an outcome is unexpected, else 3 if evidence is missing, else 0; says why on standard
+/// error.
+int exit_status(const std::vector<Verdict>& verdicts);
+
+}  // namespace qkspec::bench

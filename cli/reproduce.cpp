@@ -1,0 +1,46 @@
+#include <fmt/core.h>
+
+#include "bench/claims/all.hpp"
+#include "bench/harness/session.hpp"
+#include "bench/report/report.hpp"
+#include "cli/commands.hpp"
+
+namespace qkspec::cli {
+namespace {
+
+int run(const Arguments& arguments) {
+  const std::vector<bench::Claim> claims = bench::select_claims(arguments.all("claim"));
+  const Path out = arguments.text("out").value_or("results/latest");
+  bench::Session session(arguments);
+  const bool preview = arguments.has("preview");
+  if (!preview) bench::require_writable_results(out);
+  const std::vector<bench::Verdict> verdicts = session.judge(claims);
+  if (preview) {
+    print(bench::terminal_table(verdicts));
+    return 0;
+  }
+  bench::write_results(out, verdicts);
+  print(bench::terminal_table(verdicts) + bench::terminal_notes(verdicts));
+  print(fmt::format("\nEvery check is in {}; verdicts.json and junit.xml stand beside it.\n",
+                    (out / "verdicts.md").string()));
+  return bench::exit_status(verdicts);
+}
+
+}  // namespace
+
+Command reproduce_command() {
+  std::vector<Option> options = bench::Session::options();
+  options.insert(options.begin(), {"claim", "ID", "judge only this claim; may be repeated", true});
+  options.push_back({"out", "DIR", "where the verdicts go (default: results/latest)"});
+  options.push_back({"preview", "", "print the table alone, write nothing, and exit 0"});
+  return {"qkspec reproduce",
+          "Judge the paper's claims on the evidence at hand; measures nothing.",
+          "",
+          0,
+          0,
+          options,
+          {"--claim clustering --evidence author", "--own-tables my-tables --out my-verdicts"},
+          run};
+}
+
+}  // namespace qkspec::cli

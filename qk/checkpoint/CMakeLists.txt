@@ -1,0 +1,5 @@
+file(GLOB families CONFIGURE_DEPENDS families/*.cpp)
+qkspec_library(checkpoint
+  SOURCES archive.cpp architecture.cpp config.cpp model.cpp npy.cpp safetensors.cpp tensor.cpp ${families}
+  PUBLIC qkspec::support
+  PRIVATE qkspec::hub nlohmann_json::nlohmann_json)

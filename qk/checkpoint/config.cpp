@@ -1,0 +1,95 @@
+#include "qk/checkpoint/config.hpp"
+
+#include <cmath>
+
+#include "qk/checkpoint/json.hpp"
+
+namespace qkspec::checkpoint {
+namespace {
+
+constexpr int kMaxDepth = 32;
+constexpr double kMaxSize = 1 << 24;
+
+}  // namespace
+
+Json parse_object(std::string_view text, const std::string& source) {
+  std::string plain;
+  int depth = 0;
+  bool quoted = false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    std::size_t bare = 0;
+    for (const std::string_view word : {"NaN", "Infinity", "-Infinity"}) {
+      if (!quoted && text.substr(i).starts_with(word)) bare = word.size();
+    }
+    if (bare > 0) {
+      plain += "null";
+      i += bare - 1;
+      continue;
+    }
+    const char c = text[i];
+    plain += c;
+    if (quoted && c == '\\' && i + 1 < text.size()) plain += text[++i];
+    if (c == '"') quoted = !quoted;
+    if (!quoted && (c == ']' || c == '}')) --depth;
+    if (!quoted && (c == '[' || c == '{') && ++depth > kMaxDepth) {
+      fail("{}: nests past the limit of {} levels; check that it is the right file", source,
+           kMaxDepth);
+    }
+  }
+  Json json = Json::parse(plain, nullptr, false);
+  if (!json.is_object())
+    fail("{}: does not hold a valid JSON object; mend it, or download it again", source);
+  return json;
+}
+
+Config::Config(std::string_view text, std::string source)
+    : source_(std::move(source)), json_(std::make_shared<Json>(parse_object(text, source_))) {}
+
+const Json* Config::find(const std::string& key) const {
+  const Json* at = json_.get();
+  for (std::size_t first = 0; first < key.size();) {
+    const std::size_t dot = std::min(key.find('.', first), key.size());
+    const auto next = at->find(key.substr(first, dot - first));
+    if (next == at->end() || next->is_null()) return nullptr;
+    at = &*next;
+    first = dot + 1;
+  }
+  return at;
+}
+
+void Config::bad(const std::string& key, const char* expected) const {
+  fail("{}: '{}' is {}; set it to {}", source_, key, has(key) ? "not valid" : "missing", expected);
+}
+
+std::size_t Config::size(const std::string& key, std::optional<std::size_t> otherwise) const {
+  const Json* value = find(key);
+  if (value == nullptr && otherwise) return *otherwise;
+  const double number = value != nullptr && value->is_number() ? value->get<double>() : 0;
+  if (number < 1 || number > kMaxSize || number != std::floor(number))
+    bad(key, "a whole number from 1 to 16777216");
+  return static_cast<std::size_t>(number);
+}
+
+double Config::number(const std::string& key, std::optional<double> otherwise) const {
+  const Json* value = find(key);
+  if (value == nullptr && otherwise) return *otherwise;
+  if (value == nullptr || !value->is_number()) bad(key, "a number");
+  return value->get<double>();
+}
+
+bool Config::flag(const std::string& key, bool otherwise) const {
+  const Json* value = find(key);
+  if (value == nullptr) return otherwise;
+  if (!value->is_boolean()) bad(key, "true or false");
+  return value->get<bool>();
+}
+
+std::string Config::text(const std::string& key,
+                         const std::optional<std::string>& otherwise) const {
+  const Json* value = find(key);
+  if (value == nullptr && otherwise) return *otherwise;
+  if (value == nullptr || !value->is_string()) bad(key, "a string");
+  return value->get<std::string>();
+}
+
+}  // namespace qkspec::checkpoint

@@ -1,0 +1,169 @@
+#include "qk/hub/hub.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "qk/support/build_info.hpp"
+#include "qk/support/error.hpp"
+
+namespace qkspec::hub {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string first_set(const char* name, const char* older_name, const std::string& otherwise) {
+  return environment(name).value_or(environment(older_name).value_or(otherwise));
+}
+
+Path home() { return environment("HF_HOME").value_or(user_cache() / "huggingface"); }
+
+std::string strip(std::string text, const char* characters = " \t\r\n") {
+  text.erase(text.find_last_not_of(characters) + 1);
+  return text.erase(0, text.find_first_not_of(characters));
+}
+
+std::string find_token() {
+  const Path file = environment("HF_TOKEN_PATH").value_or(home() / "token");
+  std::string token = first_set("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN", "");
+  std::error_code unreadable;
+  if (token.empty() && fs::is_regular_file(file, unreadable)) token = read_file(file);
+  token = strip(token);
+  if (printable(token) != token)
+    fail("the Hugging Face token spans lines; set HF_TOKEN to the token alone");
+  return token;
+}
+
+bool is_hex(const std::string& text, std::size_t length) {
+  return text.size() == length && text.find_first_not_of("0123456789abcdef") == std::string::npos;
+}
+
+}  // namespace
+
+bool is_repository_name(const std::string& name) {
+  const auto allowed = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.' || c == '/';
+  };
+  return is_contained(name) && std::all_of(name.begin(), name.end(), allowed) &&
+         std::count(name.begin(), name.end(), '/') <= 1 && !name.starts_with('.') &&
+         !name.ends_with('/');
+}
+
+bool is_contained(const std::string& path) {
+  const Path parts(path);
+  return !path.empty() && parts.is_relative() &&
+         std::find(parts.begin(), parts.end(), "..") == parts.end();
+}
+
+Repository::Repository(std::string name, std::string revision)
+    : name_(std::move(name)), revision_(std::move(revision)), token_(find_token()) {
+  if (!is_repository_name(name_)) fail("{}: is not a hub name; write it as owner/model", name_);
+  if (!is_contained(revision_))
+    fail("'{}' is not a revision; name a branch, a tag or a commit", revision_);
+  std::string folder = "models--" + name_;
+  if (const std::size_t slash = folder.find('/'); slash != std::string::npos)
+    folder.replace(slash, 1, "--");
+  folder_ = Path(first_set("HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", home() / "hub")) / folder;
+  if (is_hex(revision_, 40)) commit_ = revision_;
+}
+
+std::string Repository::url(const std::string& file) const {
+  std::string path;
+  for (const Path& part : Path(file)) path += "/" + percent_encode(part.string());
+  return fmt::format("{}/{}/resolve/{}{}",
+                     strip(environment("HF_ENDPOINT").value_or("https://huggingface.co"), "/"),
+                     name_, percent_encode(commit_.empty() ? revision_ : commit_), path);
+}
+
+Path Repository::snapshot(const std::string& file) const {
+  return folder_ / "snapshots" / commit_ / file;
+}
+
+Path Repository::absence_marker(const std::string& file) const {
+  return folder_ / ".no_exist" / commit_ / file;
+}
+
+bool Repository::cached(const std::string& file) const {
+  return !commit_.empty() && fs::exists(snapshot(file));
+}
+
+std::optional<Path> Repository::fetch(const std::string& file) {
+  if (!is_contained(file))
+    fail("{}: the file name '{}' leads outside the repository; the model is damaged", name_, file);
+  if (cached(file)) return snapshot(file);
+  if (!commit_.empty() && fs::exists(absence_marker(file))) return std::nullopt;
+  if (offline()) return from_cache(file, "HF_HUB_OFFLINE is set");
+
+  Response head = send({url(file), token_});
+  for (int failures = 1; wait_to_retry(head, failures); ++failures)
+    head = send({url(file), token_});
+  if (!head.error.empty() || head.status >= 500 || head.status == 429) {
+    return from_cache(file, "the hub cannot be reached (" + head.describe() + ")");
+  }
+  if (head.status == 200 || head.is_redirect()) return store(file, head);
+  const std::string code = head.header("x-error-code");
+  if (head.status != 404 || (!code.empty() && code != "EntryNotFound")) refuse(head);
+  if (!commit_.empty() && !code.empty()) write_file(absence_marker(file), "");
+  return std::nullopt;
+}
+
+std::optional<Path> Repository::from_cache(const std::string& file, const std::string& why) {
+  const Path reference = folder_ / "refs" / revision_;
+  if (commit_.empty() && fs::is_regular_file(reference)) {
+    const std::string commit = strip(read_file(reference));
+    if (is_hex(commit, 40)) commit_ = commit;
+  }
+  if (cached(file)) return snapshot(file);
+  if (!commit_.empty() && fs::exists(absence_marker(file))) return std::nullopt;
+  throw Unavailable(fmt::format(
+      "{}: {} is not in the cache, and {}; try again online, or name a folder that holds the model",
+      name_, file, why));
+}
+
+Path Repository::store(const std::string& file, const Response& head) {
+  std::string digest =
+      head.header("x-linked-etag").empty() ? head.header("etag") : head.header("x-linked-etag");
+  digest = strip(digest.starts_with("W/") ? digest.substr(2) : digest, "\"");
+  const std::string commit = head.header("x-repo-commit");
+  if (!is_hex(commit, 40) || !(is_hex(digest, 40) || is_hex(digest, 64))) {
+    throw Unavailable(fmt::format(
+        "{}: the answer for {} names no commit or digest; check HF_ENDPOINT and the proxy", name_,
+        file));
+  }
+  if (commit_.empty()) {
+    commit_ = commit;
+    const Path reference = folder_ / "refs" / revision_;
+    if (!fs::exists(reference) || read_file(reference) != commit) write_file(reference, commit);
+  }
+  Path link = snapshot(file);
+  if (cached(file)) return link;
+  const Path blob = folder_ / "blobs" / digest;
+  try {
+    download({url(file), token_, digest, name_ + "/" + file, blob,
+              folder_.parent_path() / ".locks" / folder_.filename() / (digest + ".lock")});
+  } catch (const Unavailable& error) {
+    throw Unavailable(std::string(error.what()) + "; run the command again to resume");
+  }
+  require_writable(link);
+  std::error_code error;
+  if (fs::is_symlink(link) && !fs::exists(link)) fs::remove(link, error);
+  fs::create_symlink(blob.lexically_relative(link.parent_path()), link, error);
+  return fs::exists(link) ? link : blob;  // some file systems have no links
+}
+
+void Repository::refuse(const Response& head) const {
+  const std::string code = head.header("x-error-code");
+  const char* remedy = "check the model's name";
+  if (code == "RevisionNotFound") {
+    remedy = "check --revision";
+  } else if (code == "GatedRepo") {
+    remedy = "accept the model's terms on huggingface.co and set HF_TOKEN";
+  } else if (head.status == 401) {
+    remedy = "check the name, and set a valid HF_TOKEN if the model is private or gated";
+  } else if (head.status == 403) {
+    remedy = "check that HF_TOKEN has access, and that a mirror carries the model";
+  }
+  throw Unavailable(
+      fmt::format("{} at {}: the hub refuses ({}); {}", name_, revision_, head.describe(), remedy));
+}
+
+}  // namespace qkspec::hub

@@ -1,0 +1,45 @@
+// Model files from the Hugging Face Hub, through the cache that its own clients use.
+#pragma once
+
+#include <optional>
+
+#include "qk/hub/download.hpp"
+
+namespace qkspec::hub {
+
+/// One revision of a model repository. The first file fetched fixes the commit for the rest.
+class Repository {
+ public:
+  /// `revision` is a branch, a tag or a commit. Endpoint, token and cache come from the usual
+  /// environment variables.
+  Repository(std::string name, std::string revision);
+
+  /// The cached file, downloaded if need be; nothing if the repository has no such file. Falls
+  /// back on the cache if the hub cannot be reached, and throws Unavailable if it is not there.
+  std::optional<Path> fetch(const std::string& file);
+
+  /// Known once a file has been fetched.
+  [[nodiscard]] const std::string& commit() const { return commit_; }
+
+ private:
+  [[nodiscard]] std::string url(const std::string& file) const;
+  [[nodiscard]] Path snapshot(const std::string& file) const;
+  [[nodiscard]] Path absence_marker(const std::string& file) const;
+  [[nodiscard]] bool cached(const std::string& file) const;
+  std::optional<Path> from_cache(const std::string& file, const std::string& why);
+  Path store(const std::string& file, const Response& head);
+  [[noreturn]] void refuse(const Response& head) const;
+
+  std::string name_;
+  std::string revision_;
+  std::string commit_;
+  std::string token_;
+  Path folder_;
+};
+
+/// Whether `name` has the form owner/model, or model alone.
+bool is_repository_name(const std::string& name);
+/// Whether `path` stays inside the folder that it is relative to.
+bool is_contained(const std::string& path);
+
+}  // namespace qkspec::hub

@@ -1,0 +1,1 @@
+qkspec_library(options SOURCES arguments.cpp PUBLIC qkspec::support PRIVATE Boost::program_options)

@@ -1,0 +1,131 @@
+#include "qk/scan/weights.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "qk/spectra/null.hpp"
+#include "qk/support/parallel.hpp"
+#include "qk/support/progress.hpp"
+#include "stats/describe.hpp"
+
+namespace qkspec::scan {
+namespace {
+
+using spectra::Matrix;
+using spectra::Spectral;
+using std::size_t;
+
+constexpr std::array<std::pair<const char*, double Spectral::*>, 4> kRatios{
+    {{"dir_frac", &Spectral::dir_frac},
+     {"D_head", &Spectral::d_head},
+     {"imag_mass", &Spectral::imag_mass},
+     {"henrici", &Spectral::henrici}}};
+
+Matrix gaussian_factor(const checkpoint::Model& model, stats::Random& random) {
+  Matrix factor(model.architecture.width, model.architecture.head_width);
+  random.fill_normal(factor.values);
+  spectra::centre_columns(factor);
+  return factor;
+}
+
+void add_null(Row& row, const Spectral& observed, const std::vector<Spectral>& draws) {
+  for (const auto& [name, member] : kRatios) {
+    std::vector<double> values(draws.size());
+    for (size_t i = 0; i < draws.size(); ++i) values[i] = draws[i].*member;
+    const double mean = stats::mean(values);
+    const double deviation = stats::standard_deviation(values);
+    row.emplace_back(fmt::format("{}_null_mean", name), mean);
+    row.emplace_back(fmt::format("{}_null_std", name), deviation);
+    row.emplace_back(fmt::format("{}_z", name), (observed.*member - mean) / deviation);
+  }
+}
+
+Row place(spectra::HeadIndex index) {
+  return {{"layer", static_cast<double>(index.layer)}, {"head", static_cast<double>(index.head)}};
+}
+
+}  // namespace
+
+void WeightScanner::measure_head(spectra::HeadIndex index, Row& row, Table& eigenvalues) const {
+  const size_t stream = index.layer * model_.architecture.heads + index.head;
+  stats::Random untrained(options_.seed, stream, UINT64_MAX);  // apart from the null's draws
+  const Matrix query =
+      options_.untrained ? gaussian_factor(model_, untrained) : query_factor(model_, index);
+  const Matrix key =
+      options_.untrained ? gaussian_factor(model_, untrained) : key_factor(model_, index);
+  const spectra::Core core(query, key);
+  if (core.square_norm() == 0) {
+    warn(fmt::format("{}: head {}.{} has a zero operator, so its measures are missing", model_.name,
+                     index.layer, index.head));
+  }
+  auto values = eig::eigenvalues(core.core.values, core.core.rows, options_.solver).values;
+  const Spectral spectral = spectra::measure_spectrum(values, core.square_norm());
+  const spectra::Shape shape = spectra::measure_shape(query, key);
+
+  row = place(index);
+  for (const auto& [name, member] : kRatios) row.emplace_back(name, spectral.*member);
+  row.insert(row.end(), {{"spectral_radius", spectral.spectral_radius},
+                         {"rank", shape.rank},
+                         {"content_pos_frac", shape.content_pos_frac}});
+  if (vocabulary_) {
+    row.emplace_back("self_match", vocabulary_->self_match(query, key));
+    row.emplace_back("copying",
+                     vocabulary_->copying(value_factor(model_, index), output_factor(model_, index),
+                                          options_.solver));
+  }
+  if (options_.null_draws > 0) {
+    add_null(row, spectral,
+             spectra::draw_null(shape.singular_values,
+                                {spectra::frame_dimension(model_), options_.null_draws,
+                                 options_.seed, stream, options_.solver}));
+  }
+
+  std::sort(values.begin(), values.end(), [](auto a, auto b) {
+    return std::pair(std::norm(a), a.imag()) > std::pair(std::norm(b), b.imag());
+  });
+  for (const std::complex<double> value : values) {
+    Row point = place(index);
+    point.insert(point.end(), {{"re", value.real()}, {"im", value.imag()}});
+    eigenvalues.append(point);
+  }
+}
+
+Table WeightScanner::measure_composition(size_t layer) {
+  const size_t heads = model_.architecture.heads;
+  const Matrix scores = composition_.with_earlier(layer);
+  Table table;
+  for (size_t head = 0; head < heads; ++head) {
+    for (size_t source = 0; source < scores.rows; ++source) {
+      const spectra::HeadIndex from{source / heads, source % heads};
+      Row row = place({layer, head});
+      row.insert(row.end(), {{"source_layer", static_cast<double>(from.layer)},
+                             {"source_head", static_cast<double>(from.head)},
+                             {"k_composition", scores(source, head)}});
+      table.append(row);
+    }
+  }
+  return table;
+}
+
+Scan WeightScanner::measure(size_t layer) {
+  if (!options_.untrained && !vocabulary_) vocabulary_.emplace(model_);
+  const size_t heads = model_.architecture.heads;
+  std::vector<Row> rows(heads);
+  std::vector<Table> eigenvalues(heads);
+  parallel_for(heads, [&](size_t head, size_t) {
+    try {
+      measure_head({layer, head}, rows[head], eigenvalues[head]);
+    } catch (const eig::MatrixError& error) {
+      fail("{}: a matrix of head {}.{} {}", model_.name, layer, head, error.cause);
+    }
+  });
+  Scan scan;
+  for (size_t head = 0; head < heads; ++head) {
+    scan.heads.append(rows[head]);
+    scan.eigenvalues.append(eigenvalues[head]);
+  }
+  if (!options_.untrained) scan.composition = measure_composition(layer);
+  return scan;
+}
+
+}  // namespace qkspec::scan

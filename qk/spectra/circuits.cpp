@@ -1,0 +1,140 @@
+#include "qk/spectra/circuits.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "qk/support/parallel.hpp"
+
+namespace qkspec::spectra {
+namespace {
+
+using checkpoint::View;
+using std::size_t;
+
+constexpr size_t kRowsAtOnce = 1024;
+
+// aᵀ·b for two tall matrices on disk. Each tile of the result is summed in one order, whichever
+// thread takes it; of a Gram matrix only the lower half is computed.
+Matrix cross_product(const View& a, const View& b) {
+  const size_t width = a.columns;
+  const size_t side = width <= 1024 ? 128 : 256;
+  const size_t strips = (width + side - 1) / side;
+  const auto strip_width = [&](size_t strip) { return std::min(side, width - strip * side); };
+  const bool gram = a.data == b.data;
+  std::vector<Matrix> tiles;
+  for (size_t t = 0; t < strips * strips; ++t)
+    tiles.emplace_back(strip_width(t / strips), strip_width(t % strips));
+  std::vector<Matrix> parts(gram ? strips : 2 * strips);
+  for (size_t first = 0; first < a.rows; first += kRowsAtOnce) {
+    parallel_for(parts.size(), [&](size_t part, size_t) {
+      parts[part] = to_matrix((part < strips ? a : b)
+                                  .row_range(first, std::min(kRowsAtOnce, a.rows - first))
+                                  .column_range(part % strips * side, strip_width(part % strips)));
+    });
+    parallel_for(tiles.size(), [&](size_t t, size_t) {
+      if (gram && t % strips > t / strips) return;
+      add_product(tiles[t], transposed(parts[t / strips]), parts[(gram ? 0 : strips) + t % strips]);
+    });
+  }
+  Matrix product(width, width);
+  for (size_t i = 0; i < width; ++i) {
+    for (size_t j = 0; j < width; ++j) {
+      const auto [row, column] = gram && j > i ? std::pair(j, i) : std::pair(i, j);
+      product(i, j) = tiles[row / side * strips + column / side](row % side, column % side);
+    }
+  }
+  return product;
+}
+
+Matrix column_sums(const View& view) {
+  Matrix sums(1, view.columns);
+  std::vector<double> row(view.columns);
+  for (size_t i = 0; i < view.rows; ++i) {
+    view.row_range(i, 1).read(row.data());
+    for (size_t j = 0; j < row.size(); ++j) sums(0, j) += row[j];
+  }
+  return sums;
+}
+
+}  // namespace
+
+// Centring E and U over d is left out: they only ever meet factors whose columns are centred.
+Vocabulary::Vocabulary(const checkpoint::Model& model)
+    : size_(static_cast<double>(model.tokens.rows)),
+      sum_(column_sums(model.tokens)),
+      gram_(cross_product(model.tokens, model.tokens)) {
+  const View& unembedding = model.unembedding.weight;
+  const bool tied = unembedding.data == model.tokens.data;
+  round_trip_ = tied ? gram_ : cross_product(unembedding, model.tokens);
+  const Matrix unembedding_sum = tied ? sum_ : column_sums(unembedding);
+  for (size_t i = 0; i < round_trip_.rows; ++i) {
+    const double mean = unembedding_sum(0, i) / size_;
+    for (size_t j = 0; j < round_trip_.columns; ++j) {
+      round_trip_(i, j) = model.final_norm.gain[i] * (round_trip_(i, j) - mean * sum_(0, j));
+    }
+  }
+  if (!std::isfinite(inner(round_trip_, gram_))) {
+    fail(
+        "{}: the embeddings hold a weight that is NaN or infinite; use a checkpoint from before it "
+        "diverged",
+        model.name);
+  }
+}
+
+double Vocabulary::self_match(const Matrix& query, const Matrix& key) const {
+  const Matrix gram_query = multiply(gram_, query);
+  const Matrix gram_key = multiply(gram_, key);
+  const double diagonal = inner(gram_query, key);
+  const double total = inner(multiply(sum_, query), multiply(sum_, key));
+  const double squares =
+      inner(multiply(transposed(query), gram_query), multiply(transposed(key), gram_key));
+  return (diagonal / size_ - (total - diagonal) / (size_ * (size_ - 1))) /
+         (std::sqrt(squares) / size_);
+}
+
+double Vocabulary::copying(const Matrix& value, const Matrix& output, eig::Solver solver) const {
+  const Matrix circuit = multiply(transposed(output), multiply(round_trip_, value));
+  const auto values = eig::eigenvalues(circuit.values, circuit.rows, solver).values;
+  const auto positive =
+      std::count_if(values.begin(), values.end(), [](auto z) { return z.real() > 0; });
+  return static_cast<double>(positive) / static_cast<double>(values.size());
+}
+
+// With Wq = Q·Rq and Wv = Q'·Rv, the orthonormal parts drop out of every norm:
+// ‖M·(Wv·Wo)ᵀ‖ = ‖(Rq·Wkᵀ)·(Rv·Wo)ᵀ‖. Only the small Rv are kept between layers.
+Matrix Composition::with_earlier(size_t layer) {
+  const size_t heads = model_.architecture.heads;
+  const size_t known = value_triangles_.size();
+  value_triangles_.resize(std::max(known, layer * heads));
+  parallel_for(value_triangles_.size() - known, [&](size_t i, size_t) {
+    value_triangles_[known + i] =
+        triangular_factor(value_factor(model_, {(known + i) / heads, (known + i) % heads}));
+  });
+
+  const size_t k = std::min(model_.architecture.head_width, model_.architecture.width);
+  Matrix readers(heads * k, model_.architecture.width);  // each head's at norm 1
+  parallel_for(heads, [&](size_t head, size_t) {
+    const Matrix reader = multiply(triangular_factor(query_factor(model_, {layer, head})),
+                                   transposed(key_factor(model_, {layer, head})));
+    const double norm = std::sqrt(inner(reader, reader));
+    std::transform(reader.values.begin(), reader.values.end(), &readers(head * k, 0),
+                   [&](double x) { return x / norm; });
+  });
+
+  Matrix scores(layer * heads, heads);
+  parallel_for(scores.rows, [&](size_t source, size_t) {
+    const Matrix writer = multiply(output_factor(model_, {source / heads, source % heads}),
+                                   transposed(value_triangles_[source]));
+    const Matrix overlaps = multiply(readers, writer);
+    const double square_norm = inner(writer, writer);
+    for (size_t head = 0; head < heads; ++head) {
+      double squares = 0;
+      for (size_t i = head * k * k; i < (head + 1) * k * k; ++i)
+        squares += overlaps.values[i] * overlaps.values[i];
+      scores(source, head) = std::sqrt(squares / square_norm);
+    }
+  });
+  return scores;
+}
+
+}  // namespace qkspec::spectra

@@ -1,0 +1,44 @@
+// A part is one file: each table's CSV, ended by a zero byte.
+#include "qk/table/journal.hpp"
+
+#include <fmt/core.h>
+
+#include "qk/support/build_info.hpp"
+#include "qk/support/digest.hpp"
+#include "qk/table/csv.hpp"
+
+namespace qkspec {
+
+Journal::Journal(const std::optional<Path>& output) {
+  if (output) require_writable(*output);
+  if (output && !std::filesystem::is_other(*output)) folder_ = with_suffix(*output, ".parts");
+}
+
+std::vector<Table> Journal::part(const std::string& key,
+                                 const std::function<std::vector<Table>()>& compute) {
+  if (!folder_) return compute();
+  const Path path = *folder_ / sha256(commit() + '\n' + key);
+  std::vector<Table> tables;
+  if (std::filesystem::exists(path)) {
+    if (!std::exchange(announced_, true))
+      fmt::print(stderr, "resuming from {}\n", folder_->string());
+    const std::string bytes = read_file(path);
+    for (std::size_t first = 0, end = 0; (end = bytes.find('\0', first)) != std::string::npos;
+         first = end + 1) {
+      tables.push_back(end == first ? Table()
+                                    : parse_csv(bytes.substr(first, end - first), path.string()));
+    }
+    return tables;
+  }
+  tables = compute();
+  std::string bytes;
+  for (const Table& table : tables) bytes += to_csv(table) + '\0';
+  write_file(path, bytes);
+  return tables;
+}
+
+void Journal::discard() {
+  if (folder_) std::filesystem::remove_all(*folder_);
+}
+
+}  // namespace qkspec

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "qk/support/files.hpp"
+#include "qk/table/table.hpp"
+
+namespace qkspec {
+
+/// The finished parts of a long job, kept in the folder `output`.parts so that the job resumes
+/// after a kill. Without an output nothing is kept.
+class Journal {
+ public:
+  explicit Journal(const std::optional<Path>& output);
+
+  /// The tables kept under `key`, which must name all that they depend on; else those that
+  /// `compute` returns, which are then kept.
+  std::vector<Table> part(const std::string& key,
+                          const std::function<std::vector<Table>()>& compute);
+  /// Call once the output is saved.
+  void discard();
+
+ private:
+  std::optional<Path> folder_;
+  bool announced_ = false;
+};
+
+}  // namespace qkspec

@@ -1,0 +1,107 @@
+#include "stats/intervals.hpp"
+
+#include <boost/math/distributions/students_t.hpp>
+#include <cmath>
+#include <exception>
+#include <limits>
+#include <map>
+#include <numeric>
+#include <stdexcept>
+
+#include "stats/describe.hpp"
+#include "stats/random.hpp"
+
+namespace qkspec::stats {
+namespace {
+
+using std::size_t;
+using Clusters = std::vector<std::vector<size_t>>;
+
+double upper_probability(double level) {
+  if (!(level > 0 && level < 1))
+    throw std::invalid_argument("interval: level must be between 0 and 1");
+  return (1 + level) / 2;
+}
+
+double critical_t(size_t count, double level) {
+  if (count < 2) return std::numeric_limits<double>::quiet_NaN();
+  return boost::math::quantile(boost::math::students_t(static_cast<double>(count - 1)),
+                               upper_probability(level));
+}
+
+double standard_error(Summary sample) {
+  return sample.deviation / std::sqrt(static_cast<double>(sample.count));
+}
+
+Interval resample(const Clusters& clusters, size_t row_count, const Statistic& statistic,
+                  const BootstrapOptions& options, const std::string& name) {
+  if (clusters.empty() || options.resamples == 0) {
+    throw std::invalid_argument("bootstrap: needs at least one row and one resample");
+  }
+  const double upper = upper_probability(options.level);
+  std::vector<double> values(options.resamples);
+  std::exception_ptr error;
+#pragma omp parallel for schedule(dynamic, 50)
+  for (size_t draw = 0; draw < options.resamples; ++draw) {
+    try {
+      Random random(options.seed, 0, draw);
+      std::vector<size_t> rows;
+      rows.reserve(row_count);
+      for (size_t i = 0; i < clusters.size(); ++i) {
+        const auto& cluster = clusters[random.below(clusters.size())];
+        rows.insert(rows.end(), cluster.begin(), cluster.end());
+      }
+      values[draw] = statistic(rows);
+    } catch (...) {
+#pragma omp critical(qkspec_bootstrap_error)
+      error = std::current_exception();
+    }
+  }
+  if (error) std::rethrow_exception(error);
+  const size_t undefined = std::erase_if(values, [](double value) { return std::isnan(value); });
+  if (clusters.size() == 1) values.clear();  // every resample is the data: no interval at all
+  std::vector<size_t> all(row_count);
+  std::iota(all.begin(), all.end(), 0);
+  return {statistic(all), quantile(values, 1 - upper), quantile(values, upper),
+          name + ", " + std::to_string(options.resamples) + " resamples, seed " +
+              std::to_string(options.seed) +
+              (undefined > 0 ? ", " + std::to_string(undefined) + " undefined" : "")};
+}
+
+}  // namespace
+
+Summary summarise(Sample sample) {
+  return {mean(sample), standard_deviation(sample), sample.size()};
+}
+
+Interval mean_interval(Summary sample, double level) {
+  const double margin = critical_t(sample.count, level) * standard_error(sample);
+  return {sample.mean, sample.mean - margin, sample.mean + margin, "Student's t interval"};
+}
+
+Interval ratio_interval(Summary numerator, Summary denominator, double level) {
+  const double ratio = numerator.mean / denominator.mean;
+  const double factor = std::exp(critical_t(std::min(numerator.count, denominator.count), level) *
+                                 std::hypot(standard_error(numerator) / numerator.mean,
+                                            standard_error(denominator) / denominator.mean));
+  return {ratio, ratio / factor, ratio * factor, "Student's t interval on the log of the ratio"};
+}
+
+Interval bootstrap(size_t rows, const Statistic& statistic, const BootstrapOptions& options) {
+  Clusters singles(rows);
+  for (size_t row = 0; row < rows; ++row) singles[row] = {row};
+  return resample(singles, rows, statistic, options, "percentile bootstrap");
+}
+
+Interval cluster_bootstrap(Sample labels, const Statistic& statistic,
+                           const BootstrapOptions& options) {
+  require_sample("cluster_bootstrap", "labels", labels, 1);
+  std::map<double, std::vector<size_t>> by_label;
+  for (size_t row = 0; row < labels.size(); ++row) by_label[labels[row]].push_back(row);
+  Clusters clusters;
+  for (auto& [label, rows] : by_label) clusters.push_back(std::move(rows));
+  return resample(clusters, labels.size(), statistic, options,
+                  "percentile bootstrap of " + std::to_string(clusters.size()) + " clusters");
+}
+
+}  // namespace qkspec::stats

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+
+#include "stats/test.hpp"
+
+namespace qkspec::stats {
+
+struct PermutationOptions {
+  /// Every split is enumerated if there are at most this many.
+  std::size_t most_enumerated = 20'000'000;
+  /// Otherwise this many are drawn, and p is (b + 1)/(draws + 1) for b as extreme as the data.
+  std::size_t draws = 99'999;
+  std::uint64_t seed = 0;
+};
+
+/// Tests mean(x) − mean(y), which is the statistic. Splits that differ from the observed one only
+/// by rounding count as ties with it.
+TestResult permutation_test(Sample x, Sample y, Alternative alternative,
+                            const PermutationOptions& options = {});
+
+}  // namespace qkspec::stats

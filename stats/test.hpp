@@ -1,0 +1,34 @@
+// What every hypothesis test takes and returns.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+namespace qkspec::stats {
+
+using Sample = std::span<const double>;
+
+/// `Greater`: the first sample tends to be larger, or the correlation is positive. An exact
+/// two-sided p counts the outcomes at least as far from the null mean; it does not double a tail.
+enum class Alternative { Greater, Less, TwoSided };
+
+struct TestResult {
+  double statistic = 0;
+  double p = 1;
+  std::string method;
+  /// Exact tests only: the p of the most extreme way to deal these values into groups of these
+  /// sizes. If it is not below the level, no outcome could have been significant.
+  std::optional<double> least_p;
+};
+
+/// How far a statistic lies from its null mean, in the direction that the alternative looks.
+double extremity(double deviation, Alternative alternative);
+
+enum class Infinities { Refused, Allowed };
+/// Throws std::invalid_argument, naming the function and its argument, if `sample` has fewer than
+/// `least` values or holds NaN.
+void require_sample(const char* function, const char* argument, Sample sample, std::size_t least,
+                    Infinities infinities = Infinities::Refused);
+
+}  // namespace qkspec::stats
