@@ -1,3 +1,3 @@
-foreach(folder harness claims report)
+foreach(folder harness claims report speed)
   add_subdirectory(${folder})
 endforeach()

@@ -23,6 +23,10 @@ int run(const Arguments& arguments) {
   print(bench::terminal_table(verdicts) + bench::terminal_notes(verdicts));
   print(fmt::format("\nEvery check is in {}; verdicts.json and junit.xml stand beside it.\n",
                     (out / "verdicts.md").string()));
+  if (const auto path = arguments.text("write-expected")) {
+    bench::write_expected(*path, verdicts);
+    return 0;
+  }
   return bench::exit_status(verdicts);
 }
 
@@ -32,6 +36,8 @@ Command reproduce_command() {
   std::vector<Option> options = bench::Session::options();
   options.insert(options.begin(), {"claim", "ID", "judge only this claim; may be repeated", true});
   options.push_back({"out", "DIR", "where the verdicts go (default: results/latest)"});
+  options.push_back(
+      {"write-expected", "FILE", "record these outcomes as the expected ones, and exit 0"});
   options.push_back({"preview", "", "print the table alone, write nothing, and exit 0"});
   return {"qkspec reproduce",
           "Judge the paper's claims on the evidence at hand; measures nothing.",

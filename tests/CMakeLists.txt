@@ -1,7 +1,10 @@
 find_package(Catch2 REQUIRED)
+find_package(Threads REQUIRED)
 
-add_library(qkspec_test_support STATIC support/main.cpp support/support.cpp)
-target_link_libraries(qkspec_test_support PUBLIC Catch2::Catch2 qkspec::table qkspec::kernels qkspec::stats)
+add_library(qkspec_test_support STATIC support/checkpoints.cpp support/main.cpp support/parquet_writer.cpp
+            support/server.cpp support/support.cpp)
+target_link_libraries(qkspec_test_support PUBLIC Catch2::Catch2 qkspec::table qkspec::hub qkspec::kernels qkspec::stats
+                      Threads::Threads)
 if(TARGET Catch2::Catch2WithMain AND Catch2_VERSION_MAJOR GREATER 2)
   target_link_libraries(qkspec_test_support PUBLIC Catch2::Catch2WithMain)
 endif()
@@ -17,7 +20,22 @@ function(qkspec_test folder)
   set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O0)
   target_link_libraries(test-${folder} PRIVATE qkspec_test_support ${ARG_LIBRARIES})
   add_test(NAME ${folder} COMMAND test-${folder})
+  # No test may reach the network, and tests that run side by side must not spin while they wait.
+  set_tests_properties(${folder} PROPERTIES ENVIRONMENT "HF_HUB_OFFLINE=1;OMP_WAIT_POLICY=passive")
 endfunction()
 set_source_files_properties(support/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
+qkspec_test(stats TWINS stats/plain.cpp)
+qkspec_test(table)
+qkspec_test(hub)
+qkspec_test(checkpoint LIBRARIES qkspec::checkpoint)
+qkspec_test(kernels)
+qkspec_test(eig TWINS eig/kinds.cpp LIBRARIES qkspec::eig)
+qkspec_test(spectra LIBRARIES qkspec::scan)
 qkspec_test(toy TWINS toy/plain_model.cpp LIBRARIES qkspec::toy qkspec::eig)
+qkspec_test(claims TWINS claims/synthetic.cpp LIBRARIES qkspec::claims qkspec::report qkspec::scan)
+qkspec_test(cli LIBRARIES nlohmann_json::nlohmann_json)
+
+get_property(claim_programs GLOBAL PROPERTY QKSPEC_CLAIM_PROGRAMS)
+add_dependencies(test-claims qkspec)
+add_dependencies(test-cli qkspec bench-eigen ${claim_programs})

@@ -30,7 +30,6 @@ int benchmark_main(int argc, char** argv, Command command) {
 
 benchmark::internal::Benchmark* register_benchmark(
     const std::string& name, const std::function<void(benchmark::State&)>& body) {
-  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library's registry owns it
   return benchmark::RegisterBenchmark(name.c_str(), body);
 }
 

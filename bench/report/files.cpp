@@ -60,7 +60,6 @@ std::string escape(const std::string& text, std::string_view special) {
   }
   return out;
 }
-std::string xml(const std::string& text) { return escape(text, "<>&\""); }
 std::string markdown(const std::string& text) { return escape(text, "<>&|*`[]\\"); }
 
 std::string markdown_table(const std::vector<Cells>& rows) {
@@ -110,7 +109,7 @@ std::string to_junit(const Verdicts& verdicts) {
   std::size_t skipped = 0;
   double seconds = 0;
   for (const Verdict& verdict : verdicts) {
-    const std::string summary = xml(kOutcomes.of(verdict.outcome) + ": " + verdict.reason);
+    const std::string summary = escape_xml(kOutcomes.of(verdict.outcome) + ": " + verdict.reason);
     cases +=
         fmt::format("    <testcase classname=\"{}\" name=\"{}/{}\" time=\"{:.6f}\">\n",
                     verdict.claim, verdict.claim, kEvidence.of(verdict.evidence), verdict.seconds);
@@ -135,6 +134,8 @@ std::string to_junit(const Verdicts& verdicts) {
 
 }  // namespace
 
+std::string escape_xml(const std::string& text) { return escape(text, "<>&\""); }
+
 void write_results(const Path& folder, const Verdicts& verdicts) {
   const std::array contents{to_markdown(verdicts), to_junit(verdicts), to_json(verdicts)};
   for (std::size_t i = 0; i < kFiles.size(); ++i) write_file(folder / kFiles[i], contents[i]);
@@ -142,6 +143,16 @@ void write_results(const Path& folder, const Verdicts& verdicts) {
 
 void require_writable_results(const Path& folder) {
   for (const char* name : kFiles) require_writable(folder / name);
+}
+
+void write_expected(const Path& path, const Verdicts& verdicts) {
+  std::string csv = "claim,evidence,outcome\n";
+  for (const Verdict& verdict : verdicts) {
+    if (verdict.outcome == Outcome::NotRun) continue;
+    csv += fmt::format("{},{},{}\n", verdict.claim, kEvidence.of(verdict.evidence),
+                       kOutcomes.of(verdict.outcome));
+  }
+  write_file(path, csv);
 }
 
 }  // namespace qkspec::bench

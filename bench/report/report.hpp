@@ -20,6 +20,11 @@ std::string terminal_table(const Verdicts& verdicts);
 /// The reason for each outcome short of a pass, and the legend.
 std::string terminal_notes(const Verdicts& verdicts);
 
+std::string escape_xml(const std::string& text);
+
+/// The outcomes, in the form of data/expected.csv.
+void write_expected(const Path& path, const Verdicts& verdicts);
+
 /// verdicts.json, verdicts.md and junit.xml.
 void write_results(const Path& folder, const Verdicts& verdicts);
 void require_writable_results(const Path& folder);

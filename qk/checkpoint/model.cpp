@@ -128,6 +128,7 @@ Model::Model(const std::string& source, const std::string& wanted_revision)
   if (!config_path)
     fail("{}: has no config.json at {}; check the name, and that it is a transformers model",
          source, revision);
+  folder = config_path->parent_path();
   std::string config = read_file(*config_path, kMaxConfigBytes);
   architecture = describe(Config(config, config_path->string()));  // before any large download
   archive_.emplace(source, locate);

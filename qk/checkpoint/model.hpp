@@ -35,6 +35,7 @@ class Model {
   std::string revision;
   /// The hub's commit; for a folder, a digest of its config and its files' sizes and times.
   std::string version;
+  Path folder;  // where its files are
   Architecture architecture;
 
   View tokens;  // [vocabulary, width]

@@ -99,6 +99,20 @@ void orthonormalise_top(Matrix& a, std::size_t rows) {
          1);
 }
 
+Matrix hessenberg_form(Matrix a) {
+  std::vector<double> scales(a.rows);
+  const int n = fortran(a.rows);
+  const int one = 1;
+  with_workspace("hessenberg_form", [&](double* work, const int* size, int* info) {
+    dgehrd_(&n, &one, &n, a.values.data(), &n, scales.data(), work, size, info);
+  });
+  Matrix h(a.rows, a.rows);
+  for (std::size_t j = 0; j < h.rows; ++j) {
+    for (std::size_t i = 0; i < std::min(j + 2, h.rows); ++i) h(i, j) = a(j, i);
+  }
+  return h;
+}
+
 std::vector<double> singular_values(Matrix a) {
   std::vector<double> values(std::min(a.rows, a.columns));
   const int m = fortran(a.columns);

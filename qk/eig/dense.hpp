@@ -42,6 +42,8 @@ Matrix triangular_factor(const Matrix& a);
 /// Replaces the first rows of a well-conditioned `a` by those of Q, in a = Q·R with R's diagonal
 /// positive.
 void orthonormalise_top(Matrix& a, std::size_t rows);
+/// An upper Hessenberg matrix that is orthogonally similar to aᵀ.
+Matrix hessenberg_form(Matrix a);
 /// Descending.
 std::vector<double> singular_values(Matrix a);
 /// Ascending.

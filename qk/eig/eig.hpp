@@ -10,13 +10,19 @@
 
 namespace qkspec::eig {
 
-enum class Solver { Eigen, Armadillo, Lapack };
-inline constexpr Solver kDefaultSolver = Solver::Lapack;
+/// `Batched` takes one matrix to a vector lane. Its result for a matrix is the same, bit for bit,
+/// whatever else is in the call, unless the whole call is too small or too large to gain from lanes
+/// and goes to LAPACK.
+enum class Solver { Eigen, Armadillo, Lapack, Batched };
+inline constexpr Solver kDefaultSolver = Solver::Batched;
 
 /// `order` eigenvalues for each matrix in turn, in no particular order within a matrix.
 struct Spectra {
   std::size_t order = 0;
   std::vector<std::complex<double>> values;
+  /// The matrices that `Batched` gave to LAPACK, and those of them that had not converged.
+  std::size_t handed_over = 0;
+  std::size_t unconverged = 0;
 
   [[nodiscard]] std::span<const std::complex<double>> of(std::size_t matrix) const {
     return std::span(values).subspan(matrix * order, order);

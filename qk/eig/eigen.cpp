@@ -2,6 +2,7 @@
 
 #include "qk/eig/backends.hpp"
 
+// bench-eigen compiles this file again for each instruction set, under another name.
 namespace qkspec::eig {
 
 bool solve_with_eigen(const double* matrix, Values values) {

@@ -25,6 +25,8 @@ void dtrsm_(const char* side, const char* triangle, const char* transpose, const
             const int* m, const int* n, const double* alpha, const double* a, const int* lda,
             double* b, const int* ldb, std::size_t, std::size_t, std::size_t, std::size_t);
 void dpotrf_(const char* triangle, const int* n, double* a, const int* lda, int* info, std::size_t);
+void dgehrd_(const int* n, const int* low, const int* high, double* a, const int* lda,
+             double* scales, double* work, const int* work_size, int* info);
 void openblas_set_num_threads(int count);
 char* openblas_get_config();
 char* openblas_get_corename();

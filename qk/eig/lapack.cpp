@@ -2,7 +2,6 @@
 #include <mutex>
 
 #include "qk/eig/backends.hpp"
-#include "qk/eig/fortran.hpp"
 
 namespace qkspec::eig {
 
@@ -17,6 +16,10 @@ std::string blas_kernel() {
 }
 
 bool solve_with_lapack(const double* matrix, Values values) {
+  return solve_with_dgeev(dgeev_, matrix, values);
+}
+
+bool solve_with_dgeev(decltype(dgeev_)* dgeev, const double* matrix, Values values) {
   const std::size_t order = values.size();
   // Rows a power of two apart share cache sets, so the copy is given a longer stride.
   const std::size_t stride = order % 32 == 0 ? order + 8 : order;
@@ -29,8 +32,8 @@ bool solve_with_lapack(const double* matrix, Values values) {
   const int one = 1;
   int info = 0;
   const auto call = [&](double* work, int size) {
-    dgeev_("N", "N", &n, a.data(), &lda, real.data(), imaginary.data(), nullptr, &one, nullptr,
-           &one, work, &size, &info, 1, 1);
+    dgeev("N", "N", &n, a.data(), &lda, real.data(), imaginary.data(), nullptr, &one, nullptr, &one,
+          work, &size, &info, 1, 1);
   };
   double best_size = 0;
   call(&best_size, -1);

@@ -27,6 +27,7 @@ bool could_be_formula(std::string_view text) {
 struct Record {
   std::vector<std::string> cells;
   size_t line = 0;
+  size_t after_blanks = 0;  // the empty records just before it
   bool unclosed_quote = false;
 
   [[nodiscard]] size_t filled() const {
@@ -45,7 +46,7 @@ class Splitter {
 
   // The next record that has something in it; false at the end of the text.
   bool next(Record& record) {
-    while (!rest_.empty()) {
+    for (record.after_blanks = 0; !rest_.empty(); ++record.after_blanks) {
       record.cells.clear();
       record.line = line_;
       do {
@@ -173,6 +174,11 @@ Table parse_csv(std::string_view bytes, const std::string& source) {
     }
     const bool comment = record.filled() == 1 && record.cells[0].starts_with("# ");
     if (comment || record.cells == header.cells) continue;
+    // With one column, an empty line before a value is how a missing value is written.
+    while (columns.size() == 1 && lines.size() < kMaxCells && record.after_blanks-- > 0) {
+      columns[0].texts.emplace_back();
+      lines.push_back(record.line);
+    }
     // R's write.table gives row names no heading.
     if (lines.empty() && record.extent() == columns.size() + 1 && record.cells[0] == "1") {
       columns.insert(columns.begin(), Column{});

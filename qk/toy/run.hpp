@@ -21,7 +21,7 @@ struct RunOptions {
   std::size_t steps = kPaperSteps;
   std::size_t eval_every = kPaperInterval;
   /// Ends the run this many steps after the evaluation that first sees formation.
-  std::optional<std::size_t> stop_after_formation;
+  std::optional<std::size_t> stop_after_formation{};
   double seconds_between_saves = 20;
 };
 

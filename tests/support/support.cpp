@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <thread>
 
+#include "qk/hub/download.hpp"
 #include "qk/kernels/machine.hpp"
 #include "qk/support/build_info.hpp"
 #include "qk/support/error.hpp"
@@ -64,7 +65,9 @@ void with_threads(std::size_t count, const std::function<void()>& body) {
 
 std::optional<Path> author_tables(const std::string& what) {
   if (const auto folder = environment("QKSPEC_AUTHOR_TABLES")) return *folder;
-  fmt::print("skipped: {}; set QKSPEC_AUTHOR_TABLES to run it\n", what);
+  const Path cache = hub::user_cache() / "qkspec" / "author-tables";
+  if (std::filesystem::exists(cache / "trainB/rope_imag_lam10.0_seed4.parquet")) return cache;
+  fmt::print("skipped: {}; run make reproduce online or set QKSPEC_AUTHOR_TABLES to run it\n", what);
   return std::nullopt;
 }
 

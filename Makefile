@@ -1,0 +1,69 @@
+# The front door. Plain CMake and CTest work too: see docs/development.md.
+SHELL := bash
+BUILD ?= build
+JOBS ?= $(shell nproc)
+PREFIX ?= /usr/local
+CMAKE_FLAGS ?=
+export BUILD JOBS QUICK FULL
+
+QKSPEC = $(BUILD)/bin/qkspec
+compile = cmake --build "$(BUILD)" --parallel $(JOBS) --target
+
+.PHONY: help reproduce test test-full reference replicate build bench lint install clean configure
+.NOTPARALLEL:
+MAKEFLAGS += --no-print-directory
+
+help:
+	@echo 'make reproduce   measure, and judge every claim (QUICK=1 measures nothing)'
+	@echo 'make test        run the tests (make test-full: also under sanitizers and Clang)'
+	@echo 'make bench       time the solvers, the trainer and the scan beside their peers'
+	@echo 'make replicate   measure again all that data/record holds (FULL=1: 6,000 steps a run)'
+	@echo 'make reference   rewrite results/reference and data/expected.csv'
+	@echo 'make build, make lint, make install PREFIX=..., make clean'
+
+configure:
+	@scripts/setup build
+	@scripts/configure $(CMAKE_FLAGS)
+
+build: configure
+	@$(compile) all
+
+reproduce:
+	@scripts/reproduce --plan
+	@$(MAKE) configure
+	@$(compile) qkspec
+	@scripts/reproduce "$(QKSPEC)"
+
+test: build
+	@cd "$(BUILD)" && ctest --verbose --parallel $(JOBS) | sed -E '/^[0-9]+: (Test |Working |$$|===)/d'; exit "$${PIPESTATUS[0]}"
+
+test-full: test
+	@scripts/setup clang
+	@CC=clang CXX=clang++ $(MAKE) test BUILD="$(BUILD)/clang-sanitize" \
+	  CMAKE_FLAGS='-DQKSPEC_SANITIZE=address,undefined -DCMAKE_CXX_FLAGS_RELEASE=-O1'
+
+reference: configure
+	@$(compile) qkspec
+	@"$(QKSPEC)" reproduce --evidence author --out "$(BUILD)/author-check" >/dev/null || test $$? = 1
+	@"$(QKSPEC)" reproduce --write-expected data/expected.csv --out "$(BUILD)/author-check" >/dev/null
+	@"$(QKSPEC)" reproduce --out results/reference
+
+replicate: configure
+	@$(compile) qkspec
+	@scripts/replicate "$(QKSPEC)"
+
+bench: configure
+	@$(compile) bench-eigen bench-train bench-scan
+	@scripts/bench "$(BUILD)/bin" "$(or $(OUT),results/latest)"
+
+lint: configure
+	@scripts/setup lint
+	@$(compile) qkspec_commit
+	@scripts/lint
+
+install: configure
+	@$(compile) qkspec
+	@cmake --install "$(BUILD)" --prefix "$(PREFIX)"
+
+clean:
+	rm -rf "$(BUILD)"

@@ -1,0 +1,30 @@
+qkspec_library(speed
+  SOURCES peer.cpp timing.cpp
+  PUBLIC qkspec::benchmark_main qkspec::kernels qkspec::report)
+set_source_files_properties(peer.cpp PROPERTIES
+  COMPILE_DEFINITIONS QKSPEC_PEERS="${CMAKE_CURRENT_SOURCE_DIR}/peers")
+
+add_executable(bench-train train.cpp)
+target_link_libraries(bench-train PRIVATE qkspec::speed qkspec::toy)
+
+add_executable(bench-scan scan.cpp)
+target_link_libraries(bench-scan PRIVATE qkspec::speed qkspec::hub qkspec::scan)
+
+add_executable(bench-eigen contenders.cpp eigen.cpp plot.cpp workloads.cpp)
+target_link_libraries(bench-eigen PRIVATE qkspec::speed qkspec::hub qkspec::spectra ${CMAKE_DL_LIBS})
+
+# Eigen chooses its vector code when it is compiled, so a fair race needs a build for each set.
+# Renaming its namespace keeps the builds' templates apart.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(avx2_flags -mavx2 -mfma)
+  set(avx512_flags -mavx512f -mavx512dq -mavx512vl -mfma)
+  foreach(set avx2 avx512)
+    add_library(qkspec_eigen_${set} STATIC ${PROJECT_SOURCE_DIR}/qk/eig/eigen.cpp)
+    target_link_libraries(qkspec_eigen_${set} PRIVATE qkspec::support Eigen3::Eigen)
+    target_compile_options(qkspec_eigen_${set} PRIVATE ${${set}_flags} -ffp-contract=fast -w)
+    target_compile_definitions(qkspec_eigen_${set} PRIVATE
+      Eigen=Eigen_${set} solve_with_eigen=solve_with_eigen_${set})
+    set_target_properties(qkspec_eigen_${set} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+    target_link_libraries(bench-eigen PRIVATE qkspec_eigen_${set})
+  endforeach()
+endif()

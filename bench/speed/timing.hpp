@@ -1,0 +1,30 @@
+// What the speed benchmarks share: their common options, and a summary table.
+#pragma once
+
+#include "bench/harness/benchmark_main.hpp"
+#include "qk/table/table.hpp"
+
+namespace qkspec::bench {
+
+/// `own`, and --instruction-set, --table and -o.
+std::vector<Option> with_speed_options(std::vector<Option> own);
+
+/// Applies --instruction-set to our kernels. Call before registering anything.
+void choose_instruction_set(const Arguments& arguments);
+
+/// Runs what is registered. With --table it prints `summarise()` in place of Google Benchmark's own
+/// output, and with -o it saves that too.
+void run_and_summarise(const Arguments& arguments, const std::string& title,
+                       const std::function<Table()>& summarise);
+
+/// Gives a race's figures to its counters, and adds them to `summary` as a row.
+void add_result(benchmark::State& state, Table& summary, Row labels, const Row& figures,
+                const std::string& peer);
+
+/// Google Benchmark has no neutral skip: this runs empty iterations, and says why in the label.
+void skip(benchmark::State& state, const std::string& why);
+
+/// The CPU, the instruction set and the BLAS kernel.
+std::string machine_line();
+
+}  // namespace qkspec::bench

@@ -1,0 +1,75 @@
+#include "bench/speed/workloads.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "qk/spectra/factors.hpp"
+#include "stats/random.hpp"
+
+namespace qkspec::bench {
+namespace {
+
+using checkpoint::MatrixBatch;
+using eig::Matrix;
+
+Matrix gaussian(std::size_t rows, std::size_t columns, stats::Random& random) {
+  Matrix matrix(rows, columns);
+  random.fill_normal(matrix.values);
+  return matrix;
+}
+
+void append(MatrixBatch& batch, const Matrix& matrix) {
+  batch.order = matrix.rows;
+  batch.values.insert(batch.values.end(), matrix.values.begin(), matrix.values.end());
+}
+
+}  // namespace
+
+Workload gaussian_cores(std::size_t order) {
+  return {fmt::format("gaussian-{}", order), [order] {
+            stats::Random random(0, order);
+            MatrixBatch batch;
+            const std::size_t count = order <= 32 ? 256 : order <= 64 ? 64 : order <= 128 ? 16 : 8;
+            for (std::size_t i = 0; i < count; ++i) append(batch, gaussian(order, order, random));
+            return batch;
+          }};
+}
+
+Workload model_cores(const std::string& name, const std::string& model) {
+  return {name, [model] {
+            const checkpoint::Model weights(model, "");
+            MatrixBatch batch;
+            for (std::size_t layer = 0; layer < weights.architecture.layers; ++layer) {
+              for (std::size_t head = 0; head < weights.architecture.heads; ++head) {
+                append(batch, multiply(transposed(spectra::key_factor(weights, {layer, head})),
+                                       spectra::query_factor(weights, {layer, head})));
+              }
+            }
+            return batch;
+          }};
+}
+
+Workload dense_operator() {
+  return {"dense-768", [] {
+            stats::Random random(0);
+            const Matrix query = gaussian(768, 64, random);
+            const Matrix key = gaussian(768, 64, random);
+            MatrixBatch batch;
+            append(batch, multiply(query, transposed(key)));
+            return batch;
+          }};
+}
+
+Workload user_batch(const Path& path) {
+  MatrixBatch batch = checkpoint::read_npy(path);
+  if (batch.values.empty()) fail("{}: holds no matrices; save at least one", path.string());
+  const auto bad = std::find_if(batch.values.begin(), batch.values.end(),
+                                [](double x) { return !std::isfinite(x); });
+  if (bad != batch.values.end()) {
+    fail("{}: matrix {} has an entry that is NaN or infinite; mend or remove it", path.string(),
+         static_cast<std::size_t>(bad - batch.values.begin()) / (batch.order * batch.order));
+  }
+  return {path.stem().string(), [batch = std::move(batch)] { return batch; }};
+}
+
+}  // namespace qkspec::bench

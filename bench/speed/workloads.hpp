@@ -1,0 +1,23 @@
+// The matrices that bench-eigen races on.
+#pragma once
+
+#include <functional>
+
+#include "qk/checkpoint/npy.hpp"
+
+namespace qkspec::bench {
+
+struct Workload {
+  std::string name;
+  /// Called when first needed, since it may download. Throws hub::Unavailable if it cannot.
+  std::function<checkpoint::MatrixBatch()> load;
+};
+
+Workload gaussian_cores(std::size_t order);
+/// Every head's core.
+Workload model_cores(const std::string& name, const std::string& model);
+/// The d × d operator of one head of GPT-2's shape: what solving the core avoids.
+Workload dense_operator();
+Workload user_batch(const Path& path);
+
+}  // namespace qkspec::bench

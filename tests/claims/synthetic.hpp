@@ -1,0 +1,42 @@
+// Invented own evidence on which every claim's conclusion holds, and a way to judge it.
+#pragma once
+
+#include <map>
+
+#include "bench/harness/verdict.hpp"
+#include "tests/support/support.hpp"
+
+namespace qkspec::test {
+
+/// By file name, without ".csv".
+using Tables = std::map<std::string, Table>;
+
+/// Models "gpt2", "pythia-410m", "rope-1", "rope-2", "ape-1" … "ape-3"; "untrained"; "effects-gpt2",
+/// "effects-pythia" and "composition"; checkpoints "step0" …; and runs "ape free 0" ….
+Tables synthetic_tables();
+
+/// A run that forms at `formed` and is evaluated every 100 steps until `last`.
+Table synthetic_run(const std::string& arm, std::size_t seed, double formed, double last = 6000);
+
+/// Replaces each value of a column by change(value, row).
+void edit(Table& table, const std::string& column, const std::function<double(double, std::size_t)>& change);
+void fill(Table& table, const std::string& column, double value);
+void negate(Table& table, const std::string& column);
+
+/// Points QKSPEC_DATA at a folder with the paper's figures, no record and nothing expected.
+struct Workbench {
+  Workbench();
+  /// Writes the tables to a new folder, and returns it.
+  Path shelve(const Tables& tables);
+  bench::Verdict judge(const std::string& claim, const Tables& own, const Tables& live = {});
+
+  Scratch scratch;
+  ScopedVariable data;
+  int folders = 0;
+};
+
+/// In this process, with these options of `qkspec reproduce`.
+std::vector<bench::Verdict> judge(const std::map<std::string, std::vector<std::string>>& options);
+const bench::Check& check_named(const bench::Verdict& verdict, const std::string& name);
+
+}  // namespace qkspec::test

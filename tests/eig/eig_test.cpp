@@ -1,0 +1,182 @@
+#include <cmath>
+#include <cstring>
+
+#include "qk/eig/backends.hpp"
+#include "qk/eig/verify.hpp"
+#include "tests/eig/kinds.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/support.hpp"
+
+namespace qkspec::test {
+namespace {
+
+using namespace eig;
+using std::size_t;
+
+std::vector<double> gaussian_batch(size_t order, size_t count) {
+  std::vector<double> batch(count * order * order);
+  stats::Random(order, count).fill_normal(batch);
+  return batch;
+}
+
+void put(std::vector<double>& batch, size_t index, const Matrix& matrix) {
+  std::copy(matrix.values.begin(), matrix.values.end(), &batch[index * matrix.values.size()]);
+}
+
+bool same_bits(std::span<const std::complex<double>> a, std::span<const std::complex<double>> b) {
+  return a.size() == b.size() && std::memcmp(a.data(), b.data(), a.size_bytes()) == 0;
+}
+
+void check_solution(const Hard& hard, std::span<const std::complex<double>> values) {
+  CHECK(backward_error(hard.matrix.values, values) < kErrorThreshold);
+  if (!hard.spectrum.empty()) CHECK(pairing_distance(values, hard.spectrum) <= hard.tolerance);
+}
+
+// Eleven places make a whole batch and a partial one at every vector width. The neighbours are other
+// hard matrices in the first half, and Gaussian ones in the second.
+void check_in_every_lane(const Hard& hard, const std::vector<Hard>& neighbours) {
+  constexpr size_t kPlaces = 11;
+  const size_t order = hard.matrix.rows;
+  Spectrum first;
+  for (size_t place = 0; place < kPlaces; ++place) {
+    std::vector<double> batch = gaussian_batch(order, kPlaces);
+    for (size_t i = 0; i < kPlaces / 2 && !neighbours.empty(); ++i) put(batch, i, neighbours[(5 * place + i) % neighbours.size()].matrix);
+    put(batch, place, hard.matrix);
+    const Spectra spectra = eigenvalues(batch, order, Solver::Batched);
+    CHECK(spectra.handed_over == 0);
+    if (place == 0) first.assign(spectra.of(0).begin(), spectra.of(0).end());
+    CHECK(same_bits(spectra.of(place), first));
+  }
+  check_solution(hard, first);
+}
+
+TEST_CASE("lanes solve LAPACK's kinds of test matrix, alike in every lane and instruction set") {
+  const size_t order = GENERATE(1, 2, 3, 5, 10, 16, 27);
+  stats::Random random(order);
+  const std::vector<Hard> kinds = lapack_kinds(order, random);
+  on_every_instruction_set([&](const std::string& set) {
+    for (const Hard& hard : kinds) {
+      CAPTURE(set, order, hard.name);
+      check_in_every_lane(hard, kinds);
+    }
+  });
+}
+
+TEST_CASE("lanes solve the matrices that have stalled other codes") {
+  on_every_instruction_set([&](const std::string& set) {
+    for (const Hard& hard : traps()) {
+      CAPTURE(set, hard.matrix.rows, hard.name);
+      check_in_every_lane(hard, {});
+    }
+  });
+}
+
+TEST_CASE("the hard kinds at the orders of real heads") {
+  const size_t order = GENERATE(64, 128);
+  stats::Random random(order);
+  const std::vector<Hard> kinds = lapack_kinds(order, random);
+  std::vector<double> batch(kinds.size() * order * order);
+  for (size_t i = 0; i < kinds.size(); ++i) put(batch, i, kinds[i].matrix);
+  on_every_instruction_set([&](const std::string& set) {
+    const Spectra spectra = eigenvalues(batch, order, Solver::Batched);
+    CHECK(spectra.handed_over == 0);
+    for (size_t i = 0; i < kinds.size(); ++i) {
+      CAPTURE(set, order, kinds[i].name);
+      check_solution(kinds[i], spectra.of(i));
+    }
+  });
+}
+
+TEST_CASE("the other solvers are right, or say that they did not converge") {
+  const Solver solver = GENERATE(Solver::Eigen, Solver::Armadillo, Solver::Lapack);
+  stats::Random random(1);
+  std::vector<Hard> cases = lapack_kinds(10, random);
+  for (const Hard& hard : traps()) cases.push_back(hard);
+  for (Hard& hard : cases) {
+    CAPTURE(kSolvers.of(solver), hard.name);
+    // Eigen neither balances nor isolates, so it keeps only its backward error there.
+    if (solver == Solver::Eigen && (hard.name.starts_with("needs balancing") || hard.tolerance == 0)) hard.spectrum.clear();
+    try {
+      check_solution(hard, eigenvalues(hard.matrix.values, hard.matrix.rows, solver).values);
+    } catch (const MatrixError& error) {
+      CHECK(solver == Solver::Eigen);
+      CHECK_HAS(error.what(), "did not converge in eigen");
+    }
+  }
+}
+
+TEST_CASE("every solver agrees with LAPACK, on any number of threads") {
+  const size_t order = GENERATE(7, 33, 128, 256);
+  const std::vector<double> batch = gaussian_batch(order, order < 128 ? 19 : 4);
+  const Spectra reference = eigenvalues(batch, order, Solver::Lapack);
+  for (const Solver solver : {Solver::Eigen, Solver::Armadillo, Solver::Batched}) {
+    CAPTURE(order, kSolvers.of(solver));
+    Spectra spectra;
+    with_threads(1, [&] { spectra = eigenvalues(batch, order, solver); });
+    with_threads(3, [&] { CHECK(same_bits(eigenvalues(batch, order, solver).values, spectra.values)); });
+    CHECK(spectra.handed_over == 0);
+    CHECK(pairing_distance(spectra.of(3), reference.of(3)) < 1e-10);
+  }
+}
+
+TEST_CASE("what lanes cannot do goes to LAPACK, and is counted") {
+  CHECK(eigenvalues(gaussian_batch(20, 1), 20).handed_over == 1);
+  CHECK(!lanes_pay(1000, 64));
+  on_every_instruction_set([](const std::string&) {
+    std::vector<double> batch = gaussian_batch(12, 9);
+    const Spectra patient = eigenvalues(batch, 12);
+    Spectra hasty = patient;
+    solve_in_lanes(batch, hasty, 6);
+    CHECK((hasty.unconverged > 0 && hasty.unconverged < 9));
+    CHECK(hasty.handed_over == hasty.unconverged);
+    size_t untouched = 0;
+    for (size_t i = 0; i < 9; ++i) {
+      CHECK(pairing_distance(hasty.of(i), patient.of(i)) < 1e-12);
+      untouched += same_bits(hasty.of(i), patient.of(i)) ? 1 : 0;
+    }
+    CHECK(untouched == 9 - hasty.unconverged);
+
+    batch[0] = 1e-200;  // a range too wide to square
+    const Spectra wide = eigenvalues(batch, 12);
+    CHECK((wide.handed_over == 1 && wide.unconverged == 0));
+    CHECK(backward_error(std::span(batch).first(144), wide.of(0)) < kErrorThreshold);
+    CHECK(same_bits(wide.of(1), patient.of(1)));
+  });
+}
+
+TEST_CASE("an entry that is not finite is an error that names the matrix") {
+  const Solver solver = GENERATE(Solver::Eigen, Solver::Armadillo, Solver::Lapack, Solver::Batched);
+  const double bad = GENERATE(NAN, INFINITY, -INFINITY);
+  on_every_instruction_set([&](const std::string&) {
+    for (const size_t entry : {0, 12, 24}) {
+      std::vector<double> batch = gaussian_batch(5, 12);
+      batch[250 + entry] = batch[275] = bad;
+      CHECK_FAILS(eigenvalues(batch, 5, solver), "matrix 10 has an entry that is NaN or infinite");
+    }
+  });
+  CHECK(eigenvalues({}, 5, solver).values.empty());
+  CHECK_FAILS(eigenvalues(gaussian_batch(5, 1), 4, solver), "whole matrices");
+}
+
+TEST_CASE("the error measure matches a full SVD, and catches wrong spectra") {
+  stats::Random random(8);
+  const Matrix a = gaussian_matrix(9, random);
+  const Spectrum right = eigenvalues(a.values, 9).values;
+  CHECK(backward_error(a.values, right) < 1);
+  // Opposite moves keep tr A, so that only the residual or tr A² can tell.
+  Spectrum moved = right;
+  moved[0] += 1e-8;
+  moved[8] -= 1e-8;
+  const double unit = 9 * 0x1p-52 * std::sqrt(inner(a, a));
+  const double residual = std::max(plain_least_singular_value(a, moved[0]), plain_least_singular_value(a, moved[8])) / unit;
+  const double trace = 2e-8 * std::abs(right[0] - right[8]) / std::sqrt(inner(a, a)) / unit;
+  CHECK_NEAR(backward_error(a.values, moved) / std::max(residual, trace), 1, 0.01);
+  Spectrum doubled = right;
+  doubled[0] = right[8];
+  CHECK(backward_error(a.values, doubled) > 1e9);
+  doubled[0] = NAN;
+  CHECK(std::isinf(backward_error(a.values, doubled)));
+}
+
+}  // namespace
+}  // namespace qkspec::test

@@ -1,0 +1,33 @@
+// Matrices that are hard for eigenvalue solvers, and a way to compare spectra.
+#pragma once
+
+#include <complex>
+#include <span>
+#include <string>
+
+#include "qk/eig/dense.hpp"
+#include "stats/random.hpp"
+
+namespace qkspec::test {
+
+using Spectrum = std::vector<std::complex<double>>;
+
+struct Hard {
+  std::string name;
+  eig::Matrix matrix;
+  Spectrum spectrum{};  // empty if it is not known
+  double tolerance = 0;
+};
+
+eig::Matrix gaussian_matrix(std::size_t order, stats::Random& random);
+/// The 21 kinds of matrix in LAPACK's own tests of DGEEV.
+std::vector<Hard> lapack_kinds(std::size_t order, stats::Random& random);
+/// Matrices that have stalled or misled QR codes, with their spectra.
+std::vector<Hard> traps();
+
+/// The largest distance in the best pairing of two spectra.
+double pairing_distance(std::span<const std::complex<double>> a, std::span<const std::complex<double>> b);
+/// σ_min(A − λI), by a full SVD.
+double plain_least_singular_value(const eig::Matrix& a, std::complex<double> shift);
+
+}  // namespace qkspec::test

@@ -1,0 +1,128 @@
+// Every server here is the test's own, on loopback.
+#include "qk/hub/hub.hpp"
+
+#include <future>
+
+#include "qk/support/digest.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/server.hpp"
+#include "tests/support/support.hpp"
+
+namespace qkspec::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Online {
+  Scratch scratch;
+  ScopedVariable online{"HF_HUB_OFFLINE", "0"};
+  ScopedVariable cache{"HF_HUB_CACHE", scratch.path};
+  ScopedVariable token{"HF_TOKEN", "test-token"};
+  std::string body = std::string(3000, 'a') + std::string(3000, 'b');
+  std::string commit = std::string(40, 'c');
+  Path target = scratch / "file";
+
+  void download(const std::string& url) const { hub::download({url + "/file", "", sha256(body), "file", target, scratch / "lock"}); }
+  [[nodiscard]] std::string describing(const std::string& digest) const { return "X-Repo-Commit: " + commit + "\r\nETag: W/\"" + digest + "\"\r\n"; }
+};
+
+TEST_CASE_METHOD(Online, "a dropped download resumes where it stopped") {
+  Server server([&](const HttpRequest& request) { return http_file(request, body).substr(0, 2500); });
+  download(server.url);
+  CHECK(read_file(target) == body);
+  CHECK(server.requests().size() == 3);
+  CHECK_HAS(server.requests()[1].header("Range"), "bytes=24");
+  CHECK(!fs::exists(scratch / "file.incomplete"));
+}
+
+TEST_CASE_METHOD(Online, "whatever an earlier attempt left, the file ends whole") {
+  const std::string left = GENERATE_COPY(as<std::string>{}, body.substr(0, 100), body, body + "more", "wrong");
+  const bool ignores_ranges = GENERATE(false, true);
+  write_file(scratch / "file.incomplete", left);
+  const Server server([&](const HttpRequest& request) { return ignores_ranges ? http_response(request, 200, body) : http_file(request, body); });
+  download(server.url);
+  CHECK(read_file(target) == body);
+}
+
+TEST_CASE_METHOD(Online, "a wrong digest is an error, and leaves no file") {
+  const Server server([&](const HttpRequest& request) { return http_file(request, "altered"); });
+  CHECK_FAILS(download(server.url), "does not have the digest");
+  CHECK(!fs::exists(target));
+  CHECK(!fs::exists(scratch / "file.incomplete"));
+}
+
+TEST_CASE_METHOD(Online, "a busy server is retried a few times, and a refusal not at all") {
+  std::vector<int> statuses{200, 503, 429};
+  Server server([&](const HttpRequest& request) {
+    const int status = statuses.back();
+    if (statuses.size() > 1) statuses.pop_back();
+    return http_response(request, status, status == 200 ? body : "busy", "Retry-After: 0\r\n");
+  });
+  SECTION("until it answers") {
+    download(server.url);
+    CHECK(read_file(target) == body);
+  }
+  SECTION("but not for ever") {
+    statuses = {GENERATE(500, 403)};
+    CHECK_THROWS_AS(download(server.url), hub::Unavailable);
+    CHECK(server.requests().size() == (statuses[0] == 500 ? 4 : 1));
+  }
+}
+
+TEST_CASE_METHOD(Online, "two downloads that share a cache fetch once") {
+  Server server([&](const HttpRequest& request) { return http_file(request, body); });
+  auto other = std::async(std::launch::async, [&] { download(server.url); });
+  download(server.url);
+  other.get();
+  CHECK(read_file(target) == body);
+  CHECK(server.requests().size() == 1);
+}
+
+TEST_CASE_METHOD(Online, "the hub's cache layout, and a token that stays with its own port") {
+  Server storage([&](const HttpRequest& request) { return http_file(request, body); });
+  std::optional<Server> server;
+  server.emplace([&](const HttpRequest& request) {
+    if (request.path.starts_with("/old/")) return http_response(request, 307, "", "Location: /new/" + request.path.substr(5) + "\r\n");
+    if (request.path.ends_with("config.json")) return http_file(request, "{}", describing(git_blob_sha1("{}")));
+    if (request.path.ends_with("absent")) return http_response(request, 404, "", "X-Error-Code: EntryNotFound\r\n");
+    return http_response(request, 302, "", describing("x") + "X-Linked-Etag: \"" + sha256(body) + "\"\r\nLocation: " + storage.url + "/signed\r\n");
+  });
+  const ScopedVariable endpoint("HF_ENDPOINT", server->url + "/");
+  hub::Repository repository("old/model", "refs/pr/1");
+  CHECK(read_file(*repository.fetch("config.json")) == "{}");
+  CHECK(read_file(*repository.fetch("weights")) == body);
+  CHECK(!repository.fetch("absent"));
+
+  const Path folder = scratch / "models--old--model";
+  CHECK(read_file(folder / "refs/refs/pr/1") == commit);
+  CHECK(fs::read_symlink(folder / "snapshots" / commit / "weights") == "../../blobs/" + sha256(body));
+  CHECK(server->requests()[0].path == "/old/model/resolve/refs%2Fpr%2F1/config.json");
+  CHECK_HAS(server->requests().back().path, commit);
+  CHECK(server->requests().back().header("Authorization") == "Bearer test-token");
+  CHECK(storage.requests().at(0).header("Authorization").empty());
+
+  server.reset();  // the hub is now out of reach
+  hub::Repository again("old/model", "refs/pr/1");
+  CHECK(read_file(*again.fetch("weights")) == body);
+  CHECK(!again.fetch("absent"));
+  CHECK_FAILS(again.fetch("other"), "other is not in the cache, and the hub cannot be reached");
+}
+
+TEST_CASE_METHOD(Online, "the hub's refusals name their remedy") {
+  Server server([&](const HttpRequest& request) {
+    if (request.path.starts_with("/a/gated")) return http_response(request, 403, "", "X-Error-Code: GatedRepo\r\n");
+    if (request.path.starts_with("/a/odd")) return http_response(request, 200, "", describing("../../elsewhere"));
+    return http_response(request, 404, "", "X-Error-Code: RevisionNotFound\r\n");
+  });
+  const ScopedVariable endpoint("HF_ENDPOINT", server.url);
+  CHECK_FAILS(hub::Repository("a/gated", "main").fetch("f"), "accept the model's terms");
+  CHECK_FAILS(hub::Repository("a/b", "step7").fetch("f"), "check --revision");
+  CHECK_FAILS(hub::Repository("a/odd", "main").fetch("f"), "names no commit or digest");
+  CHECK_FAILS(hub::Repository("a/b", "../x"), "is not a revision");
+  const ScopedVariable offline("HF_HUB_OFFLINE", "yes");
+  CHECK_FAILS(hub::Repository("a/b", "main").fetch("f"), "HF_HUB_OFFLINE is set");
+  CHECK(server.requests().size() == 3);
+}
+
+}  // namespace
+}  // namespace qkspec::test

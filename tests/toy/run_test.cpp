@@ -1,0 +1,158 @@
+#include "qk/toy/run.hpp"
+
+#include <cmath>
+
+#include "qk/table/csv.hpp"
+#include "qk/table/provenance.hpp"
+#include "qk/toy/evaluate.hpp"
+#include "qk/toy/state.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/support.hpp"
+
+namespace qkspec::test {
+namespace {
+
+using namespace toy;
+using std::size_t;
+
+TEST_CASE("the model has the paper's size and start") {
+  CHECK(Parameters(Positions::Ape).values.size() == 182'080);
+  CHECK(Parameters(Positions::Rope).values.size() == 149'312);
+  const Parameters start = initial_parameters(Positions::Ape, 0);
+  double squares = 0;
+  for (size_t i = 0; i < start.embedding.size(); ++i) squares += start.embedding.data[i] * start.embedding.data[i];
+  CHECK_NEAR(std::sqrt(squares / static_cast<double>(start.embedding.size())), 0.8 / std::sqrt(128), 1e-3);
+  CHECK((start.unembedding.norm_gain[5] == 1 && start.layers[1].out.bias[5] == 0));
+  CHECK(Trainer(Positions::Ape, Arm::Sym, 0).parameters.values == start.values);
+  CHECK(initial_parameters(Positions::Ape, 1).values != start.values);
+  CHECK((learning_rate(0) == 0 && learning_rate(100) == 5e-4 && learning_rate(5000) == 1e-3));
+  CHECK_NEAR(kFormationLoss, (std::log(64) + 0.15) / 2, 1e-15);
+}
+
+TEST_CASE("each sequence follows a function of its own, with a tenth noise") {
+  double noise = 0;
+  size_t broken = 0;
+  size_t merges = 0;
+  for (const Sequence& sequence : training_batch(0, 0)) {
+    std::array<int, kSymbols> function{};
+    function.fill(-1);
+    for (size_t t = 1; t < kLength; ++t) {
+      noise += sequence.noise[t] ? 1 : 0;
+      int& value = function[sequence.tokens[t - 1]];
+      if (sequence.noise[t]) continue;
+      broken += value >= 0 && value != sequence.tokens[t] ? 1 : 0;
+      merges += value < 0 && std::count(function.begin(), function.end(), sequence.tokens[t]) > 0 ? 1 : 0;
+      value = sequence.tokens[t];
+    }
+  }
+  CHECK(broken == 0);
+  CHECK(merges > 0);  // not a permutation
+  CHECK_NEAR(noise / 64 / 255, 0.1, 0.01);
+  CHECK(training_batch(0, 0)[0].tokens != training_batch(0, 1)[0].tokens);
+  CHECK(training_batch(0, 0)[0].tokens != evaluation_batch()[0].tokens);
+}
+
+TEST_CASE("tied heads stay exactly symmetric, and the placebo's rotation is orthogonal") {
+  Trainer tied(Positions::Ape, Arm::Tied, 0);
+  tied.optimiser.step = 200;
+  const Batch batch{training_batch(0, 0)[0]};
+  for (int step = 0; step < 3; ++step) tied.step(batch);
+  Table row;
+  row.append(evaluate(tied, batch));
+  CHECK(row.numbers("dir_frac_1_3")[0] < 1e-7);
+
+  const Constraint placebo(Arm::Placebo, 0);
+  Matrix gram(kWidth, kWidth);
+  add_transposed_product(gram.view(), placebo.rotation(), placebo.rotation());
+  for (size_t j = 0; j < kWidth; ++j) CHECK_NEAR(gram.view().at(70, j), j == 70 ? 1 : 0, 1e-6);
+  CHECK(std::abs(placebo.rotation().at(70, 70)) < 0.5);
+}
+
+TEST_CASE("a run carries on bit for bit, on any number of threads") {
+  const Scratch scratch;
+  RunOptions options{.positions = Positions::Rope, .arm = Arm::Imag, .seed = 2, .steps = 7, .eval_every = 2};
+  with_threads(1, [&] { train(options, scratch / "whole.csv"); });
+  options.steps = 3;
+  with_threads(3, [&] { CHECK(train(options, scratch / "parts.csv").numbers("step") == std::vector<double>{0, 2, 3}); });
+  options.steps = 7;
+  with_threads(2, [&] { train(options, scratch / "parts.csv"); });
+  CHECK(read_file(scratch / "parts.csv") == read_file(scratch / "whole.csv"));
+  CHECK(load_state(scratch / "parts.csv.state").parameters == load_state(scratch / "whole.csv.state").parameters);
+  CHECK(!read_provenance(scratch / "parts.csv")->text("instruction_set", 0).empty());
+
+  options.steps = 4;
+  CHECK(train(options, scratch / "parts.csv").rows() == 3);
+  CHECK(load_state(scratch / "parts.csv.state").optimiser.step == 7);
+  options.steps = 5;
+  CHECK_FAILS(train(options, scratch / "parts.csv"), "already past step 5");
+}
+
+TEST_CASE("an interrupted run has its state on disk, which nothing else may take") {
+  const Scratch scratch;
+  const Path output = scratch / "run.csv";
+  const Path saved = scratch / "run.csv.state";
+  RunOptions options{.steps = 2, .eval_every = 2};
+  train(options, output);
+  State state = load_state(saved);
+  state.finished = false;
+
+  SECTION("another run is refused") {
+    save_state(saved, state);
+    options.seed = 1;
+    CHECK_FAILS(train(options, output), "holds an unfinished run with --positions ape --penalty free --seed 0");
+  }
+  SECTION("damage is noticed") {
+    std::string bytes = read_file(saved);
+    bytes[5000] ^= 1;
+    write_file(saved, bytes);
+    CHECK_FAILS(train(options, output), "run.csv.state: is damaged");
+  }
+  SECTION("divergence stops it, and keeps the table") {
+    const std::string before = read_file(output);
+    state.parameters.back() = INFINITY;
+    save_state(saved, state);
+    options.steps = 4;
+    CHECK_FAILS(train(options, output), "training diverged at step 2");
+    CHECK(read_file(output) == before);
+  }
+  SECTION("it ends the given number of steps after formation") {
+    state.rows.set("ce_pred", std::vector{4.0, 2.1});
+    save_state(saved, state);
+    options.steps = 100;
+    options.stop_after_formation = 3;
+    CHECK(train(options, output).numbers("step") == std::vector<double>{0, 2, 4, 5});
+  }
+}
+
+TEST_CASE("a run that is killed resumes to the same table") {
+  const Scratch scratch;
+  RunOptions options{.steps = 12, .eval_every = 5, .seconds_between_saves = 0};
+  const std::string whole = to_csv(train(options, std::nullopt));
+  // The child is the test itself again, since only the library can save at every step.
+  const ScopedVariable where("QKSPEC_TEST_CHILD_OUTPUT", scratch / "run.csv");
+  const Outcome child = run({"test-toy", "[child]"}, [&] { return std::filesystem::exists(scratch / "run.csv.state"); });
+  CHECK(child.status == -9);
+  CHECK(!std::filesystem::exists(scratch / "run.csv"));
+  CHECK(to_csv(train(options, scratch / "run.csv")) == whole);
+}
+
+TEST_CASE("the run that the test above kills", "[.][child]") {
+  const char* output = std::getenv("QKSPEC_TEST_CHILD_OUTPUT");
+  REQUIRE(output != nullptr);
+  train({.steps = 12, .eval_every = 5, .seconds_between_saves = 0}, output);
+}
+
+TEST_CASE("the recorded runs start as this trainer does") {
+  for (const auto& [positions, arm] : {std::pair{Positions::Ape, Arm::Sym}, {Positions::Rope, Arm::Imag}}) {
+    const Table recorded = read_csv(source_path(fmt::format("data/record/runs/{}_{}_seed0.csv", kPositions.of(positions), kArms.of(arm))));
+    const Table fresh = train({.positions = positions, .arm = arm, .steps = 20, .eval_every = 20}, std::nullopt);
+    for (const Column& column : fresh.columns()) {
+      CAPTURE(column.name);
+      // Instruction sets round differently, and D_head jumps where two eigenvalues meet.
+      if (column.not_numeric.empty() && !std::isnan(column.numbers[1])) CHECK_NEAR(recorded.numbers(column.name)[1], column.numbers[1], 1e-3);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace qkspec::test
