@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 3.25)
 project(qkspec VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "A CPU benchmark suite that tests the paper Fingerprint, Not Blueprint")
 
@@ -17,8 +17,7 @@ add_subdirectory(stats)
 add_subdirectory(qk)
 add_subdirectory(bench)
 add_subdirectory(cli)
-install(TARGETS qkspec)
-install(DIRECTORY data/ DESTINATION ${CMAKE_INSTALL_DATADIR}/qkspec)
+include(cmake/Install.cmake)
 
 if(QKSPEC_TESTS)
   enable_testing()

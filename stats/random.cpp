@@ -37,17 +37,21 @@ struct Ziggurat {
     }
   }
 
-  double draw(Random& random) const {
-    while (true) {
-      const std::uint64_t bits = random.bits();
-      const std::size_t strip = bits % kStrips;
-      const double x =
-          static_cast<double>(static_cast<std::int64_t>(bits) >> 11) * 0x1p-52 * edge[strip];
-      if (std::abs(x) < edge[strip + 1]) return x;
+  // A point in a strip, which 99% of the time is plainly under the curve.
+  bool try_core(Random& random, std::size_t& strip, double& x) const {
+    const std::uint64_t bits = random.bits();
+    strip = bits % kStrips;
+    x = static_cast<double>(static_cast<std::int64_t>(bits) >> 11) * 0x1p-52 * edge[strip];
+    return std::abs(x) < edge[strip + 1];
+  }
+
+  double finish(Random& random, std::size_t strip, double x) const {
+    do {
       if (strip == 0) return std::copysign(tail(random), x);
       const double low = bell(edge[strip]);
       if (low + random.uniform() * (bell(edge[strip + 1]) - low) < bell(x)) return x;
-    }
+    } while (!try_core(random, strip, x));
+    return x;
   }
 };
 
@@ -74,11 +78,23 @@ std::uint64_t Random::below(std::uint64_t bound) {
   }
 }
 
-double Random::normal() { return ziggurat().draw(*this); }
+double Random::normal() {
+  double value = 0;
+  fill_normal({&value, 1});
+  return value;
+}
 
 void Random::fill_normal(std::span<double> values) {
   const Ziggurat& table = ziggurat();
-  for (double& value : values) value = table.draw(*this);
+  Random local = *this;  // its address never escapes, so it stays in registers
+  for (double& value : values) {
+    std::size_t strip = 0;
+    if (table.try_core(local, strip, value)) continue;
+    *this = local;
+    value = table.finish(*this, strip, value);
+    local = *this;
+  }
+  *this = local;
 }
 
 // Twice a gamma variate of shape degrees/2, by Marsaglia and Tsang's cube of a normal.

@@ -39,3 +39,8 @@ qkspec_test(cli LIBRARIES nlohmann_json::nlohmann_json)
 get_property(claim_programs GLOBAL PROPERTY QKSPEC_CLAIM_PROGRAMS)
 add_dependencies(test-claims qkspec)
 add_dependencies(test-cli qkspec bench-eigen ${claim_programs})
+
+if(NOT QKSPEC_SANITIZE)
+  add_test(NAME install COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR}
+           -DBINARY=${PROJECT_BINARY_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/install_test.cmake)
+endif()

@@ -53,7 +53,7 @@ Matrix multiply(Factor a, Factor b) {
 }
 
 double inner(const Matrix& a, const Matrix& b) {
-  return std::inner_product(a.values.begin(), a.values.end(), b.values.begin(), 0.0);
+  return std::transform_reduce(a.values.begin(), a.values.end(), b.values.begin(), 0.0);
 }
 
 double trace_of_product(const Matrix& a, const Matrix& b) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "qk/support/parallel.hpp"
 
@@ -54,6 +55,12 @@ Matrix column_sums(const View& view) {
     for (size_t j = 0; j < row.size(); ++j) sums(0, j) += row[j];
   }
   return sums;
+}
+
+void put_at_norm_one(Matrix& stack, size_t first_row, const Matrix& block) {
+  const double scale = 1 / std::sqrt(inner(block, block));
+  std::transform(block.values.begin(), block.values.end(), &stack(first_row, 0),
+                 [&](double x) { return x * scale; });
 }
 
 }  // namespace
@@ -112,28 +119,35 @@ Matrix Composition::with_earlier(size_t layer) {
   });
 
   const size_t k = std::min(model_.architecture.head_width, model_.architecture.width);
-  Matrix readers(heads * k, model_.architecture.width);  // each head's at norm 1
+  Matrix readers(heads * k, model_.architecture.width);
   parallel_for(heads, [&](size_t head, size_t) {
-    const Matrix reader = multiply(triangular_factor(query_factor(model_, {layer, head})),
-                                   transposed(key_factor(model_, {layer, head})));
-    const double norm = std::sqrt(inner(reader, reader));
-    std::transform(reader.values.begin(), reader.values.end(), &readers(head * k, 0),
-                   [&](double x) { return x / norm; });
+    put_at_norm_one(readers, head * k,
+                    multiply(triangular_factor(query_factor(model_, {layer, head})),
+                             transposed(key_factor(model_, {layer, head}))));
   });
 
+  // Several sources to a product, since BLAS copies all the readers for each one.
+  constexpr size_t kSourcesAtOnce = 6;
   Matrix scores(layer * heads, heads);
-  parallel_for(scores.rows, [&](size_t source, size_t) {
-    const Matrix writer = multiply(output_factor(model_, {source / heads, source % heads}),
-                                   transposed(value_triangles_[source]));
-    const Matrix overlaps = multiply(readers, writer);
-    const double square_norm = inner(writer, writer);
-    for (size_t head = 0; head < heads; ++head) {
-      double squares = 0;
-      for (size_t i = head * k * k; i < (head + 1) * k * k; ++i)
-        squares += overlaps.values[i] * overlaps.values[i];
-      scores(source, head) = std::sqrt(squares / square_norm);
+  parallel_for((scores.rows + kSourcesAtOnce - 1) / kSourcesAtOnce, [&](size_t group, size_t) {
+    const size_t first = group * kSourcesAtOnce;
+    Matrix writers(std::min(kSourcesAtOnce, scores.rows - first) * k, readers.columns);
+    for (size_t i = 0; i < writers.rows / k; ++i) {
+      const size_t source = first + i;
+      put_at_norm_one(
+          writers, i * k,
+          multiply(value_triangles_[source],
+                   transposed(output_factor(model_, {source / heads, source % heads}))));
+    }
+    const Matrix overlaps = multiply(writers, transposed(readers));
+    for (size_t row = 0; row < overlaps.rows; ++row) {
+      for (size_t head = 0; head < heads; ++head) {
+        const double* block = &overlaps.values[(row * heads + head) * k];
+        scores(first + row / k, head) += std::transform_reduce(block, block + k, block, 0.0);
+      }
     }
   });
+  for (double& score : scores.values) score = std::sqrt(score);
   return scores;
 }
 

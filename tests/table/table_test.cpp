@@ -17,7 +17,9 @@ using Values = std::vector<double>;
 
 Table csv(const std::string& text) { return parse_csv(text, "in.csv"); }
 
-std::string fixture(const std::string& name) { return read_file(source_path("tests/fixtures/parquet/" + name + ".parquet")); }
+std::string fixture(const std::string& name) {
+  return read_file(source_path("tests/fixtures/parquet/" + name + ".parquet"));
+}
 
 std::string utf16(const std::string& ascii, bool big_endian) {
   std::string bytes = big_endian ? "\xFE\xFF" : "\xFF\xFE";
@@ -27,13 +29,18 @@ std::string utf16(const std::string& ascii, bool big_endian) {
 
 TEST_CASE("a CSV as people save it reads as the clean one does") {
   const std::string clean = "arm,ce_pred\na,1.5\nb,\nb,-1234.25\n";
-  const std::string text = GENERATE_COPY(as<std::string>{}, clean, "\xEF\xBB\xBF" + clean, utf16(clean, false), utf16(clean, true),
+  const std::string text = GENERATE_COPY(
+      as<std::string>{}, clean, "\xEF\xBB\xBF" + clean, utf16(clean, false), utf16(clean, true),
       "arm,ce_pred\r\na,1.5\r\nb,NA\r\nb,-1234.25", "arm,ce_pred\ra,1.5\rb,NaN\rb,-1234.25\r",
       "arm;ce_pred\na;1,5\nb;\nb;-1.234,25\n", "sep=;\narm;ce_pred\na;1,5\nb;#N/A\nb;-1234,25\n",
-      "arm\tce_pred\na\t1.5\nb\t\nb\t\u22121234.25\n", "arm,ce_pred\na,\"1,5\"\nb,\nb,\"-1234,25\"\n",
-      "My results\n\narm,ce_pred\na,1.5\n\nb,\n,\nb,\"-1,234.25\"\n\n", "My results,,\n,,\narm,ce_pred,\na,1.5,\nb,,\nb,-1234.25,\n",
-      " Arm , CE pred \n a , 1.5\nb, \nb,-1.23425e3\n", ",arm,ce_pred\n0,a,1.5\n1,b,\n2,b,-1234.25\n",
-      "\"arm\",\"ce_pred\"\n\"1\",\"a\",1.5\n\"2\",\"b\",NA\n\"3\",\"b\",-1234.25\n", "# made, by me\n" + clean);
+      "arm\tce_pred\na\t1.5\nb\t\nb\t\u22121234.25\n",
+      "arm,ce_pred\na,\"1,5\"\nb,\nb,\"-1234,25\"\n",
+      "My results\n\narm,ce_pred\na,1.5\n\nb,\n,\nb,\"-1,234.25\"\n\n",
+      "My results,,\n,,\narm,ce_pred,\na,1.5,\nb,,\nb,-1234.25,\n",
+      " Arm , CE pred \n a , 1.5\nb, \nb,-1.23425e3\n",
+      ",arm,ce_pred\n0,a,1.5\n1,b,\n2,b,-1234.25\n",
+      "\"arm\",\"ce_pred\"\n\"1\",\"a\",1.5\n\"2\",\"b\",NA\n\"3\",\"b\",-1234.25\n",
+      "# made, by me\n" + clean);
   CAPTURE(text);
   const Table table = csv(text);
   REQUIRE(table.rows() == 3);
@@ -55,7 +62,8 @@ TEST_CASE("a bad CSV is refused with its name, the place and the cause") {
   CHECK_FAILS(csv("a,b\n1,\"2\n"), "quote is never closed");
   CHECK_FAILS(csv("a,b\n1,2\n3,x\n").numbers("b"), "column 'b': line 3: 'x' is not a number");
   CHECK_FAILS(csv("a;b\n1;1,234\n2;5\n").numbers("b"), "decimal comma or a thousands separator");
-  CHECK_FAILS(csv("a;b\n1;1,5\n2;2.5\n").numbers("b"), "decimal comma where other cells have a point");
+  CHECK_FAILS(csv("a;b\n1;1,5\n2;2.5\n").numbers("b"),
+              "decimal comma where other cells have a point");
   CHECK_FAILS(csv("a,b\n1,2\n").numbers("c"), "in.csv: has no column 'c'");
   CHECK_FAILS(csv("a,a\n1,2\n").numbers("a"), "two columns are named");
   CHECK_FAILS(csv(std::string("PK\3\4\0", 5)), "save it as CSV");
@@ -63,7 +71,8 @@ TEST_CASE("a bad CSV is refused with its name, the place and the cause") {
 }
 
 TEST_CASE("any number and any text survive a round trip, and text never becomes a formula") {
-  const std::vector<std::string> texts{"=1+1", "-x", "@a", "'=b", "a,b", "say \"hi\"", "two\nlines", "a;b|c", "# no", "<b>&\"x"};
+  const std::vector<std::string> texts{"=1+1",       "-x",         "@a",    "'=b",  "a,b",
+                                       "say \"hi\"", "two\nlines", "a;b|c", "# no", "<b>&\"x"};
   stats::Random random(9);
   Table table;
   for (std::size_t i = 0; i < 500; ++i) {
@@ -84,7 +93,8 @@ TEST_CASE("Parquet as pyarrow writes it") {
     const int group = i / 40;
     CHECK(table.numbers("count")[i] == i - 3);
     CHECK(table.numbers("small")[i] == -group);
-    CHECK((i % 7 == 0 ? std::isnan(table.numbers("value")[i]) : table.numbers("value")[i] == i / 3.0));
+    CHECK((i % 7 == 0 ? std::isnan(table.numbers("value")[i])
+                      : table.numbers("value")[i] == i / 3.0));
     CHECK(table.numbers("single")[i] == i / 4.0);
     CHECK(table.text("name", i) == (i == 5 ? "" : "é" + std::to_string(i % 3)));
     CHECK(std::isnan(table.numbers("absent")[i]));
@@ -103,7 +113,8 @@ TEST_CASE("other Parquet is refused by name, and damage never does more than thr
     std::string bytes = whole;
     bytes[random.below(bytes.size())] = static_cast<char>(random.bits());
     try {
-      CHECK(parse_parquet(bytes, "damaged").rows() == 100);
+      const std::size_t rows = parse_parquet(bytes, "damaged").rows();
+      CHECK(rows == 100);
     } catch (const std::runtime_error& error) {
       CHECK(std::string(error.what()).starts_with("damaged: "));
     }
@@ -123,7 +134,9 @@ TEST_CASE("a journal gives back finished parts, until it is discarded") {
   const Scratch scratch;
   int computed = 0;
   const auto part = [&](const std::string& key) {
-    return Journal(scratch / "out.csv").part(key, [&] { return std::vector{Table(), csv("x,y\n0.1," + std::to_string(++computed))}; });
+    return Journal(scratch / "out.csv").part(key, [&] {
+      return std::vector{Table(), csv("x,y\n0.1," + std::to_string(++computed))};
+    });
   };
   CHECK(part("a")[1].numbers("y")[0] == 1);
   CHECK(part("b")[1].numbers("y")[0] == 2);

@@ -1,0 +1,11 @@
+# The libraries are static, so a program that uses them also links what they use.
+include(CMakeFindDependencyMacro)
+find_dependency(OpenMP COMPONENTS CXX)
+find_dependency(fmt)
+find_dependency(hwy)
+find_dependency(OpenSSL COMPONENTS Crypto)
+block()
+  set(BLA_VENDOR OpenBLAS)
+  find_package(LAPACK REQUIRED)
+endblock()
+include(${CMAKE_CURRENT_LIST_DIR}/qkspecTargets.cmake)
