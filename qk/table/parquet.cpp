@@ -219,7 +219,7 @@ Table parse_parquet(std::string_view bytes, const std::string& source) {
   const ThriftValue metadata = read_thrift_struct(footer);
 
   const std::vector<ThriftValue>& schema = metadata[2].children;  // the root, then the columns
-  if (schema.size() < 2) file.damaged("it has no columns");
+  if (schema.size() < 2 || !metadata.has(3)) file.damaged("it has no columns, or no row count");
   const uint64_t rows = natural(metadata[3]);
   if (rows > kMaxCells / (schema.size() - 1)) {
     fail("{}: has more than the limit of {} cells; keep only the columns you need", source,

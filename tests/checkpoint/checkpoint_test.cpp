@@ -29,25 +29,33 @@ TEST_CASE("narrow floats are read at any offset") {
   for (int bits = 0; bits < 65536; ++bits) {
     const int exponent = bits >> 10 & 31;
     const int fraction = bits & 1023;
-    const double size = exponent == 31 ? (fraction == 0 ? INFINITY : NAN) : std::ldexp(fraction + (exponent > 0 ? 1024 : 0), std::max(exponent, 1) - 25);
+    const double size = exponent == 31 ? (fraction == 0 ? INFINITY : NAN)
+                                       : std::ldexp(fraction + (exponent > 0 ? 1024 : 0),
+                                                    std::max(exponent, 1) - 25);
     const double value = read({reinterpret_cast<const char*>(&bits), Type::F16, 1, 1, 1, 1})[0];
-    wrong += (std::isnan(size) ? std::isnan(value) : value == (bits < 32768 ? size : -size)) ? 0 : 1;
+    wrong +=
+        (std::isnan(size) ? std::isnan(value) : value == (bits < 32768 ? size : -size)) ? 0 : 1;
   }
   CHECK(wrong == 0);
 }
 
 TEST_CASE("bad safetensors files are refused with their cause") {
   const auto parse = [](const std::string& entries, std::size_t size) {
-    return parse_safetensors(safetensors_file("{" + entries + "}", std::string(size, '\0')), "w.safetensors").size();
+    return parse_safetensors(safetensors_file("{" + entries + "}", std::string(size, '\0')),
+                             "w.safetensors")
+        .size();
   };
   const std::string a = R"("a":{"dtype":"F32","shape":[2],"data_offsets":[0,8]})";
   CHECK(parse(a + R"(,"mask":{"dtype":"F4","shape":[],"data_offsets":[8,9]})", 9) == 2);
-  CHECK_FAILS(parse(R"("a":{"dtype":"F32","shape":[4],"data_offsets":[0,8]})", 8), "w.safetensors: tensor 'a' spans 8 bytes");
-  CHECK_FAILS(parse(R"("a":{"dtype":"F32","shape":[4611686018427387906],"data_offsets":[0,8]})", 8), "spans 8 bytes");
+  CHECK_FAILS(parse(R"("a":{"dtype":"F32","shape":[4],"data_offsets":[0,8]})", 8),
+              "w.safetensors: tensor 'a' spans 8 bytes");
+  CHECK_FAILS(parse(R"("a":{"dtype":"F32","shape":[4611686018427387906],"data_offsets":[0,8]})", 8),
+              "spans 8 bytes");
   CHECK_FAILS(parse(a, 5), "is cut off");
   CHECK_FAILS(parse(a, 9), "bytes after its last tensor");
   CHECK_FAILS(parse(a + R"(,"b":{"dtype":"F32","shape":[1],"data_offsets":[4,8]})", 8), "overlap");
-  CHECK_FAILS(parse(R"("a":{"dtype":"F32","shape":[-2],"data_offsets":[0,8]})", 8), "no valid dtype, shape or offsets");
+  CHECK_FAILS(parse(R"("a":{"dtype":"F32","shape":[-2],"data_offsets":[0,8]})", 8),
+              "no valid dtype, shape or offsets");
   CHECK_FAILS(parse("\"a\":" + std::string(1000, '['), 0), "nests past the limit");
 }
 
@@ -76,7 +84,8 @@ TEST_CASE("of shards, a tensor comes from the one that the index names") {
   write_file(scratch / "b.safetensors", to_safetensors({{"ln_f.weight", {{4}, {1, 2, 3, 4}}}}));
   const auto index = [&](const std::string& shard) {
     std::string map = R"({"weight_map":{"ln_f.weight":")" + shard + '"';
-    for (const auto& [name, array] : tiny.arrays) map += name == "ln_f.weight" ? "" : ",\"" + name + R"(":"a.safetensors")";
+    for (const auto& [name, array] : tiny.arrays)
+      map += name == "ln_f.weight" ? "" : ",\"" + name + R"(":"a.safetensors")";
     write_file(scratch / "model.safetensors.index.json", map + "}}");
   };
   index("b.safetensors");
@@ -92,11 +101,13 @@ TEST_CASE("a model that cannot be read says why") {
   CHECK_FAILS(open(scratch), "has no config.json");
   TinyGpt2(4, 2, 1, 5).save(scratch.path);
   const auto with_config = [&](const std::string& entries) {
-    write_file(scratch / "config.json", R"({"model_type":"gpt2","n_embd":4,"n_head":2,"n_layer":1,)" + entries + "}");
+    write_file(scratch / "config.json",
+               R"({"model_type":"gpt2","n_embd":4,"n_head":2,"n_layer":1,)" + entries + "}");
     return open(scratch).layers.size();
   };
   CHECK_FAILS(with_config(R"("model_type":"mamba")"), "the family 'mamba' is not supported");
-  CHECK_FAILS(with_config(R"("quantization_config":{"quant_method":"gptq"})"), "quantised weights (gptq)");
+  CHECK_FAILS(with_config(R"("quantization_config":{"quant_method":"gptq"})"),
+              "quantised weights (gptq)");
   CHECK_FAILS(with_config(R"("n_layer":2)"), "has no tensor 'h.1.ln_1.weight'");
   CHECK_FAILS(with_config(R"("n_embd":8)"), "has the shape [5, 4] where the config implies [5, 8]");
   CHECK_FAILS(with_config(R"("n_head":0)"), "'n_head' is not valid");
@@ -108,7 +119,8 @@ TEST_CASE("a model that cannot be read says why") {
 
 TEST_CASE("npy files of any real type, order and byte order read alike") {
   const Values expected{1, 2, 3, 4, 5, 6, 7, -8};
-  const auto parse = [](const std::string& type, bool fortran, const std::string& shape, const std::string& data) {
+  const auto parse = [](const std::string& type, bool fortran, const std::string& shape,
+                        const std::string& data) {
     return parse_npy(npy_file(type, fortran, shape, data), "m.npy").values;
   };
   CHECK(parse("<f8", false, "2, 2, 2", bytes_of(expected)) == expected);

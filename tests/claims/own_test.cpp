@@ -27,37 +27,57 @@ void set_arm(Tables& tables, const std::string& arm, const std::vector<double>& 
 
 // One for each clause of each rule.
 std::multimap<std::string, Doctor> doctors() {
-  return {{"clustering", [](Tables& t) { negate(t["rope-1"], "D_head"); }},
-          {"co-emergence", [](Tables& t) { negate(t["step512"], "rope_imag_frac"); }},
-          {"co-emergence", [](Tables& t) { fill(t["step256"], "icl_score", -5); }},
-          {"formation-delay", [](Tables& t) { set_arm(t, "rope imag", {300, 300, 400, 400, 500}); }},
-          {"symmetry-slowdown", [](Tables& t) { set_arm(t, "ape sym", {300, 300, 300, 300, 400}); }},
-          {"symmetry-slowdown", [](Tables& t) { set_arm(t, "rope sym", {5000, 5000, 5000, 5000, 5100}); }},
-          {"phase-ablation", [](Tables& t) { edit(t["effects-pythia"], "dInd_rope", [](double x, size_t row) { return row == 2 ? 9 : x; }); }},
-          {"rerouting", [](Tables& t) { fill(t["ape sym 3"], "ce_pred", 3); }},
-          {"rerouting", [](Tables& t) { fill(t["rope imag 1"], "penalty", 0.02); }},
-          {"phase-channel", [](Tables& t) { fill(t["rope sym 2"], "dir_frac_0_2", 0.2); }},
-          {"phase-channel", [](Tables& t) { fill(t["rope sym 2"], "rope_imag_frac_0_2", 0.3); }},
-          {"phase-channel", [](Tables& t) { fill(t["rope sym 2"], "kernel_back2_0_2", 9); }},
-          {"phase-channel", [](Tables& t) { fill(t["rope sym 2"], "dir_frac_0_2", kMissing); }},
-          {"ginibre-null", [](Tables& t) { fill(t["untrained"], "D_head", 0.65); }},
-          {"ginibre-null", [](Tables& t) { edit(t["gpt2"], "dir_frac_z", [](double z, size_t row) { return row < 15 ? 0 : z; }); }},
-          {"late-suppression", [](Tables& t) { edit(t["step1000"], "D_head", [](double x, size_t) { return x - 0.2; }); }},
-          {"head-taxonomy", [](Tables& t) { negate(t["gpt2"], "imag_mass"); }},
-          {"head-taxonomy", [](Tables& t) { t["gpt2"].set("copying", t["gpt2"].numbers("prev")); }},
-          {"k-composition", [](Tables& t) { negate(t["composition"], "k_composition"); }},
-          {"symmetric-load", [](Tables& t) { fill(t["effects-gpt2"], "dCE_sym", 0.3); }},
-          {"symmetric-load", [](Tables& t) { negate(t["effects-gpt2"], "dICL_sym"); }},
-          {"incremental-validity", [](Tables& t) { negate(t["pythia-410m"], "D_head"); }},
-          {"incremental-validity", [](Tables& t) { negate(t["gpt2"], "D_head"); }},
-          {"phase-attenuation", [](Tables& t) { negate(t["pythia-410m"], "rope_imag_frac"); }},
-          {"phase-attenuation", [](Tables& t) { t["pythia-410m"].set("D_head", t["pythia-410m"].numbers("prev")); }}};
+  return {
+      {"clustering", [](Tables& t) { negate(t["rope-1"], "D_head"); }},
+      {"co-emergence", [](Tables& t) { negate(t["step512"], "rope_imag_frac"); }},
+      {"co-emergence", [](Tables& t) { fill(t["step256"], "icl_score", -5); }},
+      {"formation-delay",
+       [](Tables& t) {
+         set_arm(t, "rope imag", {300, 300, 400, 400, 500});
+       }},
+      {"symmetry-slowdown",
+       [](Tables& t) {
+         set_arm(t, "ape sym", {300, 300, 300, 300, 400});
+       }},
+      {"symmetry-slowdown",
+       [](Tables& t) {
+         set_arm(t, "rope sym", {5000, 5000, 5000, 5000, 5100});
+       }},
+      {"phase-ablation",
+       [](Tables& t) {
+         edit(t["effects-pythia"], "dInd_rope",
+              [](double x, size_t row) { return row == 2 ? 9 : x; });
+       }},
+      {"rerouting", [](Tables& t) { fill(t["ape sym 3"], "ce_pred", 3); }},
+      {"rerouting", [](Tables& t) { fill(t["rope imag 1"], "penalty", 0.02); }},
+      {"phase-channel", [](Tables& t) { fill(t["rope sym 2"], "dir_frac_0_2", 0.2); }},
+      {"phase-channel", [](Tables& t) { fill(t["rope sym 2"], "rope_imag_frac_0_2", 0.3); }},
+      {"phase-channel", [](Tables& t) { fill(t["rope sym 2"], "kernel_back2_0_2", 9); }},
+      {"phase-channel", [](Tables& t) { fill(t["rope sym 2"], "dir_frac_0_2", kMissing); }},
+      {"ginibre-null", [](Tables& t) { fill(t["untrained"], "D_head", 0.65); }},
+      {"ginibre-null",
+       [](Tables& t) {
+         edit(t["gpt2"], "dir_frac_z", [](double z, size_t row) { return row < 15 ? 0 : z; });
+       }},
+      {"late-suppression",
+       [](Tables& t) { edit(t["step1000"], "D_head", [](double x, size_t) { return x - 0.2; }); }},
+      {"head-taxonomy", [](Tables& t) { negate(t["gpt2"], "imag_mass"); }},
+      {"head-taxonomy", [](Tables& t) { t["gpt2"].set("copying", t["gpt2"].numbers("prev")); }},
+      {"k-composition", [](Tables& t) { negate(t["composition"], "k_composition"); }},
+      {"symmetric-load", [](Tables& t) { fill(t["effects-gpt2"], "dCE_sym", 0.3); }},
+      {"symmetric-load", [](Tables& t) { negate(t["effects-gpt2"], "dICL_sym"); }},
+      {"incremental-validity", [](Tables& t) { negate(t["pythia-410m"], "D_head"); }},
+      {"incremental-validity", [](Tables& t) { negate(t["gpt2"], "D_head"); }},
+      {"phase-attenuation", [](Tables& t) { negate(t["pythia-410m"], "rope_imag_frac"); }},
+      {"phase-attenuation",
+       [](Tables& t) { t["pythia-410m"].set("D_head", t["pythia-410m"].numbers("prev")); }}};
 }
 
 TEST_CASE_METHOD(Workbench, "doctored tables turn each claim's verdict, and the exit status") {
   const Tables sound = synthetic_tables();
   const auto reproduce = [&](const Tables& tables, std::vector<std::string> words) {
-    words.insert(words.begin(), {"qkspec", "reproduce", "--evidence", "own", "--own-tables", shelve(tables), "--out", scratch / "out"});
+    words.insert(words.begin(), {"qkspec", "reproduce", "--evidence", "own", "--own-tables",
+                                 shelve(tables), "--out", scratch / "out"});
     return run(words);
   };
   REQUIRE(reproduce(sound, {"--write-expected", scratch / "data/expected.csv"}).status == 0);
@@ -66,7 +86,8 @@ TEST_CASE_METHOD(Workbench, "doctored tables turn each claim's verdict, and the 
   CHECK(reproduce(sound, {}).status == 0);
   for (size_t row = 0; row < expected.rows(); ++row) {
     CAPTURE(expected.text("claim", row));
-    CHECK((expected.text("outcome", row) == "reproduced" || expected.text("outcome", row) == "numbers-differ"));
+    CHECK((expected.text("outcome", row) == "reproduced" ||
+           expected.text("outcome", row) == "numbers-differ"));
     CHECK(doctors().contains(expected.text("claim", row)));
   }
   for (const auto& [claim, doctor] : doctors()) {
@@ -81,10 +102,11 @@ TEST_CASE_METHOD(Workbench, "doctored tables turn each claim's verdict, and the 
 
 TEST_CASE_METHOD(Workbench, "doctored printed figures turn each headline verdict") {
   const std::string paper = read_file(scratch / "data/printed.csv");
-  for (const auto& [claim, figure, altered] : {std::tuple{"clustering", "gpt2 score,0.21", "gpt2 score,0.95"},
-                                               {"co-emergence", "512,0.03..0.04", "512,0.03..0.94"},
-                                               {"formation-delay", "P2 p,0.0079", "P2 p,0.9990"},
-                                               {"symmetry-slowdown", "ape sym mean,1740", "ape sym mean,900"}}) {
+  for (const auto& [claim, figure, altered] :
+       {std::tuple{"clustering", "gpt2 score,0.21", "gpt2 score,0.95"},
+        {"co-emergence", "512,0.03..0.04", "512,0.03..0.94"},
+        {"formation-delay", "P2 p,0.0079", "P2 p,0.9990"},
+        {"symmetry-slowdown", "ape sym mean,1740", "ape sym mean,300"}}) {
     CAPTURE(claim);
     const auto on = [&, id = claim](const std::string& text) {
       write_file(scratch / "data/printed.csv", text);
@@ -92,14 +114,16 @@ TEST_CASE_METHOD(Workbench, "doctored printed figures turn each headline verdict
     };
     const bool delay = std::string(claim) == "formation-delay";
     CHECK(on(paper) == (delay ? "numbers-differ" : "consistent"));
-    CHECK(on(std::string(paper).replace(paper.find(figure), std::string(figure).size(), altered)) == (delay || claim[0] == 'c' ? "contradicted" : "numbers-differ"));
+    CHECK(on(std::string(paper).replace(paper.find(figure), std::string(figure).size(), altered)) ==
+          "contradicted");
   }
 }
 
 TEST_CASE_METHOD(Workbench, "too little power is inconclusive, not contradiction") {
   Tables tables = synthetic_tables();
   SECTION("siblings add nothing to clustering") {
-    for (const char* name : {"rope-1", "rope-2"}) tables[name].set("family", std::vector<std::string>(32, "gpt_neox"));
+    for (const char* name : {"rope-1", "rope-2"})
+      tables[name].set("family", std::vector<std::string>(32, "gpt_neox"));
     const Verdict verdict = judge("clustering", tables);
     CHECK(outcome(verdict) == "inconclusive");
     CHECK_NEAR(check_named(verdict, "p").observed, 1.0 / 5, 1e-12);
@@ -157,8 +181,11 @@ TEST_CASE_METHOD(Workbench, "own means agree with the paper's within the spread 
   CHECK(check_named(judge("phase-channel", tables), "dir_frac").kind == bench::CheckKind::Reported);
 }
 
-TEST_CASE_METHOD(Workbench, "a live run replaces only its twin's formation step, and never fails the exit status") {
-  write_file(scratch / "data/expected.csv", "claim,evidence,outcome\nformation-delay,own,contradicted\n");
+TEST_CASE_METHOD(
+    Workbench,
+    "a live run replaces only its twin's formation step, and never fails the exit status") {
+  write_file(scratch / "data/expected.csv",
+             "claim,evidence,outcome\nformation-delay,own,contradicted\n");
   const Tables live{{"a", synthetic_run("ape sym", 0, 2200, 2200)}};
   CHECK(judge("formation-delay", synthetic_tables()).unexpected());
   const Verdict delay = judge("formation-delay", synthetic_tables(), live);
@@ -174,11 +201,13 @@ TEST_CASE_METHOD(Workbench, "bad own tables are errors that name the file, and n
   Tables tables = synthetic_tables();
   SECTION("a missing head") {
     tables["gpt2"] = tables["gpt2"].select(std::vector<size_t>{0, 1, 2, 12, 13});
-    CHECK_FAILS(judge("clustering", tables), "gpt2.csv: some heads of openai-community/gpt2 are missing");
+    CHECK_FAILS(judge("clustering", tables),
+                "gpt2.csv: some heads of openai-community/gpt2 are missing");
   }
   SECTION("a missing value") {
     edit(tables["gpt2"], "prev", [](double x, size_t row) { return row == 7 ? kMissing : x; });
-    CHECK_FAILS(judge("clustering", tables), "gpt2.csv: column 'prev' is missing or not finite in data row 8");
+    CHECK_FAILS(judge("clustering", tables),
+                "gpt2.csv: column 'prev' is missing or not finite in data row 8");
   }
   SECTION("twins in one folder") {
     tables["copy"] = synthetic_run("ape free", 0, 900);
@@ -200,7 +229,8 @@ TEST_CASE_METHOD(Workbench, "the verdict is the same under every solver") {
   TinyGpt2 tiny(128, 4, 3, 10);
   for (size_t layer = 0; layer < 3; ++layer) {  // keys like their queries, far from the null
     std::vector<float>& fused = tiny.arrays[fmt::format("h.{}.attn.c_attn.weight", layer)].values;
-    for (size_t i = 0; i < fused.size(); ++i) fused[i] += i / 128 % 3 == 1 ? 0.1F * fused[i - 128] : 0;
+    for (size_t i = 0; i < fused.size(); ++i)
+      fused[i] += i / 128 % 3 == 1 ? 0.1F * fused[i - 128] : 0;
   }
   tiny.save(scratch / "tiny");
   std::vector<Verdict> verdicts;
@@ -208,13 +238,19 @@ TEST_CASE_METHOD(Workbench, "the verdict is the same under every solver") {
     Tables tables;
     for (const bool untrained : {false, true}) {
       Table& heads = tables[untrained ? "untrained" : "trained"] =
-          scan::run_scan({.models = {scratch / "tiny"}, .untrained = untrained, .null_draws = 40, .solver = eig::kSolvers.parse(solver)}, std::nullopt).heads;
+          scan::run_scan({.models = {scratch / "tiny"},
+                          .untrained = untrained,
+                          .null_draws = 40,
+                          .solver = eig::kSolvers.parse(solver)},
+                         std::nullopt)
+              .heads;
       heads.set("model", std::vector<std::string>(heads.rows(), "openai-community/gpt2"));
     }
     const Verdict& verdict = verdicts.emplace_back(judge("ginibre-null", tables));
     CHECK(verdict.outcome == verdicts[0].outcome);
     REQUIRE(verdict.checks.size() == 7);
-    for (size_t i = 0; i < verdict.checks.size(); ++i) CHECK_NEAR(verdict.checks[i].observed, verdicts[0].checks[i].observed, 1e-9);
+    for (size_t i = 0; i < verdict.checks.size(); ++i)
+      CHECK_NEAR(verdict.checks[i].observed, verdicts[0].checks[i].observed, 1e-9);
   }
 }
 

@@ -16,7 +16,8 @@ constexpr const char* kGpt2 = "openai-community/gpt2";
 constexpr const char* kPythia = "EleutherAI/pythia-410m";
 
 // `prev` falls from the first head to the last, and the other measures follow it with noise.
-Table model(const std::string& name, const std::string& family, bool rotary, size_t layers, size_t heads) {
+Table model(const std::string& name, const std::string& family, bool rotary, size_t layers,
+            size_t heads) {
   stats::Random random(family.size(), layers);
   Table table;
   for (size_t i = 0; i < layers * heads; ++i) {
@@ -24,12 +25,27 @@ Table model(const std::string& name, const std::string& family, bool rotary, siz
     const auto near = [&](double value, double noise) { return value + noise * random.normal(); };
     const double phase = near(u, 0.02);
     const size_t layer = i / heads;
-    table.append({{"model", name}, {"revision", "main"}, {"family", family}, {"positions", rotary ? "rope" : "ape"},
-                  {"layer", static_cast<double>(layer)}, {"head", static_cast<double>(i % heads)},
-                  {"prev", u}, {"dup", 1 - u}, {"ind", 1 - u}, {"copying", std::abs(u - 0.5)}, {"icl_score", -10.0},
-                  {"D_head", near(rotary ? phase : 1 - u, 0.05)}, {"dir_frac", near(u, 0.3)}, {"imag_mass", near(u, 0.1)},
-                  {"content_pos_frac", near(-u, 0.1)}, {"rope_imag_frac", phase}, {"freq_centroid", near(0, 1)},
-                  {"dir_frac_null_mean", 0.707}, {"D_head_null_mean", 0.608}, {"dir_frac_z", 5.0}, {"D_head_z", 1.0}});
+    table.append({{"model", name},
+                  {"revision", "main"},
+                  {"family", family},
+                  {"positions", rotary ? "rope" : "ape"},
+                  {"layer", static_cast<double>(layer)},
+                  {"head", static_cast<double>(i % heads)},
+                  {"prev", u},
+                  {"dup", 1 - u},
+                  {"ind", 1 - u},
+                  {"copying", std::abs(u - 0.5)},
+                  {"icl_score", -10.0},
+                  {"D_head", near(rotary ? phase : 1 - u, 0.05)},
+                  {"dir_frac", near(u, 0.3)},
+                  {"imag_mass", near(u, 0.1)},
+                  {"content_pos_frac", near(-u, 0.1)},
+                  {"rope_imag_frac", phase},
+                  {"freq_centroid", near(0, 1)},
+                  {"dir_frac_null_mean", 0.707},
+                  {"D_head_null_mean", 0.608},
+                  {"dir_frac_z", 5.0},
+                  {"D_head_z", 1.0}});
   }
   return table;
 }
@@ -39,7 +55,8 @@ Table effects(const Table& heads, const Row& sources) {
   for (const char* name : {"model", "revision", "layer", "head"}) table.add(heads.column(name));
   table.set("sequences", std::vector(heads.rows(), 200.0));
   table.set("baseline", std::vector(heads.rows(), 0.5));
-  for (const auto& [effect, source] : sources) table.set(effect, heads.numbers(std::get<std::string>(source)));
+  for (const auto& [effect, source] : sources)
+    table.set(effect, heads.numbers(std::get<std::string>(source)));
   return table;
 }
 
@@ -48,15 +65,21 @@ Table composition() {
   for (size_t reader = 0; reader < 144; ++reader) {
     const size_t layer = reader / 12;
     for (const double source : {0, 1, 2}) {
-      table.append({{"model", kGpt2}, {"revision", "main"}, {"layer", static_cast<double>(layer)}, {"head", static_cast<double>(reader % 12)},
-                    {"source_layer", 0.0}, {"source_head", source}, {"k_composition", 1 / (1 + source)}});
+      table.append({{"model", kGpt2},
+                    {"revision", "main"},
+                    {"layer", static_cast<double>(layer)},
+                    {"head", static_cast<double>(reader % 12)},
+                    {"source_layer", 0.0},
+                    {"source_head", source},
+                    {"k_composition", 1 / (1 + source)}});
     }
   }
   return table;
 }
 
 void add_series(Tables& tables) {
-  for (const auto& [step, shift] : {std::pair{0, 0.0}, {256, 0.0}, {512, 0.0}, {1000, 0.05}, {2000, 0.2}, {143000, 0.3}}) {
+  for (const auto& [step, shift] :
+       {std::pair{0, 0.0}, {256, 0.0}, {512, 0.0}, {1000, 0.05}, {2000, 0.2}, {143000, 0.3}}) {
     Table& table = tables[fmt::format("step{}", step)] = model(kPythia, "gpt_neox", true, 4, 8);
     table.set("revision", std::vector(table.rows(), fmt::format("step{}", step)));
     edit(table, "D_head", [shift = shift](double value, size_t) { return value - shift; });
@@ -73,44 +96,69 @@ Table synthetic_run(const std::string& arm, size_t seed, double formed, double l
   Table table;
   for (int index = 0; 100 * index <= last; ++index) {
     const double step = 100.0 * index;
-    Row row{{"positions", arm.substr(0, arm.find(' '))}, {"arm", arm.substr(arm.find(' ') + 1)}, {"seed", static_cast<double>(seed)},
-            {"step", step}, {"ce_pred", step < formed ? 3.0 : step == formed ? 2.0 : 0.23}, {"penalty", 1e-4}};
-    for (size_t head = 0; head < 8; ++head) row.emplace_back(fmt::format("prev_{}_{}", head / 4, head % 4), head == 2 ? 0.9 : 0.1);
-    row.insert(row.end(), {{"dir_frac_0_2", 0.004}, {"rope_imag_frac_0_2", arm == "rope imag" ? 0.005 : 0.52}});
-    for (size_t back = 0; back < 9; ++back) row.emplace_back(fmt::format("kernel_back{}_0_2", back), back == 1 ? 5.0 : 1.0);
+    Row row{{"positions", arm.substr(0, arm.find(' '))},
+            {"arm", arm.substr(arm.find(' ') + 1)},
+            {"seed", static_cast<double>(seed)},
+            {"step", step},
+            {"ce_pred", step < formed    ? 3.0
+                        : step == formed ? 2.0
+                                         : 0.23},
+            {"penalty", 1e-4}};
+    for (size_t head = 0; head < 8; ++head)
+      row.emplace_back(fmt::format("prev_{}_{}", head / 4, head % 4), head == 2 ? 0.9 : 0.1);
+    row.insert(row.end(), {{"dir_frac_0_2", 0.004},
+                           {"rope_imag_frac_0_2", arm == "rope imag" ? 0.005 : 0.52}});
+    for (size_t back = 0; back < 9; ++back)
+      row.emplace_back(fmt::format("kernel_back{}_0_2", back), back == 1 ? 5.0 : 1.0);
     table.append(row);
   }
   return table;
 }
 
 Tables synthetic_tables() {
-  Tables tables{{"gpt2", model(kGpt2, "gpt2", false, 12, 12)}, {"pythia-410m", model(kPythia, "gpt_neox", true, 12, 8)}, {"composition", composition()}};
-  for (const std::string name : {"rope-1", "rope-2", "ape-1", "ape-2", "ape-3"}) tables[name] = model(name, name, name[0] == 'r', 4, 8);
+  Tables tables{{"gpt2", model(kGpt2, "gpt2", false, 12, 12)},
+                {"pythia-410m", model(kPythia, "gpt_neox", true, 12, 8)},
+                {"composition", composition()}};
+  for (const std::string name : {"rope-1", "rope-2", "ape-1", "ape-2", "ape-3"})
+    tables[name] = model(name, name, name[0] == 'r', 4, 8);
   Table& untrained = tables["untrained"] = tables["gpt2"];
   untrained.set("revision", std::vector<std::string>(untrained.rows(), "untrained"));
   fill(untrained, "D_head", 0.61);
   tables["effects-pythia"] = effects(tables["pythia-410m"], {{"dInd_rope", "prev"}});
-  tables["effects-gpt2"] = effects(tables["gpt2"], {{"dICL_sym", "ind"}, {"dCE_anti", "prev"}, {"dCE_sym", "prev"}});
+  tables["effects-gpt2"] =
+      effects(tables["gpt2"], {{"dICL_sym", "ind"}, {"dCE_anti", "prev"}, {"dCE_sym", "prev"}});
   fill(tables["effects-gpt2"], "dCE_sym", 0.01);
   add_series(tables);
-  for (const auto& [arm, mean] : {std::pair{"ape free", 600}, {"ape sym", 1700}, {"rope free", 900}, {"rope sym", 1500}, {"rope imag", 1300}}) {
-    for (size_t seed = 0; seed < 5; ++seed) tables[fmt::format("{} {}", arm, seed)] = synthetic_run(arm, seed, mean + (seed == 4 ? 100 : 0));
+  for (const auto& [arm, mean] : {std::pair{"ape free", 600},
+                                  {"ape sym", 1700},
+                                  {"rope free", 900},
+                                  {"rope sym", 1500},
+                                  {"rope imag", 1300}}) {
+    for (size_t seed = 0; seed < 5; ++seed)
+      tables[fmt::format("{} {}", arm, seed)] =
+          synthetic_run(arm, seed, mean + (seed == 4 ? 100 : 0));
   }
   return tables;
 }
 
-void edit(Table& table, const std::string& column, const std::function<double(double, size_t)>& change) {
+void edit(Table& table, const std::string& column,
+          const std::function<double(double, size_t)>& change) {
   std::vector<double> values = table.numbers(column);
   for (size_t row = 0; row < values.size(); ++row) values[row] = change(values[row], row);
   table.set(column, values);
 }
 
-void fill(Table& table, const std::string& column, double value) { edit(table, column, [=](double, size_t) { return value; }); }
+void fill(Table& table, const std::string& column, double value) {
+  edit(table, column, [=](double, size_t) { return value; });
+}
 
-void negate(Table& table, const std::string& column) { edit(table, column, [](double value, size_t) { return -value; }); }
+void negate(Table& table, const std::string& column) {
+  edit(table, column, [](double value, size_t) { return -value; });
+}
 
 Workbench::Workbench() : data("QKSPEC_DATA", scratch / "data") {
-  for (const std::string name : {"printed.csv", "author-tables.csv"}) write_file(scratch / "data" / name, read_file(source_path("data/" + name)));
+  for (const std::string name : {"printed.csv", "author-tables.csv"})
+    write_file(scratch / "data" / name, read_file(source_path("data/" + name)));
   write_file(scratch / "data/expected.csv", "claim,evidence,outcome\n");
 }
 
@@ -122,7 +170,11 @@ Path Workbench::shelve(const Tables& tables) {
 }
 
 bench::Verdict Workbench::judge(const std::string& claim, const Tables& own, const Tables& live) {
-  return test::judge({{"claim", {claim}}, {"evidence", {"own"}}, {"own-tables", {shelve(own)}}, {"live-tables", {shelve(live)}}}).at(0);
+  return test::judge({{"claim", {claim}},
+                      {"evidence", {"own"}},
+                      {"own-tables", {shelve(own)}},
+                      {"live-tables", {shelve(live)}}})
+      .at(0);
 }
 
 std::vector<bench::Verdict> judge(const std::map<std::string, std::vector<std::string>>& options) {

@@ -11,15 +11,17 @@ namespace qkspec::test {
 /// By file name, without ".csv".
 using Tables = std::map<std::string, Table>;
 
-/// Models "gpt2", "pythia-410m", "rope-1", "rope-2", "ape-1" … "ape-3"; "untrained"; "effects-gpt2",
-/// "effects-pythia" and "composition"; checkpoints "step0" …; and runs "ape free 0" ….
+/// Models "gpt2", "pythia-410m", "rope-1", "rope-2", "ape-1" … "ape-3"; "untrained";
+/// "effects-gpt2", "effects-pythia" and "composition"; checkpoints "step0" …; and runs "ape free 0"
+/// ….
 Tables synthetic_tables();
 
 /// A run that forms at `formed` and is evaluated every 100 steps until `last`.
 Table synthetic_run(const std::string& arm, std::size_t seed, double formed, double last = 6000);
 
 /// Replaces each value of a column by change(value, row).
-void edit(Table& table, const std::string& column, const std::function<double(double, std::size_t)>& change);
+void edit(Table& table, const std::string& column,
+          const std::function<double(double, std::size_t)>& change);
 void fill(Table& table, const std::string& column, double value);
 void negate(Table& table, const std::string& column);
 

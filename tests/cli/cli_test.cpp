@@ -53,36 +53,45 @@ TEST_CASE_METHOD(Bare, "without the author's tables the headline claims still ge
 
   const Json json = Json::parse(read_file(out + "/verdicts.json"));
   CHECK(json["format"] == 1);
-  for (const char* key : {"commit", "compiler", "cpu", "blas_kernel"}) CHECK(json["context"].contains(key));
+  for (const char* key : {"commit", "compiler", "cpu", "blas_kernel"})
+    CHECK(json["context"].contains(key));
   std::map<std::string, std::string> outcomes;
   for (const Json& verdict : json["verdicts"]) {
-    outcomes[verdict["claim"].get<std::string>() + "/" + verdict["evidence"].get<std::string>()] = verdict["outcome"];
-    for (const char* key : {"reason", "seconds", "live", "pinned", "sensitivity", "checks", "inputs"}) CHECK(verdict.contains(key));
+    outcomes[verdict["claim"].get<std::string>() + "/" + verdict["evidence"].get<std::string>()] =
+        verdict["outcome"];
+    for (const char* key :
+         {"reason", "seconds", "live", "pinned", "sensitivity", "checks", "inputs"})
+      CHECK(verdict.contains(key));
   }
   CHECK(outcomes.size() == 32);
   CHECK(outcomes["clustering/author"] == "not-run");
   CHECK(outcomes["clustering/printed"] == "consistent");
   CHECK(outcomes["formation-delay/printed"] == "numbers-differ");
-  for (const std::string claim : {"formation-delay", "symmetry-slowdown", "rerouting", "phase-channel", "ginibre-null"}) {
+  for (const std::string claim :
+       {"formation-delay", "symmetry-slowdown", "rerouting", "phase-channel", "ginibre-null"}) {
     CHECK(outcomes[claim + "/own"] != "not-run");
   }
   CHECK_HAS(read_file(out + "/junit.xml"), "tests=\"32\" failures=\"0\"");
 
   CHECK(qkspec({"reproduce", "--out", out, "--evidence", "author"}).status == 3);
-  CHECK(qkspec({"reproduce", "--out", out, "--evidence", "author", "--claim", "k-composition"}).status == 0);
+  CHECK(qkspec({"reproduce", "--out", out, "--evidence", "author", "--claim", "k-composition"})
+            .status == 0);
   CHECK(qkspec({"reproduce", "--out", out, "--evidence", "printed"}).status == 0);
 }
 
 TEST_CASE_METHOD(Bare, "bad usage is one line and exit 2") {
   check_refused({}, "no command");
   check_refused({"judge"}, "unknown command 'judge'");
-  check_refused({"reproduce", "--claim", "nonsense", "--out", out}, "unknown claim 'nonsense'; choose from clustering");
+  check_refused({"reproduce", "--claim", "nonsense", "--out", out},
+                "unknown claim 'nonsense'; choose from clustering");
   check_refused({"reproduce", "--out", file("plain", "") + "/under"}, "cannot be written");
-  check_refused({"reproduce", "--author-tables", scratch / "absent", "--out", out}, "is not a folder");
+  check_refused({"reproduce", "--author-tables", scratch / "absent", "--out", out},
+                "is not a folder");
   check_refused({"reproduce", "--evidence", "hearsay"}, "unknown evidence");
   check_refused({"reproduce", "--threads", "0"}, "--threads is '0'");
   check_refused({"train", "--positions", "ape", "--penalty", "imag"}, "only --positions rope");
-  check_refused({"train", "--positions", "ape", "--penalty", "free", "--steps", "-5"}, "--steps is '-5'");
+  check_refused({"train", "--positions", "ape", "--penalty", "free", "--steps", "-5"},
+                "--steps is '-5'");
   check_refused({"scan", "nobody/nothing", "--weights-only"}, "the hub refuses (HTTP 403)");
   CHECK(!std::filesystem::exists(out + "/verdicts.json"));
   CHECK_HAS(qkspec({"train", "--help"}).out, "--stop-after-formation");
@@ -93,7 +102,8 @@ TEST_CASE_METHOD(Bare, "each claim is a benchmark with its verdict in the label"
   const Json verdicts = Json::parse(read_file(out + "/verdicts.json"))["verdicts"];
   for (const Json& verdict : verdicts) {
     const std::string claim = verdict["claim"];
-    const Outcome result = run({"claim-" + claim, "--benchmark_format=json", "--benchmark_min_time=0"});
+    const Outcome result =
+        run({"claim-" + claim, "--benchmark_format=json", "--benchmark_min_time=0"});
     CHECK(result.status == 0);
     const Json runs = Json::parse(result.out)["benchmarks"];
     CHECK_HAS(runs[1]["name"].get<std::string>(), claim + "/own");
@@ -105,40 +115,56 @@ TEST_CASE_METHOD(Bare, "each claim is a benchmark with its verdict in the label"
 }
 
 TEST_CASE_METHOD(Bare, "qkspec stats") {
-  const std::string groups = file("g.csv", "g,v,w\nz,19,1\na,20,2\nz,22,3\na,11,4\nz,16,5\na,17,6\nz,29,7\na,12,8\nz,24,9\na,NA,9\n");
+  const std::string groups = file(
+      "g.csv",
+      "g,v,w\nz,19,1\na,20,2\nz,22,3\na,11,4\nz,16,5\na,17,6\nz,29,7\na,12,8\nz,24,9\na,NA,9\n");
   const auto json = [](Words words) {
     words.insert(words.begin(), "stats");
     words.emplace_back("--json");
     return Json::parse(qkspec(words).out);
   };
-  const Json ranked = json({"mann-whitney", groups, "--value", "v", "--group", "g", "--alternative", "greater"});
+  const Json ranked =
+      json({"mann-whitney", groups, "--value", "v", "--group", "g", "--alternative", "greater"});
   CHECK(ranked["statistic"] == 17);
   CHECK_NEAR(ranked["p"].get<double>(), 7.0 / 126, 1e-15);
   CHECK(json({"permutation", groups, "--value", "v", "--group", "g"})["statistic"] == 7);
-  CHECK_NEAR(json({"spearman", file("s.csv", "x,y\n1,5\n2,6\n3,7\n4,8\n5,7\n"), "--x", "x", "--y", "y"})["p"].get<double>(), 0.0885870053, 1e-10);
-  CHECK_HAS(json({"bootstrap", groups, "--value", "v", "--cluster", "w"})["method"].get<std::string>(), "9 clusters");
+  CHECK_NEAR(json({"spearman", file("s.csv", "x,y\n1,5\n2,6\n3,7\n4,8\n5,7\n"), "--x", "x", "--y",
+                   "y"})["p"]
+                 .get<double>(),
+             0.0885870053, 1e-10);
+  CHECK_HAS(
+      json({"bootstrap", groups, "--value", "v", "--cluster", "w"})["method"].get<std::string>(),
+      "9 clusters");
   // In a file of one column, a missing value is an empty line.
-  const std::string p = file("p.csv", GENERATE("p\n0.01\n\n0.04\n0.03\n\n", "id,p\na,0.01\nb,NA\nc,0.04\nd,0.03\n"));
+  const std::string p =
+      file("p.csv", GENERATE("p\n0.01\n\n0.04\n0.03\n\n", "id,p\na,0.01\nb,NA\nc,0.04\nd,0.03\n"));
   CHECK(json({"adjust", p, "--value", "p"})["q"] == Json::parse("[0.03, null, 0.04, 0.04]"));
-  CHECK(parse_csv(qkspec({"stats", "adjust", p, "--value", "p", "--method", "holm"}).out, "").numbers("q").back() == 0.06);
+  CHECK(parse_csv(qkspec({"stats", "adjust", p, "--value", "p", "--method", "holm"}).out, "")
+            .numbers("q")
+            .back() == 0.06);
 
-  check_refused({"stats", "mann-whitney", groups, "--value", "x", "--group", "g"}, "g.csv: has no column 'x'");
+  check_refused({"stats", "mann-whitney", groups, "--value", "x", "--group", "g"},
+                "g.csv: has no column 'x'");
   check_refused({"stats", "mann-whitney", groups, "--value", "w", "--group", "w"}, "has 9 groups");
   check_refused({"stats", "adjust", groups, "--value", "w"}, "a p-value lies from 0 to 1");
-  check_refused({"stats", "spearman", groups, "--x", "v", "--y", "w", "--method", "bh"}, "--method does not apply");
+  check_refused({"stats", "spearman", groups, "--x", "v", "--y", "w", "--method", "bh"},
+                "--method does not apply");
 }
 
 TEST_CASE_METHOD(Bare, "qkspec eig, and bench-eigen on a user's batch") {
-  const std::string batch = file("m.npy", npy_file("<f8", false, "2, 2, 2", bytes_of<double>({0, -2, 2, 0, 3, 1, 0, 5})));
+  const std::string batch =
+      file("m.npy", npy_file("<f8", false, "2, 2, 2", bytes_of<double>({0, -2, 2, 0, 3, 1, 0, 5})));
   for (const char* solver : {"eigen", "armadillo", "lapack", "batched"}) {
     const Table table = parse_csv(qkspec({"eig", batch, "--solver", solver}).out, solver);
     CHECK(table.numbers("matrix") == std::vector<double>{0, 0, 1, 1});
     CHECK_NEAR(table.numbers("im")[0], 2, 1e-15);
     CHECK_NEAR(table.numbers("re")[2] * table.numbers("re")[3], 15, 1e-14);
   }
-  check_refused({"eig", file("nan.npy", npy_file("<f4", false, "1, 1", bytes_of<float>({NAN})))}, "nan.npy: matrix 0 has an entry that is NaN");
+  check_refused({"eig", file("nan.npy", npy_file("<f4", false, "1, 1", bytes_of<float>({NAN})))},
+                "nan.npy: matrix 0 has an entry that is NaN");
 
-  const Outcome race = run({"bench-eigen", batch, "--table", "-o", scratch / "race.csv", "--plot", scratch / "race.svg", "--benchmark_min_time=0"});
+  const Outcome race = run({"bench-eigen", batch, "--table", "-o", scratch / "race.csv", "--plot",
+                            scratch / "race.svg", "--benchmark_min_time=0"});
   CHECK(race.status == 0);
   CHECK_HAS(race.out, "backward_error");
   CHECK(read_csv(scratch / "race.csv").rows() >= 4);
@@ -147,10 +173,12 @@ TEST_CASE_METHOD(Bare, "qkspec eig, and bench-eigen on a user's batch") {
 
 TEST_CASE_METHOD(Bare, "a scan that is killed resumes to the same table") {
   TinyGpt2(64, 2, 8, 10).save(scratch / "tiny");
-  const Words scan{"qkspec", "scan", scratch / "tiny", "--weights-only", "--null", "1000", "-o", scratch / "heads.csv"};
+  const Words scan{"qkspec", "scan", scratch / "tiny",     "--weights-only", "--null",
+                   "1000",   "-o",   scratch / "heads.csv"};
   const auto has_a_part = [&] {
     std::error_code absent;
-    return std::distance(std::filesystem::directory_iterator(scratch / "heads.csv.parts", absent), {}) > 1;
+    return std::distance(std::filesystem::directory_iterator(scratch / "heads.csv.parts", absent),
+                         {}) > 1;
   };
   CHECK(run(scan, has_a_part).status == -9);
   CHECK(!std::filesystem::exists(scratch / "heads.csv"));

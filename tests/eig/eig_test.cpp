@@ -32,15 +32,16 @@ void check_solution(const Hard& hard, std::span<const std::complex<double>> valu
   if (!hard.spectrum.empty()) CHECK(pairing_distance(values, hard.spectrum) <= hard.tolerance);
 }
 
-// Eleven places make a whole batch and a partial one at every vector width. The neighbours are other
-// hard matrices in the first half, and Gaussian ones in the second.
+// Eleven places make a whole batch and a partial one at every vector width. The neighbours are
+// other hard matrices in the first half, and Gaussian ones in the second.
 void check_in_every_lane(const Hard& hard, const std::vector<Hard>& neighbours) {
   constexpr size_t kPlaces = 11;
   const size_t order = hard.matrix.rows;
   Spectrum first;
   for (size_t place = 0; place < kPlaces; ++place) {
     std::vector<double> batch = gaussian_batch(order, kPlaces);
-    for (size_t i = 0; i < kPlaces / 2 && !neighbours.empty(); ++i) put(batch, i, neighbours[(5 * place + i) % neighbours.size()].matrix);
+    for (size_t i = 0; i < kPlaces / 2 && !neighbours.empty(); ++i)
+      put(batch, i, neighbours[(5 * place + i) % neighbours.size()].matrix);
     put(batch, place, hard.matrix);
     const Spectra spectra = eigenvalues(batch, order, Solver::Batched);
     CHECK(spectra.handed_over == 0);
@@ -95,7 +96,9 @@ TEST_CASE("the other solvers are right, or say that they did not converge") {
   for (Hard& hard : cases) {
     CAPTURE(kSolvers.of(solver), hard.name);
     // Eigen neither balances nor isolates, so it keeps only its backward error there.
-    if (solver == Solver::Eigen && (hard.name.starts_with("needs balancing") || hard.tolerance == 0)) hard.spectrum.clear();
+    if (solver == Solver::Eigen &&
+        (hard.name.starts_with("needs balancing") || hard.tolerance == 0))
+      hard.spectrum.clear();
     try {
       check_solution(hard, eigenvalues(hard.matrix.values, hard.matrix.rows, solver).values);
     } catch (const MatrixError& error) {
@@ -113,7 +116,8 @@ TEST_CASE("every solver agrees with LAPACK, on any number of threads") {
     CAPTURE(order, kSolvers.of(solver));
     Spectra spectra;
     with_threads(1, [&] { spectra = eigenvalues(batch, order, solver); });
-    with_threads(3, [&] { CHECK(same_bits(eigenvalues(batch, order, solver).values, spectra.values)); });
+    with_threads(
+        3, [&] { CHECK(same_bits(eigenvalues(batch, order, solver).values, spectra.values)); });
     CHECK(spectra.handed_over == 0);
     CHECK(pairing_distance(spectra.of(3), reference.of(3)) < 1e-10);
   }
@@ -168,7 +172,9 @@ TEST_CASE("the error measure matches a full SVD, and catches wrong spectra") {
   moved[0] += 1e-8;
   moved[8] -= 1e-8;
   const double unit = 9 * 0x1p-52 * std::sqrt(inner(a, a));
-  const double residual = std::max(plain_least_singular_value(a, moved[0]), plain_least_singular_value(a, moved[8])) / unit;
+  const double residual =
+      std::max(plain_least_singular_value(a, moved[0]), plain_least_singular_value(a, moved[8])) /
+      unit;
   const double trace = 2e-8 * std::abs(right[0] - right[8]) / std::sqrt(inner(a, a)) / unit;
   CHECK_NEAR(backward_error(a.values, moved) / std::max(residual, trace), 1, 0.01);
   Spectrum doubled = right;

@@ -26,7 +26,8 @@ std::vector<Hard> lapack_kinds(std::size_t order, stats::Random& random);
 std::vector<Hard> traps();
 
 /// The largest distance in the best pairing of two spectra.
-double pairing_distance(std::span<const std::complex<double>> a, std::span<const std::complex<double>> b);
+double pairing_distance(std::span<const std::complex<double>> a,
+                        std::span<const std::complex<double>> b);
 /// σ_min(A − λI), by a full SVD.
 double plain_least_singular_value(const eig::Matrix& a, std::complex<double> shift);
 

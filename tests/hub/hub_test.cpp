@@ -22,12 +22,17 @@ struct Online {
   std::string commit = std::string(40, 'c');
   Path target = scratch / "file";
 
-  void download(const std::string& url) const { hub::download({url + "/file", "", sha256(body), "file", target, scratch / "lock"}); }
-  [[nodiscard]] std::string describing(const std::string& digest) const { return "X-Repo-Commit: " + commit + "\r\nETag: W/\"" + digest + "\"\r\n"; }
+  void download(const std::string& url) const {
+    hub::download({url + "/file", "", sha256(body), "file", target, scratch / "lock"});
+  }
+  [[nodiscard]] std::string describing(const std::string& digest) const {
+    return "X-Repo-Commit: " + commit + "\r\nETag: W/\"" + digest + "\"\r\n";
+  }
 };
 
 TEST_CASE_METHOD(Online, "a dropped download resumes where it stopped") {
-  Server server([&](const HttpRequest& request) { return http_file(request, body).substr(0, 2500); });
+  Server server(
+      [&](const HttpRequest& request) { return http_file(request, body).substr(0, 2500); });
   download(server.url);
   CHECK(read_file(target) == body);
   CHECK(server.requests().size() == 3);
@@ -36,10 +41,13 @@ TEST_CASE_METHOD(Online, "a dropped download resumes where it stopped") {
 }
 
 TEST_CASE_METHOD(Online, "whatever an earlier attempt left, the file ends whole") {
-  const std::string left = GENERATE_COPY(as<std::string>{}, body.substr(0, 100), body, body + "more", "wrong");
+  const std::string left =
+      GENERATE_COPY(as<std::string>{}, body.substr(0, 100), body, body + "more", "wrong");
   const bool ignores_ranges = GENERATE(false, true);
   write_file(scratch / "file.incomplete", left);
-  const Server server([&](const HttpRequest& request) { return ignores_ranges ? http_response(request, 200, body) : http_file(request, body); });
+  const Server server([&](const HttpRequest& request) {
+    return ignores_ranges ? http_response(request, 200, body) : http_file(request, body);
+  });
   download(server.url);
   CHECK(read_file(target) == body);
 }
@@ -82,10 +90,15 @@ TEST_CASE_METHOD(Online, "the hub's cache layout, and a token that stays with it
   Server storage([&](const HttpRequest& request) { return http_file(request, body); });
   std::optional<Server> server;
   server.emplace([&](const HttpRequest& request) {
-    if (request.path.starts_with("/old/")) return http_response(request, 307, "", "Location: /new/" + request.path.substr(5) + "\r\n");
-    if (request.path.ends_with("config.json")) return http_file(request, "{}", describing(git_blob_sha1("{}")));
-    if (request.path.ends_with("absent")) return http_response(request, 404, "", "X-Error-Code: EntryNotFound\r\n");
-    return http_response(request, 302, "", describing("x") + "X-Linked-Etag: \"" + sha256(body) + "\"\r\nLocation: " + storage.url + "/signed\r\n");
+    if (request.path.starts_with("/old/"))
+      return http_response(request, 307, "", "Location: /new/" + request.path.substr(5) + "\r\n");
+    if (request.path.ends_with("config.json"))
+      return http_file(request, "{}", describing(git_blob_sha1("{}")));
+    if (request.path.ends_with("absent"))
+      return http_response(request, 404, "", "X-Error-Code: EntryNotFound\r\n");
+    return http_response(request, 302, "",
+                         describing("x") + "X-Linked-Etag: \"" + sha256(body) +
+                             "\"\r\nLocation: " + storage.url + "/signed\r\n");
   });
   const ScopedVariable endpoint("HF_ENDPOINT", server->url + "/");
   hub::Repository repository("old/model", "refs/pr/1");
@@ -95,7 +108,8 @@ TEST_CASE_METHOD(Online, "the hub's cache layout, and a token that stays with it
 
   const Path folder = scratch / "models--old--model";
   CHECK(read_file(folder / "refs/refs/pr/1") == commit);
-  CHECK(fs::read_symlink(folder / "snapshots" / commit / "weights") == "../../blobs/" + sha256(body));
+  CHECK(fs::read_symlink(folder / "snapshots" / commit / "weights") ==
+        "../../blobs/" + sha256(body));
   CHECK(server->requests()[0].path == "/old/model/resolve/refs%2Fpr%2F1/config.json");
   CHECK_HAS(server->requests().back().path, commit);
   CHECK(server->requests().back().header("Authorization") == "Bearer test-token");
@@ -110,8 +124,10 @@ TEST_CASE_METHOD(Online, "the hub's cache layout, and a token that stays with it
 
 TEST_CASE_METHOD(Online, "the hub's refusals name their remedy") {
   Server server([&](const HttpRequest& request) {
-    if (request.path.starts_with("/a/gated")) return http_response(request, 403, "", "X-Error-Code: GatedRepo\r\n");
-    if (request.path.starts_with("/a/odd")) return http_response(request, 200, "", describing("../../elsewhere"));
+    if (request.path.starts_with("/a/gated"))
+      return http_response(request, 403, "", "X-Error-Code: GatedRepo\r\n");
+    if (request.path.starts_with("/a/odd"))
+      return http_response(request, 200, "", describing("../../elsewhere"));
     return http_response(request, 404, "", "X-Error-Code: RevisionNotFound\r\n");
   });
   const ScopedVariable endpoint("HF_ENDPOINT", server.url);

@@ -19,7 +19,8 @@ using toy::Matrix;
 Matrix gaussian(size_t rows, size_t columns, double deviation = 1) {
   Matrix matrix(rows, columns);
   stats::Random random(rows, columns);
-  std::generate_n(matrix.view().data, rows * columns, [&] { return static_cast<float>(deviation * random.normal()); });
+  std::generate_n(matrix.view().data, rows * columns,
+                  [&] { return static_cast<float>(deviation * random.normal()); });
   return matrix;
 }
 
@@ -43,7 +44,8 @@ TEST_CASE("products match plain sums for every tiling") {
   const std::vector<float> bias(64, 0.5F);
   const auto product = [&](size_t i, size_t j) {
     double sum = 0;
-    for (size_t k = 0; k < depth; ++k) sum += static_cast<double>(a.view().at(i, k)) * b.view().at(k, j);
+    for (size_t k = 0; k < depth; ++k)
+      sum += static_cast<double>(a.view().at(i, k)) * b.view().at(k, j);
     return sum;
   };
   on_every_instruction_set([&](const std::string& set) {
@@ -95,7 +97,8 @@ TEST_CASE("the future does not leak in, however low the visible scores") {
     const AttentionWeights weights{storage.data(), &storage[AttentionWeights::size(32)]};
     Matrix mixed(32, 32);
     attend(mixed, weights, qkv, 0, nullptr);
-    CHECK(std::vector{weights.at(1, 0), weights.at(1, 1), weights.at(1, 2)} == std::vector{0.5F, 0.5F, 0.0F});
+    CHECK(std::vector{weights.at(1, 0), weights.at(1, 1), weights.at(1, 2)} ==
+          std::vector{0.5F, 0.5F, 0.0F});
   });
   CHECK_FAILS(use_instruction_set("MMX"), "no instruction set 'MMX'");
 }

@@ -28,7 +28,10 @@ Matrix build(size_t rows, size_t columns, const std::function<double(size_t, siz
 
 double norm(const Matrix& a) { return std::sqrt(inner(a, a)); }
 
-Matrix centring(size_t n) { return build(n, n, [&](size_t i, size_t j) { return (i == j ? 1 : 0) - 1.0 / static_cast<double>(n); }); }
+Matrix centring(size_t n) {
+  return build(n, n,
+               [&](size_t i, size_t j) { return (i == j ? 1 : 0) - 1.0 / static_cast<double>(n); });
+}
 
 struct PlainHead {
   static constexpr size_t kWidth = 132;  // wider than one tile of the vocabulary's sums
@@ -38,15 +41,22 @@ struct PlainHead {
   Matrix output;
 
   PlainHead(const Arrays& arrays, size_t layer, size_t head) {
-    const auto& of = [&](const char* name) -> const auto& { return arrays.at(fmt::format("h.{}.{}.weight", layer, name)).values; };
+    const auto& of = [&](const char* name) -> const auto& {
+      return arrays.at(fmt::format("h.{}.{}.weight", layer, name)).values;
+    };
     const auto part = [&](size_t index) {
       return multiply(centring(kWidth), build(kWidth, kHeadWidth, [&](size_t i, size_t j) {
-        return double{of("ln_1")[i]} * of("attn.c_attn")[(3 * i + index) * kWidth + head * kHeadWidth + j];
-      }));
+                        return double{of("ln_1")[i]} *
+                               of("attn.c_attn")[(3 * i + index) * kWidth + head * kHeadWidth + j];
+                      }));
     };
     m = multiply(part(0), transposed(part(1)));
     value = part(2);
-    output = multiply(build(kHeadWidth, kWidth, [&](size_t i, size_t j) { return of("attn.c_proj")[(head * kHeadWidth + i) * kWidth + j]; }), centring(kWidth));
+    output = multiply(build(kHeadWidth, kWidth,
+                            [&](size_t i, size_t j) {
+                              return of("attn.c_proj")[(head * kHeadWidth + i) * kWidth + j];
+                            }),
+                      centring(kWidth));
   }
 };
 
@@ -77,7 +87,11 @@ TEST_CASE("every weight measure matches its definition") {
     squares += std::norm(z);
     radius = std::max(radius, std::abs(z));
   }
-  CHECK_NEAR(ours("dir_frac"), norm(build(kWidth, kWidth, [&](size_t i, size_t j) { return (m(i, j) - m(j, i)) / 2; })) / norm(m), 1e-12);
+  CHECK_NEAR(
+      ours("dir_frac"),
+      norm(build(kWidth, kWidth, [&](size_t i, size_t j) { return (m(i, j) - m(j, i)) / 2; })) /
+          norm(m),
+      1e-12);
   CHECK_NEAR(ours("D_head"), imaginary / magnitude, 1e-10);
   CHECK_NEAR(ours("imag_mass"), imaginary / norm(m), 1e-10);
   CHECK_NEAR(ours("henrici"), std::sqrt(inner(m, m) - squares) / norm(m), 1e-10);
@@ -85,29 +99,45 @@ TEST_CASE("every weight measure matches its definition") {
   CHECK(ours("rank") == PlainHead::kHeadWidth);
   double positive = 0;
   double all = 0;
-  for (const double x : symmetric_eigenvalues(build(kWidth, kWidth, [&](size_t i, size_t j) { return m(i, j) + m(j, i); }))) {
+  for (const double x : symmetric_eigenvalues(
+           build(kWidth, kWidth, [&](size_t i, size_t j) { return m(i, j) + m(j, i); }))) {
     positive += std::max(x, 0.0);
     all += std::abs(x);
   }
   CHECK_NEAR(ours("content_pos_frac"), positive / all, 1e-12);
 
   const auto& tokens = tiny.arrays["wte.weight"].values;
-  const Matrix e = multiply(build(kTokens, kWidth, [&](size_t i, size_t j) { return tokens[i * kWidth + j]; }), centring(kWidth));
+  const Matrix e =
+      multiply(build(kTokens, kWidth, [&](size_t i, size_t j) { return tokens[i * kWidth + j]; }),
+               centring(kWidth));
   const Matrix t = multiply(multiply(e, m), transposed(e));
   double diagonal = 0;
   for (size_t i = 0; i < kTokens; ++i) diagonal += t(i, i);
-  CHECK_NEAR(ours("self_match"), (diagonal / kTokens - (stats::sum(t.values) - diagonal) / kTokens / (kTokens - 1)) / (norm(t) / kTokens), 1e-10);
+  CHECK_NEAR(ours("self_match"),
+             (diagonal / kTokens - (stats::sum(t.values) - diagonal) / kTokens / (kTokens - 1)) /
+                 (norm(t) / kTokens),
+             1e-10);
 
   const auto& head = tiny.arrays[tied ? "wte.weight" : "lm_head.weight"].values;
   const auto& gain = tiny.arrays["ln_f.weight"].values;
-  const Matrix u = multiply(multiply(centring(kWidth), build(kWidth, kTokens, [&](size_t i, size_t j) { return double{gain[i]} * head[j * kWidth + i]; })), centring(kTokens));
-  const auto circuit = eig::eigenvalues(multiply(multiply(plain.output, u), multiply(e, plain.value)).values, PlainHead::kHeadWidth).values;
-  CHECK_NEAR(ours("copying") * PlainHead::kHeadWidth, std::count_if(circuit.begin(), circuit.end(), [](auto z) { return z.real() > 0; }), 1e-9);
+  const Matrix u = multiply(
+      multiply(centring(kWidth),
+               build(kWidth, kTokens,
+                     [&](size_t i, size_t j) { return double{gain[i]} * head[j * kWidth + i]; })),
+      centring(kTokens));
+  const auto circuit =
+      eig::eigenvalues(multiply(multiply(plain.output, u), multiply(e, plain.value)).values,
+                       PlainHead::kHeadWidth)
+          .values;
+  CHECK_NEAR(ours("copying") * PlainHead::kHeadWidth,
+             std::count_if(circuit.begin(), circuit.end(), [](auto z) { return z.real() > 0; }),
+             1e-9);
 
   const PlainHead source(tiny.arrays, 0, 1);
   const Matrix written = multiply(source.value, source.output);
   REQUIRE(scan.composition.rows() == 9);
-  CHECK_NEAR(scan.composition.numbers("k_composition")[7], norm(multiply(m, transposed(written))) / norm(m) / norm(written), 1e-12);
+  CHECK_NEAR(scan.composition.numbers("k_composition")[7],
+             norm(multiply(m, transposed(written))) / norm(m) / norm(written), 1e-12);
 }
 
 TEST_CASE("the phase measures match their definition") {
@@ -120,8 +150,10 @@ TEST_CASE("the phase measures match their definition") {
   Values real;
   Values imaginary;
   for (size_t t = 0; t < 2; ++t) {
-    real.push_back(norm(build(9, 9, [&](size_t i, size_t j) { return q(i, t) * k(j, t) + q(i, t + 2) * k(j, t + 2); })));
-    imaginary.push_back(norm(build(9, 9, [&](size_t i, size_t j) { return q(i, t + 2) * k(j, t) - q(i, t) * k(j, t + 2); })));
+    real.push_back(norm(build(
+        9, 9, [&](size_t i, size_t j) { return q(i, t) * k(j, t) + q(i, t + 2) * k(j, t + 2); })));
+    imaginary.push_back(norm(build(
+        9, 9, [&](size_t i, size_t j) { return q(i, t + 2) * k(j, t) - q(i, t) * k(j, t + 2); })));
   }
   const spectra::Phase phase = measure_phase(spectra::Core(q, k), frequencies);
   const double total = stats::sum(imaginary);
@@ -136,7 +168,9 @@ double distribution_gap(Values a, Values b) {
   std::sort(b.begin(), b.end());
   double gap = 0;
   for (size_t i = 0; i < a.size(); ++i) {
-    gap = std::max(gap, std::abs(static_cast<double>(std::upper_bound(b.begin(), b.end(), a[i]) - b.begin()) - static_cast<double>(i + 1)));
+    gap = std::max(
+        gap, std::abs(static_cast<double>(std::upper_bound(b.begin(), b.end(), a[i]) - b.begin()) -
+                      static_cast<double>(i + 1)));
   }
   return gap / std::sqrt(2 * static_cast<double>(a.size()));
 }
@@ -156,20 +190,25 @@ TEST_CASE("the null has the distribution of the plain construction from two whol
   std::vector<spectra::Spectral> plain;
   for (size_t draw = 0; draw < kDraws; ++draw) {
     const Matrix overlap = multiply(transposed(frame()), frame());
-    const Matrix core = build(6, 6, [&](size_t i, size_t j) { return singular[i] * overlap(i, j); });
+    const Matrix core =
+        build(6, 6, [&](size_t i, size_t j) { return singular[i] * overlap(i, j); });
     plain.push_back(spectra::measure_spectrum(eig::eigenvalues(core.values, 6).values, 39.26));
   }
   const auto gap = [&](size_t dimension, double spectra::Spectral::*measure) {
     Values a;
     Values b;
-    for (const auto& draw : spectra::draw_null(singular, {dimension, kDraws, 0, 0, eig::kDefaultSolver})) a.push_back(draw.*measure);
+    for (const auto& draw :
+         spectra::draw_null(singular, {dimension, kDraws, 0, 0, eig::kDefaultSolver}))
+      a.push_back(draw.*measure);
     for (const auto& draw : plain) b.push_back(draw.*measure);
     return distribution_gap(a, b);
   };
-  for (const auto measure : {&spectra::Spectral::dir_frac, &spectra::Spectral::d_head, &spectra::Spectral::henrici, &spectra::Spectral::spectral_radius}) {
+  for (const auto measure : {&spectra::Spectral::dir_frac, &spectra::Spectral::d_head,
+                             &spectra::Spectral::henrici, &spectra::Spectral::spectral_radius}) {
     CHECK(gap(width - 1, measure) < 1.95);
   }
-  if (width < 40) CHECK(gap(width, &spectra::Spectral::henrici) > 1.95);  // the test can tell one dimension
+  if (width < 40)
+    CHECK(gap(width, &spectra::Spectral::henrici) > 1.95);  // the test can tell one dimension
 }
 
 TEST_CASE("a scan is the same on any threads; a zero head is missing, and NaN is an error") {
@@ -181,7 +220,9 @@ TEST_CASE("a scan is the same on any threads; a zero head is missing, and NaN is
   const scan::ScanOptions options{.models = {scratch / "m"}, .null_draws = 20};
   Table heads;
   with_threads(1, [&] { heads = scan::run_scan(options, scratch / "heads.csv").heads; });
-  with_threads(3, [&] { CHECK(to_csv(scan::run_scan(options, std::nullopt).heads) == read_file(scratch / "heads.csv")); });
+  with_threads(3, [&] {
+    CHECK(to_csv(scan::run_scan(options, std::nullopt).heads) == read_file(scratch / "heads.csv"));
+  });
   CHECK((std::isnan(heads.numbers("D_head")[2]) && std::isnan(heads.numbers("dir_frac_z")[2])));
   CHECK(heads.numbers("rank") == Values{4, 4, 0, 4});
   CHECK(read_csv(scratch / "heads.eigenvalues.csv").rows() == 16);
@@ -200,14 +241,19 @@ TEST_CASE("GPT-2's weight measures match the author's table for all 144 heads") 
   Table ours = read_csv(source_path("data/record/heads/gpt2.csv"));
   try {
     const ScopedVariable offline("HF_HUB_OFFLINE", "1");
-    if (GENERATE(false, true)) ours = scan::run_scan({{"gpt2"}, {ours.text("revision", 0)}}, std::nullopt).heads;
+    if (GENERATE(false, true))
+      ours = scan::run_scan({{"gpt2"}, {ours.text("revision", 0)}}, std::nullopt).heads;
   } catch (const hub::Unavailable&) {
-    fmt::print("skipped: a fresh scan of GPT-2, which is not in the cache; make reproduce downloads it\n");
+    fmt::print(
+        "skipped: a fresh scan of GPT-2, which is not in the cache; make reproduce downloads it\n");
   }
   REQUIRE(ours.rows() == 144);
-  for (const char* column : {"layer", "head", "D_head", "dir_frac", "imag_mass", "henrici", "spectral_radius", "rank", "content_pos_frac", "self_match", "copying"}) {
+  for (const char* column :
+       {"layer", "head", "D_head", "dir_frac", "imag_mass", "henrici", "spectral_radius", "rank",
+        "content_pos_frac", "self_match", "copying"}) {
     CAPTURE(column);
-    for (size_t row = 0; row < 144; ++row) CHECK_NEAR(ours.numbers(column)[row], author.numbers(column)[row], 1e-6);
+    for (size_t row = 0; row < 144; ++row)
+      CHECK_NEAR(ours.numbers(column)[row], author.numbers(column)[row], 1e-6);
   }
 }
 

@@ -20,7 +20,9 @@ double rejection_rate(const std::function<double(Random&)>& p) {
   return simulate(8000, [&](Random& random) { return p(random) <= 0.05 ? 1.0 : 0.0; });
 }
 
-double covers(const Interval& interval, double truth) { return interval.low <= truth && truth <= interval.high ? 1 : 0; }
+double covers(const Interval& interval, double truth) {
+  return interval.low <= truth && truth <= interval.high ? 1 : 0;
+}
 
 Statistic mean_of(const Values& values) {
   return [&values](std::span<const size_t> rows) {
@@ -35,8 +37,10 @@ TEST_CASE("the generator's normals and chi-squares have the right distributions"
   const Values draws = normals(random, 1'000'000);
   for (const double x : {-3.9, -3.0, -1.0, -0.1, 0.0, 0.5, 2.0, 3.7}) {
     const double expected = std::erfc(-x / std::sqrt(2)) / 2;
-    const auto below = std::count_if(draws.begin(), draws.end(), [&](double draw) { return draw < x; });
-    CHECK_NEAR(static_cast<double>(below) / 1e6, expected, 4 * std::sqrt(expected * (1 - expected) / 1e6));
+    const auto below =
+        std::count_if(draws.begin(), draws.end(), [&](double draw) { return draw < x; });
+    CHECK_NEAR(static_cast<double>(below) / 1e6, expected,
+               4 * std::sqrt(expected * (1 - expected) / 1e6));
   }
   for (const double degrees : {1.0, 2.0, 700.0}) {
     Values squares(100'000);
@@ -48,12 +52,28 @@ TEST_CASE("the generator's normals and chi-squares have the right distributions"
 
 TEST_CASE("each test rejects a true null 5% of the time") {
   const Alternative way = GENERATE(Alternative::Greater, Alternative::TwoSided);
-  CHECK_NEAR(rejection_rate([&](Random& r) { return mann_whitney(normals(r, 12), normals(r, 11), way).p; }), 0.05, 0.012);
-  CHECK_NEAR(rejection_rate([&](Random& r) { return mann_whitney(normals(r, 60), normals(r, 40), way, RankMethod::Normal).p; }), 0.05, 0.01);
-  CHECK_NEAR(rejection_rate([&](Random& r) { return permutation_test(normals(r, 6), normals(r, 5), way).p; }), 0.05, 0.01);
-  CHECK_NEAR(rejection_rate([&](Random& r) { return permutation_test(normals(r, 20), normals(r, 20), way, {.draws = 99, .seed = r.bits()}).p; }), 0.05, 0.01);
-  CHECK_NEAR(rejection_rate([&](Random& r) { return pearson(normals(r, 10), normals(r, 10), way).p; }), 0.05, 0.01);
-  CHECK_NEAR(rejection_rate([&](Random& r) { return spearman(normals(r, 30), normals(r, 30), way).p; }), 0.05, 0.01);
+  CHECK_NEAR(rejection_rate(
+                 [&](Random& r) { return mann_whitney(normals(r, 12), normals(r, 11), way).p; }),
+             0.05, 0.012);
+  CHECK_NEAR(rejection_rate([&](Random& r) {
+               return mann_whitney(normals(r, 60), normals(r, 40), way, RankMethod::Normal).p;
+             }),
+             0.05, 0.01);
+  CHECK_NEAR(rejection_rate(
+                 [&](Random& r) { return permutation_test(normals(r, 6), normals(r, 5), way).p; }),
+             0.05, 0.01);
+  CHECK_NEAR(rejection_rate([&](Random& r) {
+               return permutation_test(normals(r, 20), normals(r, 20), way,
+                                       {.draws = 99, .seed = r.bits()})
+                   .p;
+             }),
+             0.05, 0.01);
+  CHECK_NEAR(
+      rejection_rate([&](Random& r) { return pearson(normals(r, 10), normals(r, 10), way).p; }),
+      0.05, 0.01);
+  CHECK_NEAR(
+      rejection_rate([&](Random& r) { return spearman(normals(r, 30), normals(r, 30), way).p; }),
+      0.05, 0.01);
 }
 
 TEST_CASE("with heavy ties the exact test stays under its level") {
@@ -62,7 +82,8 @@ TEST_CASE("with heavy ties the exact test stays under its level") {
     for (double& value : values) value = static_cast<double>(random.below(3));
     return values;
   };
-  const double rate = rejection_rate([&](Random& r) { return mann_whitney(coarse(r), coarse(r), Alternative::Greater).p; });
+  const double rate = rejection_rate(
+      [&](Random& r) { return mann_whitney(coarse(r), coarse(r), Alternative::Greater).p; });
   CHECK((rate > 0.01 && rate <= 0.05));
 }
 
@@ -86,9 +107,13 @@ TEST_CASE("the corrections hold the rates that they promise") {
   const auto rate = [](Correction correction, bool family_wise) {
     return simulate(8000, [=](Random& random) {
       Values p(20);
-      for (size_t i = 0; i < p.size(); ++i) p[i] = std::erfc((random.normal() + (i < 15 ? 0 : 3)) / std::sqrt(2)) / 2;
+      for (size_t i = 0; i < p.size(); ++i)
+        p[i] = std::erfc((random.normal() + (i < 15 ? 0 : 3)) / std::sqrt(2)) / 2;
       const Values q = adjust(p, correction).q;
-      const auto count = [&](int first) { return static_cast<double>(std::count_if(q.begin(), q.begin() + first, [](double x) { return x <= 0.05; })); };
+      const auto count = [&](int first) {
+        return static_cast<double>(
+            std::count_if(q.begin(), q.begin() + first, [](double x) { return x <= 0.05; }));
+      };
       return family_wise ? std::min(count(15), 1.0) : count(15) / std::max(count(20), 1.0);
     });
   };
@@ -100,10 +125,18 @@ TEST_CASE("the corrections hold the rates that they promise") {
 }
 
 TEST_CASE("intervals cover the truth, and the plain bootstrap fails where it is known to") {
-  CHECK_NEAR(simulate(8000, [](Random& r) { return covers(mean_interval(summarise(normals(r, 5))), 0); }), 0.95, 0.01);
-  CHECK(simulate(8000, [](Random& r) { return covers(ratio_interval(summarise(normals(r, 5, 20)), summarise(normals(r, 5, 10))), 2); }) > 0.95);
+  CHECK_NEAR(
+      simulate(8000, [](Random& r) { return covers(mean_interval(summarise(normals(r, 5))), 0); }),
+      0.95, 0.01);
+  CHECK(simulate(8000, [](Random& r) {
+          return covers(ratio_interval(summarise(normals(r, 5, 20)), summarise(normals(r, 5, 10))),
+                        2);
+        }) > 0.95);
   const auto plain = [](size_t size) {
-    return simulate(600, [=](Random& r) { return covers(bootstrap(size, mean_of(normals(r, size)), {.resamples = 400, .seed = r.bits()}), 0); });
+    return simulate(600, [=](Random& r) {
+      return covers(
+          bootstrap(size, mean_of(normals(r, size)), {.resamples = 400, .seed = r.bits()}), 0);
+    });
   };
   CHECK_NEAR(plain(60), 0.945, 0.035);
   CHECK_NEAR(plain(5), 0.84, 0.06);
@@ -117,7 +150,9 @@ TEST_CASE("intervals cover the truth, and the plain bootstrap fails where it is 
         labels.resize(values.size(), cluster);
       }
       const BootstrapOptions options{.resamples = 400, .seed = random.bits()};
-      return covers(by_cluster ? cluster_bootstrap(labels, mean_of(values), options) : bootstrap(values.size(), mean_of(values), options), 0);
+      return covers(by_cluster ? cluster_bootstrap(labels, mean_of(values), options)
+                               : bootstrap(values.size(), mean_of(values), options),
+                    0);
     });
   };
   CHECK_NEAR(clustered(true), 0.935, 0.05);

@@ -26,16 +26,19 @@ Values all_differences(const Values& x, const Values& y) {
 
 double centred_u(const Values& x, const Values& y) {
   double u = 0;
-  for (const double difference : all_differences(x, y)) u += difference > 0 ? 0.5 : difference < 0 ? -0.5 : 0;
+  for (const double difference : all_differences(x, y))
+    u += difference > 0 ? 0.5 : difference < 0 ? -0.5 : 0;
   return u;
 }
 
 double mean_difference(const Values& x, const Values& y) {
   const Values differences = all_differences(x, y);
-  return std::accumulate(differences.begin(), differences.end(), 0.0) / static_cast<double>(differences.size());
+  return std::accumulate(differences.begin(), differences.end(), 0.0) /
+         static_cast<double>(differences.size());
 }
 
-double enumerated_p(const Values& x, const Values& y, TwoSampleStatistic statistic, stats::Alternative alternative) {
+double enumerated_p(const Values& x, const Values& y, TwoSampleStatistic statistic,
+                    stats::Alternative alternative) {
   const double observed = statistic(x, y);
   double total = 0;
   double as_extreme = 0;
@@ -43,11 +46,13 @@ double enumerated_p(const Values& x, const Values& y, TwoSampleStatistic statist
     if (std::popcount(mask) != static_cast<int>(x.size())) continue;
     Values a;
     Values b;
-    for (std::size_t i = 0; i < x.size() + y.size(); ++i) ((mask >> i & 1) != 0 ? a : b).push_back(i < x.size() ? x[i] : y[i - x.size()]);
+    for (std::size_t i = 0; i < x.size() + y.size(); ++i)
+      ((mask >> i & 1) != 0 ? a : b).push_back(i < x.size() ? x[i] : y[i - x.size()]);
     const double value = statistic(a, b);
     const double margin = alternative == stats::Alternative::Greater ? value - observed
-                          : alternative == stats::Alternative::Less  ? observed - value
-                                                                     : std::abs(value) - std::abs(observed);
+                          : alternative == stats::Alternative::Less
+                              ? observed - value
+                              : std::abs(value) - std::abs(observed);
     total += 1;
     as_extreme += margin >= -1e-9 ? 1 : 0;
   }

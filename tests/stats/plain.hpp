@@ -18,7 +18,8 @@ double centred_u(const Values& x, const Values& y);
 double mean_difference(const Values& x, const Values& y);
 Values all_differences(const Values& x, const Values& y);
 /// Tries every subset.
-double enumerated_p(const Values& x, const Values& y, TwoSampleStatistic statistic, stats::Alternative alternative);
+double enumerated_p(const Values& x, const Values& y, TwoSampleStatistic statistic,
+                    stats::Alternative alternative);
 
 Values normals(stats::Random& random, std::size_t count, double shift = 0);
 /// The mean of `trial` over seeded repeats.

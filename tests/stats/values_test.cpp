@@ -24,7 +24,8 @@ void check_all(const Values& actual, const Values& expected, double tolerance) {
 }
 
 TEST_CASE("Mann-Whitney gives the counts of plain enumeration") {
-  const TestResult plain = mann_whitney(Values{19, 22, 16, 29, 24}, Values{20, 11, 17, 12}, kGreater);
+  const TestResult plain =
+      mann_whitney(Values{19, 22, 16, 29, 24}, Values{20, 11, 17, 12}, kGreater);
   CHECK(plain.statistic == 17);
   CHECK_NEAR(plain.p, 7.0 / 126, 1e-15);
   CHECK_NEAR(*plain.least_p, 1.0 / 126, 1e-15);
@@ -39,7 +40,10 @@ TEST_CASE("Mann-Whitney gives the counts of plain enumeration") {
   CHECK_NEAR(mann_whitney(x, y, kTwoSided, RankMethod::Normal).p, 0.0980698227411, 1e-12);
   CHECK_NEAR(rank_biserial(x, y), 2 * 35.0 / 44 - 1, 1e-15);
 
-  CHECK_NEAR(mann_whitney(Values{1, 2, 3, 4, 5, 6, 7, 8, 9, 10}, Values{2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24}, kTwoSided).p, 7688.0 / 646646, 1e-15);
+  CHECK_NEAR(mann_whitney(Values{1, 2, 3, 4, 5, 6, 7, 8, 9, 10},
+                          Values{2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24}, kTwoSided)
+                 .p,
+             7688.0 / 646646, 1e-15);
 }
 
 TEST_CASE("equal values give p = 1, never NaN") {
@@ -70,7 +74,10 @@ TEST_CASE("the permutation test counts splits that differ only by rounding as ti
   const double offset = GENERATE(0.0, 1e9);
   const double scale = GENERATE(1e-200, 1.0, 1e200);
   const auto at = [&](double value) { return (value + offset) * scale; };
-  CHECK_NEAR(permutation_test(Values{at(0.1), at(0.2), at(0.3)}, Values{at(0.3), at(0.2), at(0.1)}, kGreater).p, 14.0 / 20, 1e-15);
+  CHECK_NEAR(permutation_test(Values{at(0.1), at(0.2), at(0.3)}, Values{at(0.3), at(0.2), at(0.1)},
+                              kGreater)
+                 .p,
+             14.0 / 20, 1e-15);
 }
 
 TEST_CASE("Monte Carlo p is never 0, follows its seed, and ignores the thread count") {
@@ -82,7 +89,9 @@ TEST_CASE("Monte Carlo p is never 0, follows its seed, and ignores the thread co
 
   const Values a = normals(random, 7, 0.5);
   const Values b = normals(random, 6);
-  const auto sampled = [&](std::uint64_t seed) { return permutation_test(a, b, kTwoSided, {.most_enumerated = 0, .seed = seed}).p; };
+  const auto sampled = [&](std::uint64_t seed) {
+    return permutation_test(a, b, kTwoSided, {.most_enumerated = 0, .seed = seed}).p;
+  };
   double one_thread = 0;
   with_threads(1, [&] { one_thread = sampled(0); });
   with_threads(3, [&] { CHECK(sampled(0) == one_thread); });
@@ -110,22 +119,28 @@ TEST_CASE("exact tests, ranks and shifts match their plain twins on random tied 
     }
     CHECK_NEAR(hodges_lehmann(x, y), median(all_differences(x, y)), 1e-15);
     Values wide = normals(random, 50);
-    wide.insert(wide.end(), {x[0], x[0], trial % 2 == 0 ? 1e308 : 0, trial % 3 == 0 ? -INFINITY : -0.0});
+    wide.insert(wide.end(),
+                {x[0], x[0], trial % 2 == 0 ? 1e308 : 0, trial % 3 == 0 ? -INFINITY : -0.0});
     CHECK(ranks(wide) == plain_ranks(wide));
   }
 }
 
 TEST_CASE("corrections") {
   // The example of Benjamini and Hochberg (1995).
-  check_all(adjust(Values{.0001, .0004, .0019, .0095, .0201, .0278, .0298, .0344, .0459, .3240, .4262, .5719, .6528, .7590, 1}).q,
-            {.0015, .003, .0095, .035625, .0603, .063857, .063857, .0645, .0765, .486, .581182, .714875, .753231, .813214, 1}, 1e-6);
+  check_all(adjust(Values{.0001, .0004, .0019, .0095, .0201, .0278, .0298, .0344, .0459, .3240,
+                          .4262, .5719, .6528, .7590, 1})
+                .q,
+            {.0015, .003, .0095, .035625, .0603, .063857, .063857, .0645, .0765, .486, .581182,
+             .714875, .753231, .813214, 1},
+            1e-6);
   const Adjusted gaps = adjust(Values{0.01, NAN, 0.04, 0.03});
   CHECK(gaps.family_size == 3);
   CHECK(std::isnan(gaps.q[1]));
   check_all({gaps.q[0], gaps.q[2], gaps.q[3]}, {0.03, 0.04, 0.04}, 1e-15);
   // From the definitions; the harmonic sum for four is 25/12.
   const Values p{0.01, 0.04, 0.03, 0.005};
-  check_all(adjust(p, Correction::BenjaminiYekutieli).q, {0.5 / 12, 1.0 / 12, 1.0 / 12, 0.5 / 12}, 1e-15);
+  check_all(adjust(p, Correction::BenjaminiYekutieli).q, {0.5 / 12, 1.0 / 12, 1.0 / 12, 0.5 / 12},
+            1e-15);
   check_all(adjust(p, Correction::Holm).q, {0.03, 0.06, 0.06, 0.02}, 1e-15);
   check_all(adjust(p, Correction::Bonferroni).q, {0.04, 0.16, 0.12, 0.02}, 1e-15);
   CHECK_FAILS(adjust(Values{1.5}), "outside 0 to 1");
@@ -163,13 +178,16 @@ TEST_CASE("intervals") {
 
   const Values labels{7, 7, 2, 2, 2, 9};
   const auto splits_a_cluster = [&](std::span<const std::size_t> rows) {
-    return std::count(rows.begin(), rows.end(), 2) == std::count(rows.begin(), rows.end(), 4) ? 0.0 : 1.0;
+    return std::count(rows.begin(), rows.end(), 2) == std::count(rows.begin(), rows.end(), 4) ? 0.0
+                                                                                              : 1.0;
   };
   CHECK(cluster_bootstrap(labels, splits_a_cluster).high == 0);
   CHECK(bootstrap(labels.size(), splits_a_cluster).high == 1);
   CHECK(std::isnan(cluster_bootstrap(Values(6, 1), splits_a_cluster).low));
 
-  const auto weighted = [](std::span<const std::size_t> rows) { return std::sqrt(rows[0] + 50 * rows[1]); };
+  const auto weighted = [](std::span<const std::size_t> rows) {
+    return std::sqrt(rows[0] + 50 * rows[1]);
+  };
   double one_thread = 0;
   with_threads(1, [&] { one_thread = bootstrap(50, weighted).low; });
   with_threads(3, [&] { CHECK(bootstrap(50, weighted).low == one_thread); });

@@ -14,23 +14,30 @@ std::string to_safetensors(const Arrays& arrays) {
   std::string header = R"({"__metadata__":{"format":"pt"})";
   std::string data;
   for (const auto& [name, array] : arrays) {
-    header += fmt::format(R"(,"{}":{{"dtype":"F32","shape":[{}],"data_offsets":[{},{}]}})", name, fmt::join(array.shape, ","),
-                          data.size(), data.size() + 4 * array.values.size());
+    header += fmt::format(R"(,"{}":{{"dtype":"F32","shape":[{}],"data_offsets":[{},{}]}})", name,
+                          fmt::join(array.shape, ","), data.size(),
+                          data.size() + 4 * array.values.size());
     data += bytes_of(array.values);
   }
   return safetensors_file(header + (header.size() % 2 == 0 ? "}" : "} "), data);
 }
 
-std::string npy_file(const std::string& type, bool fortran, const std::string& shape, const std::string& data) {
-  const std::string header = fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': ({}), }}\n", type, fortran ? "True" : "False", shape);
-  return std::string("\x93NUMPY\x01\x00", 8) + bytes_of<std::uint16_t>({static_cast<std::uint16_t>(header.size())}) + header + data;
+std::string npy_file(const std::string& type, bool fortran, const std::string& shape,
+                     const std::string& data) {
+  const std::string header =
+      fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': ({}), }}\n", type,
+                  fortran ? "True" : "False", shape);
+  return std::string("\x93NUMPY\x01\x00", 8) +
+         bytes_of<std::uint16_t>({static_cast<std::uint16_t>(header.size())}) + header + data;
 }
 
 TinyGpt2::TinyGpt2(std::size_t width, std::size_t heads, std::size_t layers, std::size_t vocabulary)
-    : config(fmt::format(R"({{"model_type":"gpt2","n_embd":{},"n_head":{},"n_layer":{}}})", width, heads, layers)) {
+    : config(fmt::format(R"({{"model_type":"gpt2","n_embd":{},"n_head":{},"n_layer":{}}})", width,
+                         heads, layers)) {
   stats::Random random(width);
   const auto add = [&](const std::string& name, const std::vector<std::size_t>& shape) {
-    Array& array = arrays[name] = {shape, std::vector<float>(shape[0] * (shape.size() > 1 ? shape[1] : 1))};
+    Array& array =
+        arrays[name] = {shape, std::vector<float>(shape[0] * (shape.size() > 1 ? shape[1] : 1))};
     for (float& value : array.values) value = static_cast<float>(0.3 + random.normal());
   };
   add("wte.weight", {vocabulary, width});

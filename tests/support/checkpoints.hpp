@@ -19,7 +19,8 @@ std::string safetensors_file(const std::string& header, const std::string& data)
 /// F32, with the data at an odd offset.
 std::string to_safetensors(const Arrays& arrays);
 
-std::string npy_file(const std::string& type, bool fortran, const std::string& shape, const std::string& data);
+std::string npy_file(const std::string& type, bool fortran, const std::string& shape,
+                     const std::string& data);
 
 template <class T>
 std::string bytes_of(const std::vector<T>& values) {

@@ -38,13 +38,16 @@ string to_parquet(const Table& table) {
     const bool text = !column.not_numeric.empty();
     string page;
     for (std::size_t row = 0; row < table.rows(); ++row) {
-      page += text ? raw(static_cast<std::uint32_t>(column.texts[row].size())) + column.texts[row] : raw(column.numbers[row]);
+      page += text ? raw(static_cast<std::uint32_t>(column.texts[row].size())) + column.texts[row]
+                   : raw(column.numbers[row]);
     }
-    schema.push_back(integer(1, text ? 6 : 5) + field(8, 4) + varint(column.name.size()) + column.name);
+    schema.push_back(integer(1, text ? 6 : 5) + field(8, 4) + varint(column.name.size()) +
+                     column.name);
     chunks.push_back(record(3, integer(9, file.size())));
     file += integer(3, page.size()) + record(5, integer(1, table.rows())) + '\0' + page;
   }
-  const string footer = records(2, schema) + integer(3, table.rows()) + records(4, {records(1, chunks) + integer(3, table.rows())}) + '\0';
+  const string footer = records(2, schema) + integer(3, table.rows()) +
+                        records(4, {records(1, chunks) + integer(3, table.rows())}) + '\0';
   return file + footer + raw(static_cast<std::uint32_t>(footer.size())) + "PAR1";
 }
 

@@ -17,16 +17,20 @@ std::string HttpRequest::header(const std::string& name) const {
   return text.substr(value, text.find('\r', value) - value);
 }
 
-std::string http_response(const HttpRequest& request, int status, const std::string& body, const std::string& headers) {
-  return fmt::format("HTTP/1.1 {} X\r\nContent-Length: {}\r\nConnection: close\r\n{}\r\n", status, body.size(), headers) +
+std::string http_response(const HttpRequest& request, int status, const std::string& body,
+                          const std::string& headers) {
+  return fmt::format("HTTP/1.1 {} X\r\nContent-Length: {}\r\nConnection: close\r\n{}\r\n", status,
+                     body.size(), headers) +
          (request.method == "HEAD" ? "" : body);
 }
 
-std::string http_file(const HttpRequest& request, const std::string& body, const std::string& headers) {
+std::string http_file(const HttpRequest& request, const std::string& body,
+                      const std::string& headers) {
   const std::string range = request.header("Range");
   if (range.empty()) return http_response(request, 200, body, headers);
   const std::size_t first = std::stoul(range.substr(range.find('=') + 1));
-  return first < body.size() ? http_response(request, 206, body.substr(first), headers) : http_response(request, 416);
+  return first < body.size() ? http_response(request, 206, body.substr(first), headers)
+                             : http_response(request, 416);
 }
 
 Server::Server(std::function<std::string(const HttpRequest&)> handler)
@@ -37,12 +41,15 @@ Server::Server(std::function<std::string(const HttpRequest&)> handler)
   address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
   socklen_t size = sizeof address;
   auto* generic = reinterpret_cast<sockaddr*>(&address);
-  if (bind(listener_, generic, size) != 0 || listen(listener_, 8) != 0 || getsockname(listener_, generic, &size) != 0) {
+  if (bind(listener_, generic, size) != 0 || listen(listener_, 8) != 0 ||
+      getsockname(listener_, generic, &size) != 0) {
     fail("the test server cannot listen on loopback");
   }
   url = fmt::format("http://127.0.0.1:{}", ntohs(address.sin_port));
   thread_ = std::thread([this] {
-    for (int connection = 0; (connection = accept4(listener_, nullptr, nullptr, SOCK_CLOEXEC)) >= 0; close(connection)) serve(connection);
+    for (int connection = 0; (connection = accept4(listener_, nullptr, nullptr, SOCK_CLOEXEC)) >= 0;
+         close(connection))
+      serve(connection);
   });
 }
 
@@ -56,7 +63,8 @@ void Server::serve(int connection) {
   std::string text;
   for (char c = 0; !text.ends_with("\r\n\r\n") && read(connection, &c, 1) == 1;) text += c;
   const std::size_t space = text.find(' ');
-  const HttpRequest request{text.substr(0, space), text.substr(space + 1, text.find(' ', space + 1) - space - 1), text};
+  const HttpRequest request{text.substr(0, space),
+                            text.substr(space + 1, text.find(' ', space + 1) - space - 1), text};
   const std::scoped_lock lock(mutex_);
   requests_.push_back(request);
   const std::string response = handler_(request);

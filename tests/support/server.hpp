@@ -17,9 +17,11 @@ struct HttpRequest {
 };
 
 /// A whole response. `headers` are lines that each end in CRLF.
-std::string http_response(const HttpRequest& request, int status, const std::string& body = "", const std::string& headers = "");
+std::string http_response(const HttpRequest& request, int status, const std::string& body = "",
+                          const std::string& headers = "");
 /// 200, or 206 or 416 if a range is asked for.
-std::string http_file(const HttpRequest& request, const std::string& body, const std::string& headers = "");
+std::string http_file(const HttpRequest& request, const std::string& body,
+                      const std::string& headers = "");
 
 /// Answers one request at a time on a free loopback port, with the bytes that `handler` returns.
 class Server {

@@ -67,7 +67,8 @@ std::optional<Path> author_tables(const std::string& what) {
   if (const auto folder = environment("QKSPEC_AUTHOR_TABLES")) return *folder;
   const Path cache = hub::user_cache() / "qkspec" / "author-tables";
   if (std::filesystem::exists(cache / "trainB/rope_imag_lam10.0_seed4.parquet")) return cache;
-  fmt::print("skipped: {}; run make reproduce online or set QKSPEC_AUTHOR_TABLES to run it\n", what);
+  fmt::print("skipped: {}; run make reproduce online or set QKSPEC_AUTHOR_TABLES to run it\n",
+             what);
   return std::nullopt;
 }
 

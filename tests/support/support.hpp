@@ -39,7 +39,8 @@ class ScopedVariable {
 void on_every_instruction_set(const std::function<void(const std::string&)>& body);
 void with_threads(std::size_t count, const std::function<void()>& body);
 
-/// The folder that QKSPEC_AUTHOR_TABLES names, or the download cache; if there is neither, says that `what` is skipped.
+/// The folder that QKSPEC_AUTHOR_TABLES names, or the download cache; if there is neither, says
+/// that `what` is skipped.
 std::optional<Path> author_tables(const std::string& what);
 
 struct Outcome {

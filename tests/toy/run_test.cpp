@@ -20,8 +20,10 @@ TEST_CASE("the model has the paper's size and start") {
   CHECK(Parameters(Positions::Rope).values.size() == 149'312);
   const Parameters start = initial_parameters(Positions::Ape, 0);
   double squares = 0;
-  for (size_t i = 0; i < start.embedding.size(); ++i) squares += start.embedding.data[i] * start.embedding.data[i];
-  CHECK_NEAR(std::sqrt(squares / static_cast<double>(start.embedding.size())), 0.8 / std::sqrt(128), 1e-3);
+  for (size_t i = 0; i < start.embedding.size(); ++i)
+    squares += start.embedding.data[i] * start.embedding.data[i];
+  CHECK_NEAR(std::sqrt(squares / static_cast<double>(start.embedding.size())), 0.8 / std::sqrt(128),
+             1e-3);
   CHECK((start.unembedding.norm_gain[5] == 1 && start.layers[1].out.bias[5] == 0));
   CHECK(Trainer(Positions::Ape, Arm::Sym, 0).parameters.values == start.values);
   CHECK(initial_parameters(Positions::Ape, 1).values != start.values);
@@ -41,7 +43,8 @@ TEST_CASE("each sequence follows a function of its own, with a tenth noise") {
       int& value = function[sequence.tokens[t - 1]];
       if (sequence.noise[t]) continue;
       broken += value >= 0 && value != sequence.tokens[t] ? 1 : 0;
-      merges += value < 0 && std::count(function.begin(), function.end(), sequence.tokens[t]) > 0 ? 1 : 0;
+      merges +=
+          value < 0 && std::count(function.begin(), function.end(), sequence.tokens[t]) > 0 ? 1 : 0;
       value = sequence.tokens[t];
     }
   }
@@ -70,14 +73,18 @@ TEST_CASE("tied heads stay exactly symmetric, and the placebo's rotation is orth
 
 TEST_CASE("a run carries on bit for bit, on any number of threads") {
   const Scratch scratch;
-  RunOptions options{.positions = Positions::Rope, .arm = Arm::Imag, .seed = 2, .steps = 7, .eval_every = 2};
+  RunOptions options{
+      .positions = Positions::Rope, .arm = Arm::Imag, .seed = 2, .steps = 7, .eval_every = 2};
   with_threads(1, [&] { train(options, scratch / "whole.csv"); });
   options.steps = 3;
-  with_threads(3, [&] { CHECK(train(options, scratch / "parts.csv").numbers("step") == std::vector<double>{0, 2, 3}); });
+  with_threads(3, [&] {
+    CHECK(train(options, scratch / "parts.csv").numbers("step") == std::vector<double>{0, 2, 3});
+  });
   options.steps = 7;
   with_threads(2, [&] { train(options, scratch / "parts.csv"); });
   CHECK(read_file(scratch / "parts.csv") == read_file(scratch / "whole.csv"));
-  CHECK(load_state(scratch / "parts.csv.state").parameters == load_state(scratch / "whole.csv.state").parameters);
+  CHECK(load_state(scratch / "parts.csv.state").parameters ==
+        load_state(scratch / "whole.csv.state").parameters);
   CHECK(!read_provenance(scratch / "parts.csv")->text("instruction_set", 0).empty());
 
   options.steps = 4;
@@ -99,7 +106,8 @@ TEST_CASE("an interrupted run has its state on disk, which nothing else may take
   SECTION("another run is refused") {
     save_state(saved, state);
     options.seed = 1;
-    CHECK_FAILS(train(options, output), "holds an unfinished run with --positions ape --penalty free --seed 0");
+    CHECK_FAILS(train(options, output),
+                "holds an unfinished run with --positions ape --penalty free --seed 0");
   }
   SECTION("damage is noticed") {
     std::string bytes = read_file(saved);
@@ -130,7 +138,8 @@ TEST_CASE("a run that is killed resumes to the same table") {
   const std::string whole = to_csv(train(options, std::nullopt));
   // The child is the test itself again, since only the library can save at every step.
   const ScopedVariable where("QKSPEC_TEST_CHILD_OUTPUT", scratch / "run.csv");
-  const Outcome child = run({"test-toy", "[child]"}, [&] { return std::filesystem::exists(scratch / "run.csv.state"); });
+  const Outcome child = run({"test-toy", "[child]"},
+                            [&] { return std::filesystem::exists(scratch / "run.csv.state"); });
   CHECK(child.status == -9);
   CHECK(!std::filesystem::exists(scratch / "run.csv"));
   CHECK(to_csv(train(options, scratch / "run.csv")) == whole);
@@ -143,13 +152,17 @@ TEST_CASE("the run that the test above kills", "[.][child]") {
 }
 
 TEST_CASE("the recorded runs start as this trainer does") {
-  for (const auto& [positions, arm] : {std::pair{Positions::Ape, Arm::Sym}, {Positions::Rope, Arm::Imag}}) {
-    const Table recorded = read_csv(source_path(fmt::format("data/record/runs/{}_{}_seed0.csv", kPositions.of(positions), kArms.of(arm))));
-    const Table fresh = train({.positions = positions, .arm = arm, .steps = 20, .eval_every = 20}, std::nullopt);
+  for (const auto& [positions, arm] :
+       {std::pair{Positions::Ape, Arm::Sym}, {Positions::Rope, Arm::Imag}}) {
+    const Table recorded = read_csv(source_path(
+        fmt::format("data/record/runs/{}_{}_seed0.csv", kPositions.of(positions), kArms.of(arm))));
+    const Table fresh =
+        train({.positions = positions, .arm = arm, .steps = 20, .eval_every = 20}, std::nullopt);
     for (const Column& column : fresh.columns()) {
       CAPTURE(column.name);
       // Instruction sets round differently, and D_head jumps where two eigenvalues meet.
-      if (column.not_numeric.empty() && !std::isnan(column.numbers[1])) CHECK_NEAR(recorded.numbers(column.name)[1], column.numbers[1], 1e-3);
+      if (column.not_numeric.empty() && !std::isnan(column.numbers[1]))
+        CHECK_NEAR(recorded.numbers(column.name)[1], column.numbers[1], 1e-3);
     }
   }
 }

@@ -57,7 +57,9 @@ def ratios(cores: Array, square_norm: float) -> dict[str, Array]:
     }
 
 
-def measure_head(layer: int, head: int, k: int, draws: int) -> tuple[dict[str, float], Array, Array]:
+def measure_head(
+    layer: int, head: int, k: int, draws: int
+) -> tuple[dict[str, float], Array, Array]:
     query, key, value, out = factors(layer, head, k)
     r = np.linalg.qr(np.hstack([query, key]), mode="r")
     small = r[:, :k] @ r[:, k:].T
