@@ -75,9 +75,10 @@ std::string markdown_table(const std::vector<Cells>& rows) {
 }
 
 std::string to_markdown(const Verdicts& verdicts) {
-  std::string out =
-      fmt::format("# Verdicts\n\n{}\n{}. Times are for judging, on {}.\n",
-                  markdown_table(table_cells(verdicts)), tally(verdicts), markdown(cpu_name()));
+  std::string out = fmt::format(
+      "# Verdicts\n\n{}\n{}. A figure in brackets is only reported, not checked. Times are for "
+      "judging, on {}.\n",
+      markdown_table(table_cells(verdicts)), tally(verdicts), markdown(cpu_name()));
   for (std::size_t i = 0; i < verdicts.size(); ++i) {
     const Verdict& verdict = verdicts[i];
     if (i == 0 || verdict.claim != verdicts[i - 1].claim)

@@ -18,6 +18,7 @@ numbers-differ  the conclusion holds; a figure does not                  recorde
 contradicted    the conclusion fails                           printed   the paper's numbers, tested
 inconclusive    too little evidence to decide                            against each other
 not-run         no such evidence here; never a pass            time      to judge, not to measure
+(0.5)           a figure only reported, not checked
 )";
 
 std::string wrap(const std::string& text) {
@@ -44,7 +45,8 @@ std::vector<Cells> table_cells(const Verdicts& verdicts) {
     if (const Check* check = verdict.headline_check()) {
       row[3] = printable(check->name);
       row[4] = check->printed_text;
-      row[5] = check->observed_text;
+      row[5] = check->kind == CheckKind::Reported ? '(' + check->observed_text + ')'
+                                                  : check->observed_text;
     }
     if (verdict.outcome != Outcome::NotRun) row[6] = format_duration(verdict.seconds);
   }

@@ -7,6 +7,8 @@
 #define QKSPEC_EIG_FRANCIS_INL
 #endif
 
+#include <hwy/aligned_allocator.h>
+
 #include <limits>
 
 #include "qk/eig/sweep_inl.hpp"
@@ -122,7 +124,8 @@ HWY_INLINE unsigned iterate(const Grid a, int patience) {
   Vec bottom = splat_index(last);
   Vec stalled = zero();  // sweeps since the lane's last deflation, counting the coming one
   auto failed = zero() != zero();
-  Aligned<Reflector> chain(a.order);
+  const auto chain = hwy::AllocateAligned<Reflector>(a.order);
+  if (!chain) throw std::bad_alloc();
   while (true) {
     split(a, last);
     Blocks blocks = find_blocks(a, last, bottom);
@@ -135,7 +138,7 @@ HWY_INLINE unsigned iterate(const Grid a, int patience) {
     last = static_cast<size_t>(lowest);
     const Vec tops = hn::IfThenElse(blocks.top < zero(), splat(lowest), blocks.top);
     sweep(a, static_cast<size_t>(hn::GetLane(hn::MinOfLanes(kD, tops))), last, blocks.top,
-          first_column(a, blocks, stalled), chain.data());
+          first_column(a, blocks, stalled), chain.get());
   }
   std::array<std::uint8_t, 8> bits{};
   hn::StoreMaskBits(kD, failed, bits.data());

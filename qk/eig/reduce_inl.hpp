@@ -62,10 +62,10 @@ struct Update {
 template <size_t Rows, bool Trailing>
 HWY_INLINE void update_rows(const Grid a, size_t top, size_t first, const Update now,
                             const Update next) {
-  std::array<Vec, Rows> v;
-  std::array<Vec, Rows> y;
-  std::array<Vec, Rows> next_v;
-  std::array<Vec, Rows> next_y;
+  Vec v[Rows];
+  Vec y[Rows];
+  Vec next_v[Rows];
+  Vec next_y[Rows];
 #pragma GCC unroll 4
   for (size_t r = 0; r < Rows; ++r) {
     v[r] = load(now.v + (top + r) * kLanes);

@@ -62,8 +62,8 @@ HWY_INLINE Reflector reflector_for(Triple p, Vec& image) {
 template <size_t Lines>
 HWY_INLINE void run_along(const Reflector* chain, size_t count, double* p, size_t along,
                           size_t across) {
-  std::array<Vec, Lines> x;
-  std::array<Vec, Lines> y;
+  Vec x[Lines];
+  Vec y[Lines];
 #pragma GCC unroll 8
   for (size_t line = 0; line < Lines; ++line) {
     x[line] = load(p + line * across);
@@ -85,14 +85,12 @@ HWY_INLINE void run_along(const Reflector* chain, size_t count, double* p, size_
     step(chain[k], x, y);
     step(chain[k + 1], y, x);
   }
-  if (count % 2 == 1) {
-    step(chain[count - 1], x, y);
-    std::swap(x, y);
-  }
+  if (count % 2 == 1) step(chain[count - 1], x, y);
+  const size_t x_place = count % 2 * along;
 #pragma GCC unroll 8
   for (size_t line = 0; line < Lines; ++line) {
-    store(x[line], p + line * across);
-    store(y[line], p + line * across + along);
+    store(x[line], p + line * across + x_place);
+    store(y[line], p + line * across + along - x_place);
   }
 }
 

@@ -25,7 +25,7 @@ size_t burn(volatile float* sink) {
   constexpr size_t kChains = kHas32Registers ? 24 : 12;
   constexpr size_t kRounds = 100'000;
   const Vec factor = splat(*sink);
-  std::array<Vec, kChains> chains;
+  Vec chains[kChains];
 #pragma GCC unroll 24
   for (size_t i = 0; i < kChains; ++i) chains[i] = splat(*sink);
   for (size_t round = 0; round < kRounds; ++round) {

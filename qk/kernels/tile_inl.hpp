@@ -40,8 +40,8 @@ enum class Zeros {
 
 template <bool Transposed, Zeros Skip, size_t Rows, class Start, class Finish>
 HWY_INLINE void tile(const Factors& f, size_t row, size_t column, Start start, Finish finish) {
-  std::array<Vec, Rows> left;
-  std::array<Vec, Rows> right;
+  Vec left[Rows];
+  Vec right[Rows];
 #pragma GCC unroll 12
   for (size_t r = 0; r < Rows; ++r) {
     left[r] = start(row + r, column);

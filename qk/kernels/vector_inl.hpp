@@ -18,6 +18,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 using std::size_t;
 
 inline constexpr hn::CappedTag<float, 16> kF;
+// Keep these in plain arrays: on Arm, std::array's constructor is built for another target.
 using Vec = hn::Vec<decltype(kF)>;
 inline constexpr size_t kLanes = hn::MaxLanes(kF);
 inline constexpr bool kHas32Registers = HWY_TARGET <= HWY_AVX3 || HWY_ARCH_ARM_A64;

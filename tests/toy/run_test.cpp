@@ -8,6 +8,7 @@
 #include "qk/toy/state.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/support.hpp"
+#include "tests/toy/tensors.hpp"
 
 namespace qkspec::test {
 namespace {
@@ -29,6 +30,21 @@ TEST_CASE("the model has the paper's size and start") {
   CHECK(initial_parameters(Positions::Ape, 1).values != start.values);
   CHECK((learning_rate(0) == 0 && learning_rate(100) == 5e-4 && learning_rate(5000) == 1e-3));
   CHECK_NEAR(kFormationLoss, (std::log(64) + 0.15) / 2, 1e-15);
+}
+
+TEST_CASE("parameters keep the order that saved training state has") {
+  const Parameters parameters(Positions::Rope);
+  std::string order;
+  const float* next = parameters.values.data();
+  for (const auto& [name, tensor] : named_tensors(parameters)) {
+    CHECK(tensor.data == next);
+    next += tensor.size();
+    if (!name.starts_with("layers.1")) order += name + ' ';
+  }
+  CHECK(order ==
+        "embedding layers.0.norm.weight layers.0.norm.bias layers.0.qkv.weight layers.0.qkv.bias "
+        "layers.0.out.weight layers.0.out.bias norm.weight norm.bias unembedding.weight "
+        "unembedding.bias ");
 }
 
 TEST_CASE("each sequence follows a function of its own, with a tenth noise") {

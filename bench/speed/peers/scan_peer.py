@@ -61,7 +61,7 @@ def measure_head(
     layer: int, head: int, k: int, draws: int
 ) -> tuple[dict[str, float], Array, Array]:
     query, key, value, out = factors(layer, head, k)
-    r = np.linalg.qr(np.hstack([query, key]), mode="r")
+    r = np.asarray(np.linalg.qr(np.hstack([query, key]), mode="r"))
     small = r[:, :k] @ r[:, k:].T
     singular = np.linalg.svd(small[:k], compute_uv=False)
     square_norm = float((singular**2).sum())
