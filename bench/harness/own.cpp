@@ -77,7 +77,8 @@ class OwnTables : public Source {
   // The newest scan of the trained model that has the columns.
   std::optional<Model> model(const std::string& label,
                              const std::vector<std::string>& columns) override {
-    for (auto part = parts_.rbegin(); part != parts_.rend(); ++part) {
+    for (std::size_t i = parts_.size(); i-- > 0;) {
+      const Part* part = &parts_[i];
       if (part->kind != TableKind::Heads || label_of(*part) != label || training_step(*part) ||
           part->key[1] == scan::kUntrained)
         continue;

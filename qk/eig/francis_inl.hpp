@@ -123,7 +123,7 @@ HWY_INLINE unsigned iterate(const Grid a, int patience) {
   size_t last = a.order - 1;
   Vec bottom = splat_index(last);
   Vec stalled = zero();  // sweeps since the lane's last deflation, counting the coming one
-  auto failed = zero() != zero();
+  auto failed = hn::FirstN(kD, 0);
   const auto chain = hwy::AllocateAligned<Reflector>(a.order);
   if (!chain) throw std::bad_alloc();
   while (true) {

@@ -65,9 +65,9 @@ void attend(Panels mixed, AttentionWeights weights, ConstPanels qkv, float slope
     const float* bias = ramp.data() + qkv.rows - keys;
     product<false>(
         {qkv.row(1), queries.data(), keys},
-        [=](size_t key, size_t column) HWY_ATTR {
-          prefetch_to_l2(scores + (keys + kW + key) * kW + column);  // in the next block
-          return splat(bias[key]);
+        [=](Place p) HWY_ATTR {
+          prefetch_to_l2(scores + (keys + kW) * kW + p.offset());  // in the next block
+          return splat(bias[p.row]);
         },
         StoreTo{scores});
     for (size_t i = first; near_scores != nullptr && i < keys; ++i) {
@@ -79,8 +79,8 @@ void attend(Panels mixed, AttentionWeights weights, ConstPanels qkv, float slope
     exponentiate(scores, keys, inverse_sums);
     float* out = mixed.row(0, first);
     product<true, Zeros::PastDiagonal>({scores, qkv.row(2), kW, keys}, FromZero{},
-                                       [=](size_t i, size_t column, Vec sum) HWY_ATTR {
-                                         store(sum * splat(inverse_sums[i]), out + i * kW + column);
+                                       [=](Place p, Vec sum) HWY_ATTR {
+                                         store(sum * splat(inverse_sums[p.row]), out + p.offset());
                                        });
   }
 }
@@ -122,12 +122,12 @@ void attend_backward(Panels d_qkv, ConstPanels d_mixed, ConstPanels mixed, Atten
     }
     product<false>(
         {qkv.row(2), g_transposed.data(), keys},
-        [&](size_t key, size_t column) HWY_ATTR {
-          prefetch_to_l2(earlier + key * kW + column);
-          return load(&offsets[column]);
+        [&](Place p) HWY_ATTR {
+          prefetch_to_l2(earlier + p.offset());
+          return load(&offsets[p.column]);
         },
-        [=](size_t key, size_t column, Vec sum)
-            HWY_ATTR { store(sum * load(u + key * kW + column), d_scores + key * kW + column); });
+        [=](Place p, Vec sum)
+            HWY_ATTR { store(sum * load(u + p.offset()), d_scores + p.offset()); });
     write({d_scores, qkv.row(0, first), keys}, d_qkv.row(1));
     product<true, Zeros::PastDiagonal>({d_scores, qkv.row(1), kW, keys}, FromZero{},
                                        StoreTo{d_qkv.row(0, first)});

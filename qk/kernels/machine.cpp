@@ -27,13 +27,13 @@ size_t burn(volatile float* sink) {
   const Vec factor = splat(*sink);
   Vec chains[kChains];
 #pragma GCC unroll 24
-  for (size_t i = 0; i < kChains; ++i) chains[i] = splat(*sink);
+  for (Vec& chain : chains) chain = splat(*sink);
   for (size_t round = 0; round < kRounds; ++round) {
 #pragma GCC unroll 24
-    for (size_t i = 0; i < kChains; ++i) chains[i] = hn::MulAdd(chains[i], factor, factor);
+    for (Vec& chain : chains) chain = hn::MulAdd(chain, factor, factor);
   }
 #pragma GCC unroll 24
-  for (size_t i = 0; i < kChains; ++i) *sink = lane_sum(chains[i]);
+  for (const Vec& chain : chains) *sink = lane_sum(chain);
   return 2 * kLanes * kChains * kRounds;
 }
 

@@ -9,39 +9,54 @@
 HWY_BEFORE_NAMESPACE();
 namespace qkspec::kernels::HWY_NAMESPACE {
 
-// 128 rows of the right factor are 16 KiB, which stay in L1 while the left factor streams by.
+// 128 rows of the right factor are 16 KiB a panel, which stay in L1 while the left one streams by.
 constexpr size_t kDepthBlock = 128;
 
+// Calls body(first panel, panels as a constant) for groups as wide as the registers allow.
+template <class Body>
+HWY_INLINE void in_groups(size_t panels, Body body) {
+  size_t first = 0;
+  if constexpr (kLanes == 16) {
+    for (; first + 2 <= panels; first += 2) body(first, std::integral_constant<size_t, 2>());
+  }
+  for (; first < panels; ++first) body(first, std::integral_constant<size_t, 1>());
+}
+
 void multiply(Panels out, Write write, ConstPanels a, ConstPanels b, const float* bias) {
-  static constexpr std::array<float, kW> kNoBias{};
+  static constexpr std::array<float, 2 * kW> kNoBias{};
   constexpr size_t kPanelBlock = kDepthBlock / kW;
-  for (size_t panel = 0; panel < out.count; ++panel) {
+  in_groups(out.count, [&](size_t panel, auto wide) HWY_ATTR {
     for (size_t first = 0; first < a.count; first += kPanelBlock) {
       const Factors factors{.a = a.row(first),
                             .b = b.row(panel, first * kW),
                             .rows = a.rows,
-                            .panels = std::min(kPanelBlock, a.count - first),
-                            .gap = a.rows * kW};
+                            .a_panels = std::min(kPanelBlock, a.count - first),
+                            .a_gap = a.rows * kW,
+                            .b_gap = b.rows * kW};
       const FromRow start{bias != nullptr && first == 0 ? bias + panel * kW : kNoBias.data()};
       if (write == Write::Assign && first == 0) {
-        product<false>(factors, start, StoreTo{out.row(panel)});
+        product<false, Zeros::None, wide>(factors, start, StoreTo{out.row(panel), out.rows * kW});
       } else {
-        product<false>(factors, start, AddTo{out.row(panel)});
+        product<false, Zeros::None, wide>(factors, start, AddTo{out.row(panel), out.rows * kW});
       }
     }
-  }
+  });
 }
 
 void add_transposed_product(Panels out, ConstPanels a, ConstPanels b) {
-  for (size_t panel = 0; panel < b.count; ++panel) {
+  in_groups(b.count, [&](size_t panel, auto wide) HWY_ATTR {
     for (size_t first = 0; first < a.rows; first += kDepthBlock) {
-      const size_t depth = std::min(kDepthBlock, a.rows - first);
       for (size_t block = 0; block < a.count; ++block) {
-        product<true>({a.row(block, first), b.row(panel, first), kW, depth}, FromZero{},
-                      AddTo{out.row(panel, block * kW)});
+        const Factors factors{.a = a.row(block, first),
+                              .b = b.row(panel, first),
+                              .rows = kW,
+                              .depth = std::min(kDepthBlock, a.rows - first),
+                              .b_gap = b.rows * kW};
+        product<true, Zeros::None, wide>(factors, FromZero{},
+                                         AddTo{out.row(panel, block * kW), out.rows * kW});
       }
     }
-  }
+  });
 }
 
 void add_column_sums(float* sums, ConstPanels a) {
@@ -52,7 +67,7 @@ void add_column_sums(float* sums, ConstPanels a) {
         const float* x = a.row(panel, row) + column;
         sum += (load(x) + load(x + kW)) + (load(x + 2 * kW) + load(x + 3 * kW));
       }
-      AddTo{sums}(panel, column, sum);
+      AddTo{sums, kW}({0, column, panel}, sum);
     }
   }
 }

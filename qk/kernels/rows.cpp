@@ -128,8 +128,8 @@ void look_up_backward(Panels d_table, float* d_scales, ConstPanels d_out, ConstP
       for (size_t c = 0; c < kW; c += kLanes) {
         const Vec d = load(d_out.row(panel, i) + c);
         if (d_scales != nullptr) dot = hn::MulAdd(d, looked_up(table, lookup, panel, i, c), dot);
-        add(lookup.tokens[i], c, d * scale);
-        if (lookup.first_position != 0) add(lookup.first_position + i, c, d * scale);
+        add({lookup.tokens[i], c, 0}, d * scale);
+        if (lookup.first_position != 0) add({lookup.first_position + i, c, 0}, d * scale);
       }
     }
     if (d_scales != nullptr) d_scales[i] += lane_sum(dot);

@@ -97,6 +97,10 @@ std::optional<double> parse_number(std::string_view cell, char decimal_mark) {
   if (text.starts_with("\u2212")) text.replace(0, 3, "-");  // the typographic minus
   if (text.starts_with('+') && !text.starts_with("+-")) text.erase(0, 1);
   const char grouping = decimal_mark == '.' ? ',' : '.';
+  for (const std::string_view space : {" ", "\u00A0", "\u202F"}) {  // these group thousands too
+    for (std::size_t at = 0; (at = text.find(space)) != std::string::npos;)
+      text.replace(at, space.size(), 1, grouping);
+  }
   const std::size_t mark = std::min(text.find(decimal_mark), text.size());
   const auto whole = ungroup(text.substr(0, mark), grouping);
   if (!whole) return std::nullopt;

@@ -57,7 +57,7 @@ Pass::Pass()
       mixed_(kLayers, Matrix(kLength, kWidth)),
       logits_(kLength, kSymbols),
       d_stream_(kLength, kWidth),
-      d_mixed_(kLength, kHeadWidth),
+      d_mixed_(kLength, 2 * kHeadWidth),
       d_qkv_(kLength, 3 * kHeadWidth),
       weights_(kAllHeads * AttentionWeights::size(kLength)),
       inverse_sums_(kAllHeads * kLength),
@@ -113,9 +113,11 @@ void Pass::backward(Folded& d, const Folded& model, const Transposes& transposes
       const size_t head = l * kHeads + h;
       const Panels d_qkv = d_qkv_;
       const Linear d_part = head_part(d.parameters.layers[l], h);
-      multiply(d_mixed_, Write::Assign, d_stream_, transposes.out[l].view().slice(h));
-      attend_backward(d_qkv, d_mixed_, mixed_[l].view().slice(h), attention(head),
-                      qkv_[l].view().slice(3 * h, 3));
+      // Two heads at a time, since products run fastest on pairs of panels.
+      if (h % 2 == 1)
+        multiply(d_mixed_, Write::Assign, d_stream_, transposes.out[l].view().slice(h - 1, 2));
+      attend_backward(d_qkv, d_mixed_.view().slice(h % 2), mixed_[l].view().slice(h),
+                      attention(head), qkv_[l].view().slice(3 * h, 3));
       if (p.positions == Positions::Rope) rotate(d_qkv.slice(0, 2), rotary_angles(), -1);
       if (l == 0) {
         add_column_sums(d_part.bias, d_qkv);

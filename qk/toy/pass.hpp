@@ -33,7 +33,7 @@ class Pass {
   std::vector<Matrix> mixed_;  // [layer]
   Matrix logits_;              // replaced by their gradient
   Matrix d_stream_;
-  Matrix d_mixed_;  // one head's
+  Matrix d_mixed_;  // two heads'
   Matrix d_qkv_;    // one head's
   Aligned<float> weights_;
   Aligned<float> inverse_sums_;

@@ -120,7 +120,7 @@ TEST_CASE("exact tests, ranks and shifts match their plain twins on random tied 
     CHECK_NEAR(hodges_lehmann(x, y), median(all_differences(x, y)), 1e-15);
     Values wide = normals(random, 50);
     wide.insert(wide.end(),
-                {x[0], x[0], trial % 2 == 0 ? 1e308 : 0, trial % 3 == 0 ? -INFINITY : -0.0});
+                {x[0], x[0], trial % 2 == 0 ? 1e308 : 0, trial % 3 == 0 ? -HUGE_VAL : -0.0});
     CHECK(ranks(wide) == plain_ranks(wide));
   }
 }

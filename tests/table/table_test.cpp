@@ -40,7 +40,7 @@ TEST_CASE("a CSV as people save it reads as the clean one does") {
       " Arm , CE pred \n a , 1.5\nb, \nb,-1.23425e3\n",
       ",arm,ce_pred\n0,a,1.5\n1,b,\n2,b,-1234.25\n",
       "\"arm\",\"ce_pred\"\n\"1\",\"a\",1.5\n\"2\",\"b\",NA\n\"3\",\"b\",-1234.25\n",
-      "# made, by me\n" + clean);
+      "arm;ce_pred\na;1,5\nb;\nb;-1\u00A0234,25\n", "# made, by me\n" + clean);
   CAPTURE(text);
   const Table table = csv(text);
   REQUIRE(table.rows() == 3);
