@@ -2,6 +2,7 @@
 
 #include "qk/eig/eig.hpp"
 #include "qk/options/arguments.hpp"
+#include "qk/table/table.hpp"
 
 namespace qkspec::cli {
 
@@ -9,8 +10,14 @@ namespace qkspec::cli {
 Option solver_option();
 eig::Solver chosen_solver(const Arguments& arguments);
 
+/// What scan and ablate share. Their summary goes to standard output unless the table does.
+Option revision_option();
+Option tokens_option();
+void show_heads(const Arguments& arguments, const Table& table, const std::string& summary);
+
 Command reproduce_command();
 Command scan_command();
+Command ablate_command();
 Command train_command();
 Command eig_command();
 Command stats_command();

@@ -1,7 +1,9 @@
 #include "qk/scan/scan.hpp"
 
 #include "cli/commands.hpp"
-#include "qk/support/error.hpp"
+#include "qk/scan/checkpoints.hpp"
+#include "qk/scan/sequences.hpp"
+#include "qk/scan/summary.hpp"
 #include "qk/table/csv.hpp"
 
 namespace qkspec::cli {
@@ -10,26 +12,45 @@ namespace {
 constexpr std::uint64_t kMaxDraws = 1'000'000;
 
 int run(const Arguments& arguments) {
-  if (!arguments.has("weights-only") && !arguments.has("untrained")) {
-    fail("this release measures weights, not behaviour; add --weights-only");
+  scan::ScanOptions options{.models = arguments.operands,
+                            .revisions = arguments.all("revision"),
+                            .weights_only = arguments.has("weights-only"),
+                            .untrained = arguments.has("untrained"),
+                            .null_draws = arguments.count("null", 0, kMaxDraws).value_or(0),
+                            .seed = arguments.seed(),
+                            .solver = chosen_solver(arguments),
+                            .sequences = arguments.count("sequences", 1, scan::kMaxSequences),
+                            .tokens = arguments.text("tokens")};
+  if (const auto heads = arguments.text("composition")) {
+    options.composition.emplace();
+    if (*heads != "none") options.composition = scan::parse_heads(*heads, "--composition");
   }
-  const scan::Scan result =
-      scan::run_scan({.models = arguments.operands,
-                      .revisions = arguments.all("revision"),
-                      .untrained = arguments.has("untrained"),
-                      .null_draws = arguments.count("null", 0, kMaxDraws).value_or(0),
-                      .seed = arguments.seed(),
-                      .solver = chosen_solver(arguments)},
-                     arguments.output());
-  if (const auto output = arguments.output()) {
-    fmt::print(stderr, "wrote {} heads to {}\n", result.heads.rows(), output->string());
-  } else {
-    print(to_csv(result.heads));
-  }
+  const Table heads = scan::run_scan(options, arguments.output()).heads;
+  show_heads(arguments, heads, scan::summarise_heads(heads));
   return 0;
 }
 
 }  // namespace
+
+Option revision_option() {
+  return {"revision", "REV", "a branch, tag, commit or subfolder (default: main); may be repeated",
+          true};
+}
+
+Option tokens_option() {
+  return {"tokens", "FILE", "probes in place of the random ones: token ids, a sequence a line"};
+}
+
+void show_heads(const Arguments& arguments, const Table& table, const std::string& summary) {
+  const auto output = arguments.output();
+  if (!output) print(to_csv(table));
+  if (output && !std::filesystem::is_other(*output)) {
+    fmt::print(stderr, "wrote {} heads to {}\n", table.rows(), output->string());
+    print(summary);
+  } else {
+    fmt::print(stderr, "{}", summary);
+  }
+}
 
 Command scan_command() {
   return {"qkspec scan",
@@ -37,14 +58,19 @@ Command scan_command() {
           "MODEL...",
           1,
           SIZE_MAX,
-          {{"revision", "REV", "a branch, tag or commit (default: main); may be repeated", true},
+          {revision_option(),
            {"weights-only", "", "measure the weights, and run no text through the model"},
+           {"sequences", "N", "how many probes to run (default: 200, or 150 for a series)"},
+           tokens_option(),
+           {"composition", "LIST",
+            "K-composition only of heads such as 5.1,6.9, or none (default: all)"},
            {"null", "DRAWS", "also compare each head with this many matched random operators"},
            {"untrained", "", "measure seeded Gaussian weights of the model's shape instead"},
            {"seed", "N", "of the null and of --untrained (default: 0)"},
            solver_option(),
            {"output,o", "FILE", "the heads table; long tables and provenance go beside it"}},
-          {"openai-community/gpt2 --weights-only --null 300 -o heads.csv"},
+          {"EleutherAI/pythia-160m -o heads.csv",
+           "openai-community/gpt2 --weights-only --null 300 -o heads.csv"},
           run};
 }
 

@@ -1,3 +1,3 @@
-foreach(folder support options table hub checkpoint kernels eig spectra scan toy)
+foreach(folder support options table hub checkpoint kernels eig spectra forward scan toy)
   add_subdirectory(${folder})
 endforeach()

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "bench/harness/claim.hpp"
+#include "qk/scan/summary.hpp"
 #include "stats/describe.hpp"
 #include "stats/mann_whitney.hpp"
 #include "stats/permutation.hpp"
@@ -22,15 +23,6 @@ struct Sides {
   [[nodiscard]] double gap() const { return stats::quantile(rope, 0) - stats::quantile(other, 1); }
 };
 
-std::vector<double> top_percentiles(const Model& model, std::size_t k) {
-  const std::vector<double> percentiles = model.percentiles("D_head");
-  std::vector<double> top;
-  for (const std::size_t row : model.ranked_by("prev")) {
-    if (top.size() < k) top.push_back(percentiles[row]);
-  }
-  return top;
-}
-
 stats::TestResult test_separation(Checks& checks, std::size_t k, const Sides& models,
                                   const Sides& units) {
   stats::TestResult test = stats::permutation_test(units.rope, units.other, Alternative::Greater);
@@ -42,23 +34,20 @@ stats::TestResult test_separation(Checks& checks, std::size_t k, const Sides& mo
 }
 
 void judge(const Inputs& inputs, Checks& checks) {
-  const std::vector<std::string> seven = seven_models();
-  const auto in_paper = [&](const Model& model) {
-    return std::count(seven.begin(), seven.end(), model.label) > 0;
-  };
-  const bool the_seven = inputs.models.size() == seven.size() &&
-                         std::all_of(inputs.models.begin(), inputs.models.end(), in_paper);
+  const bool the_seven =
+      inputs.models.size() == seven_models().size() &&
+      std::all_of(inputs.models.begin(), inputs.models.end(), std::mem_fn(&Model::in_paper));
   for (const std::size_t k : {1, 3, 5, 10}) {
     Sides models;
     Sides heads;
     std::map<std::pair<bool, std::string>, std::vector<double>> families;
     for (const Model& model : inputs.models) {
-      const std::vector<double> top = top_percentiles(model, k);
+      const std::vector<double> top = scan::top_percentiles(model.heads, k);
       const double score = stats::median(top);
       models.add(model.rotary(), score);
       families[{model.rotary(), model.family}].push_back(score);
       for (const double percentile : top) heads.add(model.rotary(), percentile);
-      if (k == kPrintedK) checks.figure_if(in_paper(model), model.label + " score", score);
+      if (k == kPrintedK) checks.figure_if(model.in_paper(), model.label + " score", score);
     }
     Sides by_family;
     for (const auto& [family, scores] : families) by_family.add(family.first, stats::mean(scores));

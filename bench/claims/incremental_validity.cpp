@@ -1,6 +1,6 @@
 // §6. partial(D_head, prev | dir_frac) must have a 95% interval above 0 in each RoPE model, and not
 // in GPT-2. The interval is a percentile bootstrap over whole layers.
-#include "bench/claims/partials.hpp"
+#include "bench/claims/rope_rules.hpp"
 #include "bench/harness/claim.hpp"
 
 namespace qkspec::bench::claims {
@@ -10,10 +10,7 @@ constexpr double kEndTolerance = 0.03;  // our resamples are not the author's
 
 void judge(const Inputs& inputs, Checks& checks) {
   for (const Model& model : inputs.models) {
-    const stats::Interval interval =
-        stats::cluster_bootstrap(model["layer"], d_head_partial(model, {"dir_frac"}));
-    if (model.rotary())
-      checks.conclusion(model.label + " interval above 0", above(interval, 0), interval.estimate);
+    const stats::Interval interval = check_incremental_validity(checks, model);
     if (model.label == "gpt2")
       checks.conclusion("gpt2 interval not above 0", interval.low <= 0, interval.estimate);
     checks.figure(model.label + " partial", interval.estimate);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "bench/claims/rope_rules.hpp"
 #include "bench/harness/claim.hpp"
 #include "bench/harness/effects.hpp"
 
@@ -22,11 +23,7 @@ void report_size(const Model& model, std::size_t top, Checks& checks) {
 void judge(const Inputs& inputs, Checks& checks) {
   for (const Model& model : inputs.models) {
     const std::size_t top = model.ranked_by("dInd_rope")[0];
-    const std::vector<std::size_t> by_prev = model.ranked_by("prev");
-    const auto rank =
-        static_cast<double>(std::find(by_prev.begin(), by_prev.end(), top) - by_prev.begin() + 1);
-    checks.conclusion(model.label + " largest effect on a top-2 prev head",
-                      rank <= 2 && model["dInd_rope"][top] > 0, rank);
+    const double rank = check_phase_ablation(checks, model);
     checks.head_figure(model.label + " head", model.head_name(top));
     checks.figure(model.label + " prev rank", rank);
     rise_figures(checks, model.label + " ", model, "dInd_rope", top);

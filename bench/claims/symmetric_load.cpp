@@ -10,8 +10,10 @@ namespace {
 
 void judge(const Inputs& inputs, Checks& checks) {
   const Model& gpt2 = inputs.models[0];
-  const double without_symmetric = stats::sum(gpt2["dCE_anti"]);
-  const double without_antisymmetric = stats::sum(gpt2["dCE_sym"]);
+  // Sums take every head on the same sequences: those of the screen, if there was one.
+  const bool screen = gpt2.heads.has("dCE_anti_screen") && gpt2.heads.has("dCE_sym_screen");
+  const double without_symmetric = stats::sum(gpt2[screen ? "dCE_anti_screen" : "dCE_anti"]);
+  const double without_antisymmetric = stats::sum(gpt2[screen ? "dCE_sym_screen" : "dCE_sym"]);
   const double ratio = without_symmetric / without_antisymmetric;
   checks.conclusion("the sum of dCE_anti over twice that of dCE_sym",
                     without_symmetric > 2 * without_antisymmetric, ratio);
@@ -19,7 +21,9 @@ void judge(const Inputs& inputs, Checks& checks) {
   checks.figure_if(!inputs.own(), "sum of dCE_anti", without_symmetric);
   checks.figure_if(!inputs.own(), "sum of dCE_sym", without_antisymmetric);
   checks.figure_if(!inputs.own(), "load ratio", ratio);
-  if (inputs.own()) checks.note("the corpus is a substitute for the Pile");
+  if (inputs.own())
+    checks.note(fmt::format("the corpus is {}, in place of the Pile",
+                            gpt2.corpus.empty() ? "a substitute" : gpt2.corpus));
 
   const std::vector<std::size_t> rows = gpt2.ranked_by("dICL_sym");
   checks.conclusion("the largest dICL_sym on a head with ind > 0.5", gpt2["ind"][rows[0]] > 0.5,

@@ -94,8 +94,8 @@ class AuthorTables : public Source {
 
   std::vector<std::string> model_labels() override { return seven_models(); }
 
-  std::optional<Model> model(const std::string& label,
-                             const std::vector<std::string>& /*columns*/) override {
+  std::optional<Model> model(const std::string& label, const std::vector<std::string>& /*columns*/,
+                             const std::vector<std::string>& /*any_effects*/) override {
     const auto loaded = load(label + "_head_full.parquet");
     if (!loaded) return std::nullopt;
     const PaperModel& paper = *std::find_if(kPaperModels.begin(), kPaperModels.end(),

@@ -94,7 +94,7 @@ void Checks::conclude(Verdict& verdict) const {
   };
   const std::size_t figures = select(CheckKind::Figure, true).size();
   if (const Selection failed = select(CheckKind::Conclusion, false); !failed.empty()) {
-    verdict.outcome = Outcome::Contradicted;
+    verdict.outcome = verdict.question ? Outcome::Unsupported : Outcome::Contradicted;
     verdict.reason = "The rule fails: it asks for " + list(failed);
   } else if (const Selection open = select(CheckKind::Conclusion, {});
              !open.empty() || select(CheckKind::Conclusion, true).empty()) {
@@ -107,6 +107,9 @@ void Checks::conclude(Verdict& verdict) const {
     verdict.outcome = Outcome::Inconclusive;
     verdict.reason =
         "The conclusion holds, but there is too little evidence to check " + list(unsure);
+  } else if (verdict.question) {
+    verdict.outcome = Outcome::Supported;
+    verdict.reason = "Every part of the rule holds";
   } else {
     verdict.outcome = evidence_ == Evidence::Printed ? Outcome::Consistent : Outcome::Reproduced;
     verdict.reason = evidence_ == Evidence::Printed

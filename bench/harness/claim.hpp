@@ -10,9 +10,11 @@ namespace qkspec::bench {
 /// that it has, and the verdict names the rest.
 struct Needs {
   std::vector<std::string> models{};
-  std::vector<std::string> columns{};  // of each model
-  bool other_models = false;           // also those that the paper does not name
-  bool composition = false;            // which the author's tables do not have
+  std::vector<std::string> columns{};      // of each model
+  std::vector<std::string> any_effects{};  // for whichever heads have them
+  bool author_twins = false;               // the author's table of each model, too
+  bool other_models = false;               // also those that the paper does not name
+  bool composition = false;                // which the author's tables do not have
   bool untrained = false;
   std::vector<std::string> series{};
   std::vector<std::string> arms{};
@@ -21,12 +23,11 @@ struct Needs {
 
 /// Remedies that several claims share.
 inline constexpr const char* kNeedsGrid = "the training grid (make replicate)";
-inline constexpr const char* kNeedsBehaviour =
-    "heads tables with attention measured, through --own-tables";
+inline constexpr const char* kNeedsBehaviour = "scans of the models (make replicate PARTS=scans)";
 inline constexpr const char* kNeedsSweep =
-    "heads and effects tables of an ablation sweep, through --own-tables";
+    "an ablation of every head (make replicate PARTS=sweeps)";
 inline constexpr const char* kNeedsSeries =
-    "heads tables of Pythia's checkpoints, through --own-tables";
+    "scans of Pythia's checkpoints (make replicate MODELS=paper PARTS=series)";
 
 struct Claim {
   std::string id;
@@ -40,6 +41,8 @@ struct Claim {
   void (*judge_printed)(Checks&) = nullptr;
   /// Why these inputs cannot be judged even though they meet the needs; empty if they can.
   std::string (*objection)(const Inputs&) = nullptr;
+  /// One of our own questions, which is judged on own evidence and never counted with the claims.
+  bool question = false;
 };
 
 }  // namespace qkspec::bench

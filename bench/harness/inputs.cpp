@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "qk/kernels/attention.hpp"
+#include "qk/scan/summary.hpp"
 #include "qk/toy/parameters.hpp"
 #include "stats/describe.hpp"
 
@@ -41,19 +41,14 @@ std::string Model::head_name(size_t row) const {
   return fmt::format("{}.{}", (*this)["layer"][row], (*this)["head"][row]);
 }
 
+bool Model::in_paper() const { return std::ranges::count(seven_models(), label) > 0; }
+
 std::vector<size_t> Model::ranked_by(std::string_view column) const {
-  const std::vector<double>& values = (*this)[column];
-  std::vector<size_t> rows(values.size());
-  std::iota(rows.begin(), rows.end(), 0);
-  std::stable_sort(rows.begin(), rows.end(),
-                   [&](size_t a, size_t b) { return values[a] > values[b]; });
-  return rows;
+  return scan::ranked_by((*this)[column]);
 }
 
 std::vector<double> Model::percentiles(std::string_view column) const {
-  std::vector<double> ranks = stats::ranks((*this)[column]);
-  for (double& rank : ranks) rank /= static_cast<double>(ranks.size());
-  return ranks;
+  return scan::percentiles((*this)[column]);
 }
 
 std::optional<size_t> Series::behaviour_onset() const {

@@ -34,16 +34,19 @@ struct Model {
   std::string label;  // the paper's label if it has one, else the table's `model`
   std::string family;
   Positions positions = Positions::Ape;
-  /// A row a head. Own ablation effects are columns too, with `<effect>_baseline` and
-  /// `<effect>_sequences`.
+  /// A row a head. Own ablation effects are columns too, with `<effect>_baseline`,
+  /// `<effect>_sequences` and perhaps `<effect>_screen`.
   Table heads;
   Table composition{};
   std::vector<InputFile> files{};
+  std::string corpus{};  // of its corpus loss, where provenance says
 
   [[nodiscard]] const std::vector<double>& operator[](std::string_view column) const {
     return heads.numbers(column);
   }
   [[nodiscard]] bool rotary() const { return positions == Positions::Rope; }
+  /// Whether it is one of the seven.
+  [[nodiscard]] bool in_paper() const;
   /// "5.2".
   [[nodiscard]] std::string head_name(std::size_t row) const;
   /// Rows from the highest value down.
@@ -94,6 +97,7 @@ struct Inputs {
   std::vector<Series> series{};
   std::map<std::string, std::vector<Run>> arms{};  // by "ape sym" and the like
   std::vector<Untrained> untrained{};
+  std::vector<Model> author_twins{};  // of `models`
 
   [[nodiscard]] bool own() const { return evidence == Evidence::Own; }
 };

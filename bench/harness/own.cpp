@@ -7,7 +7,9 @@
 #include "bench/harness/shelf.hpp"
 #include "bench/harness/source.hpp"
 #include "qk/scan/scan.hpp"
+#include "qk/scan/summary.hpp"
 #include "qk/table/cells.hpp"
+#include "qk/table/provenance.hpp"
 #include "stats/describe.hpp"
 
 namespace qkspec::bench {
@@ -75,18 +77,19 @@ class OwnTables : public Source {
   }
 
   // The newest scan of the trained model that has the columns.
-  std::optional<Model> model(const std::string& label,
-                             const std::vector<std::string>& columns) override {
+  std::optional<Model> model(const std::string& label, const std::vector<std::string>& columns,
+                             const std::vector<std::string>& any_effects) override {
     for (std::size_t i = parts_.size(); i-- > 0;) {
       const Part* part = &parts_[i];
       if (part->kind != TableKind::Heads || label_of(*part) != label || training_step(*part) ||
           part->key[1] == scan::kUntrained)
         continue;
       Model model = to_model(*part);
-      for (const std::string& column : columns) join_effect(model, *part, column);
+      for (const std::string& column : columns) join_effect(model, *part, column, true);
       if (!std::all_of(columns.begin(), columns.end(),
                        [&](const std::string& name) { return measured(model.heads, name); }))
         continue;
+      for (const std::string& effect : any_effects) join_effect(model, *part, effect, false);
       if (const Part* composition = find(TableKind::Composition, part->key);
           composition != nullptr) {
         model.composition = composition->table;
@@ -176,14 +179,30 @@ class OwnTables : public Source {
   }
 
   // Only a sweep over all heads can say where the largest effect falls.
-  void join_effect(Model& model, const Part& heads, const std::string& effect) const {
+  void join_effect(Model& model, const Part& heads, const std::string& effect, bool whole) const {
     const Part* part = find(TableKind::Effects, {heads.key[0], heads.key[1], effect});
     if (part == nullptr) return;
     const Table table = sorted_by(part->table, {"layer", "head"});
-    if (table.numbers("layer") != model["layer"] || table.numbers("head") != model["head"]) return;
-    model.heads.set(effect, complete_column(table, effect));
-    model.heads.set(effect + "_baseline", complete_column(table, "baseline"));
-    model.heads.set(effect + "_sequences", complete_column(table, "sequences"));
+    if (whole &&
+        (table.numbers("layer") != model["layer"] || table.numbers("head") != model["head"]))
+      return;
+    const auto join = [&](const std::string& name, const std::string& column) {
+      std::map<std::pair<double, double>, double> known;
+      const std::vector<double>& values = complete_column(table, column);
+      for (size_t row = 0; row < table.rows(); ++row)
+        known[{table.numbers("layer")[row], table.numbers("head")[row]}] = values[row];
+      std::vector<double> joined(model.heads.rows());
+      for (size_t row = 0; row < joined.size(); ++row)
+        joined[row] =
+            known.try_emplace({model["layer"][row], model["head"][row]}, kMissing).first->second;
+      model.heads.set(name, joined);
+    };
+    join(effect, effect);
+    join(effect + "_baseline", scan::column_beside(table, effect, "baseline"));
+    join(effect + "_sequences", scan::column_beside(table, effect, "sequences"));
+    if (table.has(effect + "_screen")) join(effect + "_screen", effect + "_screen");
+    const auto provenance = read_provenance(table.source);
+    if (provenance && provenance->has("corpus")) model.corpus = provenance->text("corpus", 0);
     model.files.push_back(part->file);
   }
 

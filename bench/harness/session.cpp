@@ -36,7 +36,7 @@ void collect_models(const Needs& needs, Source& source, Inputs& inputs, Labels& 
     if (std::count(labels.begin(), labels.end(), label) == 0) labels.push_back(label);
   }
   for (std::size_t i = 0; i < labels.size(); ++i) {
-    auto model = source.model(labels[i], needs.columns);
+    auto model = source.model(labels[i], needs.columns, needs.any_effects);
     const bool named = i < needs.models.size();
     if (!model || (needs.composition && model->composition.rows() == 0)) {
       if (named) missing.push_back(labels[i]);
@@ -71,6 +71,15 @@ bool collect(const Needs& needs, Source& source, Inputs& inputs, Labels& notes) 
   return enough && (inputs.own() || missing.empty());
 }
 
+bool collect_twins(Source& author, Inputs& inputs) {
+  for (const Model& model : inputs.models) {
+    auto twin = author.model(model.label, {}, {});
+    if (!twin) return false;
+    inputs.author_twins.push_back(std::move(*twin));
+  }
+  return true;
+}
+
 std::vector<InputFile> files_of(const Inputs& inputs) {
   std::vector<InputFile> files;
   const auto add = [&](const auto& items) {
@@ -84,6 +93,7 @@ std::vector<InputFile> files_of(const Inputs& inputs) {
     }
   };
   add(inputs.models);
+  add(inputs.author_twins);
   add(inputs.series);
   add(inputs.untrained);
   for (const auto& [arm, runs] : inputs.arms) add(runs);
@@ -122,7 +132,7 @@ Session::Session(const Arguments& arguments) : expected_(read_expected()) {
     const Labels names = arguments.all(option);
     return std::vector<Path>(names.begin(), names.end());
   };
-  if (!wanted_ || wanted_ == Evidence::Author) {
+  if (wanted_ != Evidence::Printed) {
     const auto named = arguments.has("author-tables") ? arguments.text("author-tables")
                                                       : environment("QKSPEC_AUTHOR_TABLES");
     author_ = author_tables(named, arguments.has("unpinned"));
@@ -138,8 +148,13 @@ Case Session::gather(const Claim& claim, Evidence evidence) {
               {.claim = claim.id,
                .statement = claim.statement,
                .evidence = evidence,
+               .question = claim.question,
                .headline = claim.headline}};
   Verdict& verdict = result.verdict;
+  if (claim.question && evidence != Evidence::Own) {
+    verdict.reason = "Our own questions are judged on own evidence alone.";
+    return result;
+  }
   if (evidence == Evidence::Printed) {
     if (claim.judge_printed == nullptr) {
       verdict.reason =
@@ -169,6 +184,10 @@ Case Session::gather(const Claim& claim, Evidence evidence) {
             : fmt::format("{}; it needs {}.", enough ? objection : "Not measured", claim.remedy);
     return result;
   }
+  if (claim.needs.author_twins && !collect_twins(*author_, inputs)) {
+    verdict.reason = "It needs the author's tables as well as ours.";
+    return result;
+  }
   settle_live_runs(claim, inputs, verdict);
   verdict.inputs = files_of(inputs);
   if (!verdict.pinned())
@@ -178,7 +197,7 @@ Case Session::gather(const Claim& claim, Evidence evidence) {
 }
 
 std::vector<Case> Session::gather(const Claim& claim) {
-  if (wanted_) return {gather(claim, *wanted_)};
+  if (wanted_ || claim.question) return {gather(claim, wanted_.value_or(Evidence::Own))};
   std::vector<Case> cases{gather(claim, Evidence::Author), gather(claim, Evidence::Own)};
   if (claim.judge_printed != nullptr) cases.push_back(gather(claim, Evidence::Printed));
   return cases;
@@ -207,6 +226,9 @@ Verdict Session::decide(const Case& prepared) const {
 std::vector<Verdict> Session::judge(const std::vector<Claim>& claims) {
   std::vector<Case> cases;  // all first, so that a bad file is reported at once
   for (const Claim& claim : claims) {
+    const bool beside_the_point =
+        claim.question && !claims[0].question && wanted_ && wanted_ != Evidence::Own;
+    if (beside_the_point) continue;
     for (Case& prepared : gather(claim)) cases.push_back(std::move(prepared));
   }
   Progress progress("judging", static_cast<double>(cases.size()));

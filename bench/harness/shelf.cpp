@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "qk/scan/summary.hpp"
 #include "qk/support/digest.hpp"
 #include "qk/support/progress.hpp"
 #include "qk/table/csv.hpp"
@@ -62,8 +63,8 @@ void classify(const Table& table, const InputFile& file, std::vector<Part>& part
     split(table, TableKind::Composition, checkpoint, "", file, parts);
   } else if (has_any({"D_head", "dir_frac", "family"})) {
     split(table, TableKind::Heads, checkpoint, "", file, parts);
-  } else if (has_any(effect_columns())) {
-    for (const std::string& effect : effect_columns()) {
+  } else if (has_any(scan::effect_columns())) {
+    for (const std::string& effect : scan::effect_columns()) {
       if (table.has(effect)) split(table, TableKind::Effects, checkpoint, effect, file, parts);
     }
   } else if (!has_any({"re", "offset"})) {  // no claim reads a scan's eigenvalues or kernels
@@ -72,10 +73,6 @@ void classify(const Table& table, const InputFile& file, std::vector<Part>& part
 }
 
 }  // namespace
-
-std::vector<std::string> effect_columns() {
-  return {"dInd_rope", "dICL_sym", "dCE_sym", "dCE_anti"};
-}
 
 std::vector<Part> read_shelf(const Path& folder, const InputFile& origin) {
   if (!fs::is_directory(folder))

@@ -17,9 +17,6 @@ struct Part {
   InputFile file;
 };
 
-/// The effects that an ablation can measure.
-std::vector<std::string> effect_columns();
-
 /// Every part of every CSV file under `folder`, in the order of their paths. `origin` gives the
 /// flags of each part's file. A recorded table must match the digest in its provenance.
 std::vector<Part> read_shelf(const Path& folder, const InputFile& origin);

@@ -15,8 +15,10 @@ class Source {
 
   virtual std::vector<std::string> model_labels() = 0;
   /// Own evidence that lacks one of the columns was not measured that far, and is not returned.
+  /// Each of `any_effects` is joined if some heads have it, and is missing for the rest.
   virtual std::optional<Model> model(const std::string& label,
-                                     const std::vector<std::string>& columns) = 0;
+                                     const std::vector<std::string>& columns,
+                                     const std::vector<std::string>& any_effects) = 0;
   virtual std::optional<Series> series(const std::string& label) = 0;
   virtual std::vector<Run> runs(const std::string& arm) = 0;
   virtual std::vector<Untrained> untrained() = 0;

@@ -14,12 +14,13 @@ bool Verdict::pinned() const {
 }
 
 std::string Verdict::evidence_label() const {
-  if (!pinned()) return "author, unpinned";
+  if (!pinned()) return kEvidence.of(evidence) + ", unpinned";
   if (evidence != Evidence::Own || outcome == Outcome::NotRun) return kEvidence.of(evidence);
   if (live_runs > 0) return fmt::format("own, {} live", live_runs);
   if (live()) return "own, live";
-  const bool recorded = std::all_of(inputs.begin(), inputs.end(),
-                                    [](const InputFile& file) { return file.recorded; });
+  const bool recorded = std::all_of(inputs.begin(), inputs.end(), [](const InputFile& file) {
+    return file.recorded || file.name.ends_with(".parquet");
+  });
   return recorded ? "own, recorded" : "own, your tables";
 }
 

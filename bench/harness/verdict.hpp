@@ -12,10 +12,20 @@ namespace qkspec::bench {
 enum class Evidence { Author, Own, Printed };
 inline constexpr Names<Evidence, 3> kEvidence{"evidence", {"author", "own", "printed"}};
 
-enum class Outcome { Reproduced, Consistent, NumbersDiffer, Contradicted, Inconclusive, NotRun };
-inline constexpr Names<Outcome, 6> kOutcomes{
+enum class Outcome {
+  Reproduced,
+  Consistent,
+  NumbersDiffer,
+  Contradicted,
+  Supported,
+  Unsupported,
+  Inconclusive,
+  NotRun
+};
+inline constexpr Names<Outcome, 8> kOutcomes{
     "outcome",
-    {"reproduced", "consistent", "numbers-differ", "contradicted", "inconclusive", "not-run"}};
+    {"reproduced", "consistent", "numbers-differ", "contradicted", "supported", "unsupported",
+     "inconclusive", "not-run"}};
 
 enum class CheckKind { Conclusion, Figure, Reported };
 inline constexpr Names<CheckKind, 3> kCheckKinds{"kind of check",
@@ -46,6 +56,7 @@ struct Verdict {
   std::string claim;
   std::string statement;
   Evidence evidence = Evidence::Author;
+  bool question = false;  // ours, and not one of the paper's claims
   Outcome outcome = Outcome::NotRun;
   std::string reason{};
   double seconds = 0;

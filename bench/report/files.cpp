@@ -31,6 +31,7 @@ std::string to_json(const Verdicts& verdicts) {
     for (const InputFile& file : verdict.inputs)
       inputs.push_back({{"name", file.name}, {"sha256", file.sha256}});
     list.push_back({{"claim", verdict.claim},
+                    {"question", verdict.question},
                     {"evidence", kEvidence.of(verdict.evidence)},
                     {"outcome", kOutcomes.of(verdict.outcome)},
                     {"reason", verdict.reason},
@@ -75,10 +76,12 @@ std::string markdown_table(const std::vector<Cells>& rows) {
 }
 
 std::string to_markdown(const Verdicts& verdicts) {
-  std::string out = fmt::format(
-      "# Verdicts\n\n{}\n{}. A figure in brackets is only reported, not checked. Times are for "
-      "judging, on {}.\n",
-      markdown_table(table_cells(verdicts)), tally(verdicts), markdown(cpu_name()));
+  std::string out = "# Verdicts\n\n";
+  for (const Verdicts& section : sections(verdicts))
+    out += fmt::format("{}\n{}.\n\n", markdown_table(table_cells(section)), tally(section));
+  out += fmt::format(
+      "A figure in brackets is only reported, not checked. Times are for judging, on {}.\n",
+      markdown(cpu_name()));
   for (std::size_t i = 0; i < verdicts.size(); ++i) {
     const Verdict& verdict = verdicts[i];
     if (i == 0 || verdict.claim != verdicts[i - 1].claim)

@@ -9,7 +9,10 @@ namespace qkspec::bench {
 using Verdicts = std::vector<Verdict>;
 using Cells = std::vector<std::string>;
 
-/// The verdict table, headings first: claim, evidence, outcome, figure, printed, observed, time.
+/// The paper's claims, then our questions, which never share a table or a tally; neither is empty.
+std::vector<Verdicts> sections(const Verdicts& verdicts);
+
+/// A section's table, headings first: claim, evidence, outcome, figure, printed, observed, time.
 std::vector<Cells> table_cells(const Verdicts& verdicts);
 /// "12 reproduced, 1 numbers-differ, …".
 std::string tally(const Verdicts& verdicts);

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <sstream>
 
 #include "bench/report/report.hpp"
@@ -18,6 +19,7 @@ numbers-differ  the conclusion holds; a figure does not                  recorde
 contradicted    the conclusion fails                           printed   the paper's numbers, tested
 inconclusive    too little evidence to decide                            against each other
 not-run         no such evidence here; never a pass            time      to judge, not to measure
+(un)supported   a question's rule holds, or fails
 (0.5)           a figure only reported, not checked
 )";
 
@@ -36,9 +38,16 @@ std::string wrap(const std::string& text) {
 
 }  // namespace
 
+std::vector<Verdicts> sections(const Verdicts& verdicts) {
+  std::vector<Verdicts> both(2);
+  for (const Verdict& verdict : verdicts) both[verdict.question ? 1 : 0].push_back(verdict);
+  std::erase_if(both, std::mem_fn(&Verdicts::empty));
+  return both;
+}
+
 std::vector<Cells> table_cells(const Verdicts& verdicts) {
-  std::vector<Cells> rows{
-      {"claim", "evidence", "outcome", "figure", "printed", "observed", "time"}};
+  std::vector<Cells> rows{{verdicts.at(0).question ? "our question" : "claim", "evidence",
+                           "outcome", "figure", "printed", "observed", "time"}};
   for (const Verdict& verdict : verdicts) {
     Cells& row = rows.emplace_back(Cells{verdict.claim, verdict.evidence_label(),
                                          kOutcomes.of(verdict.outcome), "", "", "", ""});
@@ -80,11 +89,15 @@ std::string align(const std::vector<Cells>& rows) {
 }
 
 std::string terminal_table(const Verdicts& verdicts) {
-  std::vector<Cells> rows = table_cells(verdicts);
-  for (std::size_t i = 1; i < verdicts.size(); ++i) {
-    if (verdicts[i].claim == verdicts[i - 1].claim) rows[i + 1][0].clear();
+  std::string out;
+  for (const Verdicts& section : sections(verdicts)) {
+    std::vector<Cells> rows = table_cells(section);
+    for (std::size_t i = 1; i < section.size(); ++i) {
+      if (section[i].claim == section[i - 1].claim) rows[i + 1][0].clear();
+    }
+    out += (out.empty() ? "" : "\n") + align(rows) + "\n" + tally(section) + "\n";
   }
-  return align(rows) + "\n" + tally(verdicts) + "\n";
+  return out;
 }
 
 std::string terminal_notes(const Verdicts& verdicts) {
@@ -92,8 +105,9 @@ std::string terminal_notes(const Verdicts& verdicts) {
   for (const bool ran : {true, false}) {
     std::vector<std::pair<const Verdict*, Cells>> groups;  // a reason is given once
     for (const Verdict& verdict : verdicts) {
-      const bool passed =
-          verdict.outcome == Outcome::Reproduced || verdict.outcome == Outcome::Consistent;
+      const bool passed = verdict.outcome == Outcome::Reproduced ||
+                          verdict.outcome == Outcome::Consistent ||
+                          verdict.outcome == Outcome::Supported;
       if (passed || ran == (verdict.outcome == Outcome::NotRun)) continue;
       const auto group = std::find_if(groups.begin(), groups.end(), [&](const auto& entry) {
         return entry.first->reason == verdict.reason;

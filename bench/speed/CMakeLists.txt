@@ -7,7 +7,7 @@ set_source_files_properties(peer.cpp PROPERTIES
 add_executable(bench-train train.cpp)
 target_link_libraries(bench-train PRIVATE qkspec::speed qkspec::toy)
 
-add_executable(bench-scan scan.cpp)
+add_executable(bench-scan memory.cpp scan.cpp)
 target_link_libraries(bench-scan PRIVATE qkspec::speed qkspec::hub qkspec::scan)
 
 add_executable(bench-eigen contenders.cpp eigen.cpp plot.cpp workloads.cpp)

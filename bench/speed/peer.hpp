@@ -26,6 +26,8 @@ class Peer {
   /// Has it do its work once, and returns the seconds that it reports.
   double time_once();
 
+  [[nodiscard]] pid_t process() const { return process_; }
+
   std::string name;
 
  private:

@@ -1,16 +1,19 @@
-// `qkspec scan MODEL --weights-only --null 300`, beside the same job in NumPy on the same threads.
-// Both are timed from opening the checkpoint, and their heads tables are compared before a ratio is
-// given.
+// Two scans of GPT-2, each beside a peer doing the same job on the same threads: the weights with a
+// null beside NumPy, and the whole scan beside TransformerLens. All are timed from opening the
+// checkpoint, and the heads tables are compared before a ratio is given.
 #include "qk/scan/scan.hpp"
 
 #include <unistd.h>
 
 #include <cmath>
+#include <set>
 
+#include "bench/speed/memory.hpp"
 #include "bench/speed/peer.hpp"
 #include "bench/speed/timing.hpp"
 #include "qk/checkpoint/model.hpp"
 #include "qk/hub/hub.hpp"
+#include "qk/kernels/machine.hpp"
 #include "qk/support/error.hpp"
 #include "qk/support/parallel.hpp"
 #include "qk/support/progress.hpp"
@@ -22,6 +25,9 @@ namespace {
 
 constexpr const char* kModel = "openai-community/gpt2";
 
+const std::set<std::string> kFloat32Columns{"prev", "dup", "ind", "icl_score"};
+constexpr std::size_t kProbes = 200;
+
 // Null means differ by their draws, so they are held to five standard errors of the difference.
 void require_agreement(const Table& ours, const Table& theirs, std::size_t draws) {
   for (const Column& column : theirs.columns()) {
@@ -31,40 +37,64 @@ void require_agreement(const Table& ours, const Table& theirs, std::size_t draws
       const double spread =
           sampled ? ours.numbers(column.name.substr(0, column.name.size() - 4) + "std")[row] : 0;
       const double gap = std::abs(ours.numbers(column.name)[row] - column.numbers.at(row));
-      if (!(gap <= 1e-8 + 5 * spread * std::sqrt(2 / static_cast<double>(draws)))) {
-        fail("NumPy's {} differs from ours by {:.3g} in row {}; the two are not doing the same job",
-             column.name, gap, row);
+      const double rounding = kFloat32Columns.contains(column.name) ? 1e-4 : 1e-8;
+      if (!(gap <=
+            rounding + (sampled ? 5 * spread * std::sqrt(2 / static_cast<double>(draws)) : 0))) {
+        fail(
+            "the peer's {} differs from ours by {:.3g} in row {}; the two are not doing the same "
+            "job",
+            column.name, gap, row);
       }
     }
   }
 }
 
-void race(benchmark::State& state, const Arguments& arguments, Table& summary) {
+// The forward pass's products: every token through the layers, and the logits that are read.
+double forward_operations(const checkpoint::Model& model) {
+  const checkpoint::Architecture& a = model.architecture;
+  const std::size_t layer = 4 * a.width + 2 * a.mlp_width + 130;
+  return 2.0 * static_cast<double>(kProbes * a.width *
+                                   (129 * a.layers * layer + 127 * model.tokens.rows));
+}
+
+void race(benchmark::State& state, const Arguments& arguments, bool whole, Table& summary) {
   const std::string model = arguments.text("model").value_or(kModel);
-  const std::size_t draws = arguments.count("null", 30, 100'000).value_or(300);
+  const std::size_t draws = whole ? 0 : arguments.count("null", 30, 100'000).value_or(300);
   Path folder;
+  double operations = kMissing;
   try {
-    folder = checkpoint::Model(model, "").folder;
+    const checkpoint::Source source(model, "");
+    const checkpoint::Model weights(source, checkpoint::Parts::All);
+    folder = source.folder;
+    if (whole) operations = forward_operations(weights);
   } catch (const hub::Unavailable& error) {
     return skip(state, error.what());
   }
   const Path peer_table =
       std::filesystem::temp_directory_path() / fmt::format("qkspec-peer-{}.csv", getpid());
-  const auto peer =
-      Peer::start(arguments, "scan_peer.py",
-                  {folder, std::to_string(draws), std::to_string(thread_count()), peer_table});
+  const auto peer = Peer::start(arguments, whole ? "lens_peer.py" : "scan_peer.py",
+                                {folder, std::to_string(whole ? kProbes : draws),
+                                 std::to_string(thread_count()), peer_table});
+  const MemoryWatch memory(getpid());
   std::vector<double> seconds;
+  std::vector<double> peaks;
   Table heads;
   const auto scan = [&] {
     const Stopwatch watch;
-    heads = scan::run_scan({.models = {folder}, .null_draws = draws}, std::nullopt).heads;
+    heads = scan::run_scan({.models = {folder}, .weights_only = !whole, .null_draws = draws},
+                           std::nullopt)
+                .heads;
     seconds.push_back(watch.seconds());
+    peaks.push_back(kernels::measure_fma_peak(0.3));
   };
   double peer_seconds = kMissing;
+  double peer_megabytes = kMissing;
   while (state.KeepRunning()) {
     scan();
     if (peer) {
+      const MemoryWatch peer_memory(peer->process());
       peer_seconds = peer->time_once();
+      peer_megabytes = peer_memory.megabytes();
       const Table theirs = read_csv(peer_table);
       std::filesystem::remove(peer_table);
       require_agreement(heads, theirs, draws);
@@ -72,23 +102,29 @@ void race(benchmark::State& state, const Arguments& arguments, Table& summary) {
     }
     state.SetIterationTime(stats::mean(seconds));
   }
-  add_result(state, summary, {{"model", model}},
+  add_result(state, summary, {{"model", model}, {"job", whole ? "whole" : "weights"}},
              {{"draws", static_cast<double>(draws)},
               {"seconds", stats::mean(seconds)},
-              {"numpy_seconds", peer_seconds},
-              {"speedup", peer_seconds / stats::mean(seconds)}},
+              {"peer_seconds", peer_seconds},
+              {"speedup", peer_seconds / stats::mean(seconds)},
+              {"mb", memory.megabytes()},
+              {"peer_mb", peer_megabytes},
+              {"peak_share", operations / 1e9 / stats::mean(seconds) / stats::mean(peaks)}},
              peer ? peer->name : "none");
 }
 
 int run(const Arguments& arguments) {
   choose_instruction_set(arguments);
   Table summary;
-  register_benchmark("scan/weights",
-                     [&](benchmark::State& state) { race(state, arguments, summary); })
-      ->UseManualTime()
-      ->Iterations(1)
-      ->Unit(benchmark::kSecond);
-  run_and_summarise(arguments, "A scan of the weights, with the matched null",
+  for (const bool whole : {false, true}) {
+    register_benchmark(
+        whole ? "scan/whole" : "scan/weights",
+        [&, whole](benchmark::State& state) { race(state, arguments, whole, summary); })
+        ->UseManualTime()
+        ->Iterations(1)
+        ->Unit(benchmark::kSecond);
+  }
+  run_and_summarise(arguments, "A scan: of the weights with the matched null, and whole",
                     [&] { return summary; });
   return 0;
 }
@@ -102,7 +138,7 @@ int main(int argc, char** argv) {
     return benchmark_main(
         argc, argv,
         {"bench-scan",
-         "Times a scan of GPT-2's weights beside NumPy.",
+         "Times scans of GPT-2 beside NumPy and TransformerLens.",
          "",
          0,
          0,

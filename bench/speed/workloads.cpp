@@ -37,7 +37,7 @@ Workload gaussian_cores(std::size_t order) {
 
 Workload model_cores(const std::string& name, const std::string& model) {
   return {name, [model] {
-            const checkpoint::Model weights(model, "");
+            const checkpoint::Model weights({model, ""}, checkpoint::Parts::Heads);
             MatrixBatch batch;
             for (std::size_t layer = 0; layer < weights.architecture.layers; ++layer) {
               for (std::size_t head = 0; head < weights.architecture.heads; ++head) {

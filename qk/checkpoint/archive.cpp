@@ -6,29 +6,36 @@
 
 namespace qkspec::checkpoint {
 
-Archive::Archive(const std::string& model, const Locator& locate) {
-  if (const auto file = locate("model.safetensors")) {
-    tensors = open(*file);
-  } else if (const auto index = locate("model.safetensors.index.json")) {
-    open_shards(*index, locate);
-  } else {
-    fail("{}: has no model.safetensors, whole or in shards; save the model with save_pretrained",
-         model);
+Archive::Archive(const Source& source) {
+  for (const std::string name : {"model.safetensors", "pytorch_model.bin"}) {
+    if (const auto file = source.locate(name)) {
+      tensors = open(name, *file);
+      return;
+    }
+    if (const auto index = source.locate(name + ".index.json")) {
+      open_shards(source, *index);
+      return;
+    }
   }
+  fail(
+      "{}: has no model.safetensors or pytorch_model.bin, whole or in shards; save the model with "
+      "save_pretrained",
+      source.name);
 }
 
-Tensors Archive::open(const Path& path) {
-  files.push_back(path);
+// The format goes by `name`, since a downloaded file may be called by its digest.
+Tensors Archive::open(const std::string& name, const Path& path) {
   const std::string_view bytes = maps_.emplace_back(std::make_unique<MappedFile>(path))->bytes();
   if (bytes.starts_with("version https://git-lfs")) {
     fail("{}: is a Git LFS pointer, not the weights; run git lfs pull in that folder",
          path.string());
   }
-  return parse_safetensors(bytes, path.string());
+  return name.ends_with(".safetensors") ? parse_safetensors(bytes, path.string())
+                                        : parse_torch(bytes, path.string(), inflated_);
 }
 
 // A shard may hold a stale copy of a tensor, so each is taken only from where the index says.
-void Archive::open_shards(const Path& index, const Locator& locate) {
+void Archive::open_shards(const Source& source, const Path& index) {
   const Json json = parse_object(read_file(index), index.string());
   const auto map = json.find("weight_map");
   if (map == json.end() || !map->is_object())
@@ -41,10 +48,10 @@ void Archive::open_shards(const Path& index, const Locator& locate) {
            index.string(), shard);
     }
     if (!shards.contains(shard)) {
-      const auto path = locate(shard);
+      const auto path = source.locate(shard);
       if (!path)
         fail("{}: names the shard {}, which is missing; download it", index.string(), shard);
-      shards[shard] = open(*path);
+      shards[shard] = open(shard, *path);
     }
     const auto found = shards[shard].find(name);
     if (found == shards[shard].end()) {

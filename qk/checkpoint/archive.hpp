@@ -1,29 +1,23 @@
 // A checkpoint's weight files, mapped: one file or an index of shards.
 #pragma once
 
-#include <functional>
-#include <memory>
-
-#include "qk/checkpoint/tensor.hpp"
-#include "qk/support/files.hpp"
+#include "qk/checkpoint/source.hpp"
+#include "qk/checkpoint/torch.hpp"
 
 namespace qkspec::checkpoint {
 
-/// Where a checkpoint's file of this name is on disk, if it has one.
-using Locator = std::function<std::optional<Path>(const std::string&)>;
-
 class Archive {
  public:
-  Archive(const std::string& model, const Locator& locate);
+  explicit Archive(const Source& source);
 
   Tensors tensors;
-  std::vector<Path> files;
 
  private:
-  Tensors open(const Path& path);
-  void open_shards(const Path& index, const Locator& locate);
+  Tensors open(const std::string& name, const Path& path);
+  void open_shards(const Source& source, const Path& index);
 
   std::vector<std::unique_ptr<MappedFile>> maps_;
+  Inflated inflated_;
 };
 
 }  // namespace qkspec::checkpoint

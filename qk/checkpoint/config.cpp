@@ -1,5 +1,7 @@
 #include "qk/checkpoint/config.hpp"
 
+#include <algorithm>
+#include <cctype>
 #include <cmath>
 
 #include "qk/checkpoint/json.hpp"
@@ -49,12 +51,21 @@ const Json* Config::find(const std::string& key) const {
   const Json* at = json_.get();
   for (std::size_t first = 0; first < key.size();) {
     const std::size_t dot = std::min(key.find('.', first), key.size());
-    const auto next = at->find(key.substr(first, dot - first));
+    const std::string part = key.substr(first, dot - first);
+    auto next = at->find(part);
+    if (at->is_array() && std::isdigit(part[0]) != 0 && std::stoul(part) < at->size())
+      next = at->begin() + std::stol(part);
     if (next == at->end() || next->is_null()) return nullptr;
     at = &*next;
     first = dot + 1;
   }
   return at;
+}
+
+bool Config::is_null(const std::string& key) const { return json_->contains(key) && !has(key); }
+
+std::string Config::first_of(const std::vector<std::string>& keys) const {
+  return *std::find_if(keys.begin(), keys.end() - 1, [&](const auto& key) { return has(key); });
 }
 
 void Config::bad(const std::string& key, const char* expected) const {
@@ -68,6 +79,10 @@ std::size_t Config::size(const std::string& key, std::optional<std::size_t> othe
   if (number < 1 || number > kMaxSize || number != std::floor(number))
     bad(key, "a whole number from 1 to 16777216");
   return static_cast<std::size_t>(number);
+}
+
+std::size_t Config::index(const std::string& key, std::optional<std::size_t> otherwise) const {
+  return number(key, 1) == 0 ? 0 : size(key, otherwise);
 }
 
 double Config::number(const std::string& key, std::optional<double> otherwise) const {
@@ -90,6 +105,14 @@ std::string Config::text(const std::string& key,
   if (value == nullptr && otherwise) return *otherwise;
   if (value == nullptr || !value->is_string()) bad(key, "a string");
   return value->get<std::string>();
+}
+
+std::vector<std::string> Config::texts(const std::string& key) const {
+  const Json* value = find(key);
+  if (value == nullptr || !value->is_array()) bad(key, "a list of strings");
+  std::vector<std::string> list(value->size());
+  for (std::size_t i = 0; i < list.size(); ++i) list[i] = text(fmt::format("{}.{}", key, i));
+  return list;
 }
 
 }  // namespace qkspec::checkpoint

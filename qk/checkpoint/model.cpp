@@ -2,30 +2,17 @@
 
 #include <fmt/format.h>
 
-#include "qk/hub/hub.hpp"
-#include "qk/support/digest.hpp"
-
 namespace qkspec::checkpoint {
 namespace {
 
-namespace fs = std::filesystem;
 using std::size_t;
-
-constexpr size_t kMaxConfigBytes = size_t{1} << 22;
-
-// The hub still answers to the names that these models had before they had owners.
-std::string full_name(const std::string& name) {
-  if (name == "distilgpt2") return "distilbert/" + name;
-  const bool gpt2 =
-      name == "gpt2" || name == "gpt2-medium" || name == "gpt2-large" || name == "gpt2-xl";
-  return gpt2 ? "openai-community/" + name : name;
-}
 
 // Finds tensors by module name, and checks them against the shapes that the config implies.
 struct Binder {
   const std::string& model;
   const Architecture& architecture;
   const Tensors& tensors;
+  std::string scope;  // such as "h.3."
 
   [[nodiscard]] const Tensor* find(const std::string& name) const {
     for (const std::string& spelling : {architecture.names.prefix + name, name}) {
@@ -66,89 +53,89 @@ struct Binder {
     return find(name) != nullptr ? view(name, {size}) : View{};
   }
 
-  [[nodiscard]] Linear linear(const std::string& name, size_t outputs, size_t inputs) const {
+  [[nodiscard]] Linear linear(const std::string& module, size_t outputs, size_t inputs) const {
+    if (module.empty()) return {};
+    const std::string name = scope + module;
     return {architecture.stored_transposed ? view(name + ".weight", {inputs, outputs}).transposed()
                                            : view(name + ".weight", {outputs, inputs}),
             optional_vector(name + ".bias", outputs)};
   }
 
-  [[nodiscard]] Norm norm(const std::string& name) const {
-    const size_t size = architecture.width;
-    Norm result{std::vector<double>(size), std::vector<double>(size)};
-    view(name + ".weight", {size}).read(result.gain.data());
-    optional_vector(name + ".bias", size).read(result.bias.data());
+  [[nodiscard]] Norm norm(const std::string& module, size_t size) const {
+    if (module.empty()) return {};
+    Norm result{std::vector<double>(size, 1), std::vector<double>(size)};
+    if (architecture.norm == NormKind::LayerWithoutParameters) return result;
+    view(scope + module + ".weight", {size}).read(result.gain.data());
+    optional_vector(scope + module + ".bias", size).read(result.bias.data());
+    for (double& gain : result.gain) gain += architecture.norm == NormKind::RmsAroundOne ? 1 : 0;
     return result;
   }
 };
 
-Layer bind_layer(const Binder& binder, size_t index) {
+// `count` heads of `width` rows each, the first at head `first` and the rest `stride` heads apart.
+std::vector<Linear> split(const Linear& all, size_t width, size_t count, size_t first = 0,
+                          size_t stride = 1) {
+  std::vector<Linear> heads(count);
+  for (size_t head = 0; head < count; ++head) {
+    const size_t row = (first + head * stride) * width;
+    heads[head] = {all.weight.row_range(row, width), all.bias.column_range(row, width)};
+  }
+  return heads;
+}
+
+Layer bind_layer(const Binder& binder, Parts parts) {
   const Architecture& a = binder.architecture;
-  const std::string prefix = fmt::format("{}.{}.", a.names.layer, index);
-  const size_t all_heads = a.heads * a.head_width;
+  const TensorNames& names = a.names;
+  const size_t k = a.head_width;
   Layer layer;
-  layer.attention_norm = binder.norm(prefix + a.names.attention_norm);
-  const Linear fused = binder.linear(prefix + a.names.fused_qkv, 3 * all_heads, a.width);
-  size_t first = 0;
-  for (auto* part : {&layer.queries, &layer.keys, &layer.values}) {
-    for (size_t head = 0; head < a.heads; ++head, first += a.head_width) {
-      part->push_back({fused.weight.row_range(first, a.head_width),
-                       fused.bias.column_range(first, a.head_width)});
+  layer.attention_norm = binder.norm(names.attention_norm, a.width);
+  if (names.fused_qkv.empty()) {
+    layer.queries = split(binder.linear(names.query, a.heads * k, a.width), k, a.heads);
+    layer.keys = split(binder.linear(names.key, a.key_heads * k, a.width), k, a.key_heads);
+    layer.values = split(binder.linear(names.value, a.key_heads * k, a.width), k, a.key_heads);
+  } else {
+    const Linear fused = binder.linear(names.fused_qkv, 3 * a.heads * k, a.width);
+    size_t first = 0;
+    for (auto* part : {&layer.queries, &layer.keys, &layer.values}) {
+      *part = split(fused, k, a.heads, first, a.fused_by_head ? 3 : 1);
+      first += a.fused_by_head ? 1 : a.heads;
     }
   }
-  layer.out = binder.linear(prefix + a.names.out, a.width, all_heads);
+  layer.query_norm = binder.norm(names.query_norm, k);
+  layer.key_norm = binder.norm(names.key_norm, k);
+  layer.out = binder.linear(names.out, a.width, a.heads * k);
+  if (parts == Parts::Heads) return layer;
+  layer.attention_output_norm = binder.norm(names.attention_output_norm, a.width);
+  layer.mlp_norm = binder.norm(names.mlp_norm, a.width);
+  layer.gate = binder.linear(names.gate, a.mlp_width, a.width);
+  layer.up = binder.linear(names.up, a.mlp_width, a.width);
+  layer.down = binder.linear(names.down, a.width, a.mlp_width);
+  layer.mlp_output_norm = binder.norm(names.mlp_output_norm, a.width);
   return layer;
 }
 
 }  // namespace
 
-Model::Model(const std::string& source, const std::string& wanted_revision)
-    : revision(wanted_revision.empty() ? "main" : wanted_revision) {
-  std::optional<hub::Repository> repository;
-  Locator locate;
-  if (fs::is_directory(source)) {
-    if (!wanted_revision.empty())
-      fail("{}: is a folder, which has no revisions; drop --revision", source);
-    name = (fs::absolute(source) / "").lexically_normal().parent_path().filename();
-    locate = [&](const std::string& file) {
-      const Path path = Path(source) / file;
-      return fs::exists(path) ? std::optional(path) : std::nullopt;
-    };
-  } else if (fs::exists(source)) {
-    fail("{}: is a file; name the folder that holds config.json and the weights", source);
-  } else if (hub::is_repository_name(source)) {
-    name = full_name(source);
-    repository.emplace(name, revision);
-    locate = [&](const std::string& file) { return repository->fetch(file); };
-  } else {
-    fail("{}: is neither a folder nor a hub name such as openai-community/gpt2; check the path",
-         source);
-  }
-
-  const auto config_path = locate("config.json");
-  if (!config_path)
-    fail("{}: has no config.json at {}; check the name, and that it is a transformers model",
-         source, revision);
-  folder = config_path->parent_path();
-  std::string config = read_file(*config_path, kMaxConfigBytes);
-  architecture = describe(Config(config, config_path->string()));  // before any large download
-  archive_.emplace(source, locate);
-  for (const Path& file : archive_->files) {
-    config += fmt::format(" {} {}", fs::file_size(file),
-                          fs::last_write_time(file).time_since_epoch().count());
-  }
-  version = repository ? repository->commit() : sha256(config);
-  bind();
-}
-
-void Model::bind() {
+Model::Model(const Source& source, Parts parts)
+    : name(source.name), architecture(source.architecture), archive_(source) {
   const Architecture& a = architecture;
-  const Binder binder{name, a, archive_->tensors};
+  const Binder binder{name, a, archive_.tensors, ""};
   tokens = binder.view(a.names.tokens + ".weight", {0, a.width});
-  for (size_t index = 0; index < a.layers; ++index) layers.push_back(bind_layer(binder, index));
-  final_norm = binder.norm(a.names.final_norm);
+  for (size_t index = 0; index < a.layers; ++index) {
+    layers.push_back(bind_layer(
+        {name, a, archive_.tensors, fmt::format("{}.{}.", a.names.layer, index)}, parts));
+  }
+  final_norm = binder.norm(a.names.final_norm, a.width);
   unembedding = {
       a.tied ? tokens : binder.view(a.names.unembedding + ".weight", {tokens.rows, a.width}),
       binder.optional_vector(a.names.unembedding + ".bias", tokens.rows)};
+  if (parts == Parts::Heads) return;
+  embedding_norm = binder.norm(a.names.embedding_norm, a.width);
+  if (a.names.position_table.empty()) return;
+  const View table = binder.view(a.names.position_table + ".weight", {0, a.width});
+  if (table.rows <= a.first_position_row)
+    fail("{}: its position table has no positions; download the model again", name);
+  position_table = table.row_range(a.first_position_row, table.rows - a.first_position_row);
 }
 
 }  // namespace qkspec::checkpoint

@@ -136,18 +136,26 @@ Path Repository::store(const std::string& file, const Response& head) {
   }
   Path link = snapshot(file);
   if (cached(file)) return link;
-  const Path blob = folder_ / "blobs" / digest;
+  const bool apart = in_passing && !fs::exists(folder_ / "blobs" / digest);
+  Path blob = (apart ? passing_folder() : folder_ / "blobs") / digest;
   try {
     download({url(file), token_, digest, name_ + "/" + file, blob,
               folder_.parent_path() / ".locks" / folder_.filename() / (digest + ".lock")});
   } catch (const Unavailable& error) {
     throw Unavailable(std::string(error.what()) + "; run the command again to resume");
   }
+  if (apart) return blob;
   require_writable(link);
   std::error_code error;
   if (fs::is_symlink(link) && !fs::exists(link)) fs::remove(link, error);
   fs::create_symlink(blob.lexically_relative(link.parent_path()), link, error);
   return fs::exists(link) ? link : blob;  // some file systems have no links
+}
+
+void Repository::release() const {
+  std::error_code in_use;
+  fs::remove_all(passing_folder(), in_use);
+  fs::remove(passing_folder().parent_path(), in_use);
 }
 
 void Repository::refuse(const Response& head) const {

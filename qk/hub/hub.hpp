@@ -18,12 +18,17 @@ class Repository {
   /// back on the cache if the hub cannot be reached, and throws Unavailable if it is not there.
   std::optional<Path> fetch(const std::string& file);
 
+  /// From now on, files that the cache lacks are kept apart from it, and only until release().
+  bool in_passing = false;
+  void release() const;
+
   /// Known once a file has been fetched.
   [[nodiscard]] const std::string& commit() const { return commit_; }
 
  private:
   [[nodiscard]] std::string url(const std::string& file) const;
   [[nodiscard]] Path snapshot(const std::string& file) const;
+  [[nodiscard]] Path passing_folder() const { return folder_ / "qkspec-passing" / commit_; }
   [[nodiscard]] Path absence_marker(const std::string& file) const;
   [[nodiscard]] bool cached(const std::string& file) const;
   std::optional<Path> from_cache(const std::string& file, const std::string& why);

@@ -1,2 +1,3 @@
-qkspec_library(kernels SOURCES attention.cpp machine.cpp panels.cpp rows.cpp PRIVATE qkspec::support)
+qkspec_library(kernels SOURCES attention.cpp dense.cpp machine.cpp panels.cpp rows.cpp spans.cpp
+               PUBLIC qkspec::support)
 qkspec_use_highway(qkspec_kernels)

@@ -12,16 +12,6 @@ namespace qkspec::kernels::HWY_NAMESPACE {
 // 128 rows of the right factor are 16 KiB a panel, which stay in L1 while the left one streams by.
 constexpr size_t kDepthBlock = 128;
 
-// Calls body(first panel, panels as a constant) for groups as wide as the registers allow.
-template <class Body>
-HWY_INLINE void in_groups(size_t panels, Body body) {
-  size_t first = 0;
-  if constexpr (kLanes == 16) {
-    for (; first + 2 <= panels; first += 2) body(first, std::integral_constant<size_t, 2>());
-  }
-  for (; first < panels; ++first) body(first, std::integral_constant<size_t, 1>());
-}
-
 void multiply(Panels out, Write write, ConstPanels a, ConstPanels b, const float* bias) {
   static constexpr std::array<float, 2 * kW> kNoBias{};
   constexpr size_t kPanelBlock = kDepthBlock / kW;

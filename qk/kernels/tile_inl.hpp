@@ -113,6 +113,16 @@ HWY_NOINLINE void product(const Factors f, Start start, Finish finish) {
   }
 }
 
+/// Calls body(first panel, panels as a constant) for groups as wide as the registers allow.
+template <class Body>
+HWY_INLINE void in_groups(size_t panels, Body body) {
+  size_t first = 0;
+  if constexpr (kLanes == 16) {
+    for (; first + 2 <= panels; first += 2) body(first, std::integral_constant<size_t, 2>());
+  }
+  for (; first < panels; ++first) body(first, std::integral_constant<size_t, 1>());
+}
+
 struct FromZero {
   HWY_INLINE Vec operator()(Place /*place*/) const { return hn::Zero(kF); }
 };
@@ -133,9 +143,10 @@ struct WriteTo {
 using StoreTo = WriteTo<Write::Assign>;
 using AddTo = WriteTo<Write::Add>;
 
-HWY_INLINE void transpose_block(float* to, const float* from) {
+HWY_INLINE void transpose_block(float* to, const float* from, size_t stride = kW) {
   for (size_t i = 0; i < kW; i += 4) {
-    for (size_t j = 0; j < kW; j += 4) transpose_4x4(to + j * kW + i, kW, from + i * kW + j, kW);
+    for (size_t j = 0; j < kW; j += 4)
+      transpose_4x4(to + j * kW + i, kW, from + i * stride + j, stride);
   }
 }
 

@@ -1,1 +1,4 @@
-qkspec_library(scan SOURCES scan.cpp weights.cpp PUBLIC qkspec::spectra qkspec::table PRIVATE qkspec::kernels)
+qkspec_library(scan
+  SOURCES ablate.cpp behaviour.cpp checkpoints.cpp scan.cpp sequences.cpp summary.cpp sweep.cpp
+          weights.cpp
+  PUBLIC qkspec::forward qkspec::table)

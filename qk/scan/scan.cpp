@@ -1,64 +1,92 @@
 #include "qk/scan/scan.hpp"
 
-#include <fmt/format.h>
-
-#include <cmath>
-#include <set>
+#include <algorithm>
 
 #include "qk/eig/backends.hpp"
-#include "qk/kernels/machine.hpp"
+#include "qk/scan/behaviour.hpp"
+#include "qk/scan/checkpoints.hpp"
 #include "qk/scan/weights.hpp"
 #include "qk/support/progress.hpp"
-#include "qk/table/journal.hpp"
 #include "qk/table/provenance.hpp"
 
 namespace qkspec::scan {
 namespace {
 
 using checkpoint::Model;
+using checkpoint::Source;
+
+// The paper's sizes.
+constexpr std::size_t kProbes = 200;
+constexpr std::size_t kSeriesProbes = 150;
+
+bool runs_text(const ScanOptions& options) { return !options.weights_only && !options.untrained; }
+
+std::string weight_flags(const ScanOptions& options) {
+  std::string text = options.untrained ? "--untrained " : "";
+  if (options.null_draws > 0) text += fmt::format("--null {} ", options.null_draws);
+  if (const auto& heads = options.composition)
+    text += fmt::format("--composition {} ", heads->empty() ? "none" : format_heads(*heads));
+  return fmt::format("{}--seed {} --solver {}", text, options.seed,
+                     eig::kSolvers.of(options.solver));
+}
 
 std::string flags(const ScanOptions& options) {
-  return fmt::format("--weights-only{}{} --seed {} --solver {}",
-                     options.untrained ? " --untrained" : "",
-                     options.null_draws > 0 ? fmt::format(" --null {}", options.null_draws) : "",
-                     options.seed, eig::kSolvers.of(options.solver));
+  std::string text = runs_text(options) ? "" : "--weights-only ";
+  if (options.sequences) text += fmt::format("--sequences {} ", *options.sequences);
+  if (options.tokens) text += fmt::format("--tokens {} ", options.tokens->filename().string());
+  return text + weight_flags(options);
 }
 
-void append_labelled(Table& all, const Row& labels, const Table& part) {
-  if (part.rows() == 0) return;
-  Table labelled;
-  for (const auto& [name, cell] : labels)
-    labelled.set(name, std::vector(part.rows(), std::get<std::string>(cell)));
-  for (const Column& column : part.columns()) labelled.add(column);
-  all.append(labelled);
+// Heads, composition, eigenvalues and kernels, each from its `layer` column.
+std::vector<Table> measure(const Source& source, const ScanOptions& options, bool series,
+                           Journal& journal) {
+  const Model model(source, runs_text(options) ? checkpoint::Parts::All : checkpoint::Parts::Heads);
+  const Sequences probes = runs_text(options)
+                               ? probe_sequences(model, {options.tokens, options.sequences},
+                                                 series ? kSeriesProbes : kProbes)
+                               : Sequences();
+  std::vector<Table> tables(4);
+  {
+    const std::size_t layers = model.architecture.layers;
+    WeightScanner scanner(model, options);
+    Progress progress(model.name + " weights", static_cast<double>(layers));
+    for (std::size_t layer = 0; layer < layers; ++layer) {
+      const std::vector<Table> parts = journal.part(
+          fmt::format("{} {} weights {}", source.version, weight_flags(options), layer), [&] {
+            const Scan scan = scanner.measure(layer);
+            return std::vector{scan.heads, scan.composition, scan.eigenvalues};
+          });
+      for (std::size_t i = 0; i < parts.size(); ++i) tables.at(i).append(parts[i]);
+      progress.advance(1, fmt::format("layer {} of {}", layer + 1, layers));
+    }
+  }
+  if (!runs_text(options)) return tables;
+  Behaviour behaviour =
+      measure_behaviour(model, probes, journal, source.version + " attention " + digest(probes));
+  for (const Column& column : behaviour.heads.columns()) tables[0].add(column);
+  tables[3] = std::move(behaviour.kernels);
+  return tables;
 }
 
-void scan_model(const Model& model, const ScanOptions& options, Journal& journal, Scan& all) {
-  const checkpoint::Architecture& a = model.architecture;
-  const Row identity{{"model", model.name},
-                     {"revision", options.untrained ? std::string(kUntrained) : model.revision}};
-  Row description = identity;
-  description.insert(description.end(),
-                     {{"family", a.family}, {"positions", kPositions.of(a.positions)}});
-  WeightScanner scanner(model, options);
-  Progress progress(model.name + " weights", static_cast<double>(a.layers));
-  for (std::size_t layer = 0; layer < a.layers; ++layer) {
-    const std::vector<Table> parts =
-        journal.part(fmt::format("{} {} weights {}", model.version, flags(options), layer), [&] {
-          const Scan scan = scanner.measure(layer);
-          return std::vector{scan.heads, scan.composition, scan.eigenvalues};
-        });
-    append_labelled(all.heads, description, parts.at(0));
-    append_labelled(all.composition, identity, parts.at(1));
-    append_labelled(all.eigenvalues, identity, parts.at(2));
-    progress.advance(1, fmt::format("layer {} of {}", layer + 1, a.layers));
+// Some published series serve one checkpoint under many names. A first step leaves the weights as
+// they were, since its learning rate is 0.
+void warn_of_copies(const std::vector<Source>& sources,
+                    const std::vector<std::vector<double>>& radii) {
+  const Source& last = sources[radii.size() - 1];
+  for (std::size_t i = 0; i + 1 < radii.size(); ++i) {
+    const bool first_step = std::min(sources[i].revision, last.revision) == "step0" &&
+                            std::max(sources[i].revision, last.revision) == "step1";
+    if (sources[i].name != last.name || radii[i] != radii.back() || first_step) continue;
+    warn(fmt::format("{}: {} has the same heads as {}; one of them may be a mislabelled copy",
+                     last.name, last.revision, sources[i].revision));
   }
 }
 
 // The main table goes last, so that it never stands beside an older scan's long tables.
 void save(const Path& output, const Scan& scan, const Row& facts) {
   for (const auto& [name, table] : {std::pair{".composition.csv", &scan.composition},
-                                    {".eigenvalues.csv", &scan.eigenvalues}}) {
+                                    {".eigenvalues.csv", &scan.eigenvalues},
+                                    {".kernels.csv", &scan.kernels}}) {
     if (std::filesystem::is_other(output)) break;
     const Path path = with_suffix(Path(output).replace_extension(), name);
     if (table->rows() > 0) {
@@ -76,34 +104,39 @@ void save(const Path& output, const Scan& scan, const Row& facts) {
 Scan run_scan(const ScanOptions& options, const std::optional<Path>& output) {
   const Stopwatch watch;
   Journal journal(output);
-  Scan scan;
-  std::vector<std::string> names;
-  std::vector<std::string> versions;
-  std::set<std::pair<std::string, std::string>> seen;
-  for (const std::string& source : options.models) {
-    for (const std::string& revision :
-         options.revisions.empty() ? std::vector<std::string>{""} : options.revisions) {
-      const Model model(source, revision);
-      if (!seen.emplace(model.name, model.revision).second) {
-        fail("{}: a second model is named {} at {}; name each once, or rename a folder", source,
-             model.name, model.revision);
-      }
-      scan_model(model, options, journal, scan);
-      if (names.empty() || names.back() != model.name) names.push_back(model.name);
-      versions.push_back(model.version);
-    }
+  const std::vector<Source> sources = find_checkpoints(options.models, options.revisions);
+  for (const Source& source : sources) {
+    if (options.composition) require_heads(source, *options.composition);
+    warn_of_approximation(source);
   }
-  if (!output) return scan;
-  std::string command = fmt::format("qkspec scan {} {}", fmt::join(names, " "), flags(options));
-  for (const std::string& revision : options.revisions) command += " --revision " + revision;
-  save(*output, scan,
-       {{"command", command},
-        {"checkpoints", fmt::format("{}", fmt::join(versions, " "))},
-        {"instruction_set", kernels::instruction_set()},
-        {"blas_kernel", eig::blas_kernel()},
-        {"seconds", std::round(watch.seconds())}});
+  const bool series = sources.size() > 1 && sources[0].name == sources[1].name;
+  Scan all;
+  std::vector<std::vector<double>> radii;
+  for (const Source& source : sources) {
+    const auto compute = [&] { return measure(source, options, series, journal); };
+    // A finished checkpoint of a series is kept whole, so that it is not downloaded again.
+    const std::vector<Table> tables =
+        series
+            ? journal.part(source.version + flags(options) + file_digest(options.tokens), compute)
+            : compute();
+    source.release();
+    const Row identity{{"model", source.name},
+                       {"revision", options.untrained ? std::string(kUntrained) : source.revision}};
+    Row description = identity;
+    description.insert(description.end(),
+                       {{"family", source.architecture.family},
+                        {"positions", kPositions.of(source.architecture.positions)}});
+    append_labelled(all.heads, description, tables.at(0));
+    append_labelled(all.composition, identity, tables.at(1));
+    append_labelled(all.eigenvalues, identity, tables.at(2));
+    append_labelled(all.kernels, identity, tables.at(3));
+    radii.push_back(tables[0].numbers("spectral_radius"));
+    warn_of_copies(sources, radii);
+  }
+  if (!output) return all;
+  save(*output, all, provenance("scan", sources, flags(options), watch.seconds()));
   journal.discard();
-  return scan;
+  return all;
 }
 
 }  // namespace qkspec::scan

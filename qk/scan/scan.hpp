@@ -1,10 +1,10 @@
-// Checkpoints to tables.
+// Checkpoints to heads tables.
 #pragma once
 
 #include <optional>
 
 #include "qk/eig/eig.hpp"
-#include "qk/support/files.hpp"
+#include "qk/spectra/factors.hpp"
 #include "qk/table/table.hpp"
 
 namespace qkspec::scan {
@@ -15,17 +15,23 @@ inline constexpr std::string_view kUntrained = "untrained";
 struct ScanOptions {
   std::vector<std::string> models;
   std::vector<std::string> revisions{};
+  bool weights_only = false;
   /// Measures seeded Gaussian queries and keys of each model's shape, in place of its own.
   bool untrained = false;
   std::size_t null_draws = 0;
   std::uint64_t seed = 0;
   eig::Solver solver = eig::kDefaultSolver;
+  std::optional<std::size_t> sequences{};
+  std::optional<Path> tokens{};
+  /// The heads whose K-composition is wanted; nothing for all.
+  std::optional<std::vector<spectra::HeadIndex>> composition{};
 };
 
 struct Scan {
   Table heads;
   Table composition;
   Table eigenvalues;
+  Table kernels;
 };
 
 /// Scans each revision of each model. With an output, the scan resumes after a kill, and the

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "qk/scan/checkpoints.hpp"
 #include "qk/spectra/null.hpp"
 #include "qk/support/parallel.hpp"
 #include "qk/support/progress.hpp"
@@ -24,7 +25,7 @@ constexpr std::array<std::pair<const char*, double Spectral::*>, 4> kRatios{
 Matrix gaussian_factor(const checkpoint::Model& model, stats::Random& random) {
   Matrix factor(model.architecture.width, model.architecture.head_width);
   random.fill_normal(factor.values);
-  spectra::centre_columns(factor);
+  if (model.architecture.centres()) spectra::centre_columns(factor);
   return factor;
 }
 
@@ -38,10 +39,6 @@ void add_null(Row& row, const Spectral& observed, const std::vector<Spectral>& d
     row.emplace_back(fmt::format("{}_null_std", name), deviation);
     row.emplace_back(fmt::format("{}_z", name), (observed.*member - mean) / deviation);
   }
-}
-
-Row place(spectra::HeadIndex index) {
-  return {{"layer", static_cast<double>(index.layer)}, {"head", static_cast<double>(index.head)}};
 }
 
 }  // namespace
@@ -73,6 +70,12 @@ void WeightScanner::measure_head(spectra::HeadIndex index, Row& row, Table& eige
                      vocabulary_->copying(value_factor(model_, index), output_factor(model_, index),
                                           options_.solver));
   }
+  if (model_.architecture.positions == Positions::Rope) {
+    const spectra::Phase phase = measure_phase(core, model_.architecture.rotary);
+    row.insert(row.end(), {{"rope_imag_frac", phase.rope_imag_frac},
+                           {"freq_centroid", phase.freq_centroid},
+                           {"hi_freq_dir", phase.hi_freq_dir}});
+  }
   if (options_.null_draws > 0) {
     add_null(row, spectral,
              spectra::draw_null(shape.singular_values,
@@ -92,9 +95,16 @@ void WeightScanner::measure_head(spectra::HeadIndex index, Row& row, Table& eige
 
 Table WeightScanner::measure_composition(size_t layer) {
   const size_t heads = model_.architecture.heads;
-  const Matrix scores = composition_.with_earlier(layer);
-  Table table;
+  std::vector<size_t> wanted;
   for (size_t head = 0; head < heads; ++head) {
+    if (!options_.composition ||
+        std::ranges::count(*options_.composition, spectra::HeadIndex{layer, head}) > 0)
+      wanted.push_back(head);
+  }
+  Table table;
+  if (wanted.empty()) return table;
+  const Matrix scores = composition_.with_earlier(layer);
+  for (const size_t head : wanted) {
     for (size_t source = 0; source < scores.rows; ++source) {
       const spectra::HeadIndex from{source / heads, source % heads};
       Row row = place({layer, head});

@@ -75,7 +75,7 @@ Vocabulary::Vocabulary(const checkpoint::Model& model)
   round_trip_ = tied ? gram_ : cross_product(unembedding, model.tokens);
   const Matrix unembedding_sum = tied ? sum_ : column_sums(unembedding);
   for (size_t i = 0; i < round_trip_.rows; ++i) {
-    const double mean = unembedding_sum(0, i) / size_;
+    const double mean = model.architecture.centres() ? unembedding_sum(0, i) / size_ : 0;
     for (size_t j = 0; j < round_trip_.columns; ++j) {
       round_trip_(i, j) = model.final_norm.gain[i] * (round_trip_(i, j) - mean * sum_(0, j));
     }

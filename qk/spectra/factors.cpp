@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "stats/describe.hpp"
+
 namespace qkspec::spectra {
 namespace {
 
@@ -16,15 +18,21 @@ Matrix finish(const Model& model, HeadIndex index, Matrix factor) {
         "diverged",
         model.name, index.layer, index.head);
   }
-  centre_columns(factor);
+  if (model.architecture.centres()) centre_columns(factor);
   return factor;
 }
 
-Matrix fold(const Model& model, HeadIndex index, const std::vector<checkpoint::Linear>& heads) {
-  Matrix factor = to_matrix(heads[index.head].weight.transposed());
+// A norm within the head folds in too, but for the divisor that it takes from each token.
+Matrix fold(const Model& model, HeadIndex index, const checkpoint::Linear& head,
+            const checkpoint::Norm& head_norm) {
+  Matrix factor = to_matrix(head.weight.transposed());
   const std::vector<double>& gain = model.layers[index.layer].attention_norm.gain;
   for (std::size_t i = 0; i < factor.rows; ++i) {
-    for (std::size_t j = 0; j < factor.columns; ++j) factor(i, j) *= gain[i];
+    const std::span<double> row(&factor(i, 0), factor.columns);
+    for (double& value : row) value *= gain[i];
+    if (head_norm.empty()) continue;
+    const double mean = model.architecture.centres() ? stats::mean(row) : 0;
+    for (std::size_t j = 0; j < row.size(); ++j) row[j] = (row[j] - mean) * head_norm.gain[j];
   }
   return finish(model, index, std::move(factor));
 }
@@ -32,15 +40,18 @@ Matrix fold(const Model& model, HeadIndex index, const std::vector<checkpoint::L
 }  // namespace
 
 Matrix query_factor(const Model& model, HeadIndex index) {
-  return fold(model, index, model.layers[index.layer].queries);
+  const checkpoint::Layer& layer = model.layers[index.layer];
+  return fold(model, index, layer.queries[index.head], layer.query_norm);
 }
 
 Matrix key_factor(const Model& model, HeadIndex index) {
-  return fold(model, index, model.layers[index.layer].keys);
+  const checkpoint::Layer& layer = model.layers[index.layer];
+  return fold(model, index, layer.keys[model.architecture.key_head_of(index.head)], layer.key_norm);
 }
 
 Matrix value_factor(const Model& model, HeadIndex index) {
-  return fold(model, index, model.layers[index.layer].values);
+  const checkpoint::Layer& layer = model.layers[index.layer];
+  return fold(model, index, layer.values[model.architecture.key_head_of(index.head)], {});
 }
 
 Matrix output_factor(const Model& model, HeadIndex index) {
@@ -49,7 +60,9 @@ Matrix output_factor(const Model& model, HeadIndex index) {
                 to_matrix(model.layers[index.layer].out.weight.column_range(index.head * k, k)));
 }
 
-std::size_t frame_dimension(const Model& model) { return model.architecture.width - 1; }
+std::size_t frame_dimension(const Model& model) {
+  return model.architecture.width - (model.architecture.centres() ? 1 : 0);
+}
 
 Matrix to_matrix(const checkpoint::View& view) {
   Matrix matrix(view.rows, view.columns);

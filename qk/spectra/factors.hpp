@@ -11,9 +11,12 @@ using eig::Matrix;
 struct HeadIndex {
   std::size_t layer = 0;
   std::size_t head = 0;
+
+  auto operator<=>(const HeadIndex&) const = default;
 };
 
-/// d × k each: row i is scaled by the norm's gain, and each column is centred.
+/// d × k each: row i is scaled by the norm's gain, and under LayerNorm each column is centred. A
+/// head that shares keys and values takes its group's.
 Matrix query_factor(const checkpoint::Model& model, HeadIndex index);
 Matrix key_factor(const checkpoint::Model& model, HeadIndex index);
 Matrix value_factor(const checkpoint::Model& model, HeadIndex index);

@@ -72,32 +72,24 @@ Shape measure_shape(const Matrix& query, const Matrix& key) {
 }
 
 // With the pair's columns a, c in Wq and b, e in Wk: Re = abᵀ + ceᵀ and Im = cbᵀ − aeᵀ.
-Phase measure_phase(const Core& core, std::span<const double> frequencies) {
+Phase measure_phase(const Core& core, const Rotary& rotary) {
   const Matrix& q = core.query_gram;
   const Matrix& k = core.key_gram;
-  const std::size_t pairs = frequencies.size();
+  const std::size_t pairs = rotary.frequencies.size();
   double real = 0;
   double imaginary = 0;
   double weighted = 0;
   double fast = 0;
-  for (std::size_t t = 0; t < pairs; ++t) {
-    const std::size_t u = t + pairs;
+  for (std::size_t pair = 0; pair < pairs; ++pair) {
+    const auto [t, u] = rotary.pair(pair);
     const double cross = 2 * q(t, u) * k(t, u);
     const double norm = root(q(u, u) * k(t, t) + q(t, t) * k(u, u) - cross);
     real += root(q(t, t) * k(t, t) + q(u, u) * k(u, u) + cross);
     imaginary += norm;
-    weighted += frequencies[t] * norm;
-    if (t < pairs / 2) fast += norm;
+    weighted += rotary.frequencies[pair] * norm;
+    if (pair < pairs / 2) fast += norm;
   }
   return {imaginary / (real + imaginary), weighted / imaginary, fast / imaginary};
-}
-
-std::vector<double> rotary_frequencies(double base, std::size_t coordinates) {
-  std::vector<double> frequencies(coordinates / 2);
-  for (std::size_t t = 0; t < frequencies.size(); ++t) {
-    frequencies[t] = std::pow(base, -2 * static_cast<double>(t) / static_cast<double>(coordinates));
-  }
-  return frequencies;
 }
 
 }  // namespace qkspec::spectra

@@ -3,6 +3,7 @@
 
 #include "qk/eig/dense.hpp"
 #include "qk/eig/eig.hpp"
+#include "qk/support/positions.hpp"
 
 namespace qkspec::spectra {
 
@@ -43,10 +44,6 @@ struct Phase {
   double freq_centroid;
   double hi_freq_dir;
 };
-/// Columns t and t + p rotate together at frequencies[t], for p frequencies in falling order.
-Phase measure_phase(const Core& core, std::span<const double> frequencies);
-
-/// base^(−2t/r) for the r/2 pairs of r rotary coordinates.
-std::vector<double> rotary_frequencies(double base, std::size_t coordinates);
+Phase measure_phase(const Core& core, const Rotary& rotary);
 
 }  // namespace qkspec::spectra

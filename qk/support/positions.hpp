@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "qk/support/names.hpp"
 
 namespace qkspec {
@@ -7,5 +9,22 @@ namespace qkspec {
 /// How a transformer learns where a token is: a learned table, rotation, or a linear bias.
 enum class Positions { Ape, Rope, Alibi };
 inline constexpr Names<Positions, 3> kPositions{"positions", {"ape", "rope", "alibi"}};
+
+/// The pairs of a head's coordinates that rotate, fastest first.
+struct Rotary {
+  std::vector<double> frequencies{};
+  bool interleaved = false;
+
+  /// Pair t of p is (t, t + p), or (2t, 2t + 1) if interleaved.
+  [[nodiscard]] std::pair<std::size_t, std::size_t> pair(std::size_t t) const {
+    return interleaved ? std::pair(2 * t, 2 * t + 1) : std::pair(t, t + frequencies.size());
+  }
+};
+
+/// base^(−2t/r) for the r/2 pairs of r rotary coordinates.
+std::vector<double> rotary_frequencies(double base, std::size_t coordinates);
+
+/// The slope of one of `heads` heads. Past a power of two, the rest fall between the first ones.
+double alibi_slope(std::size_t head, std::size_t heads);
 
 }  // namespace qkspec

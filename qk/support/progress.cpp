@@ -24,6 +24,12 @@ Progress::~Progress() {
   if (bar_open_) static_cast<void>(std::fputs("\r\033[K", stderr));
 }
 
+void Progress::skip(double amount) {
+  const std::lock_guard lock(mutex_);
+  first_ += amount;
+  done_ += amount;
+}
+
 void Progress::set_total(double total) {
   const std::scoped_lock lock(mutex_);
   total_ = total;

@@ -31,6 +31,8 @@ class Progress {
   ~Progress();
 
   void advance(double amount, std::string_view note = "");
+  /// Work that turns out to have been finished earlier.
+  void skip(double amount);
   void set_total(double total);
 
  private:

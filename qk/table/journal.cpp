@@ -37,6 +37,18 @@ std::vector<Table> Journal::part(const std::string& key,
   return tables;
 }
 
+std::vector<double> Journal::numbers(const std::string& key,
+                                     const std::function<std::vector<double>()>& compute) {
+  return part(key,
+              [&] {
+                Table table;
+                table.set("value", compute());
+                return std::vector{table};
+              })
+      .at(0)
+      .numbers("value");
+}
+
 void Journal::discard() {
   if (folder_) std::filesystem::remove_all(*folder_);
 }

@@ -18,6 +18,9 @@ class Journal {
   /// `compute` returns, which are then kept.
   std::vector<Table> part(const std::string& key,
                           const std::function<std::vector<Table>()>& compute);
+  /// Likewise for a list of numbers.
+  std::vector<double> numbers(const std::string& key,
+                              const std::function<std::vector<double>()>& compute);
   /// Call once the output is saved.
   void discard();
 

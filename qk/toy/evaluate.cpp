@@ -109,8 +109,7 @@ Row evaluate(Trainer& trainer, const Batch& batch) {
     put("D_head", spectral.d_head);
     put("rope_imag_frac",
         parameters.positions == Positions::Rope
-            ? measure_phase(core, spectra::rotary_frequencies(kRotaryBase, kHeadWidth))
-                  .rope_imag_frac
+            ? measure_phase(core, {rotary_frequencies(kRotaryBase, kHeadWidth)}).rope_imag_frac
             : kMissing);
     for (size_t back = 0; back < kNearOffsets; ++back) {
       put(fmt::format("kernel_back{}", back), all.heads[head][Behaviour::kKernel + back].value());

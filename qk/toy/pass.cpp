@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "qk/spectra/measures.hpp"
+#include "qk/support/positions.hpp"
 
 namespace qkspec::toy {
 namespace {
@@ -20,7 +20,7 @@ constexpr std::array<float, kHeads> kAlibiSlopes{1.0F / 4, 1.0F / 16, 1.0F / 64,
 const float* rotary_angles() {
   static const Aligned<float> table = [] {
     constexpr size_t kPairs = kHeadWidth / 2;
-    const std::vector<double> frequencies = spectra::rotary_frequencies(kRotaryBase, kHeadWidth);
+    const std::vector<double> frequencies = rotary_frequencies(kRotaryBase, kHeadWidth);
     Aligned<float> angles(kLength * kHeadWidth);
     for (size_t i = 0; i < kLength; ++i) {
       for (size_t t = 0; t < kPairs; ++t) {

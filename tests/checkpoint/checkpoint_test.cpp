@@ -19,7 +19,7 @@ Values read(const View& view) {
   return values;
 }
 
-Model open(const Scratch& scratch) { return {scratch.path, ""}; }
+Model open(const Scratch& scratch) { return {{scratch.path, ""}, Parts::Heads}; }
 
 TEST_CASE("narrow floats are read at any offset") {
   const std::string bytes("\0\x80\x3F", 3);
@@ -70,7 +70,7 @@ TEST_CASE("GPT-2's fused projection is all queries, all keys, all values, by col
     tiny.arrays = prefixed;
   }
   tiny.save(scratch / "tiny");
-  const Model model((scratch / "tiny/").string(), "");
+  const Model model({scratch / "tiny/", ""}, Parts::Heads);
   CHECK(model.name == "tiny");
   CHECK(read(model.layers[0].queries[1].weight) == Values{2, 14, 26, 38, 3, 15, 27, 39});
   CHECK(read(model.layers[0].keys[1].weight.column_range(0, 1)) == Values{6, 7});
@@ -114,7 +114,7 @@ TEST_CASE("a model that cannot be read says why") {
   CHECK(with_config(R"("limit":Infinity,"note":"NaN \" [")") == 1);
   write_file(scratch / "model.safetensors", "version https://git-lfs.github.com/spec/v1\n");
   CHECK_FAILS(open(scratch), "model.safetensors: is a Git LFS pointer");
-  CHECK_FAILS(Model("./no such folder", ""), "neither a folder nor a hub name");
+  CHECK_FAILS(Source("./no such folder", ""), "neither a folder nor a hub name");
 }
 
 TEST_CASE("npy files of any real type, order and byte order read alike") {

@@ -80,10 +80,16 @@ TEST_CASE_METHOD(Workbench, "doctored tables turn each claim's verdict, and the 
                                  shelve(tables), "--out", scratch / "out"});
     return run(words);
   };
-  REQUIRE(reproduce(sound, {"--write-expected", scratch / "data/expected.csv"}).status == 0);
+  std::vector<std::string> claims;
+  for (const bench::Claim& claim : bench::select_claims({})) {
+    if (!claim.question) claims.push_back("--claim=" + claim.id);
+  }
+  std::vector<std::string> writing = claims;
+  writing.insert(writing.end(), {"--write-expected", scratch / "data/expected.csv"});
+  REQUIRE(reproduce(sound, writing).status == 0);
   const Table expected = read_csv(scratch / "data/expected.csv");
-  REQUIRE(expected.rows() == bench::select_claims({}).size());
-  CHECK(reproduce(sound, {}).status == 0);
+  REQUIRE(expected.rows() == claims.size());
+  CHECK(reproduce(sound, claims).status == 0);
   for (size_t row = 0; row < expected.rows(); ++row) {
     CAPTURE(expected.text("claim", row));
     CHECK((expected.text("outcome", row) == "reproduced" ||
@@ -239,6 +245,7 @@ TEST_CASE_METHOD(Workbench, "the verdict is the same under every solver") {
     for (const bool untrained : {false, true}) {
       Table& heads = tables[untrained ? "untrained" : "trained"] =
           scan::run_scan({.models = {scratch / "tiny"},
+                          .weights_only = true,
                           .untrained = untrained,
                           .null_draws = 40,
                           .solver = eig::kSolvers.parse(solver)},

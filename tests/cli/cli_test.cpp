@@ -63,7 +63,7 @@ TEST_CASE_METHOD(Bare, "without the author's tables the headline claims still ge
          {"reason", "seconds", "live", "pinned", "sensitivity", "checks", "inputs"})
       CHECK(verdict.contains(key));
   }
-  CHECK(outcomes.size() == 32);
+  CHECK(outcomes.size() == 34);
   CHECK(outcomes["clustering/author"] == "not-run");
   CHECK(outcomes["clustering/printed"] == "consistent");
   CHECK(outcomes["formation-delay/printed"] == "numbers-differ");
@@ -71,7 +71,7 @@ TEST_CASE_METHOD(Bare, "without the author's tables the headline claims still ge
        {"formation-delay", "symmetry-slowdown", "rerouting", "phase-channel", "ginibre-null"}) {
     CHECK(outcomes[claim + "/own"] != "not-run");
   }
-  CHECK_HAS(read_file(out + "/junit.xml"), "tests=\"32\" failures=\"0\"");
+  CHECK_HAS(read_file(out + "/junit.xml"), "tests=\"34\" failures=\"0\"");
 
   CHECK(qkspec({"reproduce", "--out", out, "--evidence", "author"}).status == 3);
   CHECK(qkspec({"reproduce", "--out", out, "--evidence", "author", "--claim", "k-composition"})
@@ -106,8 +106,9 @@ TEST_CASE_METHOD(Bare, "each claim is a benchmark with its verdict in the label"
         run({"claim-" + claim, "--benchmark_format=json", "--benchmark_min_time=0"});
     CHECK(result.status == 0);
     const Json runs = Json::parse(result.out)["benchmarks"];
-    CHECK_HAS(runs[1]["name"].get<std::string>(), claim + "/own");
-    CHECK_HAS(runs[1]["label"].get<std::string>(), verdict["outcome"].get<std::string>() + ": ");
+    const Json& own = runs[verdict["question"] == true ? 0 : 1];
+    CHECK_HAS(own["name"].get<std::string>(), claim + "/own");
+    CHECK_HAS(own["label"].get<std::string>(), verdict["outcome"].get<std::string>() + ": ");
     if (claim == "clustering") CHECK_NEAR(runs[2]["p"].get<double>(), 1.0 / 35, 1e-12);
   }
   CHECK(run({"claim-clustering", "--evidence", "author"}).status == 3);

@@ -72,7 +72,8 @@ TEST_CASE("every weight measure matches its definition") {
     std::reverse(head.begin(), head.end());
   }
   tiny.save(scratch.path);
-  const scan::Scan scan = scan::run_scan({{scratch.path}}, std::nullopt);
+  const scan::Scan scan =
+      scan::run_scan({.models = {scratch.path}, .weights_only = true}, std::nullopt);
   const auto ours = [&](const char* column) { return scan.heads.numbers(column)[5]; };
   const PlainHead plain(tiny.arrays, 1, 2);
   const Matrix& m = plain.m;
@@ -144,7 +145,7 @@ TEST_CASE("the phase measures match their definition") {
   stats::Random random(2);
   const Matrix q = build(9, 6, [&](size_t, size_t) { return random.normal(); });
   const Matrix k = build(9, 6, [&](size_t, size_t) { return random.normal(); });
-  const Values frequencies = spectra::rotary_frequencies(500000, 4);
+  const Values frequencies = rotary_frequencies(500000, 4);
   CHECK(frequencies[0] == 1);
   CHECK_NEAR(frequencies[1], 0.00141421, 1e-8);
   Values real;
@@ -155,7 +156,7 @@ TEST_CASE("the phase measures match their definition") {
     imaginary.push_back(norm(build(
         9, 9, [&](size_t i, size_t j) { return q(i, t + 2) * k(j, t) - q(i, t) * k(j, t + 2); })));
   }
-  const spectra::Phase phase = measure_phase(spectra::Core(q, k), frequencies);
+  const spectra::Phase phase = measure_phase(spectra::Core(q, k), {frequencies});
   const double total = stats::sum(imaginary);
   CHECK_NEAR(phase.rope_imag_frac, total / (total + stats::sum(real)), 1e-14);
   CHECK_NEAR(phase.freq_centroid, (imaginary[0] + frequencies[1] * imaginary[1]) / total, 1e-14);
@@ -217,7 +218,8 @@ TEST_CASE("a scan is the same on any threads; a zero head is missing, and NaN is
   std::vector<float>& fused = tiny.arrays["h.1.attn.c_attn.weight"].values;
   for (size_t i = 0; i < fused.size(); ++i) fused[i] = i % 24 < 4 ? 0 : fused[i];
   tiny.save(scratch / "m");
-  const scan::ScanOptions options{.models = {scratch / "m"}, .null_draws = 20};
+  const scan::ScanOptions options{
+      .models = {scratch / "m"}, .weights_only = true, .null_draws = 20};
   Table heads;
   with_threads(1, [&] { heads = scan::run_scan(options, scratch / "heads.csv").heads; });
   with_threads(3, [&] {
@@ -242,7 +244,7 @@ TEST_CASE("GPT-2's weight measures match the author's table for all 144 heads") 
   try {
     const ScopedVariable offline("HF_HUB_OFFLINE", "1");
     if (GENERATE(false, true))
-      ours = scan::run_scan({{"gpt2"}, {ours.text("revision", 0)}}, std::nullopt).heads;
+      ours = scan::run_scan({{"gpt2"}, {ours.text("revision", 0)}, true}, std::nullopt).heads;
   } catch (const hub::Unavailable&) {
     fmt::print(
         "skipped: a fresh scan of GPT-2, which is not in the cache; make reproduce downloads it\n");

@@ -32,8 +32,9 @@ std::string npy_file(const std::string& type, bool fortran, const std::string& s
 }
 
 TinyGpt2::TinyGpt2(std::size_t width, std::size_t heads, std::size_t layers, std::size_t vocabulary)
-    : config(fmt::format(R"({{"model_type":"gpt2","n_embd":{},"n_head":{},"n_layer":{}}})", width,
-                         heads, layers)) {
+    : config(fmt::format(
+          R"({{"model_type":"gpt2","n_embd":{},"n_head":{},"n_layer":{},"bos_token_id":3}})", width,
+          heads, layers)) {
   stats::Random random(width);
   const auto add = [&](const std::string& name, const std::vector<std::size_t>& shape) {
     Array& array =
@@ -47,6 +48,12 @@ TinyGpt2::TinyGpt2(std::size_t width, std::size_t heads, std::size_t layers, std
     add(fmt::format("h.{}.attn.c_attn.weight", layer), {width, 3 * width});
     add(fmt::format("h.{}.attn.c_attn.bias", layer), {3 * width});
     add(fmt::format("h.{}.attn.c_proj.weight", layer), {width, width});
+  }
+  add("wpe.weight", {129, width});
+  for (std::size_t layer = 0; layer < layers; ++layer) {
+    add(fmt::format("h.{}.ln_2.weight", layer), {width});
+    add(fmt::format("h.{}.mlp.c_fc.weight", layer), {width, 4 * width});
+    add(fmt::format("h.{}.mlp.c_proj.weight", layer), {4 * width, width});
   }
 }
 

@@ -10,6 +10,8 @@ import multiprocessing
 import os
 import sys
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
@@ -73,7 +75,7 @@ def measure_head(
         q, triangles = np.linalg.qr(centre(random.standard_normal((2, *query.shape))))
         frames = q * np.sign(np.diagonal(triangles, axis1=1, axis2=2))[:, None, :]
         core[:] = singular[:, None] * (frames[0].T @ frames[1])
-    for name, null in ratios(cores, square_norm).items():
+    for name, null in ratios(cores, square_norm).items() if draws else ():
         mean, deviation = float(null.mean()), float(null.std(ddof=1))
         row |= {f"{name}_null_mean": mean, f"{name}_null_std": deviation}
         row[f"{name}_z"] = (row[name] - mean) / deviation
@@ -113,18 +115,24 @@ def scan(folder: Path, draws: int, threads: int) -> list[dict[str, float]]:
     shared.update(readers=np.vstack(readers), writers=np.vstack(writers))
     with context.Pool(threads) as pool:
         pool.starmap(composition, [(layer, heads, k) for layer in range(1, layers)], chunksize=1)
+    shared.clear()
     return list(rows)
+
+
+def serve(name: str, work: Callable[[], list[dict[str, float]]], output: Path) -> None:
+    print(name, flush=True)
+    for _ in sys.stdin:
+        start = time.perf_counter()
+        rows = work()
+        lines = [",".join(rows[0]), *(",".join(map(str, row.values())) for row in rows)]
+        output.write_text("\n".join(lines) + "\n")
+        print(time.perf_counter() - start, flush=True)
 
 
 def main() -> None:
     folder, draws, threads, output = sys.argv[1:]
-    print(f"NumPy {np.__version__}", flush=True)
-    for _ in sys.stdin:
-        start = time.perf_counter()
-        rows = scan(Path(folder), int(draws), int(threads))
-        lines = [",".join(rows[0]), *(",".join(map(str, row.values())) for row in rows)]
-        Path(output).write_text("\n".join(lines) + "\n")
-        print(time.perf_counter() - start, flush=True)
+    work = partial(scan, Path(folder), int(draws), int(threads))
+    serve(f"NumPy {np.__version__}", work, Path(output))
 
 
 if __name__ == "__main__":

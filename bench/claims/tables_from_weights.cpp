@@ -1,0 +1,70 @@
+// Our question. For each of the paper's models that we measured, every column that needs neither a
+// null nor a corpus must be within 1e-3 of the author's table. An ablation counts for the heads
+// that were run on as many sequences as the author used.
+#include <cmath>
+
+#include "bench/harness/claim.hpp"
+
+namespace qkspec::bench::claims {
+namespace {
+
+constexpr double kTolerance = 1e-3;
+
+void compare(Checks& checks, const Model& ours, const Model& theirs, const std::string& column,
+             std::optional<double> sequences, double& worst_of_all) {
+  if (!theirs.heads.has(column) || (sequences && !ours.heads.has(column))) return;
+  const std::string name = fmt::format("{} {} within 0.001", ours.label, column);
+  if (!ours.heads.has(column)) return checks.conclusion(name + ", were it measured", {}, 0);
+  double worst = 0;
+  std::size_t compared = 0;
+  for (std::size_t row = 0; row < ours.heads.rows(); ++row) {
+    if (sequences && ours[column + "_sequences"][row] != *sequences) continue;
+    const double gap = std::abs(ours[column][row] - theirs[column][row]);
+    if (std::isnan(gap) || gap > worst) worst = gap;
+    ++compared;
+  }
+  if (compared == 0) return;
+  checks.conclusion(name, worst <= kTolerance, worst);
+  if (sequences)
+    checks.note(
+        fmt::format("{} of {} is compared for {} of its heads", column, ours.label, compared));
+  worst_of_all = std::max(worst_of_all, worst);
+}
+
+void judge(const Inputs& inputs, Checks& checks) {
+  double worst = 0;
+  for (std::size_t i = 0; i < inputs.models.size(); ++i) {
+    const Model& ours = inputs.models[i];
+    const Model& theirs = inputs.author_twins[i];
+    if (ours["layer"] != theirs["layer"] || ours["head"] != theirs["head"]) {
+      checks.conclusion(ours.label + " with the author's heads", false,
+                        static_cast<double>(ours.heads.rows()));
+      continue;
+    }
+    for (const char* column :
+         {"dir_frac", "D_head", "imag_mass", "henrici", "spectral_radius", "rank",
+          "content_pos_frac", "self_match", "copying", "rope_imag_frac", "freq_centroid",
+          "hi_freq_dir", "prev", "dup", "ind"})
+      compare(checks, ours, theirs, column, {}, worst);
+    compare(checks, ours, theirs, "dInd_rope", 200, worst);
+    compare(checks, ours, theirs, "dICL_sym", 300, worst);
+  }
+  checks.report("largest difference", worst);
+}
+
+}  // namespace
+
+Claim tables_from_weights() {
+  return {.id = "tables-from-weights",
+          .statement = "Do the author's tables follow from the public weights?",
+          .headline = "largest difference",
+          .needs = {.models = seven_models(),
+                    .columns = {"D_head", "prev"},
+                    .any_effects = {"dInd_rope", "dICL_sym"},
+                    .author_twins = true},
+          .remedy = kNeedsBehaviour,
+          .judge = judge,
+          .question = true};
+}
+
+}  // namespace qkspec::bench::claims

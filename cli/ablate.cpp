@@ -1,0 +1,49 @@
+#include "qk/scan/ablate.hpp"
+
+#include "cli/commands.hpp"
+#include "qk/scan/checkpoints.hpp"
+#include "qk/scan/summary.hpp"
+
+namespace qkspec::cli {
+namespace {
+
+int run(const Arguments& arguments) {
+  scan::AblateOptions options{.models = arguments.operands,
+                              .removal = forward::kRemovals.parse(arguments.required("remove")),
+                              .revisions = arguments.all("revision"),
+                              .sequences = arguments.count("sequences", 1, scan::kMaxSequences),
+                              .tokens = arguments.text("tokens"),
+                              .corpus = arguments.text("corpus"),
+                              .seed = arguments.seed()};
+  if (const auto heads = arguments.text("heads"))
+    options.heads = scan::parse_heads(*heads, "--heads");
+  if (const auto loss = arguments.text("loss")) options.loss = scan::kLosses.parse(*loss);
+  const Table effects = scan::run_ablation(options, arguments.output());
+  show_heads(arguments, effects, scan::summarise_effects(effects));
+  return 0;
+}
+
+}  // namespace
+
+Command ablate_command() {
+  return {
+      "qkspec ablate",
+      "Measure the loss with one part of a head's scores removed, head by head.",
+      "MODEL...",
+      1,
+      SIZE_MAX,
+      {{"remove", "PART", "phase, antisymmetric or symmetric"},
+       {"heads", "LIST", "such as 5.2,4.11 (default: screen all, and confirm the top 16)"},
+       {"loss", "KIND", "only the induction or the corpus loss; antisymmetric has both"},
+       revision_option(),
+       {"sequences", "N", "how many to use (default: the paper's 200 or 300 probes)"},
+       tokens_option(),
+       {"corpus", "FILE", "token ids for the corpus loss (default: 32 of the model's own samples)"},
+       {"seed", "N", "of those samples (default: 0)"},
+       {"output,o", "FILE", "the effects table; provenance goes beside it"}},
+      {"EleutherAI/pythia-410m --remove phase --heads 5.2",
+       "openai-community/gpt2 --remove antisymmetric --loss induction -o effects.csv"},
+      run};
+}
+
+}  // namespace qkspec::cli

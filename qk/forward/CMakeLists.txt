@@ -1,0 +1,3 @@
+qkspec_library(forward
+  SOURCES ablation.cpp attention.cpp block.cpp sample.cpp transformer.cpp
+  PUBLIC qkspec::kernels qkspec::spectra)

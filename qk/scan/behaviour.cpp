@@ -1,0 +1,133 @@
+#include "qk/scan/behaviour.hpp"
+
+#include <algorithm>
+
+#include "qk/forward/transformer.hpp"
+#include "qk/scan/checkpoints.hpp"
+#include "qk/support/progress.hpp"
+
+namespace qkspec::scan {
+namespace {
+
+using forward::Sequence;
+using std::size_t;
+using Sums = std::vector<double>;
+
+// A head's sums over its queries are these, then the score and the count at each offset.
+enum Slot : size_t { Queries, Prev, Dup, Ind, FirstOffset };
+// The model's.
+enum Loss : size_t { FirstHalf, SecondHalf, Targets, Losses };
+
+struct Layout {
+  size_t heads;  // of a layer
+  size_t offsets;
+
+  [[nodiscard]] size_t per_head() const { return FirstOffset + 2 * offsets; }
+  [[nodiscard]] size_t per_layer() const { return heads * per_head(); }
+};
+
+void add_row(double* sums, const forward::AttentionRow& row, size_t half) {
+  const size_t seen = row.weights.size();
+  const auto weight = [&](size_t back) { return back < seen ? row.weights[seen - 1 - back] : 0; };
+  sums[Queries] += 1;
+  sums[Prev] += weight(1);
+  sums[Dup] += weight(half);
+  sums[Ind] += weight(half - 1);
+  for (size_t back = 0; back < seen; ++back) {
+    sums[FirstOffset + 2 * back] += row.scores[seen - 1 - back];
+    sums[FirstOffset + 2 * back + 1] += 1;
+  }
+}
+
+// The first token of the repeat cannot be foreseen, and counts in neither half.
+void add_losses(double* sums, std::span<const Sequence> batch, const Sums& losses) {
+  size_t row = 0;
+  for (const Sequence& tokens : batch) {
+    const size_t half = tokens.size() / 2;
+    for (size_t p = 1; p < 2 * half; ++p, ++row) {
+      if (p != half) sums[p < half ? FirstHalf : SecondHalf] += losses[row];
+    }
+    sums[Targets] += static_cast<double>(half - 1);
+  }
+}
+
+// Every head's sums, then the model's. Streams are added in order, whichever threads ran them.
+Sums sum_batch(const checkpoint::Model& model, forward::Transformer& transformer, Layout layout,
+               std::span<const Sequence> batch, Progress& progress) {
+  std::vector<forward::Stream> streams(batch.size());
+  std::vector<Sums> by_stream(batch.size(), Sums(layout.per_layer()));
+  Sequence targets;
+  for (size_t s = 0; s < batch.size(); ++s) {
+    transformer.embed(streams[s], batch[s]);
+    streams[s].first_read = 1;
+    streams[s].watch = [&, s, half = batch[s].size() / 2](const forward::AttentionRow& row) {
+      if (row.query > half) add_row(&by_stream[s][row.head * layout.per_head()], row, half);
+    };
+    targets.insert(targets.end(), batch[s].begin() + 2, batch[s].end());
+  }
+  const size_t layers = model.architecture.layers;
+  const auto tokens = static_cast<double>(token_count(batch));
+  Sums sums(layers * layout.per_layer() + Losses);
+  for (size_t layer = 0; layer < layers; ++layer) {
+    transformer.apply(layer, streams);
+    for (Sums& part : by_stream) {
+      for (size_t i = 0; i < part.size(); ++i)
+        sums[layer * part.size() + i] += std::exchange(part[i], 0);
+    }
+    progress.advance(tokens);
+  }
+  for (forward::Stream& stream : streams) stream.residual.drop_last();  // it has no target
+  add_losses(&sums[sums.size() - Losses], batch, transformer.losses(streams, targets));
+  progress.advance(tokens * transformer.logit_cost());
+  return sums;
+}
+
+Behaviour tabulate(const Sums& sums, Layout layout) {
+  const double* losses = &sums[sums.size() - Losses];
+  Behaviour result;
+  for (size_t head = 0; (head + 1) * layout.per_head() < sums.size(); ++head) {
+    const double* own = &sums[head * layout.per_head()];
+    const auto mean = [](double sum, double count) { return at_float_precision(sum / count); };
+    result.heads.append(
+        {{"prev", mean(own[Prev], own[Queries])},
+         {"dup", mean(own[Dup], own[Queries])},
+         {"ind", mean(own[Ind], own[Queries])},
+         {"induction_loss", mean(losses[SecondHalf], losses[Targets])},
+         {"icl_score", mean(losses[SecondHalf] - losses[FirstHalf], losses[Targets])}});
+    for (size_t back = layout.offsets; back-- > 0;) {
+      const double* at = own + FirstOffset + 2 * back;
+      if (at[1] == 0) continue;  // beyond the layer's window
+      Row row = place({head / layout.heads, head % layout.heads});
+      row.insert(row.end(),
+                 {{"offset", 0 - static_cast<double>(back)}, {"score", mean(at[0], at[1])}});
+      result.kernels.append(row);
+    }
+  }
+  return result;
+}
+
+}  // namespace
+
+Behaviour measure_behaviour(const checkpoint::Model& model, const Sequences& probes,
+                            Journal& journal, const std::string& key) {
+  Layout layout{model.architecture.heads, 0};
+  for (const Sequence& tokens : probes) layout.offsets = std::max(layout.offsets, tokens.size());
+  forward::Transformer transformer(model);
+  const double cost = static_cast<double>(model.architecture.layers) + transformer.logit_cost();
+  Progress progress(model.name + " attention", cost * static_cast<double>(token_count(probes)));
+  Sums total;
+  for (const std::span<const Sequence> batch : batches(probes)) {
+    bool kept = true;
+    const Sums sums =
+        journal.numbers(fmt::format("{} from {}", key, batch.data() - probes.data()), [&] {
+          kept = false;
+          return sum_batch(model, transformer, layout, batch, progress);
+        });
+    if (kept) progress.skip(cost * static_cast<double>(token_count(batch)));
+    total.resize(sums.size());
+    std::ranges::transform(total, sums, total.begin(), std::plus<>());
+  }
+  return tabulate(total, layout);
+}
+
+}  // namespace qkspec::scan

@@ -1,0 +1,145 @@
+#include "qk/scan/checkpoints.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <set>
+
+#include "qk/eig/backends.hpp"
+#include "qk/kernels/machine.hpp"
+#include "qk/support/progress.hpp"
+#include "qk/table/encoding.hpp"
+
+namespace qkspec::scan {
+namespace {
+
+using checkpoint::Source;
+using spectra::HeadIndex;
+using Words = std::vector<std::string>;
+
+void fold_steps_into_revisions(Words& models, Words& revisions) {
+  std::set<Path> parents;
+  Words steps;
+  for (const std::string& model : models) {
+    const Path folder = (std::filesystem::absolute(model) / "").lexically_normal().parent_path();
+    const std::string name = folder.filename();
+    if (!std::filesystem::is_directory(folder) || !name.starts_with("step") || name.size() == 4 ||
+        name.find_first_not_of("0123456789", 4) != std::string::npos)
+      return;
+    parents.insert(folder.parent_path());
+    steps.push_back(name);
+  }
+  if (steps.size() < 2 || parents.size() > 1) return;
+  models = {*parents.begin()};
+  revisions = steps;
+}
+
+std::string approximation(const checkpoint::Architecture& a) {
+  if (!a.names.query_norm.empty())
+    return "each head's queries and keys have a norm, whose divisor depends on the token and is "
+           "left out of M";
+  return a.qkv_clamp > 0 ? "queries and keys are clamped, which M and the ablations leave out" : "";
+}
+
+void add_once(Words& words, const std::string& word) {
+  if (std::ranges::count(words, word) == 0) words.push_back(word);
+}
+
+}  // namespace
+
+std::vector<Source> find_checkpoints(Words models, Words revisions) {
+  if (revisions.empty()) fold_steps_into_revisions(models, revisions);
+  std::vector<Source> sources;
+  std::set<std::pair<std::string, std::string>> seen;
+  for (const std::string& model : models) {
+    for (const std::string& revision : revisions.empty() ? Words{""} : revisions) {
+      const Source& source = sources.emplace_back(model, revision, revisions.size() > 1);
+      if (!seen.emplace(source.name, source.revision).second) {
+        fail("{}: a second model is named {} at {}; name each once, or rename a folder", model,
+             source.name, source.revision);
+      }
+    }
+  }
+  return sources;
+}
+
+std::vector<HeadIndex> parse_heads(const std::string& list, const std::string& option) {
+  std::vector<HeadIndex> heads;
+  for (std::size_t at = 0, end = 0; at <= list.size(); at = end + 1) {
+    end = std::min(list.find(',', at), list.size());
+    const std::string word(trim(std::string_view(list).substr(at, end - at)));
+    const char* last = word.c_str() + word.size();
+    HeadIndex head;
+    auto read = std::from_chars(word.c_str(), last, head.layer);
+    const bool dotted = read.ec == std::errc() && *read.ptr == '.';
+    if (dotted) read = std::from_chars(read.ptr + 1, last, head.head);
+    if (!dotted || read.ec != std::errc() || read.ptr != last)
+      fail("{} has '{}'; name heads as layer.head from 0, such as 5.2,4.11", option, word);
+    if (std::ranges::count(heads, head) == 0) heads.push_back(head);
+  }
+  return heads;
+}
+
+std::string format_heads(const std::vector<HeadIndex>& heads) {
+  std::string text;
+  for (const HeadIndex& head : heads)
+    text += fmt::format("{}{}.{}", text.empty() ? "" : ",", head.layer, head.head);
+  return text;
+}
+
+void require_heads(const Source& source, const std::vector<HeadIndex>& heads) {
+  const checkpoint::Architecture& a = source.architecture;
+  for (const HeadIndex& head : heads) {
+    if (head.layer >= a.layers || head.head >= a.heads) {
+      fail("{}: has no head {}.{}; choose from 0.0 to {}.{}", source.name, head.layer, head.head,
+           a.layers - 1, a.heads - 1);
+    }
+  }
+}
+
+Row place(HeadIndex index) {
+  return {{"layer", static_cast<double>(index.layer)}, {"head", static_cast<double>(index.head)}};
+}
+
+void append_labelled(Table& all, const Row& labels, const Table& part) {
+  if (part.rows() == 0) return;
+  Table labelled;
+  for (const auto& [name, cell] : labels)
+    labelled.set(name, std::vector(part.rows(), std::get<std::string>(cell)));
+  for (const Column& column : part.columns()) labelled.add(column);
+  all.append(labelled);
+}
+
+void warn_of_approximation(const Source& source) {
+  if (const std::string why = approximation(source.architecture); !why.empty())
+    warn(fmt::format("{}: the measures of weights are approximate: {}", source.name, why));
+}
+
+Row provenance(const std::string& verb, const std::vector<Source>& sources,
+               const std::string& flags, double seconds) {
+  Words names;
+  Words revisions;
+  Words versions;
+  Words approximations;
+  for (const Source& source : sources) {
+    add_once(names, source.name);
+    add_once(revisions, " --revision " + source.revision);
+    versions.push_back(source.version);
+    if (const std::string why = approximation(source.architecture); !why.empty())
+      add_once(approximations, source.name + ": " + why);
+  }
+  if (revisions == Words{" --revision main"}) revisions.clear();
+  Row facts{{"command", fmt::format("qkspec {} {}{} {}", verb, fmt::join(names, " "),
+                                    fmt::join(revisions, ""), flags)},
+            {"checkpoints", fmt::format("{}", fmt::join(versions, " "))},
+            {"instruction_set", kernels::instruction_set()},
+            {"blas_kernel", eig::blas_kernel()},
+            {"seconds", std::round(seconds)}};
+  if (!approximations.empty())
+    facts.emplace_back("approximate", fmt::format("{}", fmt::join(approximations, "; ")));
+  return facts;
+}
+
+}  // namespace qkspec::scan

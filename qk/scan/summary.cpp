@@ -1,0 +1,142 @@
+#include "qk/scan/summary.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numeric>
+
+#include "qk/support/error.hpp"
+#include "stats/describe.hpp"
+
+namespace qkspec::scan {
+namespace {
+
+using std::size_t;
+
+constexpr size_t kShown = 5;
+constexpr double kLeastPrev = 0.25;  // for a previous-token head to count as one
+
+std::string each_checkpoint(const Table& table,
+                            const std::function<std::string(const Table&)>& describe) {
+  const auto name = [&](size_t row) {
+    return table.text("model", row) + " at " + table.text("revision", row);
+  };
+  std::string out;
+  std::vector<size_t> rows;
+  for (size_t row = 0; row < table.rows(); ++row) {
+    rows.push_back(row);
+    if (row + 1 < table.rows() && name(row + 1) == name(row)) continue;
+    out += '\n' + printable(name(row)) + '\n' + describe(table.select(std::exchange(rows, {})));
+  }
+  return out;
+}
+
+std::vector<size_t> top_rows(const Table& table, const std::string& column) {
+  std::vector<size_t> rows = ranked_by(table.numbers(column));
+  rows.resize(std::min(kShown, rows.size()));
+  return rows;
+}
+
+std::string head_name(const Table& table, size_t row) {
+  return table.text("layer", row) + '.' + table.text("head", row);
+}
+
+std::string top_heads(const Table& heads, const char* title, const char* behaviour) {
+  std::vector<std::string> measures{"D_head"};
+  if (heads.text("positions", 0) == "rope") measures.emplace_back("rope_imag_frac");
+  std::string out = fmt::format("\n  {:<22}{:>6}", title, behaviour);
+  for (const std::string& measure : measures) out += fmt::format("  {:>14}  percentile", measure);
+  for (const size_t row : top_rows(heads, behaviour)) {
+    out +=
+        fmt::format("\n    {:<20}{:>6.3f}", head_name(heads, row), heads.numbers(behaviour)[row]);
+    for (const std::string& measure : measures) {
+      out += fmt::format("  {:>14.3f}  {:>10.2f}", heads.numbers(measure)[row],
+                         percentiles(heads.numbers(measure))[row]);
+    }
+  }
+  return out + '\n';
+}
+
+std::string fingerprint(const Table& heads) {
+  const double score = stats::median(top_percentiles(heads, kShown));
+  if (!(stats::quantile(heads.numbers("prev"), 1) >= kLeastPrev) || std::isnan(score))
+    return fmt::format("none, since no head with a spectrum has prev of {} or more.", kLeastPrev);
+  const std::string positions = heads.text("positions", 0);
+  const bool rotational = score > 0.5;
+  return fmt::format(
+      "{}rotational, {} the paper predicts for {} positions.\n  The median D_head percentile of "
+      "the top previous-token heads is {:.2f}; over 0.5 counts as rotational.",
+      rotational ? "" : "not ", rotational == (positions == "rope") ? "as" : "against what",
+      positions, score);
+}
+
+}  // namespace
+
+std::vector<size_t> ranked_by(const std::vector<double>& values) {
+  std::vector<size_t> rows(values.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  std::stable_sort(rows.begin(), rows.end(), [&](size_t a, size_t b) {
+    return values[a] > values[b] || (std::isnan(values[b]) && !std::isnan(values[a]));
+  });
+  return rows;
+}
+
+std::vector<double> percentiles(const std::vector<double>& values) {
+  std::vector<double> known = values;
+  std::erase_if(known, [](double value) { return std::isnan(value); });
+  const std::vector<double> ranks = stats::ranks(known);
+  std::vector<double> result = values;
+  size_t next = 0;
+  for (double& value : result) {
+    if (!std::isnan(value)) value = ranks[next++] / static_cast<double>(ranks.size());
+  }
+  return result;
+}
+
+std::vector<double> top_percentiles(const Table& heads, size_t k) {
+  const std::vector<double> all = percentiles(heads.numbers("D_head"));
+  std::vector<double> top;
+  for (const size_t row : ranked_by(heads.numbers("prev"))) {
+    if (top.size() < k && !std::isnan(all[row])) top.push_back(all[row]);
+  }
+  return top;
+}
+
+std::string summarise_heads(const Table& heads) {
+  if (!heads.has("prev")) return "";
+  return each_checkpoint(heads, [](const Table& one) {
+    return fmt::format(
+        "  {} heads; induction loss {:.4f}, icl_score {:.2f}\n{}{}\n  Fingerprint: {}\n",
+        one.rows(), one.numbers("induction_loss")[0], one.numbers("icl_score")[0],
+        top_heads(one, "previous-token heads", "prev"), top_heads(one, "induction heads", "ind"),
+        fingerprint(one));
+  });
+}
+
+std::string summarise_effects(const Table& effects) {
+  return each_checkpoint(effects, [](const Table& one) {
+    std::string out;
+    for (const std::string& effect : effect_columns()) {
+      if (!one.has(effect)) continue;
+      out += fmt::format("\n  head   {:>10}  baseline  sequences\n", effect);
+      for (const size_t row : top_rows(one, effect)) {
+        out += fmt::format("  {:<7}{:>+10.4f}  {:>8.4f}  {:>9}\n", head_name(one, row),
+                           one.numbers(effect)[row],
+                           one.numbers(column_beside(one, effect, "baseline"))[row],
+                           one.numbers(column_beside(one, effect, "sequences"))[row]);
+      }
+    }
+    return out;
+  });
+}
+
+std::vector<std::string> effect_columns() {
+  return {"dInd_rope", "dICL_sym", "dCE_sym", "dCE_anti"};
+}
+
+std::string column_beside(const Table& effects, const std::string& effect,
+                          const std::string& name) {
+  return effects.has(effect + '_' + name) ? effect + '_' + name : name;
+}
+
+}  // namespace qkspec::scan

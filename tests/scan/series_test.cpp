@@ -1,0 +1,152 @@
+// The commands on a series of checkpoints, and after a kill. The hub is the test's own, on
+// loopback.
+#include <atomic>
+
+#include "qk/support/digest.hpp"
+#include "qk/table/csv.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/checkpoints.hpp"
+#include "tests/support/expected.hpp"
+#include "tests/support/server.hpp"
+
+namespace qkspec::test {
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+
+// The NeoX fixture's weights, drifting with the step.
+std::string weights_at(double step) {
+  const std::string bytes = read_file(tiny_model("gpt_neox/model.safetensors"));
+  Arrays arrays;
+  for (const auto& [name, tensor] : checkpoint::parse_safetensors(bytes, "")) {
+    Array& array =
+        arrays[name] = {tensor.shape, std::vector<float>(*checkpoint::extent(tensor.shape, 1))};
+    checkpoint::View{tensor.data, checkpoint::Type::F32, 1, array.values.size(), 0, 1}.read(
+        array.values.data());
+    array.values[0] += static_cast<float>(step / 1000);
+  }
+  return to_safetensors(arrays);
+}
+
+struct History {
+  Scratch scratch;
+  std::string config = read_file(tiny_model("gpt_neox/config.json"));
+  std::map<std::string, std::string> weights{{"step0", weights_at(0)},
+                                             {"step1", weights_at(0)},
+                                             {"step512", weights_at(512)},
+                                             {"step1000", weights_at(1000)}};
+  std::atomic<std::size_t> most_on_disk = 0;  // when a download starts
+  std::atomic<bool> refuse_last = false;
+  Server server{[this](const HttpRequest& request) { return answer(request); }};
+  ScopedVariable online{"HF_HUB_OFFLINE", "0"};
+  ScopedVariable hub{"HF_ENDPOINT", server.url};
+  ScopedVariable cache{"HF_HUB_CACHE", scratch / "cache"};
+  std::string table = scratch / "own/heads.csv";
+
+  [[nodiscard]] std::size_t on_disk() const {
+    std::size_t count = 0;
+    for (const auto& entry : fs::recursive_directory_iterator(scratch / "cache"))
+      count += entry.is_regular_file() && entry.file_size() > 5000 ? 1 : 0;
+    return count;
+  }
+
+  std::string answer(const HttpRequest& request) {
+    for (const auto& [revision, bytes] : weights) {
+      const std::string commit = git_blob_sha1(revision);
+      const std::string asked = Path(request.path).parent_path().filename();
+      if (asked != revision && asked != commit) continue;
+      const bool large = request.path.ends_with("/model.safetensors");
+      if (large && revision == "step1000" && refuse_last) return http_response(request, 403);
+      if (large) most_on_disk = std::max(most_on_disk.load(), on_disk());
+      const std::string& body = large ? bytes : config;
+      return http_file(request, body,
+                       "X-Repo-Commit: " + commit + "\r\nETag: " + sha256(body) + "\r\n");
+    }
+    return http_response(request, 404, "", "X-Error-Code: RevisionNotFound\r\n");
+  }
+
+  [[nodiscard]] Outcome scan() const {
+    Words words{"qkspec", "scan", "EleutherAI/pythia-160m", "--sequences", "2", "-o", table};
+    for (const auto& [revision, bytes] : weights)
+      words.insert(words.end(), {"--revision", revision});
+    return run(words);
+  }
+};
+
+TEST_CASE_METHOD(History,
+                 "revisions give a series that the claims read, with one on disk at a time") {
+  const Outcome result = scan();
+  REQUIRE(result.status == 0);
+  CHECK(result.err.find("warning") == std::string::npos);
+  CHECK(most_on_disk + on_disk() == 0);
+  CHECK(read_csv(table).rows() == 16);
+  for (const char* claim : {"co-emergence", "late-suppression"}) {
+    const Outcome verdict = run({"qkspec", "reproduce", "--claim", claim, "--evidence", "own",
+                                 "--own-tables", scratch / "own", "--out", scratch / "out"});
+    CHECK_HAS(verdict.out, "own, your tables");
+  }
+
+  Words folders{"qkspec", "scan", "--sequences", "2"};
+  for (const auto& [revision, bytes] : weights) {
+    folders.push_back(scratch / "pythia-160m" / revision);
+    write_file(folders.back() + "/config.json", config);
+    write_file(folders.back() + "/model.safetensors", bytes);
+  }
+  Table local = parse_csv(run(folders).out, "");
+  CHECK(local.text("model", 0) == "pythia-160m");
+  local.set("model", Words(16, "EleutherAI/pythia-160m"));
+  CHECK(to_csv(local) == read_file(table));
+}
+
+TEST_CASE_METHOD(History, "a series that fails resumes without downloading again") {
+  weights["step9"] = weights_at(9);
+  refuse_last = true;
+  CHECK(scan().status == 2);
+  refuse_last = false;
+  CHECK(scan().status == 0);
+  std::size_t downloads = 0;
+  for (const HttpRequest& request : server.requests())
+    downloads += request.method == "GET" && request.path.ends_with(".safetensors") ? 1 : 0;
+  CHECK(downloads == 5);
+}
+
+TEST_CASE_METHOD(History, "a checkpoint that is a copy of another is named") {
+  weights["step1000"] = weights["step0"];
+  CHECK_HAS(scan().err, "step1000 has the same heads as step0");
+}
+
+TEST_CASE("a sweep or a scan that is killed resumes to the same table") {
+  const Scratch scratch;
+  const bool sweep = GENERATE(false, true);
+  Words words{"qkspec", sweep ? "ablate" : "scan", tiny_model("llama"), "--sequences",
+              sweep ? "100" : "600"};
+  if (sweep) words.insert(words.end(), {"--remove", "phase"});
+  const std::string whole = run(words).out;
+  words.insert(words.end(), {"-o", scratch / "t.csv"});
+  const auto under_way = [&] {
+    std::error_code absent;
+    return std::distance(fs::directory_iterator(scratch / "t.csv.parts", absent), {}) > 3;
+  };
+  CHECK(run(words, under_way).status == -9);
+  CHECK_HAS(run(words).err, "resuming");
+  CHECK(read_file(scratch / "t.csv") == whole);
+}
+
+TEST_CASE("what is approximate or impossible is said") {
+  const Scratch scratch;
+  CHECK_HAS(
+      run({"qkspec", "scan", tiny_model("qwen3"), "--weights-only", "-o", scratch / "h.csv"}).err,
+      "are approximate");
+  CHECK_HAS(read_file(scratch / "h.csv.json"), "\"approximate\": \"qwen3: ");
+  const auto ablate = [](const char* heads) {
+    return run({"qkspec", "ablate", tiny_model("bloom"), "--remove", "phase", "--heads", heads})
+        .err;
+  };
+  CHECK_HAS(ablate("0.1"), "bloom: has no rotary phase");
+  CHECK_HAS(ablate("0.1,2.0"), "has no head 2.0; choose from 0.0 to 1.5");
+  CHECK_HAS(ablate("5"), "--heads has '5'");
+}
+
+}  // namespace
+}  // namespace qkspec::test
