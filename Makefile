@@ -4,7 +4,7 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 PREFIX ?= /usr/local
 CMAKE_FLAGS ?=
-export BUILD JOBS QUICK FULL
+export BUILD JOBS QUICK FULL PARTS MODELS
 
 QKSPEC = $(BUILD)/bin/qkspec
 compile = cmake --build "$(BUILD)" --parallel $(JOBS) --target
@@ -17,7 +17,7 @@ help:
 	@echo 'make reproduce   measure, and judge every claim (QUICK=1 measures nothing)'
 	@echo 'make test        run the tests (make test-full: also under sanitizers and Clang)'
 	@echo 'make bench       time the solvers, the trainer and the scan beside their peers'
-	@echo 'make replicate   measure again all that data/record holds (FULL=1: 6,000 steps a run)'
+	@echo 'make replicate   measure again all that data/record holds (PARTS=, MODELS=paper, FULL=1)'
 	@echo 'make reference   rewrite results/reference and data/expected.csv'
 	@echo 'make build, make lint, make install PREFIX=..., make clean'
 

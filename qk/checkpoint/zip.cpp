@@ -32,12 +32,14 @@ Cursor after_signature(Cursor cursor, std::string_view signature) {
 
 // The number of entries, and where they are listed.
 std::pair<uint64_t, Cursor> find_directory(const Cursor& file) {
-  constexpr std::size_t kLongestEnd = 22 + 0xFFFF;  // with its comment
+  constexpr std::size_t kEndSize = 22;
+  constexpr std::size_t kLongestEnd = kEndSize + 0xFFFF;  // with its comment
   constexpr std::size_t kLocatorSize = 20;
   const std::string_view bytes = file.rest();
   const std::size_t tail = bytes.size() - std::min(bytes.size(), kLongestEnd);
   const std::size_t found = bytes.substr(tail).rfind("PK\5\6");
-  if (found == std::string_view::npos) file.damaged("is cut off before its ZIP directory");
+  if (found == std::string_view::npos || bytes.size() - tail - found < kEndSize)
+    file.damaged("is cut off before its ZIP directory");
   const std::size_t end = tail + found;
   if (end < kLocatorSize || !bytes.substr(end - kLocatorSize).starts_with("PK\6\7"))
     return {file.at(end + 10).number(2), file.at(file.at(end + 16).number(4))};
