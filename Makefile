@@ -15,10 +15,10 @@ MAKEFLAGS += --no-print-directory
 
 help:
 	@echo 'make reproduce   measure, and judge every claim (QUICK=1 measures nothing)'
-	@echo 'make test        run the tests (make test-full: also under sanitizers and Clang)'
+	@echo 'make test        run the tests (make test-full: also in a browser, and under sanitizers)'
 	@echo 'make bench       time the solvers, the trainer and the scan beside their peers'
 	@echo 'make replicate   measure again all that data/record holds (PARTS=, MODELS=paper, FULL=1)'
-	@echo 'make reference   rewrite results/reference and data/expected.csv'
+	@echo 'make reference   rewrite results/reference, data/expected.csv and the docs that follow from them'
 	@echo 'make build, make lint, make install PREFIX=..., make clean'
 
 configure:
@@ -38,6 +38,8 @@ test: build
 	@cd "$(BUILD)" && ctest --verbose --parallel $(JOBS) | sed -E '/^[0-9]+: (Test |Working |$$|===)/d'; exit "$${PIPESTATUS[0]}"
 
 test-full: test
+	@scripts/setup browser
+	@"$(BUILD)/bin/test-report" '[browser]'
 	@scripts/setup clang
 	@CC=clang CXX=clang++ $(MAKE) test BUILD="$(BUILD)/clang-sanitize" \
 	  CMAKE_FLAGS='-DQKSPEC_SANITIZE=address,undefined -DCMAKE_CXX_FLAGS_RELEASE=-O1'
@@ -47,6 +49,7 @@ reference: configure
 	@"$(QKSPEC)" reproduce --evidence author --out "$(BUILD)/author-check" >/dev/null || test $$? = 1
 	@"$(QKSPEC)" reproduce --write-expected data/expected.csv --out "$(BUILD)/author-check" >/dev/null
 	@"$(QKSPEC)" reproduce --out results/reference
+	@"$(QKSPEC)" report results/reference --fill README.md --fill docs/findings.md
 
 replicate: configure
 	@$(compile) qkspec

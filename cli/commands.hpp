@@ -21,5 +21,6 @@ Command ablate_command();
 Command train_command();
 Command eig_command();
 Command stats_command();
+Command report_command();
 
 }  // namespace qkspec::cli

@@ -8,8 +8,8 @@ namespace qkspec::cli {
 namespace {
 
 int dispatch(const std::vector<std::string>& words) {
-  const std::array commands{reproduce_command(), scan_command(), ablate_command(),
-                            train_command(),     eig_command(),  stats_command()};
+  const std::array commands{reproduce_command(), scan_command(),  ablate_command(), train_command(),
+                            eig_command(),       stats_command(), report_command()};
   if (words.empty()) fail("no command was given; see qkspec --help");
   if (words[0] == "--version") {
     print(fmt::format("qkspec {} ({})\n", version(), commit()));

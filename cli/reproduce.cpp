@@ -21,8 +21,10 @@ int run(const Arguments& arguments) {
   }
   bench::write_results(out, verdicts);
   print(bench::terminal_table(verdicts) + bench::terminal_notes(verdicts));
-  print(fmt::format("\nEvery check is in {}; verdicts.json and junit.xml stand beside it.\n",
-                    (out / "verdicts.md").string()));
+  print(
+      fmt::format("\nOpen {} for every check and figure.\nverdicts.md, verdicts.json and junit.xml "
+                  "stand beside it.\n",
+                  (out / "report.html").string()));
   if (const auto path = arguments.text("write-expected")) {
     bench::write_expected(*path, verdicts);
     return 0;

@@ -3,7 +3,7 @@ set(ids
   clustering co-emergence formation-delay symmetry-slowdown
   phase-ablation rerouting phase-channel ginibre-null late-suppression head-taxonomy k-composition
   symmetric-load incremental-validity phase-attenuation
-  tables-from-weights new-models)
+  tables-from-weights new-models placebo-control symmetry-itself controlled-clustering toy-co-emergence)
 
 foreach(id ${ids})
   string(REPLACE - _ function ${id})
@@ -16,5 +16,5 @@ foreach(id ${ids})
 endforeach()
 
 file(CONFIGURE OUTPUT qkspec_claims.hpp CONTENT "#define QKSPEC_FOR_EACH_CLAIM(CLAIM)${entries}\n")
-qkspec_library(claims SOURCES all.cpp rope_rules.cpp ${sources} PUBLIC qkspec::harness)
+qkspec_library(claims SOURCES all.cpp delay_share.cpp rope_rules.cpp ${sources} PUBLIC qkspec::harness)
 target_include_directories(qkspec_claims PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,9 +1,9 @@
-// §6. A model's score is the median D_head percentile of its top k heads by `prev`. At each k in
-// 1, 3, 5, 10, every RoPE model must score above every other, with p < 0.05 by an exact one-sided
-// permutation test. On any set but the paper's seven, p is over families, so siblings add nothing.
 #include <algorithm>
+#include <cmath>
+#include <set>
 
 #include "bench/harness/claim.hpp"
+#include "bench/harness/figures.hpp"
 #include "qk/scan/summary.hpp"
 #include "stats/describe.hpp"
 #include "stats/mann_whitney.hpp"
@@ -11,6 +11,12 @@
 
 namespace qkspec::bench::claims {
 namespace {
+
+constexpr const char* kRule =
+    "§6. A model's score is the median D_head percentile of its top k heads by prev. At each k "
+    "in 1, 3, 5, 10, every RoPE model must score above every other, with p < 0.05 by an exact "
+    "one-sided permutation test. On any set but the paper's seven, p is over families, so "
+    "siblings add nothing.";
 
 using stats::Alternative;
 constexpr std::size_t kPrintedK = 5;
@@ -33,26 +39,39 @@ stats::TestResult test_separation(Checks& checks, std::size_t k, const Sides& mo
   return test;
 }
 
+bool the_seven(const std::vector<Model>& models) {
+  return models.size() == seven_models().size() &&
+         std::all_of(models.begin(), models.end(), std::mem_fn(&Model::in_paper));
+}
+
+struct Scores {
+  Sides models;
+  Sides heads;
+  Sides units;  // of the test: the paper's seven models, or else families
+};
+
+Scores score(const std::vector<Model>& models, std::size_t k,
+             const std::string& measure = "D_head") {
+  Scores scores;
+  std::map<std::pair<bool, std::string>, std::vector<double>> families;
+  for (const Model& model : models) {
+    const std::vector<double> top = scan::top_percentiles(model.heads, k, measure);
+    scores.models.add(model.rotary(), stats::median(top));
+    families[{model.rotary(), model.family}].push_back(stats::median(top));
+    for (const double percentile : top) scores.heads.add(model.rotary(), percentile);
+  }
+  for (const auto& [family, values] : families) scores.units.add(family.first, stats::mean(values));
+  if (the_seven(models)) scores.units = scores.models;
+  return scores;
+}
+
 void judge(const Inputs& inputs, Checks& checks) {
-  const bool the_seven =
-      inputs.models.size() == seven_models().size() &&
-      std::all_of(inputs.models.begin(), inputs.models.end(), std::mem_fn(&Model::in_paper));
+  for (const Model& model : inputs.models)
+    checks.figure_if(model.in_paper(), model.label + " score",
+                     stats::median(scan::top_percentiles(model.heads, kPrintedK)));
   for (const std::size_t k : {1, 3, 5, 10}) {
-    Sides models;
-    Sides heads;
-    std::map<std::pair<bool, std::string>, std::vector<double>> families;
-    for (const Model& model : inputs.models) {
-      const std::vector<double> top = scan::top_percentiles(model.heads, k);
-      const double score = stats::median(top);
-      models.add(model.rotary(), score);
-      families[{model.rotary(), model.family}].push_back(score);
-      for (const double percentile : top) heads.add(model.rotary(), percentile);
-      if (k == kPrintedK) checks.figure_if(model.in_paper(), model.label + " score", score);
-    }
-    Sides by_family;
-    for (const auto& [family, scores] : families) by_family.add(family.first, stats::mean(scores));
-    const stats::TestResult test =
-        test_separation(checks, k, models, the_seven ? models : by_family);
+    const auto [models, heads, units] = score(inputs.models, k);
+    const stats::TestResult test = test_separation(checks, k, models, units);
     if (k != kPrintedK) continue;
     checks.statistic("p", test.p);
     checks.statistic("head-level p",
@@ -61,9 +80,10 @@ void judge(const Inputs& inputs, Checks& checks) {
                          .p);
     if (!test.least_p) continue;
     checks.report("least possible p", *test.least_p);
-    if (!the_seven) {
+    if (!the_seven(inputs.models)) {
       checks.note(fmt::format("p is over {} families of {} models, which allow no less than {:.3g}",
-                              families.size(), inputs.models.size(), *test.least_p));
+                              units.rope.size() + units.other.size(), inputs.models.size(),
+                              *test.least_p));
     }
   }
 }
@@ -85,6 +105,49 @@ std::string objection(const Inputs& inputs) {
              : "";
 }
 
+Figures figures(const Inputs& inputs) {
+  const Sides units = score(inputs.models, kPrintedK).units;
+  return {percentiles_by_model(inputs.models), permutation_distribution(units.rope, units.other)};
+}
+
+// Only the order is asked for: one model fewer than seven cannot give p < 0.05.
+std::vector<Sensitivity> vary(const Inputs& inputs, const Checks& /*blank*/) {
+  std::vector<Sensitivity> all;
+  const auto choose = [&](const std::string& varied, const std::string& label,
+                          const std::vector<Model>& models, const std::vector<std::size_t>& ks,
+                          const std::string& measure = "D_head") {
+    if (all.empty() || all.back().varied != varied)
+      all.push_back({varied, "the order of the models", "least gap"});
+    std::vector<double> gaps(ks.size());
+    std::ranges::transform(ks, gaps.begin(),
+                           [&](std::size_t k) { return score(models, k, measure).models.gap(); });
+    const double gap = stats::quantile(gaps, 0);  // NaN if a side is empty
+    all.back().choices.push_back({label, std::isnan(gap) ? Decision() : gap > 0, gap});
+  };
+  const std::vector<std::size_t> usual{1, 3, 5, 10};
+  for (std::size_t k = 1; k <= 50; ++k) choose("k", fmt::format("k = {}", k), inputs.models, {k});
+  for (const char* measure : {"D_head", "dir_frac", "imag_mass"}) {
+    if (std::ranges::all_of(inputs.models,
+                            [&](const Model& model) { return model.heads.has(measure); }))
+      choose("the measure", measure, inputs.models, usual, measure);
+  }
+  for (const auto member : {&Model::label, &Model::family}) {
+    std::set<std::string> names;
+    for (const Model& model : inputs.models) names.insert(model.*member);
+    for (const std::string& name : names) {
+      std::vector<Model> rest = inputs.models;
+      std::erase_if(rest, [&](const Model& model) { return model.*member == name; });
+      choose(member == &Model::label ? "leaving out a model" : "leaving out a family",
+             "without " + name, rest, usual);
+    }
+  }
+  std::vector<Model> pooled = inputs.pool;
+  pooled.insert(pooled.end(), inputs.models.begin(), inputs.models.end());
+  for (const std::size_t k : inputs.pool.empty() ? std::vector<std::size_t>() : usual)
+    choose("pooling with the author's models", fmt::format("pooled, k = {}", k), pooled, {k});
+  return all;
+}
+
 }  // namespace
 
 Claim clustering() {
@@ -92,12 +155,18 @@ Claim clustering() {
           .statement =
               "Previous-token heads are rotational under RoPE, and not under learned-absolute "
               "positions or ALiBi.",
+          .rule = kRule,
           .headline = "p",
-          .needs = {.models = seven_models(), .columns = {"D_head", "prev"}, .other_models = true},
+          .needs = {.models = seven_models(),
+                    .columns = {"D_head", "prev"},
+                    .other_models = true,
+                    .pooled = true},
           .remedy = kNeedsBehaviour,
           .judge = judge,
           .judge_printed = judge_printed,
-          .objection = objection};
+          .objection = objection,
+          .figures = figures,
+          .vary = vary};
 }
 
 }  // namespace qkspec::bench::claims

@@ -1,14 +1,18 @@
-// §9. For the eventual previous-token head: the signature's onset (rope_imag_frac percentile ≥ 0.9)
-// is not before the behaviour's (prev ≥ 0.5), nor more than one checkpoint after; and induction
-// (icl_score ≤ −1) is within one checkpoint of both.
 #include <algorithm>
 #include <cmath>
 
 #include "bench/harness/claim.hpp"
+#include "bench/harness/figures.hpp"
+#include "bench/harness/sensitivity.hpp"
 #include "stats/describe.hpp"
 
 namespace qkspec::bench::claims {
 namespace {
+
+constexpr const char* kRule =
+    "§9. For the eventual previous-token head: the signature's onset (rope_imag_frac percentile "
+    "≥ 0.9) is not before the behaviour's (prev ≥ 0.5), nor more than one checkpoint after; and "
+    "induction (icl_score ≤ −1) is within one checkpoint of both.";
 
 // An onset that never comes is NaN, which fails its checks.
 double position(std::optional<std::size_t> onset) {
@@ -19,14 +23,36 @@ double step_of(const Series& series, std::optional<std::size_t> onset) {
   return onset ? series.step[*onset] : kMissing;
 }
 
-std::optional<std::size_t> signature_onset(const Series& series) {
-  return first_where(series.phase_percentile, [](double percentile) { return percentile >= 0.9; });
+struct Thresholds {
+  double prev = 0.5;
+  double percentile = 0.9;
+  double icl_score = -1;
+};
+
+std::optional<std::size_t> signature_onset(const Series& series, Thresholds at = {}) {
+  return first_where(series.phase_percentile,
+                     [=](double percentile) { return percentile >= at.percentile; });
 }
 
-void check_lag(const Series& series, Checks& checks) {
-  const double lag = position(signature_onset(series)) - position(series.behaviour_onset());
+std::optional<std::size_t> induction_onset(const Series& series, Thresholds at = {}) {
+  return first_where(series.icl_score, [=](double score) { return score <= at.icl_score; });
+}
+
+double check_lag(const Series& series, Checks& checks, Thresholds at = {}) {
+  const double lag =
+      position(signature_onset(series, at)) - position(series.behaviour_onset(at.prev));
   checks.conclusion(series.label + " signature 0 or 1 checkpoints after the behaviour",
                     lag == 0 || lag == 1, lag);
+  return lag;
+}
+
+void check_induction(const Series& series, Checks& checks, Thresholds at = {}) {
+  const double induction = position(induction_onset(series, at));
+  const double from_behaviour = std::abs(induction - position(series.behaviour_onset(at.prev)));
+  const double from_signature = std::abs(induction - position(signature_onset(series, at)));
+  checks.conclusion(series.label + " induction within one checkpoint of both",
+                    from_behaviour <= 1 && from_signature <= 1,
+                    std::max(from_behaviour, from_signature));
 }
 
 void judge(const Inputs& inputs, Checks& checks) {
@@ -34,17 +60,11 @@ void judge(const Inputs& inputs, Checks& checks) {
   std::vector<double> onsets;
   for (const Series& series : inputs.series) {
     check_lag(series, checks);
-    const auto induction = first_where(series.icl_score, [](double score) { return score <= -1; });
-    const double from_behaviour =
-        std::abs(position(induction) - position(series.behaviour_onset()));
-    const double from_signature = std::abs(position(induction) - position(signature_onset(series)));
-    checks.conclusion(series.label + " induction within one checkpoint of both",
-                      from_behaviour <= 1 && from_signature <= 1,
-                      std::max(from_behaviour, from_signature));
+    check_induction(series, checks);
     onsets.push_back(step_of(series, signature_onset(series)));
     checks.report(series.label + " behaviour onset", step_of(series, series.behaviour_onset()));
     checks.report(series.label + " signature onset", onsets.back());
-    checks.figure(series.label + " induction onset", step_of(series, induction));
+    checks.figure(series.label + " induction onset", step_of(series, induction_onset(series)));
     checks.figure(series.label + " final rope_imag_frac", series.rope_imag_frac.back());
     for (const double step : {512.0, 1000.0}) {
       const auto at = first_where(series.step, [&](double value) { return value == step; });
@@ -78,6 +98,32 @@ void judge_printed(Checks& checks) {
   checks.note("the paper prints no score for induction, so that onset is not tested");
 }
 
+std::vector<Sensitivity> vary(const Inputs& inputs, const Checks& blank) {
+  const auto over = [&](const char* name, double Thresholds::*threshold,
+                        const std::vector<double>& levels) {
+    Sensitivity result{fmt::format("the onset of {}", name), "the rule",
+                       "largest lag in checkpoints"};
+    for (const double level : levels) {
+      Thresholds at;
+      at.*threshold = level;
+      const auto rule = [=](const Inputs& given, Checks& checks) {
+        std::vector<double> lags;
+        for (const Series& series : given.series) {
+          lags.push_back(check_lag(series, checks, at));
+          check_induction(series, checks, at);
+        }
+        checks.report("lag", stats::quantile(lags, 1));
+      };
+      result.choices.push_back(
+          try_rule(fmt::format("{} at {}", name, level), rule, "lag", inputs, blank));
+    }
+    return result;
+  };
+  return {over("prev", &Thresholds::prev, {0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9}),
+          over("the percentile", &Thresholds::percentile, {0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99}),
+          over("icl_score", &Thresholds::icl_score, {-0.5, -1, -2, -4, -8})};
+}
+
 }  // namespace
 
 Claim co_emergence() {
@@ -85,11 +131,14 @@ Claim co_emergence() {
           .statement =
               "In Pythia's checkpoints the rotational signature appears with the behaviour, not "
               "before it.",
+          .rule = kRule,
           .headline = "signature onset",
           .needs = {.series = checkpoint_series()},
           .remedy = kNeedsSeries,
           .judge = judge,
-          .judge_printed = judge_printed};
+          .judge_printed = judge_printed,
+          .figures = checkpoint_curves,
+          .vary = vary};
 }
 
 }  // namespace qkspec::bench::claims

@@ -1,16 +1,20 @@
-// §10. Four one-sided contrasts of formation steps must all have q < 0.05, by exact Mann–Whitney
-// tests that honour ties and Benjamini–Hochberg.
 #include <algorithm>
 #include <cmath>
 
 #include "bench/harness/claim.hpp"
+#include "bench/harness/figures.hpp"
 #include "bench/harness/seeds.hpp"
+#include "bench/harness/sensitivity.hpp"
 #include "stats/adjust.hpp"
 #include "stats/describe.hpp"
 #include "stats/mann_whitney.hpp"
 
 namespace qkspec::bench::claims {
 namespace {
+
+constexpr const char* kRule =
+    "§10. Four one-sided contrasts of formation steps must all have q < 0.05, by exact "
+    "Mann–Whitney tests that honour ties and Benjamini–Hochberg.";
 
 using stats::Alternative;
 using std::size_t;
@@ -108,16 +112,29 @@ void judge_printed(Checks& checks) {
   check_q(checks, p, opposite_p, false);
 }
 
+Figures figures(const Inputs& inputs) {
+  Figures all = formation_by_arm(inputs);
+  all[0].file = "formation";
+  return all;
+}
+
+std::vector<Sensitivity> vary(const Inputs& inputs, const Checks& blank) {
+  return vary_formation(judge, "max_q", inputs, blank);
+}
+
 }  // namespace
 
 Claim formation_delay() {
   return {.id = "formation-delay",
           .statement = "Every constraint delays the formation of induction.",
+          .rule = kRule,
           .headline = "max_q",
           .needs = {.arms = grid_arms(), .formation = true},
           .remedy = kNeedsGrid,
           .judge = judge,
-          .judge_printed = judge_printed};
+          .judge_printed = judge_printed,
+          .figures = figures,
+          .vary = vary};
 }
 
 }  // namespace qkspec::bench::claims

@@ -1,13 +1,17 @@
-// §3, §9. The median D_head of untrained heads must be within 0.03 of the matched null, and over
-// 90% of GPT-2's heads must have |z| > 2 on dir_frac or on D_head. The author's untrained heads are
-// Pythia's step 0, against GPT-2's null; ours are seeded Gaussian weights, against their own.
 #include <cmath>
 
 #include "bench/harness/claim.hpp"
+#include "bench/harness/figures.hpp"
 #include "stats/describe.hpp"
 
 namespace qkspec::bench::claims {
 namespace {
+
+constexpr const char* kRule =
+    "§3, §9. The median D_head of untrained heads must be within 0.03 of the matched null, and "
+    "over 90% of GPT-2's heads must have |z| > 2 on dir_frac or on D_head. The author's "
+    "untrained heads are Pythia's step 0, against GPT-2's null; ours are seeded Gaussian "
+    "weights, against their own.";
 
 constexpr double kCountTolerance = 3;  // our null draws are not the author's
 
@@ -36,18 +40,33 @@ void judge(const Inputs& inputs, Checks& checks) {
   checks.figure("null D_head", null_d_head);
 }
 
+Figures figures(const Inputs& inputs) {
+  const Model& gpt2 = inputs.models[0];
+  Figures all{by_head(inputs.models, "dir_frac", "D_head")};
+  all[0].traces.push_back({"the null's mean",
+                           Mark::Points,
+                           1,
+                           {stats::mean(gpt2["dir_frac_null_mean"])},
+                           {stats::mean(gpt2["D_head_null_mean"])}});
+  if (gpt2.eigenvalues.rows() > 0 && gpt2.heads.has("prev"))
+    all.push_back(eigenvalue_cloud(gpt2, gpt2.ranked_by("prev")[0]));
+  return all;
+}
+
 }  // namespace
 
 Claim ginibre_null() {
   return {
       .id = "ginibre-null",
       .statement = "Untrained heads sit at the matched random null, and trained heads leave it.",
+      .rule = kRule,
       .headline = "heads off the null",
       .needs = {.models = {"gpt2"},
                 .columns = {"dir_frac_null_mean", "D_head_null_mean", "dir_frac_z", "D_head_z"},
                 .untrained = true},
       .remedy = "scans of GPT-2 with --null 300, with and without --untrained (make replicate)",
-      .judge = judge};
+      .judge = judge,
+      .figures = figures};
 }
 
 }  // namespace qkspec::bench::claims

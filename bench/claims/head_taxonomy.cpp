@@ -1,12 +1,15 @@
-// §4. In GPT-2, Spearman's ρ between three weight measures and `prev`, `dup` and `ind` must have
-// the printed signs with q < 0.001, and with `copying` must have q > 0.05. The twelve are one
-// Benjamini–Hochberg family.
 #include "bench/harness/claim.hpp"
+#include "bench/harness/figures.hpp"
 #include "stats/adjust.hpp"
 #include "stats/correlation.hpp"
 
 namespace qkspec::bench::claims {
 namespace {
+
+constexpr const char* kRule =
+    "§4. In GPT-2, Spearman's ρ between three weight measures and prev, dup and ind must have "
+    "the printed signs with q < 0.001, and with copying must have q > 0.05. The twelve are one "
+    "Benjamini–Hochberg family.";
 
 void judge(const Inputs& inputs, Checks& checks) {
   const Model& gpt2 = inputs.models[0];
@@ -35,18 +38,24 @@ void judge(const Inputs& inputs, Checks& checks) {
   }
 }
 
+Figures figures(const Inputs& inputs) {
+  return {by_head(inputs.models, "dir_frac", "prev"), by_head(inputs.models, "dir_frac", "ind")};
+}
+
 }  // namespace
 
 Claim head_taxonomy() {
   return {.id = "head-taxonomy",
           .statement =
               "In GPT-2 the weight measures sort heads by where they attend, but not by copying.",
+          .rule = kRule,
           .headline = "dir_frac with prev",
           .needs = {.models = {"gpt2"},
                     .columns = {"dir_frac", "content_pos_frac", "imag_mass", "prev", "dup", "ind",
                                 "copying"}},
           .remedy = kNeedsBehaviour,
-          .judge = judge};
+          .judge = judge,
+          .figures = figures};
 }
 
 }  // namespace qkspec::bench::claims

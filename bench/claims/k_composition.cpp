@@ -1,11 +1,14 @@
-// §4. For each induction head that the paper names, the model's top `prev` head must have the
-// highest K-composition of all the heads in earlier layers.
 #include <cmath>
 
 #include "bench/harness/claim.hpp"
+#include "bench/harness/figures.hpp"
 
 namespace qkspec::bench::claims {
 namespace {
+
+constexpr const char* kRule =
+    "§4. For each induction head that the paper names, the model's top prev head must have the "
+    "highest K-composition of all the heads in earlier layers.";
 
 using std::size_t;
 
@@ -56,17 +59,43 @@ void judge(const Inputs& inputs, Checks& checks) {
   }
 }
 
+Figures figures(const Inputs& inputs) {
+  Figure figure{
+      "K-composition of induction heads on earlier heads", {"K-composition (0 to 1)"}, {""}};
+  Trace others{"other heads", Mark::Dots, kGrey};
+  Trace top{"the top prev head", Mark::Points, 1};
+  for (const Model& model : inputs.models) {
+    const size_t source = model.ranked_by("prev")[0];
+    for (const size_t reader : model.ranked_by("ind")) {
+      const Table table = rows_of_head(model.composition, model, reader);
+      if (table.rows() == 0 || model["ind"][reader] < 0.8) continue;
+      const auto y = static_cast<double>(figure.y.categories.size());
+      figure.y.categories.push_back(model.label + " " + model.head_name(reader));
+      for (size_t row = 0; row < table.rows(); ++row) {
+        const bool is_top = table.numbers("source_layer")[row] == model["layer"][source] &&
+                            table.numbers("source_head")[row] == model["head"][source];
+        (is_top ? top : others).add(table.numbers("k_composition")[row], y);
+      }
+    }
+  }
+  figure.traces = {others, top};
+  return {figure};
+}
+
 }  // namespace
 
 Claim k_composition() {
-  return {.id = "k-composition",
-          .statement =
-              "Induction heads read their keys from the top previous-token head more than from any "
-              "other.",
-          .headline = "gpt2 5.1 rank",
-          .needs = {.models = {"gpt2", "pythia-410m"}, .columns = {"prev"}, .composition = true},
-          .remedy = kNeedsBehaviour,
-          .judge = judge};
+  return {
+      .id = "k-composition",
+      .statement =
+          "Induction heads read their keys from the top previous-token head more than from any "
+          "other.",
+      .rule = kRule,
+      .headline = "gpt2 5.1 rank",
+      .needs = {.models = {"gpt2", "pythia-410m"}, .columns = {"prev", "ind"}, .composition = true},
+      .remedy = kNeedsBehaviour,
+      .judge = judge,
+      .figures = figures};
 }
 
 }  // namespace qkspec::bench::claims

@@ -1,9 +1,12 @@
-// §9. Of the fall in the median D_head from the first checkpoint to the last, under half must have
-// happened by the onset of the previous-token behaviour.
 #include "bench/harness/claim.hpp"
+#include "bench/harness/figures.hpp"
 
 namespace qkspec::bench::claims {
 namespace {
+
+constexpr const char* kRule =
+    "§9. Of the fall in the median D_head from the first checkpoint to the last, under half "
+    "must have happened by the onset of the previous-token behaviour.";
 
 // NaN if there is no such checkpoint, or no fall.
 double share_fallen(const std::vector<double>& medians, std::optional<std::size_t> at) {
@@ -31,10 +34,12 @@ void judge(const Inputs& inputs, Checks& checks) {
 Claim late_suppression() {
   return {.id = "late-suppression",
           .statement = "Most heads lose their rotation only after the circuit has formed.",
+          .rule = kRule,
           .headline = "pythia-410m last median",
           .needs = {.series = checkpoint_series()},
           .remedy = kNeedsSeries,
-          .judge = judge};
+          .judge = judge,
+          .figures = median_curves};
 }
 
 }  // namespace qkspec::bench::claims

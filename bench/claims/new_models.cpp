@@ -1,6 +1,3 @@
-// Our question. On every measured model outside the paper's seven, each rule that applies must
-// hold: its side of the order in `clustering`, and under RoPE `phase-ablation`,
-// `incremental-validity` and `phase-attenuation`. A rule whose evidence is missing is undecided.
 #include <algorithm>
 #include <cmath>
 
@@ -11,6 +8,11 @@
 
 namespace qkspec::bench::claims {
 namespace {
+
+constexpr const char* kRule =
+    "On every measured model outside the paper's seven, each rule that applies must hold: its "
+    "side of the order in clustering, and under RoPE phase-ablation, incremental-validity and "
+    "phase-attenuation. A rule whose evidence is missing is undecided.";
 
 // The least margin, at any k, between its score and that of a model of the other kind.
 void check_order(Checks& checks, const Model& model, const std::vector<Model>& all) {
@@ -58,6 +60,7 @@ std::string objection(const Inputs& inputs) {
 Claim new_models() {
   return {.id = "new-models",
           .statement = "Do the paper's rules hold on models that it did not study?",
+          .rule = kRule,
           .headline = "models",
           .needs = {.columns = {"D_head", "dir_frac", "prev"},
                     .any_effects = {"dInd_rope"},

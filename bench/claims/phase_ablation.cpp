@@ -1,14 +1,17 @@
-// §8. In each RoPE model, the head whose phase matters most to the induction loss must be one of
-// the top two by `prev`.
 #include <algorithm>
 #include <cmath>
 
 #include "bench/claims/rope_rules.hpp"
 #include "bench/harness/claim.hpp"
 #include "bench/harness/effects.hpp"
+#include "bench/harness/figures.hpp"
 
 namespace qkspec::bench::claims {
 namespace {
+
+constexpr const char* kRule =
+    "§8. In each RoPE model, the head whose phase matters most to the induction loss must be "
+    "one of the top two by prev.";
 
 // The abstract calls induction eliminated; these say how much of it goes.
 void report_size(const Model& model, std::size_t top, Checks& checks) {
@@ -38,16 +41,20 @@ void judge(const Inputs& inputs, Checks& checks) {
   }
 }
 
+Figures figures(const Inputs& inputs) { return {by_head(inputs.models, "prev", "dInd_rope")}; }
+
 }  // namespace
 
 Claim phase_ablation() {
   return {
       .id = "phase-ablation",
       .statement = "Removing the rotary phase hurts induction most at a top previous-token head.",
+      .rule = kRule,
       .headline = "pythia-410m rise",
       .needs = {.models = rope_models(), .columns = {"prev", "dInd_rope"}},
       .remedy = kNeedsSweep,
-      .judge = judge};
+      .judge = judge,
+      .figures = figures};
 }
 
 }  // namespace qkspec::bench::claims

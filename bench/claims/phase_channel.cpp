@@ -1,12 +1,15 @@
-// §10. At the end of every rope sym run, the best `prev` head must have dir_frac < 0.1 and
-// rope_imag_frac > 0.4, and its kernel must peak at −1.
 #include <cmath>
 
 #include "bench/harness/claim.hpp"
+#include "bench/harness/figures.hpp"
 #include "bench/harness/seeds.hpp"
 
 namespace qkspec::bench::claims {
 namespace {
+
+constexpr const char* kRule =
+    "§10. At the end of every rope sym run, the best prev head must have dir_frac < 0.1 and "
+    "rope_imag_frac > 0.4, and its kernel must peak at −1.";
 
 double asymmetry(const Run& run) { return run.of_best_prev_head("dir_frac"); }
 double phase(const Run& run) { return run.of_best_prev_head("rope_imag_frac"); }
@@ -23,16 +26,30 @@ void judge(const Inputs& inputs, Checks& checks) {
   final_figure(checks, inputs, "rope_imag_frac", runs, phase);
 }
 
+Figures figures(const Inputs& inputs) {
+  Figure figure{"The best previous-token head's kernel, a line a seed",
+                {"key's offset from the query (tokens)"},
+                {"mean score"}};
+  for (const Run& run : inputs.arms.at("rope sym")) {
+    Trace& trace = figure.traces.emplace_back(Trace{"rope sym", Mark::Line, 1});
+    for (int back = 8; back >= 0; --back)
+      trace.add(-back, run.of_best_prev_head(fmt::format("kernel_back{}", back)));
+  }
+  return {figure};
+}
+
 }  // namespace
 
 Claim phase_channel() {
   return {.id = "phase-channel",
           .statement =
               "With M forced symmetric, a RoPE head still points backwards, through its phase.",
+          .rule = kRule,
           .headline = "rope_imag_frac",
           .needs = {.arms = {"rope sym"}},
           .remedy = kNeedsGrid,
-          .judge = judge};
+          .judge = judge,
+          .figures = figures};
 }
 
 }  // namespace qkspec::bench::claims

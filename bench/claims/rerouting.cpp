@@ -1,10 +1,13 @@
-// §10. Every run must end with ce_pred < 0.35, and so have formed; in every constrained run the
-// penalty must end under 0.01.
 #include "bench/harness/claim.hpp"
+#include "bench/harness/figures.hpp"
 #include "bench/harness/seeds.hpp"
 
 namespace qkspec::bench::claims {
 namespace {
+
+constexpr const char* kRule =
+    "§10. Every run must end with ce_pred < 0.35, and so have formed; in every constrained run "
+    "the penalty must end under 0.01.";
 
 double final_loss(const Run& run) { return run.table.numbers("ce_pred").back(); }
 double final_penalty(const Run& run) { return run.table.numbers("penalty").back(); }
@@ -25,15 +28,21 @@ void judge(const Inputs& inputs, Checks& checks) {
   final_figure(checks, inputs, "kernel peak", banned, &Run::best_prev_kernel_peak);
 }
 
+Figures figures(const Inputs& inputs) {
+  return {run_curves(inputs, {"rope free", "rope sym", "rope imag"}, "ce_pred")};
+}
+
 }  // namespace
 
 Claim rerouting() {
   return {.id = "rerouting",
           .statement = "No ban blocks induction: every constrained model finds another way.",
+          .rule = kRule,
           .headline = "rope_imag_frac",
           .needs = {.arms = grid_arms()},
           .remedy = kNeedsGrid,
-          .judge = judge};
+          .judge = judge,
+          .figures = figures};
 }
 
 }  // namespace qkspec::bench::claims

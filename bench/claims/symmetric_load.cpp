@@ -1,12 +1,15 @@
-// §5. In GPT-2, removing heads' symmetric parts must cost over twice the corpus loss that removing
-// their antisymmetric parts does; and the antisymmetric part that induction needs most must belong
-// to a head with ind > 0.5.
 #include "bench/harness/claim.hpp"
 #include "bench/harness/effects.hpp"
+#include "bench/harness/figures.hpp"
 #include "stats/describe.hpp"
 
 namespace qkspec::bench::claims {
 namespace {
+
+constexpr const char* kRule =
+    "§5. In GPT-2, removing heads' symmetric parts must cost over twice the corpus loss that "
+    "removing their antisymmetric parts does; and the antisymmetric part that induction needs "
+    "most must belong to a head with ind > 0.5.";
 
 void judge(const Inputs& inputs, Checks& checks) {
   const Model& gpt2 = inputs.models[0];
@@ -34,16 +37,20 @@ void judge(const Inputs& inputs, Checks& checks) {
   }
 }
 
+Figures figures(const Inputs& inputs) { return {by_head(inputs.models, "ind", "dICL_sym")}; }
+
 }  // namespace
 
 Claim symmetric_load() {
   return {.id = "symmetric-load",
           .statement =
               "In GPT-2 the symmetric part carries most of the load, and induction needs the rest.",
+          .rule = kRule,
           .headline = "load ratio",
           .needs = {.models = {"gpt2"}, .columns = {"ind", "dCE_anti", "dCE_sym", "dICL_sym"}},
           .remedy = kNeedsSweep,
-          .judge = judge};
+          .judge = judge,
+          .figures = figures};
 }
 
 }  // namespace qkspec::bench::claims

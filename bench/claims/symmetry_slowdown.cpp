@@ -1,11 +1,15 @@
-// §10. The ratio of mean formation steps, ape sym over ape free, must have a 95% interval above 1,
-// and be the largest of the three constraints' ratios. If another is larger but their intervals
-// overlap, that is undecided.
 #include "bench/harness/claim.hpp"
+#include "bench/harness/figures.hpp"
 #include "bench/harness/seeds.hpp"
+#include "bench/harness/sensitivity.hpp"
 
 namespace qkspec::bench::claims {
 namespace {
+
+constexpr const char* kRule =
+    "§10. The ratio of mean formation steps, ape sym over ape free, must have a 95% interval "
+    "above 1, and be the largest of the three constraints' ratios. If another is larger but "
+    "their intervals overlap, that is undecided.";
 
 struct Ratio {
   std::string name;
@@ -21,12 +25,6 @@ std::vector<Ratio> ratios() {
   return {{"ratio", "ape sym", "ape free"},
           {"rope sym ratio", "rope sym", "rope free"},
           {"rope imag ratio", "rope imag", "rope free"}};
-}
-
-// A decision stands only if later formation could not overturn it.
-Decision unless_overturned(Decision decision, bool may_weaken, bool may_strengthen) {
-  return (decision == true && may_weaken) || (decision == false && may_strengthen) ? Decision()
-                                                                                   : decision;
 }
 
 void check_ratios(const std::vector<Ratio>& all, Checks& checks) {
@@ -72,16 +70,27 @@ void judge_printed(Checks& checks) {
   check_ratios(all, checks);
 }
 
+Figures figures(const Inputs& inputs) {
+  return {run_curves(inputs, {"ape free", "ape sym"}, "ce_pred")};
+}
+
+std::vector<Sensitivity> vary(const Inputs& inputs, const Checks& blank) {
+  return vary_formation(judge, "ratio", inputs, blank);
+}
+
 }  // namespace
 
 Claim symmetry_slowdown() {
   return {.id = "symmetry-slowdown",
           .statement = "Forcing M symmetric slows learned-absolute models 2.9 times.",
+          .rule = kRule,
           .headline = "ratio",
           .needs = {.arms = grid_arms(), .formation = true},
           .remedy = kNeedsGrid,
           .judge = judge,
-          .judge_printed = judge_printed};
+          .judge_printed = judge_printed,
+          .figures = figures,
+          .vary = vary};
 }
 
 }  // namespace qkspec::bench::claims

@@ -1,12 +1,14 @@
-// Our question. For each of the paper's models that we measured, every column that needs neither a
-// null nor a corpus must be within 1e-3 of the author's table. An ablation counts for the heads
-// that were run on as many sequences as the author used.
 #include <cmath>
 
 #include "bench/harness/claim.hpp"
 
 namespace qkspec::bench::claims {
 namespace {
+
+constexpr const char* kRule =
+    "For each of the paper's models that we measured, every column that needs neither a null "
+    "nor a corpus must be within 1e-3 of the author's table. An ablation counts for the heads "
+    "that were run on as many sequences as the author used.";
 
 constexpr double kTolerance = 1e-3;
 
@@ -57,6 +59,7 @@ void judge(const Inputs& inputs, Checks& checks) {
 Claim tables_from_weights() {
   return {.id = "tables-from-weights",
           .statement = "Do the author's tables follow from the public weights?",
+          .rule = kRule,
           .headline = "largest difference",
           .needs = {.models = seven_models(),
                     .columns = {"D_head", "prev"},

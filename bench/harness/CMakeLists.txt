@@ -1,6 +1,6 @@
 qkspec_library(harness
-  SOURCES author.cpp checks.cpp data.cpp effects.cpp inputs.cpp own.cpp seeds.cpp session.cpp shelf.cpp
-          source.cpp verdict.cpp
+  SOURCES author.cpp checks.cpp data.cpp effects.cpp figures.cpp inputs.cpp own.cpp seeds.cpp
+          sensitivity.cpp session.cpp shelf.cpp source.cpp verdict.cpp
   PUBLIC qkspec::options qkspec::scan qkspec::stats qkspec::table
   PRIVATE qkspec::hub qkspec::toy nlohmann_json::nlohmann_json)
 file(RELATIVE_PATH installed_data ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/qkspec)

@@ -100,8 +100,8 @@ class AuthorTables : public Source {
     if (!loaded) return std::nullopt;
     const PaperModel& paper = *std::find_if(kPaperModels.begin(), kPaperModels.end(),
                                             [&](const PaperModel& m) { return m.label == label; });
-    return Model{label, paper.family,  paper.positions, sorted_by(loaded->table, {"layer", "head"}),
-                 {},    {loaded->file}};
+    return Model{label, paper.family, paper.positions, sorted_by(loaded->table, {"layer", "head"}),
+                 {},    {},           {loaded->file}};
   }
 
   std::optional<Series> series(const std::string& label) override {

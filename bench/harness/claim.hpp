@@ -15,14 +15,17 @@ struct Needs {
   bool author_twins = false;               // the author's table of each model, too
   bool other_models = false;               // also those that the paper does not name
   bool composition = false;                // which the author's tables do not have
+  bool pooled = false;  // for sensitivity, the author's models too if they are there
   bool untrained = false;
   std::vector<std::string> series{};
   std::vector<std::string> arms{};
-  bool formation = false;  // reads the runs' formation steps, which live runs replace
+  bool formation = false;            // reads the runs' formation steps, which live runs replace
+  double interval = kPaperInterval;  // on which formation is read
 };
 
 /// Remedies that several claims share.
-inline constexpr const char* kNeedsGrid = "the training grid (make replicate)";
+inline constexpr const char* kNeedsGrid = "the training grid (make replicate PARTS=runs)";
+inline constexpr const char* kNeedsControls = "the control runs (make replicate PARTS=controls)";
 inline constexpr const char* kNeedsBehaviour = "scans of the models (make replicate PARTS=scans)";
 inline constexpr const char* kNeedsSweep =
     "an ablation of every head (make replicate PARTS=sweeps)";
@@ -32,6 +35,7 @@ inline constexpr const char* kNeedsSeries =
 struct Claim {
   std::string id;
   std::string statement;
+  std::string rule;
   std::string headline;  // the check that the table shows
   Needs needs;
   /// What would give own evidence, to follow "it needs ".
@@ -41,6 +45,9 @@ struct Claim {
   void (*judge_printed)(Checks&) = nullptr;
   /// Why these inputs cannot be judged even though they meet the needs; empty if they can.
   std::string (*objection)(const Inputs&) = nullptr;
+  Figures (*figures)(const Inputs&) = nullptr;
+  /// Tries the rule under other reasonable choices, each on a copy of the blank checks.
+  std::vector<Sensitivity> (*vary)(const Inputs&, const Checks&) = nullptr;
   /// One of our own questions, which is judged on own evidence and never counted with the claims.
   bool question = false;
 };

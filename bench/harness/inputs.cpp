@@ -5,7 +5,7 @@
 
 #include "qk/kernels/attention.hpp"
 #include "qk/scan/summary.hpp"
-#include "qk/toy/parameters.hpp"
+#include "qk/toy/run.hpp"
 #include "stats/describe.hpp"
 
 namespace qkspec::bench {
@@ -24,11 +24,6 @@ std::vector<std::string> labels(size_t first, size_t count) {
 std::optional<size_t> peak(const std::vector<double>& values) {
   if (std::isnan(stats::sum(values))) return std::nullopt;
   return std::max_element(values.begin(), values.end()) - values.begin();
-}
-
-double last_value(const Table& run, const std::string& measure, size_t head) {
-  return run.numbers(fmt::format("{}_{}_{}", measure, head / toy::kHeads, head % toy::kHeads))
-      .back();
 }
 
 }  // namespace
@@ -51,15 +46,36 @@ std::vector<double> Model::percentiles(std::string_view column) const {
   return scan::percentiles((*this)[column]);
 }
 
-std::optional<size_t> Series::behaviour_onset() const {
-  return first_where(prev, [](double value) { return value >= 0.5; });
+std::optional<size_t> Series::behaviour_onset(double threshold) const {
+  return first_where(prev, [=](double value) { return value >= threshold; });
+}
+
+FormationRule::FormationRule() : FormationRule("ce_pred", toy::kFormationLoss) {}
+
+std::optional<double> FormationRule::step(const Table& run) const {
+  const std::vector<double>& steps = run.numbers("step");
+  const std::vector<double>& values = run.numbers(column);
+  for (size_t i = 0; i < steps.size(); ++i) {
+    if ((rises ? values[i] > threshold : values[i] < threshold) &&
+        std::fmod(steps[i], interval) == 0)
+      return steps[i];
+  }
+  return std::nullopt;
+}
+
+const std::vector<double>& Run::of_head(const std::string& measure, size_t head) const {
+  return table.numbers(fmt::format("{}_{}_{}", measure, head / toy::kHeads, head % toy::kHeads));
+}
+
+std::vector<double> Run::heads_at(const std::string& measure, size_t row) const {
+  std::vector<double> values(toy::kAllHeads);
+  for (size_t head = 0; head < values.size(); ++head) values[head] = of_head(measure, head)[row];
+  return values;
 }
 
 double Run::of_best_prev_head(const std::string& measure) const {
-  std::vector<double> prev(toy::kAllHeads);
-  for (size_t head = 0; head < prev.size(); ++head) prev[head] = last_value(table, "prev", head);
-  const auto best = peak(prev);
-  return best ? last_value(table, measure, *best) : kMissing;
+  const auto best = peak(heads_at("prev", table.rows() - 1));
+  return best ? of_head(measure, *best).back() : kMissing;
 }
 
 double Run::best_prev_kernel_peak() const {

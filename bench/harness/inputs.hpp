@@ -38,6 +38,7 @@ struct Model {
   /// `<effect>_sequences` and perhaps `<effect>_screen`.
   Table heads;
   Table composition{};
+  Table eigenvalues{};
   std::vector<InputFile> files{};
   std::string corpus{};  // of its corpus loss, where provenance says
 
@@ -66,8 +67,27 @@ struct Series {
   std::vector<double> median_d_head{};  // over all heads
   std::vector<InputFile> files{};
 
-  /// The first checkpoint at which `prev` is at least 0.5.
-  [[nodiscard]] std::optional<std::size_t> behaviour_onset() const;
+  /// The first checkpoint at which `prev` reaches the threshold.
+  [[nodiscard]] std::optional<std::size_t> behaviour_onset(double threshold = 0.5) const;
+};
+
+/// Steps between evaluations: the paper's, and our record's.
+inline constexpr double kPaperInterval = 100;
+inline constexpr double kFineInterval = 20;
+
+/// When a run counts as formed.
+struct FormationRule {
+  /// The paper's.
+  FormationRule();
+  FormationRule(std::string name, double level, bool upwards = false)
+      : column(std::move(name)), threshold(level), rises(upwards) {}
+
+  [[nodiscard]] std::optional<double> step(const Table& run) const;
+
+  std::string column;
+  double threshold;
+  bool rises;
+  double interval = kPaperInterval;
 };
 
 struct Run {
@@ -77,6 +97,11 @@ struct Run {
   std::optional<Table> live_twin{};
   std::vector<InputFile> files{};
 
+  [[nodiscard]] const Table& for_formation() const { return live_twin ? *live_twin : table; }
+  /// A per-head measure: of one head through training, and of every head at one evaluation.
+  [[nodiscard]] const std::vector<double>& of_head(const std::string& measure,
+                                                   std::size_t head) const;
+  [[nodiscard]] std::vector<double> heads_at(const std::string& measure, std::size_t row) const;
   /// A per-head measure at the last evaluation, for the head with the highest `prev` there.
   [[nodiscard]] double of_best_prev_head(const std::string& measure) const;
   /// The offset, from −8 to 0, at which that head's kernel is highest.
@@ -98,6 +123,8 @@ struct Inputs {
   std::map<std::string, std::vector<Run>> arms{};  // by "ape sym" and the like
   std::vector<Untrained> untrained{};
   std::vector<Model> author_twins{};  // of `models`
+  std::vector<Model> pool{};          // the author's models of which we have no twin
+  FormationRule formation{};
 
   [[nodiscard]] bool own() const { return evidence == Evidence::Own; }
 };

@@ -34,6 +34,8 @@ bool measured(const Table& table, const std::string& column) {
          first_where(table.numbers(column), [](double x) { return !std::isnan(x); });
 }
 
+}  // namespace
+
 Model to_model(const Part& part) {
   Table heads = sorted_by(part.table, {"layer", "head"});
   const std::string positions = heads.text("positions", 0);
@@ -47,10 +49,16 @@ Model to_model(const Part& part) {
     fail("{}: some heads of {} are missing, so it may be cut off; scan the model again",
          heads.source, part.key[0]);
   }
-  return {
-      label_of(part), heads.text("family", 0), kPositions.parse(positions), std::move(heads), {},
-      {part.file}};
+  return {label_of(part),
+          heads.text("family", 0),
+          kPositions.parse(positions),
+          std::move(heads),
+          {},
+          {},
+          {part.file}};
 }
+
+namespace {
 
 class OwnTables : public Source {
  public:
@@ -95,6 +103,9 @@ class OwnTables : public Source {
         model.composition = composition->table;
         model.files.push_back(composition->file);
       }
+      if (const Part* values = find(TableKind::Eigenvalues, part->key);
+          values != nullptr && model.heads.has("D_head_z"))
+        model.eigenvalues = values->table;  // to draw beside the null
       return model;
     }
     return std::nullopt;

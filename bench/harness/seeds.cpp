@@ -33,16 +33,10 @@ std::vector<std::string> grid_arms() {
 }
 
 std::map<std::string, Formation> read_formation(const Inputs& inputs, Checks& checks) {
-  const auto table_of = [](const Run& run) -> const Table& {
-    return run.live_twin ? *run.live_twin : run.table;
-  };
   double latest = 0;
   for (const auto& [arm, runs] : inputs.arms) {
-    for (const Run& run : runs) {
-      latest = std::max(
-          latest,
-          static_cast<double>(toy::formation_step(table_of(run), toy::kPaperInterval).value_or(0)));
-    }
+    for (const Run& run : runs)
+      latest = std::max(latest, inputs.formation.step(run.for_formation()).value_or(0));
   }
   std::map<std::string, Formation> arms;
   std::size_t total = 0;
@@ -52,17 +46,16 @@ std::map<std::string, Formation> read_formation(const Inputs& inputs, Checks& ch
   for (const auto& [arm, runs] : inputs.arms) {
     Formation& formation = arms[arm];
     for (const Run& run : runs) {
-      const Table& table = table_of(run);
-      const auto step = toy::formation_step(table, toy::kPaperInterval);
+      const Table& table = run.for_formation();
+      const auto step = inputs.formation.step(table);
       ++total;
       live += run.live_twin ? 1 : 0;
       if (!step && last_step(table) < latest) {
         ++cut_short;
         continue;
       }
-      formation.steps.push_back(step ? static_cast<double>(*step) : last_step(table));
-      formation.ranked.push_back(step ? static_cast<double>(*step)
-                                      : std::numeric_limits<double>::infinity());
+      formation.steps.push_back(step.value_or(last_step(table)));
+      formation.ranked.push_back(step.value_or(std::numeric_limits<double>::infinity()));
       formation.unformed += step ? 0 : 1;
     }
     unformed += formation.unformed;
@@ -78,6 +71,17 @@ std::map<std::string, Formation> read_formation(const Inputs& inputs, Checks& ch
 bool all_ranked(const std::map<std::string, Formation>& arms) {
   return std::none_of(arms.begin(), arms.end(),
                       [](const auto& arm) { return arm.second.steps.empty(); });
+}
+
+Decision unless_overturned(Decision decision, bool may_weaken, bool may_strengthen) {
+  return (decision == true && may_weaken) || (decision == false && may_strengthen) ? Decision()
+                                                                                   : decision;
+}
+
+std::optional<std::size_t> settled_row(const Inputs& inputs, const Run& run) {
+  const auto formed = inputs.formation.step(run.table);
+  return first_where(run.table.numbers("step"),
+                     [&](double step) { return formed && step >= *formed + kSettlingSteps; });
 }
 
 Summary printed_formation(const Paper& paper, const std::string& arm) {

@@ -9,7 +9,7 @@ namespace qkspec::bench {
 /// The paper's five arms.
 std::vector<std::string> grid_arms();
 
-/// One arm's formation steps, on the paper's 100-step grid.
+/// One arm's formation steps.
 struct Formation {
   std::vector<double> steps;   // a run that never forms has its last step: a lower bound
   std::vector<double> ranked;  // for rank tests, in which such runs tie last
@@ -24,6 +24,12 @@ std::map<std::string, Formation> read_formation(const Inputs& inputs, Checks& ch
 
 /// Whether every arm has a run left. If not, a claim has nothing to check, and is inconclusive.
 bool all_ranked(const std::map<std::string, Formation>& arms);
+
+/// A decision stands only if later formation of the runs that never formed could not overturn it.
+Decision unless_overturned(Decision decision, bool may_weaken, bool may_strengthen);
+
+/// A run's evaluation 500 steps after formation, if it has one.
+std::optional<std::size_t> settled_row(const Inputs& inputs, const Run& run);
 
 /// An arm's printed mean and deviation, over five seeds.
 stats::Summary printed_formation(const Paper& paper, const std::string& arm);

@@ -80,6 +80,13 @@ bool collect_twins(Source& author, Inputs& inputs) {
   return true;
 }
 
+void collect_pool(Source& author, Inputs& inputs) {
+  for (const std::string& label : author.model_labels()) {
+    if (std::ranges::count(inputs.models, label, &Model::label) > 0) continue;
+    if (auto model = author.model(label, {}, {})) inputs.pool.push_back(std::move(*model));
+  }
+}
+
 std::vector<InputFile> files_of(const Inputs& inputs) {
   std::vector<InputFile> files;
   const auto add = [&](const auto& items) {
@@ -147,6 +154,7 @@ Case Session::gather(const Claim& claim, Evidence evidence) {
               {},
               {.claim = claim.id,
                .statement = claim.statement,
+               .rule = claim.rule,
                .evidence = evidence,
                .question = claim.question,
                .headline = claim.headline}};
@@ -174,6 +182,7 @@ Case Session::gather(const Claim& claim, Evidence evidence) {
   }
   Source& source = evidence == Evidence::Author ? *author_ : *own_;
   Inputs inputs{evidence};
+  inputs.formation.interval = claim.needs.interval;
   const bool enough = collect(claim.needs, source, inputs, result.notes);
   const std::string objection = enough && claim.objection != nullptr ? claim.objection(inputs) : "";
   if (!enough || !objection.empty()) {
@@ -188,6 +197,7 @@ Case Session::gather(const Claim& claim, Evidence evidence) {
     verdict.reason = "It needs the author's tables as well as ours.";
     return result;
   }
+  if (claim.needs.pooled && inputs.own()) collect_pool(*author_, inputs);
   settle_live_runs(claim, inputs, verdict);
   verdict.inputs = files_of(inputs);
   if (!verdict.pinned())
@@ -234,7 +244,14 @@ std::vector<Verdict> Session::judge(const std::vector<Claim>& claims) {
   Progress progress("judging", static_cast<double>(cases.size()));
   std::vector<Verdict> verdicts;
   for (const Case& prepared : cases) {
-    verdicts.push_back(decide(prepared));
+    Verdict& verdict = verdicts.emplace_back(decide(prepared));
+    if (prepared.inputs && verdict.evidence != Evidence::Printed) {
+      const Claim& claim = *prepared.claim;
+      if (claim.figures != nullptr) verdict.figures = claim.figures(*prepared.inputs);
+      if (claim.vary != nullptr)
+        verdict.sensitivity = claim.vary(*prepared.inputs, {paper_, claim.id, verdict.evidence});
+      std::erase_if(verdict.sensitivity, [](const Sensitivity& s) { return s.choices.empty(); });
+    }
     progress.advance(1);
   }
   return verdicts;

@@ -26,6 +26,7 @@ class Session {
   std::vector<Case> gather(const Claim& claim);
   /// Applies the rule, and times it. This reads nothing.
   [[nodiscard]] Verdict decide(const Case& prepared) const;
+  /// Also gives each verdict its figures and its sensitivity.
   std::vector<Verdict> judge(const std::vector<Claim>& claims);
 
  private:

@@ -67,33 +67,40 @@ void classify(const Table& table, const InputFile& file, std::vector<Part>& part
     for (const std::string& effect : scan::effect_columns()) {
       if (table.has(effect)) split(table, TableKind::Effects, checkpoint, effect, file, parts);
     }
-  } else if (!has_any({"re", "offset"})) {  // no claim reads a scan's eigenvalues or kernels
+  } else if (table.has("re") && table.has("layer")) {
+    split(table, TableKind::Eigenvalues, checkpoint, "", file, parts);
+  } else if (!has_any({"re", "offset"})) {  // no claim reads kernels, or qkspec eig's output
     warn(table.source + ": is not a heads, effects or run table, and is skipped");
   }
 }
 
 }  // namespace
 
+std::vector<Part> read_parts(const Path& path, InputFile file) {
+  const std::string bytes = read_file(path);
+  file.sha256 = sha256(bytes);
+  if (file.recorded) {
+    const auto provenance = read_provenance(path);
+    if (!provenance || !provenance->has("sha256") || provenance->text("sha256", 0) != file.sha256) {
+      fail(
+          "{}: is cut off or altered, since it lacks the digest in its provenance; restore it "
+          "from git, or run make replicate",
+          path.string());
+    }
+  }
+  std::vector<Part> parts;
+  classify(parse_csv(bytes, path.string()), file, parts);
+  return parts;
+}
+
 std::vector<Part> read_shelf(const Path& folder, const InputFile& origin) {
   if (!fs::is_directory(folder))
     fail("{}: is not a folder; name the folder that holds the tables", folder.string());
   std::vector<Part> parts;
   for (const Path& path : csv_files(folder)) {
-    const std::string bytes = read_file(path);
     InputFile file = origin;
     file.name = path.lexically_relative(folder).string();
-    file.sha256 = sha256(bytes);
-    if (origin.recorded) {
-      const auto provenance = read_provenance(path);
-      if (!provenance || !provenance->has("sha256") ||
-          provenance->text("sha256", 0) != file.sha256) {
-        fail(
-            "{}: is cut off or altered, since it lacks the digest in its provenance; restore it "
-            "from git, or run make replicate",
-            path.string());
-      }
-    }
-    classify(parse_csv(bytes, path.string()), file, parts);
+    for (Part& part : read_parts(path, file)) parts.push_back(std::move(part));
   }
   std::map<std::pair<TableKind, Key>, const Part*> seen;
   for (const Part& part : parts) {

@@ -4,6 +4,15 @@
 
 namespace qkspec::bench {
 
+std::size_t Sensitivity::count(Decision holds) const {
+  return static_cast<std::size_t>(std::ranges::count(choices, holds, &Choice::holds));
+}
+
+const Choice* Sensitivity::first_failure() const {
+  const auto found = std::ranges::find(choices, Decision(false), &Choice::holds);
+  return found == choices.end() ? nullptr : &*found;
+}
+
 bool Verdict::live() const {
   return std::any_of(inputs.begin(), inputs.end(), [](const InputFile& file) { return file.live; });
 }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "qk/support/names.hpp"
+#include "bench/harness/figure.hpp"
 #include "qk/table/table.hpp"
 
 namespace qkspec::bench {
@@ -44,6 +44,25 @@ struct Check {
   std::string observed_text{};
 };
 
+/// One way to apply a rule.
+struct Choice {
+  std::string label;
+  Decision holds{};
+  double value = kMissing;
+};
+
+/// The choices of one kind.
+struct Sensitivity {
+  std::string varied;
+  std::string criterion;  // what holds or fails
+  std::string value_name;
+  std::vector<Choice> choices{};
+
+  [[nodiscard]] std::size_t count(Decision holds) const;
+  /// Null if there is none.
+  [[nodiscard]] const Choice* first_failure() const;
+};
+
 struct InputFile {
   std::string name;
   std::string sha256;
@@ -55,6 +74,7 @@ struct InputFile {
 struct Verdict {
   std::string claim;
   std::string statement;
+  std::string rule{};
   Evidence evidence = Evidence::Author;
   bool question = false;  // ours, and not one of the paper's claims
   Outcome outcome = Outcome::NotRun;
@@ -64,6 +84,8 @@ struct Verdict {
   std::string headline{};  // the check that the table shows
   std::vector<InputFile> inputs{};
   std::size_t live_runs = 0;
+  std::vector<Sensitivity> sensitivity{};
+  Figures figures{};
   /// From data/expected.csv, if this verdict is held to it.
   std::optional<Outcome> expected{};
   /// Its evidence was asked for by name, could serve, and is not there.

@@ -1,56 +1,17 @@
 #include <algorithm>
 #include <array>
-#include <nlohmann/json.hpp>
 
-#include "bench/report/report.hpp"
+#include "bench/report/html.hpp"
+#include "bench/report/json.hpp"
+#include "bench/report/svg.hpp"
 #include "qk/eig/backends.hpp"
 #include "qk/support/build_info.hpp"
 
 namespace qkspec::bench {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-constexpr std::array kFiles{"verdicts.md", "junit.xml", "verdicts.json"};
-
-// A number that is not finite becomes null.
-std::string to_json(const Verdicts& verdicts) {
-  Json list = Json::array();
-  for (const Verdict& verdict : verdicts) {
-    Json checks = Json::array();
-    for (const Check& check : verdict.checks) {
-      checks.push_back({{"name", check.name},
-                        {"kind", kCheckKinds.of(check.kind)},
-                        {"printed", check.printed},
-                        {"observed", check.observed},
-                        {"passed", check.passed ? Json(*check.passed) : Json()},
-                        {"printed_text", check.printed_text},
-                        {"observed_text", check.observed_text}});
-    }
-    Json inputs = Json::array();
-    for (const InputFile& file : verdict.inputs)
-      inputs.push_back({{"name", file.name}, {"sha256", file.sha256}});
-    list.push_back({{"claim", verdict.claim},
-                    {"question", verdict.question},
-                    {"evidence", kEvidence.of(verdict.evidence)},
-                    {"outcome", kOutcomes.of(verdict.outcome)},
-                    {"reason", verdict.reason},
-                    {"seconds", verdict.seconds},
-                    {"live", verdict.live()},
-                    {"live_runs", verdict.live_runs},
-                    {"pinned", verdict.pinned()},
-                    {"sensitivity", Json::array()},
-                    {"checks", checks},
-                    {"inputs", inputs}});
-  }
-  const Json context{{"commit", commit()},
-                     {"compiler", compiler()},
-                     {"cpu", cpu_name()},
-                     {"blas_kernel", eig::blas_kernel()}};
-  return Json{{"format", 1}, {"context", context}, {"verdicts", list}}.dump(
-             1, ' ', false, Json::error_handler_t::replace) +
-         '\n';
-}
+constexpr std::array kFiles{"verdicts.md", "junit.xml", "report.html", "figures.json",
+                            "verdicts.json"};
 
 // Character references keep text as text in XML and in Markdown alike.
 std::string escape(const std::string& text, std::string_view special) {
@@ -61,19 +22,6 @@ std::string escape(const std::string& text, std::string_view special) {
   }
   return out;
 }
-std::string markdown(const std::string& text) { return escape(text, "<>&|*`[]\\"); }
-
-std::string markdown_table(const std::vector<Cells>& rows) {
-  std::string out;
-  for (const Cells& row : rows) {
-    for (const std::string& cell : row) out += "| " + markdown(cell) + ' ';
-    out += "|\n";
-    if (&row != rows.data()) continue;
-    for (std::size_t i = 0; i < row.size(); ++i) out += "|---";
-    out += "|\n";
-  }
-  return out;
-}
 
 std::string to_markdown(const Verdicts& verdicts) {
   std::string out = "# Verdicts\n\n";
@@ -81,24 +29,16 @@ std::string to_markdown(const Verdicts& verdicts) {
     out += fmt::format("{}\n{}.\n\n", markdown_table(table_cells(section)), tally(section));
   out += fmt::format(
       "A figure in brackets is only reported, not checked. Times are for judging, on {}.\n",
-      markdown(cpu_name()));
+      escape_markdown(cpu_name()));
   for (std::size_t i = 0; i < verdicts.size(); ++i) {
     const Verdict& verdict = verdicts[i];
     if (i == 0 || verdict.claim != verdicts[i - 1].claim)
       out += fmt::format("\n## {}\n\n{}\n", verdict.claim, verdict.statement);
     out += fmt::format("\n**{}** ({}). {}\n", kOutcomes.of(verdict.outcome),
-                       verdict.evidence_label(), markdown(verdict.reason));
+                       verdict.evidence_label(), escape_markdown(verdict.reason));
     if (verdict.checks.empty()) continue;
-    std::vector<Cells> rows{{"check", "kind", "printed", "observed", "result"}};
-    for (const Check& check : verdict.checks) {
-      const char* open = check.kind == CheckKind::Reported ? "" : "undecided";
-      rows.push_back({check.name, kCheckKinds.of(check.kind), check.printed_text,
-                      check.observed_text,
-                      !check.passed   ? open
-                      : *check.passed ? "passes"
-                                      : "FAILS"});
-    }
-    out += "\n<details><summary>Checks</summary>\n\n" + markdown_table(rows) + "\n</details>\n";
+    out += "\n<details><summary>Checks</summary>\n\n" + markdown_table(check_cells(verdict)) +
+           "\n</details>\n";
   }
   return out +
          "\nEvidence marked author is computed from Li Hengyu's tables (arXiv 2607.06621, CC BY "
@@ -138,10 +78,38 @@ std::string to_junit(const Verdicts& verdicts) {
 
 }  // namespace
 
+std::string escape_markdown(const std::string& text) { return escape(text, "<>&|*`[]\\"); }
+
+std::string markdown_table(const std::vector<Cells>& rows) {
+  std::string out;
+  for (const Cells& row : rows) {
+    for (const std::string& cell : row) out += "| " + escape_markdown(cell) + ' ';
+    out += "|\n";
+    if (&row != rows.data()) continue;
+    for (std::size_t i = 0; i < row.size(); ++i) out += "|---";
+    out += "|\n";
+  }
+  return out;
+}
+
 std::string escape_xml(const std::string& text) { return escape(text, "<>&\""); }
 
 void write_results(const Path& folder, const Verdicts& verdicts) {
-  const std::array contents{to_markdown(verdicts), to_junit(verdicts), to_json(verdicts)};
+  const Results results{{{"commit", commit()},
+                         {"compiler", compiler()},
+                         {"cpu", cpu_name()},
+                         {"blas_kernel", eig::blas_kernel()}},
+                        verdicts};
+  const std::array contents{to_markdown(verdicts), to_junit(verdicts),
+                            verdicts_page(results, folder), figures_json(results),
+                            verdicts_json(results)};
+  for (const Verdict& verdict : verdicts) {
+    for (const Figure& figure : verdict.figures) {
+      if (!figure.file.empty())
+        write_file(folder / fmt::format("{}-{}.svg", figure.file, kEvidence.of(verdict.evidence)),
+                   to_svg(figure));
+    }
+  }
   for (std::size_t i = 0; i < kFiles.size(); ++i) write_file(folder / kFiles[i], contents[i]);
 }
 

@@ -62,6 +62,35 @@ std::vector<Cells> table_cells(const Verdicts& verdicts) {
   return rows;
 }
 
+std::vector<Verdicts> by_claim(const Verdicts& verdicts) {
+  std::vector<Verdicts> groups;
+  for (const Verdict& verdict : verdicts) {
+    if (groups.empty() || groups.back()[0].claim != verdict.claim) groups.emplace_back();
+    groups.back().push_back(verdict);
+  }
+  return groups;
+}
+
+std::vector<Cells> check_cells(const Verdict& verdict) {
+  std::vector<Cells> rows{{"check", "kind", "printed", "observed", "result"}};
+  for (const Check& check : verdict.checks) {
+    const char* open = check.kind == CheckKind::Reported ? "" : "undecided";
+    rows.push_back({check.name, kCheckKinds.of(check.kind), check.printed_text, check.observed_text,
+                    !check.passed   ? open
+                    : *check.passed ? "passes"
+                                    : "FAILS"});
+  }
+  return rows;
+}
+
+std::string describe(const Sensitivity& s) {
+  std::string out = fmt::format("Over {}: {} holds in {} of {}", s.varied, s.criterion,
+                                s.count(true), s.choices.size());
+  if (s.count({}) > 0) out += fmt::format(", is undecided in {}", s.count({}));
+  if (const Choice* failure = s.first_failure()) out += ", and first fails at: " + failure->label;
+  return out + '.';
+}
+
 std::string tally(const Verdicts& verdicts) {
   Cells counts;
   for (const std::string_view name : kOutcomes.spellings) {

@@ -62,12 +62,17 @@ std::string fingerprint(const Table& heads) {
   if (!(stats::quantile(heads.numbers("prev"), 1) >= kLeastPrev) || std::isnan(score))
     return fmt::format("none, since no head with a spectrum has prev of {} or more.", kLeastPrev);
   const std::string positions = heads.text("positions", 0);
-  const bool rotational = score > 0.5;
+  const bool rotational = score > 2.0 / 3;
+  const std::string kind =
+      score >= 1.0 / 3 && !rotational
+          ? "unclear, between the paper's two clusters"
+          : fmt::format("{}rotational, {} the paper predicts for {} positions",
+                        rotational ? "" : "not ",
+                        rotational == (positions == "rope") ? "as" : "against what", positions);
   return fmt::format(
-      "{}rotational, {} the paper predicts for {} positions.\n  The median D_head percentile of "
-      "the top previous-token heads is {:.2f}; over 0.5 counts as rotational.",
-      rotational ? "" : "not ", rotational == (positions == "rope") ? "as" : "against what",
-      positions, score);
+      "{}.\n  The top previous-token heads have a median D_head percentile of {:.2f}\n  (under 1/3 "
+      "is not rotational, and over 2/3 is).",
+      kind, score);
 }
 
 }  // namespace
@@ -93,8 +98,8 @@ std::vector<double> percentiles(const std::vector<double>& values) {
   return result;
 }
 
-std::vector<double> top_percentiles(const Table& heads, size_t k) {
-  const std::vector<double> all = percentiles(heads.numbers("D_head"));
+std::vector<double> top_percentiles(const Table& heads, size_t k, const std::string& measure) {
+  const std::vector<double> all = percentiles(heads.numbers(measure));
   std::vector<double> top;
   for (const size_t row : ranked_by(heads.numbers("prev"))) {
     if (top.size() < k && !std::isnan(all[row])) top.push_back(all[row]);

@@ -10,8 +10,9 @@ std::vector<std::size_t> ranked_by(const std::vector<double>& values);
 /// Ascending rank, ties averaged, over the number of values that are not missing.
 std::vector<double> percentiles(const std::vector<double>& values);
 
-/// The D_head percentiles of a model's top k heads by `prev`. Their median is its score.
-std::vector<double> top_percentiles(const Table& heads, std::size_t k);
+/// The percentiles of a model's top k heads by `prev`. Their median is its score.
+std::vector<double> top_percentiles(const Table& heads, std::size_t k,
+                                    const std::string& measure = "D_head");
 
 /// For each checkpoint, its top previous-token and induction heads, and its fingerprint. Empty for
 /// a scan of weights alone.

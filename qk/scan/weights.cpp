@@ -76,19 +76,27 @@ void WeightScanner::measure_head(spectra::HeadIndex index, Row& row, Table& eige
                            {"freq_centroid", phase.freq_centroid},
                            {"hi_freq_dir", phase.hi_freq_dir}});
   }
+  std::vector<std::complex<double>>
+      drawn;  // the first draw's eigenvalues, to plot beside the head's
   if (options_.null_draws > 0) {
-    add_null(row, spectral,
-             spectra::draw_null(shape.singular_values,
-                                {spectra::frame_dimension(model_), options_.null_draws,
-                                 options_.seed, stream, options_.solver}));
+    const spectra::NullOptions null{spectra::frame_dimension(model_), options_.null_draws,
+                                    options_.seed, stream, options_.solver};
+    add_null(row, spectral, spectra::draw_null(shape.singular_values, null));
+    const Matrix first = spectra::null_core(shape.singular_values, null, 0);
+    drawn = eig::eigenvalues(first.values, first.rows, options_.solver).values;
+    drawn.resize(values.size());
   }
 
-  std::sort(values.begin(), values.end(), [](auto a, auto b) {
-    return std::pair(std::norm(a), a.imag()) > std::pair(std::norm(b), b.imag());
-  });
-  for (const std::complex<double> value : values) {
+  for (auto* list : {&values, &drawn}) {
+    std::sort(list->begin(), list->end(), [](auto a, auto b) {
+      return std::pair(std::norm(a), a.imag()) > std::pair(std::norm(b), b.imag());
+    });
+  }
+  for (size_t i = 0; i < values.size(); ++i) {
     Row point = place(index);
-    point.insert(point.end(), {{"re", value.real()}, {"im", value.imag()}});
+    point.insert(point.end(), {{"re", values[i].real()}, {"im", values[i].imag()}});
+    if (!drawn.empty())
+      point.insert(point.end(), {{"null_re", drawn[i].real()}, {"null_im", drawn[i].imag()}});
     eigenvalues.append(point);
   }
 }

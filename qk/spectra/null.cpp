@@ -23,6 +23,17 @@ Matrix draw_frame_overlap(std::size_t k, std::size_t dimension, stats::Random& r
   return stacked;
 }
 
+Matrix null_core(std::span<const double> singular_values, const NullOptions& options,
+                 std::size_t draw) {
+  stats::Random random(options.seed, options.stream, draw);
+  Matrix core = draw_frame_overlap(std::min(singular_values.size(), options.dimension),
+                                   options.dimension, random);
+  for (std::size_t i = 0; i < core.rows; ++i) {
+    for (std::size_t j = 0; j < core.rows; ++j) core(i, j) *= singular_values[i];
+  }
+  return core;
+}
+
 std::vector<Spectral> draw_null(std::span<const double> singular_values,
                                 const NullOptions& options) {
   constexpr std::size_t kChunk = 320;  // draws held at once
@@ -35,12 +46,8 @@ std::vector<Spectral> draw_null(std::span<const double> singular_values,
     const std::size_t count = std::min(kChunk, options.draws - first);
     cores.resize(count * k * k);
     for (std::size_t draw = 0; draw < count; ++draw) {
-      stats::Random random(options.seed, options.stream, first + draw);
-      const Matrix overlap = draw_frame_overlap(k, options.dimension, random);
-      for (std::size_t i = 0; i < k; ++i) {
-        for (std::size_t j = 0; j < k; ++j)
-          cores[(draw * k + i) * k + j] = singular_values[i] * overlap(i, j);
-      }
+      std::ranges::copy(null_core(singular_values, options, first + draw).values,
+                        &cores[draw * k * k]);
     }
     const eig::Spectra spectra = eig::eigenvalues(cores, k, options.solver);
     for (std::size_t draw = 0; draw < count; ++draw)

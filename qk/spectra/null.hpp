@@ -18,7 +18,11 @@ struct NullOptions {
   eig::Solver solver;
 };
 
-/// The measures of each draw, whose core is Σ·BᵀA.
+/// One draw's core, Σ·BᵀA.
+Matrix null_core(std::span<const double> singular_values, const NullOptions& options,
+                 std::size_t draw);
+
+/// The measures of each draw.
 std::vector<Spectral> draw_null(std::span<const double> singular_values,
                                 const NullOptions& options);
 

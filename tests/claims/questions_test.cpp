@@ -1,4 +1,6 @@
-// Our own questions, and the claims' use of screened sweeps.
+// Our own questions, sensitivity, and the claims' use of screened sweeps.
+#include <cmath>
+
 #include "bench/report/report.hpp"
 #include "qk/table/csv.hpp"
 #include "qk/table/parquet.hpp"
@@ -75,6 +77,94 @@ TEST_CASE_METHOD(Workbench, "tables-from-weights turns on one cell") {
   CHECK(outcome(judge("tables-from-weights", tables)) == "supported");
   edit(tables["gpt2"], "dup", nudge);
   CHECK_HAS(judge("tables-from-weights", tables).reason, "The rule fails: it asks for gpt2 dup");
+}
+
+void set_arm(Tables& tables, const std::string& arm, double formed) {
+  for (size_t seed = 0; seed < 5; ++seed)
+    tables[fmt::format("{} {}", arm, seed)] =
+        synthetic_run(arm, seed, formed + (seed == 4 ? 100 : 0));
+}
+
+TEST_CASE_METHOD(Workbench, "a control arm is placed against the midpoint of free and sym") {
+  Tables tables = synthetic_tables();  // ape free forms at 620 and ape sym at 1720, on average
+  const auto at = [&](const char* claim, const std::string& penalty, double formed) {
+    for (const char* positions : {"ape ", "rope "}) set_arm(tables, positions + penalty, formed);
+    return judge(claim, tables);
+  };
+  const bench::Verdict early = at("placebo-control", "placebo", 700);
+  CHECK(outcome(early) == "supported");
+  CHECK_NEAR(check_named(early, "ape placebo share of the delay").observed, 1.0 / 11, 1e-12);
+  // Each arm's mean has a standard error of 20, and t is 2.7764.
+  CHECK_NEAR(check_named(early, "ape placebo from the midpoint, high").observed,
+             -450 + 2.7764 * 20 * std::sqrt(1.5), 0.01);
+  CHECK(outcome(at("placebo-control", "placebo", 1100)) == "inconclusive");
+  CHECK(outcome(at("placebo-control", "placebo", 9999)) == "unsupported");
+  CHECK(outcome(at("symmetry-itself", "tied", 1500)) == "supported");
+  CHECK(outcome(at("symmetry-itself", "tied", 700)) == "unsupported");
+  tables["ape sym 4"] = synthetic_run("ape sym", 4, 9999);
+  CHECK(outcome(at("symmetry-itself", "tied", 5000)) == "inconclusive");  // sym may form later yet
+}
+
+// Gives the best head of each of an arm's runs value(step) for a measure, and the others 0.
+void set_measure(Tables& tables, const std::string& arm, const std::string& measure,
+                 const std::function<double(double)>& value) {
+  for (size_t seed = 0; seed < 5; ++seed) {
+    Table& run = tables[fmt::format("{} {}", arm, seed)];
+    for (size_t head = 0; head < 8; ++head) {
+      std::vector<double> values = run.numbers("step");
+      for (double& step : values) step = head == 2 ? value(step) : 0;
+      run.set(fmt::format("{}_{}_{}", measure, head / 4, head % 4), values);
+    }
+  }
+}
+
+TEST_CASE_METHOD(Workbench,
+                 "controlled-clustering and toy-co-emergence follow the best prev head") {
+  Tables tables = synthetic_tables();
+  set_arm(tables, "alibi free", 300);
+  for (const std::string arm : {"ape free", "rope free", "alibi free"}) {
+    for (const char* measure : {"D_head", "dir_frac"})
+      set_measure(tables, arm, measure, [&](double) { return arm == "rope free" ? 0.7 : 0.3; });
+  }
+  CHECK(outcome(judge("controlled-clustering", tables)) == "supported");
+  set_measure(tables, "alibi free", "D_head", [](double) { return 0.8; });
+  CHECK(outcome(judge("controlled-clustering", tables)) == "unsupported");
+  set_measure(tables, "alibi free", "prev", [](double) { return 0.2; });
+  const bench::Verdict headless = judge("controlled-clustering", tables);
+  CHECK(outcome(headless) == "inconclusive");
+  CHECK_HAS(headless.reason, "alibi free seed 3 has no previous-token head");
+
+  set_measure(tables, "rope free", "prev", [](double step) { return step < 800 ? 0.1 : 0.9; });
+  for (const auto& [onset, expected] : {std::pair{1000, "supported"},
+                                        {700, "unsupported"},
+                                        {1100, "unsupported"},
+                                        {9999, "unsupported"}}) {
+    set_measure(tables, "rope free", "rope_imag_frac",
+                [at = onset](double step) { return step < at ? 0.5 : 0.6; });
+    CHECK(outcome(judge("toy-co-emergence", tables)) == expected);
+  }
+}
+
+TEST_CASE("sensitivity on the author's tables finds where each conclusion gives way") {
+  const auto folder = author_tables("sensitivity on the author's tables");
+  if (!folder) return;
+  std::map<std::string, bench::Choice> choices;
+  for (const bench::Verdict& verdict :
+       judge({{"evidence", {"author"}},
+              {"author-tables", {*folder}},
+              {"claim", {"clustering", "formation-delay", "symmetry-slowdown"}}})) {
+    for (const bench::Sensitivity& s : verdict.sensitivity) {
+      for (const bench::Choice& choice : s.choices)
+        choices[verdict.claim + ": " + choice.label] = choice;
+    }
+  }
+  for (const char* label : {"k = 30", "dir_frac", "without gpt2", "without gpt_neox"})
+    CHECK(choices.at(std::string("clustering: ") + label).holds == true);
+  CHECK(choices.at("clustering: k = 50").holds == false);
+  CHECK_NEAR(choices.at("symmetry-slowdown: ce_pred < 0.5").value, 2.66, 0.005);
+  CHECK_NEAR(choices.at("symmetry-slowdown: ind_best > 0.5").value, 2.97, 0.005);
+  CHECK_NEAR(choices.at("symmetry-slowdown: prev_best > 0.5").value, 1.81, 0.005);
+  CHECK(choices.at("formation-delay: prev_best > 0.5").holds != true);
 }
 
 }  // namespace

@@ -63,7 +63,7 @@ TEST_CASE_METHOD(Bare, "without the author's tables the headline claims still ge
          {"reason", "seconds", "live", "pinned", "sensitivity", "checks", "inputs"})
       CHECK(verdict.contains(key));
   }
-  CHECK(outcomes.size() == 34);
+  CHECK(outcomes.size() == 38);
   CHECK(outcomes["clustering/author"] == "not-run");
   CHECK(outcomes["clustering/printed"] == "consistent");
   CHECK(outcomes["formation-delay/printed"] == "numbers-differ");
@@ -71,7 +71,7 @@ TEST_CASE_METHOD(Bare, "without the author's tables the headline claims still ge
        {"formation-delay", "symmetry-slowdown", "rerouting", "phase-channel", "ginibre-null"}) {
     CHECK(outcomes[claim + "/own"] != "not-run");
   }
-  CHECK_HAS(read_file(out + "/junit.xml"), "tests=\"34\" failures=\"0\"");
+  CHECK_HAS(read_file(out + "/junit.xml"), "tests=\"38\" failures=\"0\"");
 
   CHECK(qkspec({"reproduce", "--out", out, "--evidence", "author"}).status == 3);
   CHECK(qkspec({"reproduce", "--out", out, "--evidence", "author", "--claim", "k-composition"})

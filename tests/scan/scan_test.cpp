@@ -226,6 +226,10 @@ TEST_CASE("the summary names the top heads and the fingerprint") {
   CHECK_HAS(summarise_heads(heads), "Fingerprint: rotational, against what the paper predicts");
   heads.set("prev", heads.numbers("ind"));
   CHECK_HAS(summarise_heads(heads), "Fingerprint: not rotational, as the paper predicts");
+  std::vector<double> middling(20, 0.1);
+  std::fill_n(&middling[8], 5, 0.9);
+  heads.set("prev", middling);
+  CHECK_HAS(summarise_heads(heads), "Fingerprint: unclear");
   heads.set("prev", std::vector<double>(20, 0.1));
   CHECK_HAS(summarise_heads(heads), "Fingerprint: none");
 }

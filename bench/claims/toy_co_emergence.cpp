@@ -1,0 +1,82 @@
+#include "bench/harness/claim.hpp"
+#include "bench/harness/seeds.hpp"
+#include "qk/scan/summary.hpp"
+#include "stats/describe.hpp"
+
+namespace qkspec::bench::claims {
+namespace {
+
+constexpr const char* kRule =
+    "In every rope free run, the eventual best prev head must make half of its rise in "
+    "rope_imag_frac no earlier than half of its rise in prev, and the median lag must be at "
+    "most 200 steps. Rises run from step 0 to 500 steps after formation.";
+
+using std::size_t;
+
+// The first step with half of the change up to row `last`. NaN if it must rise, and does not.
+double halfway(const Run& run, const std::string& measure, size_t head, size_t last,
+               bool must_rise) {
+  const std::vector<double>& values = run.of_head(measure, head);
+  const double change = values[last] - values[0];
+  const auto row =
+      first_where(values, [&](double value) { return (value - values[0]) / change >= 0.5; });
+  return row && (change > 0 || !must_rise) ? run.table.numbers("step")[*row] : kMissing;
+}
+
+void judge(const Inputs& inputs, Checks& checks) {
+  std::vector<double> lags;
+  for (const Run& run : inputs.arms.at("rope free")) {
+    const std::string seed = fmt::format("seed {} ", run.seed);
+    const auto last = settled_row(inputs, run);
+    if (!last) {
+      checks.conclusion(seed + "reaching 500 steps after formation", {},
+                        run.table.numbers("step").back());
+      continue;
+    }
+    const size_t head = scan::ranked_by(run.heads_at("prev", *last))[0];
+    const double behaviour = halfway(run, "prev", head, *last, true);
+    const double lag =
+        lags.emplace_back(halfway(run, "rope_imag_frac", head, *last, true) - behaviour);
+    checks.conclusion(seed + "phase no earlier than prev", lag >= 0, lag);
+    checks.report(seed + "D_head lag", halfway(run, "D_head", head, *last, false) - behaviour);
+  }
+  if (lags.empty()) return;
+  checks.conclusion("a median lag of at most 200 steps", stats::median(lags) <= 200,
+                    stats::median(lags));
+  checks.report("median lag", stats::median(lags));
+}
+
+Figures figures(const Inputs& inputs) {
+  Figure figure{
+      "The best previous-token head, a line a seed", {"training step"}, {"share of its rise"}};
+  for (const Run& run : inputs.arms.at("rope free")) {
+    const size_t last = settled_row(inputs, run).value_or(run.table.rows() - 1);
+    const size_t head = scan::ranked_by(run.heads_at("prev", last))[0];
+    for (const char* measure : {"prev", "rope_imag_frac"}) {
+      const std::vector<double>& values = run.of_head(measure, head);
+      Trace& trace =
+          figure.traces.emplace_back(Trace{measure, Mark::Line, figure.traces.size() % 2});
+      for (size_t row = 0; row <= last; ++row)
+        trace.add(run.table.numbers("step")[row],
+                  (values[row] - values[0]) / (values[last] - values[0]));
+    }
+  }
+  return {figure};
+}
+
+}  // namespace
+
+Claim toy_co_emergence() {
+  return {.id = "toy-co-emergence",
+          .statement =
+              "Seen every 20 steps, does the phase still come with the behaviour, not before it?",
+          .rule = kRule,
+          .headline = "median lag",
+          .needs = {.arms = {"rope free"}, .interval = kFineInterval},
+          .remedy = kNeedsGrid,
+          .judge = judge,
+          .figures = figures,
+          .question = true};
+}
+
+}  // namespace qkspec::bench::claims

@@ -1,0 +1,81 @@
+#include "bench/report/html.hpp"
+
+#include <algorithm>
+
+#include "bench/report/svg.hpp"
+
+namespace qkspec::bench {
+namespace {
+
+constexpr const char* kStyle = R"(
+body{font:16px/1.5 system-ui,sans-serif;color:#1a1a1a;background:#fff;max-width:62rem;margin:0 auto;padding:1rem}
+h1,h2,h3,p,li,summary{overflow-wrap:anywhere}
+h2{margin:2.5rem 0 .3rem;padding-top:1rem;border-top:1px solid #ccc}
+h3{font-size:1rem;margin:.8rem 0 .2rem}
+p{margin:.4rem 0}
+a{color:#005a8e}
+small,.missing{color:#555}
+.missing{border-left:3px solid #999;padding-left:.6rem}
+.pair{display:grid;grid-template-columns:repeat(auto-fit,minmax(min(100%,24rem),1fr));gap:0 2rem}
+.pair>*{min-width:0}
+svg{display:block;max-width:100%;height:auto;margin:.8rem 0}
+.scroll,pre{overflow-x:auto}
+pre{font-size:.85rem}
+table{border-collapse:collapse;font-size:.875rem;margin:.4rem 0}
+th,td{text-align:left;vertical-align:top;padding:.2rem .6rem .2rem 0;border-bottom:1px solid #e4e4e4}
+td a,.outcome{white-space:nowrap}
+.outcome{padding:.05rem .4rem;border-radius:.3rem;font-weight:600;background:#eee}
+.reproduced,.consistent,.supported{background:#d4e9f7}
+.numbers-differ,.inconclusive{background:#fbeec1}
+.contradicted,.unsupported{background:#a63f00;color:#fff}
+.not-run{font-weight:400}
+summary{cursor:pointer;color:#005a8e}
+)";
+
+}  // namespace
+
+std::string wrapped(const std::string& tag, const std::string& markup,
+                    const std::string& attributes) {
+  return fmt::format("<{0}{1}{2}>{3}</{0}>", tag, attributes.empty() ? "" : " ", attributes,
+                     markup);
+}
+
+std::string element(const std::string& tag, const std::string& text) {
+  if (std::ranges::count(kOutcomes.spellings, text) == 0) return wrapped(tag, escape_xml(text));
+  return wrapped(tag, wrapped("span", text, "class=\"outcome " + text + '"'));
+}
+
+std::string missing(const std::string& text) {
+  return wrapped("p", escape_xml(text), R"(class="missing")");
+}
+
+std::string html_table(const std::vector<Cells>& rows, bool linked) {
+  std::string out;
+  for (const Cells& row : rows) {
+    std::string cells;
+    for (const std::string& cell : row) {
+      const bool link = linked && &row != rows.data() && cells.empty();
+      cells +=
+          link ? wrapped("td", wrapped("a", escape_xml(cell), "href=\"#" + escape_xml(cell) + '"'))
+               : element(&row == rows.data() ? "th" : "td", cell);
+    }
+    out += wrapped("tr", cells) + '\n';
+  }
+  return wrapped("div", wrapped("table", out), R"(class="scroll")");
+}
+
+std::string html_figures(const Figures& figures) {
+  std::string out;
+  for (const Figure& figure : figures) out += to_svg(figure);
+  return out;
+}
+
+std::string html_page(const std::string& title, const std::string& body) {
+  return fmt::format(
+      "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+      "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n<link rel=\"icon\" "
+      "href=\"data:,\">\n{}\n<style>{}</style>\n{}\n{}\n</html>\n",
+      element("title", title), kStyle, element("h1", title), body);
+}
+
+}  // namespace qkspec::bench

@@ -1,0 +1,14 @@
+// verdicts.json and figures.json.
+#pragma once
+
+#include "bench/report/report.hpp"
+
+namespace qkspec::bench {
+
+std::string verdicts_json(const Results& results);
+std::string figures_json(const Results& results);
+
+/// From a folder with verdicts.json, and perhaps figures.json.
+Results read_results(const Path& folder);
+
+}  // namespace qkspec::bench

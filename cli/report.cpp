@@ -1,0 +1,46 @@
+#include "bench/report/findings.hpp"
+#include "bench/report/html.hpp"
+#include "bench/report/json.hpp"
+#include "cli/commands.hpp"
+
+namespace qkspec::cli {
+namespace {
+
+int run(const Arguments& arguments) {
+  std::vector<Path> inputs(arguments.operands.begin(), arguments.operands.end());
+  const bool folder =
+      inputs.empty() || (inputs.size() == 1 && std::filesystem::is_directory(inputs[0]));
+  if (inputs.empty()) inputs = {"results/latest"};
+  if (arguments.has("fill")) {
+    const bench::Results results = bench::read_results(inputs[0]);
+    for (const std::string& page : arguments.all("fill"))
+      write_file(page, bench::fill_in(read_file(page), page, results.verdicts));
+    if (!arguments.output()) return 0;
+  }
+  const std::string page = folder ? bench::verdicts_page(bench::read_results(inputs[0]), inputs[0])
+                                  : bench::model_page(inputs);
+  if (const auto output = arguments.output()) {
+    write_file(*output, page);
+    fmt::print(stderr, "wrote {}\n", output->string());
+  } else {
+    print(page);
+  }
+  return 0;
+}
+
+}  // namespace
+
+Command report_command() {
+  return {"qkspec report",
+          "Draw verdicts, or the heads of your own models, as one HTML file.",
+          "[RESULTS_DIR | heads.csv...]",
+          0,
+          SIZE_MAX,
+          {{"output,o", "FILE", "the report"},
+           {"fill", "PAGE",
+            "rewrite a Markdown page's marked parts from the verdicts; may be repeated", true}},
+          {"results/latest -o report.html", "heads.csv -o report.html"},
+          run};
+}
+
+}  // namespace qkspec::cli
