@@ -137,14 +137,14 @@ std::vector<Sensitivity> vary(const Inputs& inputs, const Checks& /*blank*/) {
     for (const std::string& name : names) {
       std::vector<Model> rest = inputs.models;
       std::erase_if(rest, [&](const Model& model) { return model.*member == name; });
-      choose(member == &Model::label ? "leaving out a model" : "leaving out a family",
+      choose(member == &Model::label ? "the model left out" : "the family left out",
              "without " + name, rest, usual);
     }
   }
   std::vector<Model> pooled = inputs.pool;
   pooled.insert(pooled.end(), inputs.models.begin(), inputs.models.end());
   for (const std::size_t k : inputs.pool.empty() ? std::vector<std::size_t>() : usual)
-    choose("pooling with the author's models", fmt::format("pooled, k = {}", k), pooled, {k});
+    choose("k with the author's pooled", fmt::format("pooled, k = {}", k), pooled, {k});
   return all;
 }
 

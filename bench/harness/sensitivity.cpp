@@ -71,7 +71,7 @@ std::vector<Sensitivity> vary_formation(const Rule& rule, const std::string& sho
           try_rule(fmt::format("every {} steps", interval), rule, shown, inputs, blank));
   }
   inputs.formation = paper;
-  Sensitivity omissions{"leaving out a seed", kCriterion, shown};
+  Sensitivity omissions{"the seed left out", kCriterion, shown};
   for (const double seed : seeds) {
     Inputs fewer = inputs;
     for (auto& [arm, runs] : fewer.arms)

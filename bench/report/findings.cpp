@@ -53,7 +53,7 @@ std::size_t standing(const Verdicts& one) {
   bool judged = false;
   for (const Verdict& verdict : one) {
     const bool fragile = std::ranges::any_of(
-        verdict.sensitivity, [](const Sensitivity& s) { return s.count(false) > 0; });
+        verdict.sensitivity, [](const Sensitivity& s) { return s.count(true) < s.choices.size(); });
     const bool doubted =
         verdict.outcome == Outcome::NumbersDiffer || verdict.outcome == Outcome::Inconclusive;
     worst = std::max<std::size_t>(worst, verdict.outcome == Outcome::Contradicted ? 2
@@ -65,8 +65,8 @@ std::size_t standing(const Verdicts& one) {
 }
 
 std::string findings(const Verdicts& verdicts) {
-  constexpr std::array kHeadings{"What holds", "What holds only narrowly", "What does not hold",
-                                 "What was not judged"};
+  constexpr std::array kHeadings{"What holds", "What holds only narrowly, or in part",
+                                 "What does not hold", "What was not judged"};
   std::array<std::string, 4> groups;
   for (const Verdicts& one : by_claim(verdicts)) {
     if (!one[0].question) groups[standing(one)] += entry(one);

@@ -16,7 +16,7 @@ using std::size_t;
 constexpr double kWidth = 440;
 constexpr double kRight = kWidth - 14;
 constexpr double kLetter = 7;  // a generous width for one
-constexpr size_t kLongestName = 24;
+constexpr size_t kLongestName = 28;
 
 // Okabe and Ito's colours, which stay apart under colour blindness.
 constexpr std::array kColours{"#0072b2", "#d55e00", "#009e73", "#cc79a7",

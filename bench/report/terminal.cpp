@@ -84,11 +84,11 @@ std::vector<Cells> check_cells(const Verdict& verdict) {
 }
 
 std::string describe(const Sensitivity& s) {
-  std::string out = fmt::format("Over {}: {} holds in {} of {}", s.varied, s.criterion,
+  std::string out = fmt::format("Varying {}, {} holds for {} of {} choices.", s.varied, s.criterion,
                                 s.count(true), s.choices.size());
-  if (s.count({}) > 0) out += fmt::format(", is undecided in {}", s.count({}));
-  if (const Choice* failure = s.first_failure()) out += ", and first fails at: " + failure->label;
-  return out + '.';
+  if (const Choice* failure = s.first_failure()) out += " First failure: " + failure->label + '.';
+  const auto open = std::ranges::find(s.choices, Decision(), &Choice::holds);
+  return open == s.choices.end() ? out : out + " First undecided: " + open->label + '.';
 }
 
 std::string tally(const Verdicts& verdicts) {
