@@ -12,7 +12,7 @@ struct HeadIndex {
   std::size_t layer = 0;
   std::size_t head = 0;
 
-  auto operator<=>(const HeadIndex&) const = default;
+  auto operator<=>(const HeadIndex&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 /// d × k each: row i is scaled by the norm's gain, and under LayerNorm each column is centred. A
