@@ -33,7 +33,7 @@ TEST_CASE_METHOD(Workbench, "new-models holds each model to each rule") {
     return outcome(verdict) + ": " + verdict.reason;
   };
   const auto negated = [&](const char* name, const char* column) {
-    const std::string result = with(name, [=](Table& table) { negate(table, column); });
+    std::string result = with(name, [=](Table& table) { negate(table, column); });
     CHECK(result.starts_with("unsupported"));
     return result;
   };
