@@ -23,4 +23,8 @@ Command eig_command();
 Command stats_command();
 Command report_command();
 
+std::vector<Command> all_commands();
+/// What qkspec --help prints.
+std::string overview();
+
 }  // namespace qkspec::cli

@@ -49,9 +49,10 @@ int run(const Arguments& arguments) {
 }  // namespace
 
 Option solver_option() {
-  return {"solver", "NAME",
-          fmt::format("{} (default: {})", fmt::join(eig::kSolvers.spellings, ", "),
-                      eig::kSolvers.of(eig::kDefaultSolver))};
+  return one_of(eig::kSolvers.spellings,
+                {"solver", "NAME",
+                 fmt::format("{} (default: {})", fmt::join(eig::kSolvers.spellings, ", "),
+                             eig::kSolvers.of(eig::kDefaultSolver))});
 }
 
 eig::Solver chosen_solver(const Arguments& arguments) {

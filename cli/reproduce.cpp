@@ -37,6 +37,7 @@ int run(const Arguments& arguments) {
 Command reproduce_command() {
   std::vector<Option> options = bench::Session::options();
   options.insert(options.begin(), {"claim", "ID", "judge only this claim; may be repeated", true});
+  for (const bench::Claim& claim : bench::select_claims({})) options[0].choices.push_back(claim.id);
   options.push_back({"out", "DIR", "where the verdicts go (default: results/latest)"});
   options.push_back(
       {"write-expected", "FILE", "record these outcomes as the expected ones, and exit 0"});

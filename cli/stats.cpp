@@ -56,6 +56,19 @@ Table complete_rows(const Table& table, const std::vector<std::string>& columns,
   return table.select(rows);
 }
 
+// A spreadsheet's row of totals looks like any other.
+void warn_of_total(const Table& table) {
+  if (table.rows() == 0) return;
+  std::string label = table.columns()[0].text(table.rows() - 1);
+  for (char& c : label) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  for (const char* word : {"total", "totals", "grand total", "sum", "mean", "average"}) {
+    if (label == word)
+      warn(fmt::format(
+          "{}: its last row, '{}', is counted as data; remove it if it sums up the others",
+          table.source, word));
+  }
+}
+
 // Each row's group, numbered in the order in which the groups are met; and their names.
 std::pair<std::vector<double>, std::vector<std::string>> number_groups(const Column& labels) {
   std::map<std::string, double> numbers;
@@ -212,6 +225,7 @@ int run(const Arguments& arguments) {
     }
   }
   const Table table = read_csv(arguments.operands[1] == "-" ? "/dev/stdin" : arguments.operands[1]);
+  warn_of_total(table);
   if (procedure == Procedure::Adjust) {
     adjust(table, arguments);
     return 0;
@@ -232,27 +246,29 @@ int run(const Arguments& arguments) {
 }  // namespace
 
 Command stats_command() {
-  return {"qkspec stats",
-          "Run a test, a correlation, a bootstrap or a p-value correction on a CSV.",
-          "mann-whitney|permutation|spearman|pearson|bootstrap|adjust FILE",
-          2,
-          2,
-          {{"value", "COL", "the values to compare, average or adjust"},
-           {"group", "COL", "two groups; the first met in the file is the \"greater\" one"},
-           {"x", "COL", "one variable of a correlation"},
-           {"y", "COL", "the other"},
-           {"control", "COL", "make the correlation partial; may be repeated", true},
-           {"alternative", "WAY", "greater, less or two-sided (default)"},
-           {"cluster", "COL", "make the bootstrap resample whole clusters"},
-           {"draws", "N", "Monte Carlo draws (default: 99999; bootstrap: 10000)"},
-           {"seed", "N", "of those draws (default: 0)"},
-           {"method", "NAME", "bh (default), by, holm or bonferroni"},
-           {"json", "", "print a JSON object"}},
-          {"mann-whitney runs.csv --value step --group arm --alternative greater",
-           "spearman heads.csv --x D_head --y prev --control dir_frac",
-           "bootstrap heads.csv --value D_head --cluster layer",
-           "adjust tests.csv --value p --method holm"},
-          run};
+  return {
+      "qkspec stats",
+      "Run a test, a correlation, a bootstrap or a p-value correction on a CSV.",
+      "mann-whitney|permutation|spearman|pearson|bootstrap|adjust FILE",
+      2,
+      2,
+      {{"value", "COL", "the values to compare, average or adjust"},
+       {"group", "COL", "two groups; the first met in the file is the \"greater\" one"},
+       {"x", "COL", "one variable of a correlation"},
+       {"y", "COL", "the other"},
+       {"control", "COL", "make the correlation partial; may be repeated", true},
+       one_of(kAlternatives.spellings,
+              {"alternative", "WAY", "greater, less or two-sided (default)"}),
+       {"cluster", "COL", "make the bootstrap resample whole clusters"},
+       {"draws", "N", "Monte Carlo draws (default: 99999; bootstrap: 10000)"},
+       {"seed", "N", "of those draws (default: 0)"},
+       one_of(kCorrections.spellings, {"method", "NAME", "bh (default), by, holm or bonferroni"}),
+       {"json", "", "print a JSON object"}},
+      {"mann-whitney runs.csv --value step --group arm --alternative greater",
+       "spearman heads.csv --x D_head --y prev --control dir_frac",
+       "bootstrap heads.csv --value D_head --cluster layer",
+       "adjust tests.csv --value p --method holm"},
+      run};
 }
 
 }  // namespace qkspec::cli

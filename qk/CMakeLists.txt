@@ -1,3 +1,7 @@
-foreach(folder support options table hub checkpoint kernels eig spectra forward scan toy)
+set(folders support eig)
+if(QKSPEC_PROGRAMS)
+  list(APPEND folders options table hub checkpoint kernels spectra forward scan toy)
+endif()
+foreach(folder ${folders})
   add_subdirectory(${folder})
 endforeach()

@@ -41,8 +41,22 @@ qkspec_test(claims LIBRARIES qkspec_test_synthetic)
 qkspec_test(report LIBRARIES qkspec_test_synthetic)
 qkspec_test(cli LIBRARIES nlohmann_json::nlohmann_json)
 
+qkspec_test(faults)
+qkspec_test(limits)
+if(QKSPEC_SANITIZE)
+  target_compile_definitions(test-limits PRIVATE QKSPEC_SANITIZED)
+endif()
+
+# With a copy of tokens.cpp, so that a fuzzing build needs no kernels.
+add_library(qkspec_fuzz_targets OBJECT fuzz/targets.cpp ${PROJECT_SOURCE_DIR}/qk/scan/tokens.cpp)
+target_link_libraries(qkspec_fuzz_targets PUBLIC qkspec::checkpoint qkspec::table)
+qkspec_test(fuzz LIBRARIES qkspec_fuzz_targets)
+add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/entry.cpp)
+target_link_libraries(fuzzer PRIVATE qkspec_fuzz_targets)
+target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+
 get_property(claim_programs GLOBAL PROPERTY QKSPEC_CLAIM_PROGRAMS)
-foreach(folder claims report scan)
+foreach(folder claims faults limits report scan)
   add_dependencies(test-${folder} qkspec)
 endforeach()
 add_dependencies(test-cli qkspec bench-eigen ${claim_programs})

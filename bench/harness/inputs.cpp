@@ -32,9 +32,7 @@ std::vector<std::string> seven_models() { return labels(0, 7); }
 std::vector<std::string> rope_models() { return labels(4, 3); }
 std::vector<std::string> checkpoint_series() { return {"pythia-410m", "pythia-160m"}; }
 
-std::string Model::head_name(size_t row) const {
-  return fmt::format("{}.{}", (*this)["layer"][row], (*this)["head"][row]);
-}
+std::string Model::head_name(size_t row) const { return scan::head_name(heads, row); }
 
 bool Model::in_paper() const { return std::ranges::count(seven_models(), label) > 0; }
 

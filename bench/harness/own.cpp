@@ -6,6 +6,7 @@
 #include "bench/harness/data.hpp"
 #include "bench/harness/shelf.hpp"
 #include "bench/harness/source.hpp"
+#include "qk/scan/copies.hpp"
 #include "qk/scan/scan.hpp"
 #include "qk/scan/summary.hpp"
 #include "qk/table/cells.hpp"
@@ -74,6 +75,11 @@ class OwnTables : public Source {
     }
     for (const Path& folder : live)
       shelve(read_shelf(folder, {.name = "", .sha256 = "", .live = true}));
+    scan::CopyFinder copies;  // checkpoints that were scanned apart first meet here
+    for (const Part& part : parts_) {
+      if (part.kind == TableKind::Heads && training_step(part))
+        copies.add(part.key[0], part.key[1], part.table);
+    }
   }
 
   std::vector<std::string> model_labels() override {

@@ -124,7 +124,8 @@ void settle_live_runs(const Claim& claim, Inputs& inputs, Verdict& verdict) {
 
 std::vector<Option> Session::options() {
   return {
-      {"evidence", "KIND", "only author, own or printed; exit 3 if it is missing"},
+      one_of(kEvidence.spellings,
+             {"evidence", "KIND", "only author, own or printed; exit 3 if it is missing"}),
       {"author-tables", "DIR",
        "the author's tables (default: $QKSPEC_AUTHOR_TABLES, else a download)"},
       {"unpinned", "", "judge an author's table even if its digest differs from its pin"},

@@ -1,6 +1,7 @@
 #include "bench/harness/shelf.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <map>
 
 #include "qk/scan/summary.hpp"
@@ -15,14 +16,23 @@ namespace {
 namespace fs = std::filesystem;
 using Key = std::vector<std::string>;
 
-std::vector<Path> csv_files(const Path& folder) {
+std::string extension(const Path& path) {
+  std::string text = path.extension();
+  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return text;
+}
+
+// Names that start with a dot or ~$ are editors' locks and copies, as are hidden folders' files.
+std::vector<Path> table_files(const Path& folder) {
   std::vector<Path> paths;
-  for (const auto& entry : fs::recursive_directory_iterator(folder)) {
-    const Path& path = entry.path();
-    const bool table =
-        path.extension() == ".csv" || path.extension() == ".CSV" || path.extension() == ".tsv";
-    if (table && entry.is_regular_file() && !path.filename().string().starts_with('.'))
-      paths.push_back(path);
+  for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
+    const std::string name = entry->path().filename();
+    const std::string type = extension(name);
+    if (name.starts_with('.') || name.starts_with("~$")) {
+      entry.disable_recursion_pending();
+    } else if ((type == ".csv" || type == ".tsv" || type == ".txt") && entry->is_regular_file()) {
+      paths.push_back(entry->path());
+    }
   }
   std::sort(paths.begin(), paths.end());
   return paths;
@@ -97,10 +107,15 @@ std::vector<Part> read_shelf(const Path& folder, const InputFile& origin) {
   if (!fs::is_directory(folder))
     fail("{}: is not a folder; name the folder that holds the tables", folder.string());
   std::vector<Part> parts;
-  for (const Path& path : csv_files(folder)) {
+  for (const Path& path : table_files(folder)) {
     InputFile file = origin;
     file.name = path.lexically_relative(folder).string();
-    for (Part& part : read_parts(path, file)) parts.push_back(std::move(part));
+    try {
+      for (Part& part : read_parts(path, file)) parts.push_back(std::move(part));
+    } catch (const std::runtime_error& error) {
+      if (extension(path) != ".txt") throw;  // which spreadsheets write, but notes have too
+      warn(printable(fmt::format("skipped as not a table: {}", error.what())));
+    }
   }
   std::map<std::pair<TableKind, Key>, const Part*> seen;
   for (const Part& part : parts) {

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "qk/support/json_text.hpp"
+
 namespace qkspec::bench {
 namespace {
 
@@ -154,7 +156,7 @@ Results read_results(const Path& folder) {
     fail("{}: has no verdicts.json; run make reproduce, or name the --out of qkspec reproduce",
          folder.string());
   try {
-    const Json json = Json::parse(read_file(path));
+    const Json json = Json::parse(plain_json(read_file(path), path));
     if (json.at("format") != 1)
       fail("{}: has a later format; use the qkspec that wrote it", path.string());
     Results results{json.at("context"), {}};
@@ -162,7 +164,8 @@ Results read_results(const Path& folder) {
       results.verdicts.push_back(read_verdict(verdict));
     path = folder / "figures.json";
     results.has_figures = std::filesystem::exists(path);
-    const Json figures = results.has_figures ? Json::parse(read_file(path)) : Json::object();
+    const Json figures =
+        results.has_figures ? Json::parse(plain_json(read_file(path), path)) : Json::object();
     for (Verdict& verdict : results.verdicts) {
       for (const Json& figure : figures.value(key_of(verdict), Json::array()))
         verdict.figures.push_back(read_figure(figure));

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "bench/harness/data.hpp"
 #include "bench/report/html.hpp"
 #include "qk/table/csv.hpp"
 #include "qk/table/provenance.hpp"
@@ -88,6 +89,7 @@ std::string solver_timings(const Path& folder) {
   Path path = folder / "bench-eigen.csv";
   if (!std::filesystem::exists(path))
     path = (folder / "../reference/bench-eigen.csv").lexically_normal();
+  if (!std::filesystem::exists(path)) path = data_folder() / "bench-eigen.csv";  // once installed
   if (!std::filesystem::exists(path))
     return missing("No timings are in this folder; make bench measures them.");
   const Table table = read_csv(path);

@@ -6,6 +6,8 @@
 
 namespace qkspec::checkpoint {
 
+constexpr std::size_t kMaxIndexBytes = std::size_t{20} << 20;
+
 Archive::Archive(const Source& source) {
   for (const std::string name : {"model.safetensors", "pytorch_model.bin"}) {
     if (const auto file = source.locate(name)) {
@@ -36,7 +38,7 @@ Tensors Archive::open(const std::string& name, const Path& path) {
 
 // A shard may hold a stale copy of a tensor, so each is taken only from where the index says.
 void Archive::open_shards(const Source& source, const Path& index) {
-  const Json json = parse_object(read_file(index), index.string());
+  const Json json = parse_object(read_file(index, kMaxIndexBytes), index.string());
   const auto map = json.find("weight_map");
   if (map == json.end() || !map->is_object())
     fail("{}: has no weight_map; download it again", index.string());

@@ -7,6 +7,7 @@
 #include <bit>
 #include <charconv>
 #include <cstring>
+#include <fstream>
 
 #include "qk/checkpoint/tensor.hpp"
 #include "qk/support/error.hpp"
@@ -16,6 +17,7 @@ namespace {
 
 using std::size_t;
 
+constexpr size_t kMaxHeaderBytes = 65'535;
 constexpr size_t kMaxOrder = 4096;
 constexpr size_t kMaxValues = size_t{1} << 29;
 
@@ -71,18 +73,26 @@ Element read_element(std::string_view text, const std::string& source) {
        source, code);
 }
 
-}  // namespace
+struct Header {
+  Element element;
+  bool fortran;
+  size_t order;
+  size_t total;  // of numbers
+  size_t size;   // in bytes
+};
 
-MatrixBatch parse_npy(std::string_view bytes, const std::string& source) {
+Header read_header(std::string_view bytes, const std::string& source) {
   if (!bytes.starts_with("\x93NUMPY") || bytes.size() < 12) {
     fail("{}: is not a .npy file; write one array with numpy.save", source);
   }
   const size_t length_size = bytes[6] == 1 ? 2 : 4;
   size_t header_size = 0;
   std::memcpy(&header_size, &bytes[8], length_size);
+  if (header_size > kMaxHeaderBytes)
+    fail("{}: has a header past the limit of {} bytes; write it again with numpy.save", source,
+         kMaxHeaderBytes);
   const std::string_view header = bytes.substr(8 + length_size, header_size);
   if (header.size() < header_size) fail("{}: is cut off inside its header; copy it again", source);
-  const std::string_view data = bytes.substr(8 + length_size + header_size);
 
   const Element element = read_element(after(header, "descr"), source);
   const std::vector<size_t> shape = read_shape(after(header, "shape"));
@@ -99,6 +109,15 @@ MatrixBatch parse_npy(std::string_view bytes, const std::string& source) {
         "batch",
         source, kMaxOrder, kMaxValues);
   }
+  return {element, after(header, "fortran_order").starts_with("True"), order, total,
+          8 + length_size + header_size};
+}
+
+}  // namespace
+
+MatrixBatch parse_npy(std::string_view bytes, const std::string& source) {
+  const auto [element, fortran, order, total, header_size] = read_header(bytes, source);
+  const std::string_view data = bytes.substr(header_size);
   if (data.size() != total * element.size) {
     fail(
         "{}: has {} bytes of data where its shape needs {}; it is cut off or damaged, so save it "
@@ -106,7 +125,6 @@ MatrixBatch parse_npy(std::string_view bytes, const std::string& source) {
         source, data.size(), total * element.size);
   }
   MatrixBatch batch{order, std::vector<double>(total)};
-  const bool fortran = after(header, "fortran_order").starts_with("True");
   const size_t count = batch.count();
   for (size_t i = 0; i < total; ++i) {
     const size_t stored =
@@ -117,6 +135,13 @@ MatrixBatch parse_npy(std::string_view bytes, const std::string& source) {
 }
 
 MatrixBatch read_npy(const Path& path) {
+  // The header first, since a file past the limits may be too large to map.
+  if (std::filesystem::is_regular_file(path)) {
+    std::string start(12 + kMaxHeaderBytes, '\0');
+    const std::streamsize size =
+        std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start)).gcount();
+    if (size == std::ssize(start)) read_header(start, path.string());
+  }
   return parse_npy(MappedFile(path).bytes(), path.string());
 }
 

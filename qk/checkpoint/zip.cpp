@@ -16,6 +16,9 @@ constexpr uint64_t kSeeZip64 = 0xFFFFFFFF;
 constexpr uint64_t kStored = 0;
 constexpr uint64_t kDeflated = 8;
 constexpr uint64_t kBestDeflateRatio = 1032;
+// Weights hardly compress, but the attention masks that some families save do.
+constexpr uint64_t kMaxInflation = 16;
+constexpr uint64_t kFreeInflation = uint64_t{1} << 29;
 
 struct Entry {
   std::string name;
@@ -88,7 +91,7 @@ std::map<std::string, std::string_view> parse_zip(std::string_view bytes, const 
   const Cursor file(bytes, source);
   auto [count, directory] = find_directory(file);
   std::map<std::string, std::string_view> entries;
-  uint64_t room = bytes.size() * kBestDeflateRatio;
+  uint64_t room = bytes.size() * kMaxInflation + kFreeInflation;
   for (; count > 0; --count) {
     const Entry entry = read_entry(directory);
     Cursor local = after_signature(file.at(entry.offset), "PK\3\4");
@@ -102,7 +105,11 @@ std::map<std::string, std::string_view> parse_zip(std::string_view bytes, const 
       fail("{}: is compressed by ZIP method {}, which is not supported; save it with torch.save",
            source, entry.method);
     }
-    if (entry.size > std::min(room, packed.size() * kBestDeflateRatio) ||
+    if (entry.size > room) {
+      fail("{}: inflates past the limit of {} times its size; save it with torch.save", source,
+           kMaxInflation);
+    }
+    if (entry.size > packed.size() * kBestDeflateRatio ||
         !inflate_whole(packed, inflated.emplace_back(entry.size, '\0'))) {
       file.damaged(fmt::format("its entry '{}' does not inflate", entry.name));
     }

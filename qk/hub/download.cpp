@@ -1,6 +1,10 @@
 #include "qk/hub/download.hpp"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <cerrno>
 #include <cstdlib>
 #include <fstream>
 #include <optional>
@@ -19,13 +23,16 @@ std::uint64_t size_so_far(const Path& partial) {
   return fs::exists(partial) ? fs::file_size(partial) : 0;
 }
 
+[[noreturn]] void cannot_write(const Path& partial) {
+  fail("{}: cannot be written; free some disk space, and the download will resume",
+       partial.string());
+}
+
 Response fetch_rest(const Download& job, const Path& partial) {
   const std::uint64_t offset = size_so_far(partial);
   std::ofstream file(partial, std::ios::binary | std::ios::app);
   const auto check = [&] {
-    if (!file)
-      fail("{}: cannot be written; free some disk space, and the download will resume",
-           partial.string());
+    if (!file) cannot_write(partial);
   };
   std::optional<Progress> progress;
   const auto sink = [&](const Response& response, std::string_view bytes) {
@@ -68,6 +75,16 @@ bool matches(const Path& path, const std::string& digest) {
   return digest == (digest.size() == 64 ? sha256(file.bytes()) : git_blob_sha1(file.bytes()));
 }
 
+// To the disk first, so that a power cut cannot leave a whole name on a partial file.
+void publish(const Path& partial, const Path& target) {
+  const int descriptor = open(partial.c_str(), O_RDONLY | O_CLOEXEC);
+  const bool failed =
+      fsync(descriptor) != 0 && (errno == EIO || errno == ENOSPC || errno == EDQUOT);
+  close(descriptor);
+  if (failed) cannot_write(partial);
+  fs::rename(partial, target);
+}
+
 }  // namespace
 
 void download(const Download& job) {
@@ -80,7 +97,7 @@ void download(const Download& job) {
   // What an earlier attempt left may be the fault, so a resumed download gets a second chance.
   for (int tries = size_so_far(partial) > 0 ? 2 : 1; tries > 0; --tries) {
     fetch_whole(job, partial);
-    if (matches(partial, job.digest)) return fs::rename(partial, job.target);
+    if (matches(partial, job.digest)) return publish(partial, job.target);
     fs::remove(partial);
   }
   fail(

@@ -137,10 +137,10 @@ Path Repository::store(const std::string& file, const Response& head) {
   Path link = snapshot(file);
   if (cached(file)) return link;
   const bool apart = in_passing && !fs::exists(folder_ / "blobs" / digest);
+  if (apart) hold_passing_folder();
   Path blob = (apart ? passing_folder() : folder_ / "blobs") / digest;
   try {
-    download({url(file), token_, digest, name_ + "/" + file, blob,
-              folder_.parent_path() / ".locks" / folder_.filename() / (digest + ".lock")});
+    download({url(file), token_, digest, name_ + "/" + file, blob, lock_file(digest)});
   } catch (const Unavailable& error) {
     throw Unavailable(std::string(error.what()) + "; run the command again to resume");
   }
@@ -152,10 +152,22 @@ Path Repository::store(const std::string& file, const Response& head) {
   return fs::exists(link) ? link : blob;  // some file systems have no links
 }
 
-void Repository::release() const {
-  std::error_code in_use;
-  fs::remove_all(passing_folder(), in_use);
-  fs::remove(passing_folder().parent_path(), in_use);
+Path Repository::lock_file(const std::string& name) const {
+  return folder_.parent_path() / ".locks" / folder_.filename() / (name + ".lock");
+}
+
+void Repository::hold_passing_folder() {
+  if (!passing_lock_)
+    passing_lock_.emplace(lock_file("passing-" + commit_), name_ + " at " + revision_);
+}
+
+void Repository::release() {
+  if (in_passing && fs::exists(passing_folder())) {
+    hold_passing_folder();
+    std::error_code in_use;
+    fs::remove_all(passing_folder(), in_use);
+  }
+  passing_lock_.reset();
 }
 
 void Repository::refuse(const Response& head) const {

@@ -19,8 +19,9 @@ class Repository {
   std::optional<Path> fetch(const std::string& file);
 
   /// From now on, files that the cache lacks are kept apart from it, and only until release().
+  /// Another process that wants them waits until then.
   bool in_passing = false;
-  void release() const;
+  void release();
 
   /// Known once a file has been fetched.
   [[nodiscard]] const std::string& commit() const { return commit_; }
@@ -32,6 +33,8 @@ class Repository {
   [[nodiscard]] Path absence_marker(const std::string& file) const;
   [[nodiscard]] bool cached(const std::string& file) const;
   std::optional<Path> from_cache(const std::string& file, const std::string& why);
+  void hold_passing_folder();
+  [[nodiscard]] Path lock_file(const std::string& name) const;
   Path store(const std::string& file, const Response& head);
   [[noreturn]] void refuse(const Response& head) const;
 
@@ -40,6 +43,7 @@ class Repository {
   std::string commit_;
   std::string token_;
   Path folder_;
+  std::optional<FileLock> passing_lock_;
 };
 
 /// Whether `name` has the form owner/model, or model alone.

@@ -1,1 +1,2 @@
-qkspec_library(options SOURCES arguments.cpp PUBLIC qkspec::support PRIVATE Boost::program_options)
+qkspec_library(options SOURCES arguments.cpp describe.cpp
+               PUBLIC qkspec::support PRIVATE Boost::program_options)

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <sstream>
 
+#include "qk/support/build_info.hpp"
 #include "qk/support/error.hpp"
 #include "qk/support/parallel.hpp"
 
@@ -16,8 +17,7 @@ namespace po = boost::program_options;
 constexpr std::uint64_t kMaxThreads = 1024;
 
 po::options_description describe(std::vector<Option> options) {
-  options.push_back({"threads", "N", "threads to use (default: all); never changes a result"});
-  options.push_back({"help,h", "", "show this help"});
+  for (const Option& option : common_options()) options.push_back(option);
   po::options_description description("Options", 100, 60);
   for (const Option& option : options) {
     const char* name = option.name.c_str();
@@ -29,11 +29,6 @@ po::options_description describe(std::vector<Option> options) {
     }
   }
   return description;
-}
-
-std::string usage(const Command& command) {
-  return fmt::format("{}{}{} [options]", command.name, command.operands.empty() ? "" : " ",
-                     command.operands);
 }
 
 Arguments parse(const Command& command, const po::options_description& description,
@@ -60,6 +55,19 @@ Arguments parse(const Command& command, const po::options_description& descripti
 }
 
 }  // namespace
+
+std::vector<Option> common_options() {
+  return {{"threads", "N", "threads to use (default: all); never changes a result"},
+          {"version", "", "show the version and the commit"},
+          {"help,h", "", "show this help"}};
+}
+
+std::string usage(const Command& command) {
+  return fmt::format("{}{}{} [options]", command.name, command.operands.empty() ? "" : " ",
+                     command.operands);
+}
+
+std::string version_line() { return fmt::format("qkspec {} ({})\n", version(), commit()); }
 
 std::vector<std::string> Arguments::all(const std::string& name) const {
   return has(name) ? values.at(name) : std::vector<std::string>{};
@@ -97,6 +105,10 @@ std::optional<Path> Arguments::output() const {
 int run_command(const Command& command, const std::vector<std::string>& words) {
   const po::options_description description = describe(command.options);
   const Arguments arguments = parse(command, description, words);
+  if (arguments.has("version")) {
+    print(version_line());
+    return 0;
+  }
   if (arguments.has("help")) {
     std::ostringstream help;
     help << "Usage: " << usage(command) << "\n\n" << command.summary << "\n\n" << description;

@@ -17,7 +17,17 @@ struct Option {
   std::string value;  // as help shows it; empty for a switch
   std::string help;
   bool repeats = false;
+  std::vector<std::string> choices{};  // for the shell to complete
 };
+
+/// `option`, with the values that it can take.
+Option one_of(const auto& choices, Option option) {
+  for (const auto& choice : choices) option.choices.emplace_back(choice);
+  return option;
+}
+
+/// The options that every command has.
+std::vector<Option> common_options();
 
 class Arguments {
  public:
@@ -46,7 +56,12 @@ struct Command {
   std::function<int(const Arguments&)> run;
 };
 
-/// Parses, applies --threads and --help, and runs the command. Returns the exit status.
+/// "qkspec eig FILE.npy [options]".
+std::string usage(const Command& command);
+/// What --version prints.
+std::string version_line();
+
+/// Parses, applies the common options, and runs the command. Returns the exit status.
 int run_command(const Command& command, const std::vector<std::string>& words);
 
 /// Writes to standard output, and fails if it cannot.

@@ -1,10 +1,9 @@
 #include "qk/scan/scan.hpp"
 
-#include <algorithm>
-
 #include "qk/eig/backends.hpp"
 #include "qk/scan/behaviour.hpp"
 #include "qk/scan/checkpoints.hpp"
+#include "qk/scan/copies.hpp"
 #include "qk/scan/weights.hpp"
 #include "qk/support/progress.hpp"
 #include "qk/table/provenance.hpp"
@@ -68,20 +67,6 @@ std::vector<Table> measure(const Source& source, const ScanOptions& options, boo
   return tables;
 }
 
-// Some published series serve one checkpoint under many names. A first step leaves the weights as
-// they were, since its learning rate is 0.
-void warn_of_copies(const std::vector<Source>& sources,
-                    const std::vector<std::vector<double>>& radii) {
-  const Source& last = sources[radii.size() - 1];
-  for (std::size_t i = 0; i + 1 < radii.size(); ++i) {
-    const bool first_step = std::min(sources[i].revision, last.revision) == "step0" &&
-                            std::max(sources[i].revision, last.revision) == "step1";
-    if (sources[i].name != last.name || radii[i] != radii.back() || first_step) continue;
-    warn(fmt::format("{}: {} has the same heads as {}; one of them may be a mislabelled copy",
-                     last.name, last.revision, sources[i].revision));
-  }
-}
-
 // The main table goes last, so that it never stands beside an older scan's long tables.
 void save(const Path& output, const Scan& scan, const Row& facts) {
   for (const auto& [name, table] : {std::pair{".composition.csv", &scan.composition},
@@ -111,7 +96,7 @@ Scan run_scan(const ScanOptions& options, const std::optional<Path>& output) {
   }
   const bool series = sources.size() > 1 && sources[0].name == sources[1].name;
   Scan all;
-  std::vector<std::vector<double>> radii;
+  CopyFinder copies;
   for (const Source& source : sources) {
     const auto compute = [&] { return measure(source, options, series, journal); };
     // A finished checkpoint of a series is kept whole, so that it is not downloaded again.
@@ -130,8 +115,7 @@ Scan run_scan(const ScanOptions& options, const std::optional<Path>& output) {
     append_labelled(all.composition, identity, tables.at(1));
     append_labelled(all.eigenvalues, identity, tables.at(2));
     append_labelled(all.kernels, identity, tables.at(3));
-    radii.push_back(tables[0].numbers("spectral_radius"));
-    warn_of_copies(sources, radii);
+    copies.add(source.name, source.revision, tables[0]);
   }
   if (!output) return all;
   save(*output, all, provenance("scan", sources, flags(options), watch.seconds()));

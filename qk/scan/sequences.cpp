@@ -3,15 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <random>
 
 #include "qk/forward/sample.hpp"
 #include "qk/forward/transformer.hpp"
 #include "qk/support/digest.hpp"
 #include "qk/support/progress.hpp"
-#include "qk/table/cells.hpp"
-#include "qk/table/encoding.hpp"
 
 namespace qkspec::scan {
 namespace {
@@ -24,35 +21,6 @@ using std::size_t;
 constexpr size_t kHalf = 64;
 constexpr size_t kSamples = 32;
 constexpr size_t kSampleLength = 128;
-
-struct Line {
-  Sequence tokens;
-  std::string_view stray;  // the first word that is not a token id
-};
-
-Line parse_line(std::string_view text) {
-  constexpr std::string_view kBetween = " \t,;|[]\"";
-  Line line;
-  for (size_t at = 0; (at = text.find_first_not_of(kBetween, at)) != std::string_view::npos;) {
-    const std::string_view word = text.substr(at, text.find_first_of(kBetween, at) - at);
-    at += word.size();
-    if (is_missing(trim(word))) continue;  // the end of a short row
-    const double id = parse_number(trim(word), '.').value_or(-1);
-    const bool decimals = word.find('.') != std::string_view::npos && !word.ends_with(".0");
-    if (id < 0 || id > UINT32_MAX || id != std::floor(id) || decimals) return {line.tokens, word};
-    line.tokens.push_back(static_cast<Token>(id));
-    if (line.tokens.size() > kMaxLength + 1) break;
-  }
-  return line;
-}
-
-// As pandas names columns.
-bool counts_from_zero(const Sequence& tokens) {
-  for (size_t i = 0; i < tokens.size(); ++i) {
-    if (tokens[i] != i) return false;
-  }
-  return true;
-}
 
 Token first_token(const Model& model, const char* option) {
   const auto token = model.architecture.first_token;
@@ -102,40 +70,6 @@ void check_probes(const Sequences& sequences, const std::string& source) {
 }
 
 }  // namespace
-
-Sequences parse_tokens(std::string_view bytes, const std::string& source) {
-  const std::string text = decode_text(bytes, source);
-  Sequences sequences;
-  bool indexed = false;  // a header that starts with an empty cell stands over an index column
-  for (size_t at = 0, number = 1; at < text.size(); ++number) {
-    const std::string_view raw =
-        std::string_view(text).substr(at, text.find_first_of("\r\n", at) - at);
-    at += raw.size();
-    at += text.compare(at, 2, "\r\n") == 0 ? 2 : 1;
-    Line line = parse_line(raw);
-    if (trim(raw).starts_with('#') || (line.tokens.empty() && line.stray.empty())) continue;
-    const bool numbered = line.stray.empty() && counts_from_zero(line.tokens) &&
-                          raw.find_first_of(",;\t") != std::string_view::npos;
-    if (sequences.empty() && (numbered || (!line.stray.empty() && line.tokens.size() < 2))) {
-      warn(fmt::format("{}: line {} is taken for a heading", source, number));
-      indexed = raw.find_first_of(",;\t") == 0 || raw.starts_with("\"\"");
-      continue;
-    }
-    if (!line.stray.empty()) {
-      fail("{}: line {} has '{}', which is not a token id; write whole numbers, a sequence a line",
-           source, number, line.stray.substr(0, 40));
-    }
-    if (indexed) line.tokens.erase(line.tokens.begin());
-    if (line.tokens.size() > kMaxLength || sequences.size() == kMaxSequences) {
-      fail("{}: line {} is past the limit of {} sequences of {} tokens; shorten the file", source,
-           number, kMaxSequences, kMaxLength);
-    }
-    if (!line.tokens.empty()) sequences.push_back(std::move(line.tokens));
-  }
-  if (sequences.empty())
-    fail("{}: has no token ids; write whole numbers, a sequence a line", source);
-  return sequences;
-}
 
 Sequences probe_sequences(const Model& model, const Text& text, size_t usual) {
   if (text.file) {

@@ -37,10 +37,6 @@ std::vector<size_t> top_rows(const Table& table, const std::string& column) {
   return rows;
 }
 
-std::string head_name(const Table& table, size_t row) {
-  return table.text("layer", row) + '.' + table.text("head", row);
-}
-
 std::string top_heads(const Table& heads, const char* title, const char* behaviour) {
   std::vector<std::string> measures{"D_head"};
   if (heads.text("positions", 0) == "rope") measures.emplace_back("rope_imag_frac");
@@ -76,6 +72,10 @@ std::string fingerprint(const Table& heads) {
 }
 
 }  // namespace
+
+std::string head_name(const Table& table, size_t row) {
+  return fmt::format("{}.{}", table.numbers("layer")[row], table.numbers("head")[row]);
+}
 
 std::vector<size_t> ranked_by(const std::vector<double>& values) {
   std::vector<size_t> rows(values.size());

@@ -5,6 +5,9 @@
 
 namespace qkspec::scan {
 
+/// Such as "5.2".
+std::string head_name(const Table& table, std::size_t row);
+
 /// Rows from the highest value down; ties keep their order, and missing values come last.
 std::vector<std::size_t> ranked_by(const std::vector<double>& values);
 /// Ascending rank, ties averaged, over the number of values that are not missing.

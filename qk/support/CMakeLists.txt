@@ -1,5 +1,6 @@
 qkspec_library(support
-  SOURCES build_info.cpp digest.cpp error.cpp files.cpp parallel.cpp positions.cpp progress.cpp
+  SOURCES build_info.cpp digest.cpp error.cpp files.cpp interrupt.cpp json_text.cpp parallel.cpp
+          positions.cpp progress.cpp
   PUBLIC fmt::fmt
   PRIVATE OpenMP::OpenMP_CXX OpenSSL::Crypto)
 

@@ -1,6 +1,7 @@
 #include "qk/support/error.hpp"
 
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 #include <new>
 #include <string>
@@ -14,6 +15,7 @@ std::string printable(std::string text) {
 }
 
 int run_main(const std::function<int()>& body) noexcept {
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));  // a write past a size limit then fails by name
   try {
     return body();
   } catch (const std::bad_alloc&) {

@@ -10,9 +10,11 @@
 #include <cerrno>
 #include <cstdio>
 #include <memory>
+#include <optional>
 #include <system_error>
 
 #include "qk/support/error.hpp"
+#include "qk/support/interrupt.hpp"
 
 namespace qkspec {
 namespace {
@@ -64,6 +66,7 @@ std::string read_file(const Path& path, std::size_t limit) {
   const std::size_t size = fs::file_size(path, unknown_size);
   bool too_large = !unknown_size && size > limit;
   std::string bytes;
+  if (!unknown_size && !too_large) bytes.reserve(size);
   std::array<char, 65536> chunk{};
   while (!too_large) {
     const std::size_t count = std::fread(chunk.data(), 1, chunk.size(), file.get());
@@ -87,6 +90,8 @@ void write_file(const Path& path, std::string_view bytes) {
   std::error_code ignored;
   const Path target = !direct && fs::is_symlink(path, ignored) ? fs::weakly_canonical(path) : path;
   const Path written = direct ? path : temporary_name(target);
+  std::optional<DeferredStop> no_litter;
+  if (!direct) no_litter.emplace();
   const File file(std::fopen(written.c_str(), "wb"));
   if (file && std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() &&
       std::fflush(file.get()) == 0 &&
@@ -102,6 +107,7 @@ void write_file(const Path& path, std::string_view bytes) {
 void require_writable(const Path& path) {
   make_parent(path);
   if (is_stream(path)) return;
+  const DeferredStop no_litter;
   const Path probe = temporary_name(path);
   if (!File(std::fopen(probe.c_str(), "wb"))) cannot_write(path, last_error());
   fs::remove(probe);

@@ -16,6 +16,7 @@ constexpr size_t kMaxBytes = size_t{1} << 28;
 constexpr size_t kMaxCells = 10'000'000;
 constexpr size_t kMaxColumns = 10'000;
 constexpr size_t kSampleRecords = 60;
+constexpr size_t kSampleBytes = size_t{1} << 22;
 constexpr std::string_view kDelimiters = "\t;,|";
 
 bool could_be_formula(std::string_view text) {
@@ -56,6 +57,24 @@ class Splitter {
       skip('\n');
       ++line_;
       if (record.filled() > 0) return true;
+    }
+    return false;
+  }
+
+  // Whether more than `most` records are left that hold data; found without building them.
+  [[nodiscard]] bool has_more_than(size_t most) const {
+    if (rest_.size() <= most) return false;
+    size_t records = 0;
+    bool quoted = false;
+    char first = 0;  // of the record's characters from '#' up, but for the delimiter
+    for (const char c : rest_) {
+      quoted ^= c == '"';
+      if (!quoted && (c == '\n' || c == '\r')) {
+        first = 0;
+      } else if (first == 0 && c >= '#' && c != ends_[0]) {
+        first = c;
+        if (c != '#' && ++records > most) return true;
+      }
     }
     return false;
   }
@@ -130,6 +149,7 @@ Layout try_delimiter(std::string_view text, char delimiter) {
 }
 
 Layout find_layout(std::string_view text) {
+  text = text.substr(0, kSampleBytes);
   // One column: no delimiter splits it, so a comma can only be a decimal mark.
   Layout best = try_delimiter(text, '\n');
   best.score = 0;
@@ -139,6 +159,11 @@ Layout find_layout(std::string_view text) {
   }
   if (best.score == 0) best.delimiter = ';';
   return best;
+}
+
+[[noreturn]] void refuse_cells(const std::string& source) {
+  fail("{}: has more than the limit of {} cells; keep only the columns you need", source,
+       kMaxCells);
 }
 
 std::string quote(std::string text, bool is_text) {
@@ -162,6 +187,7 @@ Table parse_csv(std::string_view bytes, const std::string& source) {
   if (header.cells.size() > kMaxColumns) {
     fail("{}: has more than the limit of {} columns; remove some", source, kMaxColumns);
   }
+  if (splitter.has_more_than(kMaxCells / header.cells.size())) refuse_cells(source);
 
   std::vector<Column> columns;
   for (const std::string& name : header.cells) columns.push_back({name, {}, {}, ""});
@@ -189,10 +215,7 @@ Table parse_csv(std::string_view bytes, const std::string& source) {
           "again if it is cut off",
           source, record.line, record.cells.size(), header.extent());
     }
-    if ((lines.size() + 1) * columns.size() > kMaxCells) {
-      fail("{}: has more than the limit of {} cells; keep only the columns you need", source,
-           kMaxCells);
-    }
+    if ((lines.size() + 1) * columns.size() > kMaxCells) refuse_cells(source);
     record.cells.resize(columns.size());
     for (size_t i = 0; i < columns.size(); ++i)
       columns[i].texts.push_back(std::move(record.cells[i]));

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <functional>
+#include <numeric>
 #include <optional>
 
 #include "qk/support/error.hpp"
@@ -16,6 +18,7 @@ std::optional<std::string> convert(std::string_view bytes, const char* encoding)
   iconv_t converter = iconv_open("UTF-8", encoding);
   if (reinterpret_cast<std::intptr_t>(converter) == -1) return std::nullopt;
   std::string text;
+  text.reserve(bytes.size());
   std::array<char, 16384> chunk{};
   char* from = const_cast<char*>(bytes.data());  // iconv only reads it
   std::size_t left = bytes.size();
@@ -41,6 +44,8 @@ std::string decode_text(std::string_view bytes, const std::string& source) {
     text = convert(bytes, "UTF-16BE");
   } else if (bytes.starts_with("\xFF\xFE") || (bytes.size() > 1 && bytes[1] == '\0')) {
     text = convert(bytes, "UTF-16LE");
+  } else if (std::reduce(bytes.begin(), bytes.end(), 0, std::bit_or<>()) >> 7 == 0) {
+    text = bytes;  // ASCII
   } else {
     text = convert(bytes, "UTF-8");
     if (!text) text = convert(bytes, "WINDOWS-1252");

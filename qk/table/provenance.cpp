@@ -8,6 +8,8 @@
 #include "qk/support/build_info.hpp"
 #include "qk/support/digest.hpp"
 #include "qk/support/error.hpp"
+#include "qk/support/interrupt.hpp"
+#include "qk/support/json_text.hpp"
 #include "qk/table/csv.hpp"
 
 namespace qkspec {
@@ -26,6 +28,8 @@ std::string today() {
 
 void save_table(const Path& path, const Table& table, const Row& facts) {
   const std::string csv = to_csv(table);
+  std::optional<DeferredStop> both;
+  if (!std::filesystem::is_other(path)) both.emplace();
   write_file(path, csv);
   if (!std::filesystem::is_regular_file(path)) return;  // a pipe has nothing beside it
   Json json{{"format", 1},          {"program", "qkspec " + version()},
@@ -49,7 +53,8 @@ void save_table(const Path& path, const Table& table, const Row& facts) {
 std::optional<Table> read_provenance(const Path& path) {
   const Path beside = with_suffix(path, ".json");
   if (!std::filesystem::exists(beside)) return std::nullopt;
-  const Json json = Json::parse(read_file(beside, std::size_t{1} << 20), nullptr, false);
+  const Json json =
+      Json::parse(plain_json(read_file(beside, std::size_t{1} << 20), beside), nullptr, false);
   if (!json.is_object()) {
     fail("{}: is not a JSON object; delete it, or measure the table again", beside.string());
   }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "qk/kernels/machine.hpp"
+#include "qk/support/interrupt.hpp"
 #include "qk/support/progress.hpp"
 #include "qk/table/provenance.hpp"
 #include "qk/toy/evaluate.hpp"
@@ -111,6 +112,13 @@ class Run {
     if (state_.instruction_sets.find(set) == std::string::npos) {
       state_.instruction_sets += (state_.instruction_sets.empty() ? "" : ", ") + set;
     }
+    const DeferredStop until_saved;
+    take_steps();
+    if (state_path_ && DeferredStop::requested())
+      fmt::print(stderr, "stopped {} at step {}; the same command resumes it\n", label(), step());
+  }
+
+  void take_steps() {
     Progress progress(label(), static_cast<double>(last_step()), static_cast<double>(step()));
     Stopwatch since_save;
     for (size_t last = last_step(); step() < last;) {
@@ -125,10 +133,12 @@ class Run {
           1, fmt::format("step {}, ce_pred {:.2f}{}", step(), state_.rows.numbers("ce_pred").back(),
                          may_end_early ? "; ends early on formation" : ""));
       state_.finished = step() == last;
-      if (state_.finished || since_save.seconds() >= options_.seconds_between_saves) {
+      const bool stopped = DeferredStop::requested();
+      if (state_.finished || stopped || since_save.seconds() >= options_.seconds_between_saves) {
         state_.seconds += std::exchange(since_save, {}).seconds();
         save();
       }
+      if (stopped) return;
     }
   }
 

@@ -1,5 +1,6 @@
 // The programs, as outside scripts call them.
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "qk/table/csv.hpp"
 #include "tests/support/catch.hpp"
@@ -97,6 +98,55 @@ TEST_CASE_METHOD(Bare, "bad usage is one line and exit 2") {
   CHECK_HAS(qkspec({"train", "--help"}).out, "--stop-after-formation");
 }
 
+TEST_CASE_METHOD(Bare, "help, the man page and completion know every command and option") {
+  const std::string page = qkspec({"manual"}).out;
+  const std::string script = file("qkspec.bash", qkspec({"completion"}).out);
+  const auto completed = [&](Words words) {
+    words.insert(words.begin(), "qkspec");
+    const Words bash{
+        "bash", "-c",
+        R"(source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _qkspec; echo "${COMPREPLY[*]}")",
+        script};
+    return run_under({.wrapper = bash}, words).out;
+  };
+  for (const std::string command :
+       {"reproduce", "scan", "ablate", "train", "eig", "stats", "report"}) {
+    CHECK_HAS(qkspec({"--help"}).out, "  qkspec " + command);
+    CHECK_HAS(page, ".SS " + command);
+    CHECK_HAS(completed({""}), command);
+    const std::string help = qkspec({"help", command}).out;
+    CHECK_HAS(help, "Examples:\n  qkspec " + command);
+    std::istringstream options(completed({command, "--"}));
+    for (std::string option; options >> option;) CHECK_HAS(help, option);
+  }
+  CHECK_HAS(page, R"(\fB\-\-stop\-after\-formation\fR \fIN\fR)");
+  CHECK(completed({"train", "--penalty", "p"}) == "placebo\n");
+  CHECK(completed({"train", "--pos"}) == "--positions\n");
+  CHECK(completed({"reproduce", "--claim", "=", "phase-c"}) == "phase-channel\n");
+  CHECK(completed({"stats", "pe"}) == "permutation pearson\n");
+  CHECK_HAS(qkspec({"--version"}).out, "qkspec 0.");
+  CHECK(run({"claim-clustering", "--version"}).out == qkspec({"--version"}).out);
+}
+
+TEST_CASE_METHOD(Bare, "own tables are found as spreadsheets save them, among other files") {
+  const std::string table = read_file(source_path("data/record/runs/rope_imag_seed0.csv"));
+  std::string unicode = "\xFF\xFE";
+  for (const char c : table) unicode += {c == ',' ? '\t' : c == '.' ? ',' : c, '\0'};
+  const std::string name = GENERATE("Run.TXT", "run.Tsv");
+  write_file(scratch / "own" / name, unicode);
+  for (const char* other : {"notes.txt", "~$run.csv", ".ipynb_checkpoints/run.csv"})
+    write_file(scratch / "own" / other, "\"not a table");
+  const auto judged = [&](Words more) {
+    more.insert(more.begin(),
+                {"reproduce", "--claim", "rerouting", "--evidence", "own", "--out", out});
+    CHECK(qkspec(more).status == 0);
+    return Json::parse(read_file(out + "/verdicts.json"))["verdicts"][0];
+  };
+  const Json theirs = judged({"--own-tables", scratch / "own"});
+  CHECK_HAS(theirs["inputs"].dump(), name);
+  CHECK(theirs["checks"] == judged({})["checks"]);
+}
+
 TEST_CASE_METHOD(Bare, "each claim is a benchmark with its verdict in the label") {
   REQUIRE(qkspec({"reproduce", "--out", out, "--evidence", "own"}).status != 2);
   const Json verdicts = Json::parse(read_file(out + "/verdicts.json"))["verdicts"];
@@ -144,6 +194,10 @@ TEST_CASE_METHOD(Bare, "qkspec stats") {
             .numbers("q")
             .back() == 0.06);
 
+  CHECK_HAS(
+      qkspec({"stats", "bootstrap", file("t.csv", "id,v\na,1\nb,2\nTotal,3\n"), "--value", "v"})
+          .err,
+      "its last row, 'total', is counted as data");
   check_refused({"stats", "mann-whitney", groups, "--value", "x", "--group", "g"},
                 "g.csv: has no column 'x'");
   check_refused({"stats", "mann-whitney", groups, "--value", "w", "--group", "w"}, "has 9 groups");

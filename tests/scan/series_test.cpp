@@ -114,6 +114,10 @@ TEST_CASE_METHOD(History, "a series that fails resumes without downloading again
 TEST_CASE_METHOD(History, "a checkpoint that is a copy of another is named") {
   weights["step1000"] = weights["step0"];
   CHECK_HAS(scan().err, "step1000 has the same heads as step0");
+  CHECK_HAS(run({"qkspec", "reproduce", "--claim", "co-emergence", "--evidence", "own",
+                 "--own-tables", scratch / "own", "--preview"})
+                .err,
+            "step1000 has the same heads as step0");
 }
 
 TEST_CASE("a sweep or a scan that is killed resumes to the same table") {

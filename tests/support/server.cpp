@@ -69,6 +69,9 @@ void Server::serve(int connection) {
   requests_.push_back(request);
   const std::string response = handler_(request);
   send(connection, response.data(), response.size(), MSG_NOSIGNAL);
+  if (!stall.exchange(false)) return;
+  for (char c = 0; read(connection, &c, 1) == 1;) {
+  }
 }
 
 std::vector<HttpRequest> Server::requests() {

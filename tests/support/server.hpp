@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <mutex>
 #include <string>
@@ -33,6 +34,8 @@ class Server {
 
   std::vector<HttpRequest> requests();
   std::string url;
+  /// If set, the next answer leaves its connection open, until the client gives up.
+  std::atomic<bool> stall = false;
 
  private:
   void serve(int connection);

@@ -5,7 +5,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <cstdlib>
 #include <thread>
 
@@ -72,12 +71,13 @@ std::optional<Path> author_tables(const std::string& what) {
   return std::nullopt;
 }
 
-Outcome run(const std::vector<std::string>& words, const std::function<bool()>& kill_when) {
+Outcome run_under(const Conditions& conditions, const std::vector<std::string>& words) {
   const Scratch scratch;
-  const Path program = Path(QKSPEC_BIN_DIR) / words.at(0);
-  std::vector<char*> argv{const_cast<char*>(program.c_str())};
-  for (std::size_t i = 1; i < words.size(); ++i)
-    argv.push_back(const_cast<char*>(words[i].c_str()));
+  std::vector<std::string> command = conditions.wrapper;
+  command.push_back(Path(QKSPEC_BIN_DIR) / words.at(0));
+  command.insert(command.end(), words.begin() + 1, words.end());
+  std::vector<char*> argv(command.size());
+  for (std::size_t i = 0; i < command.size(); ++i) argv[i] = command[i].data();
   argv.push_back(nullptr);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -85,17 +85,25 @@ Outcome run(const std::vector<std::string>& words, const std::function<bool()>& 
                                    0600);
   posix_spawn_file_actions_addopen(&actions, 2, (scratch / "err").c_str(), O_WRONLY | O_CREAT,
                                    0600);
+  if (conditions.signal == SIGINT)
+    static_cast<void>(std::signal(SIGINT, SIG_DFL));  // background jobs ignore it
   pid_t child = 0;
-  const int error = posix_spawn(&child, program.c_str(), &actions, nullptr, argv.data(), environ);
+  const int error = posix_spawnp(&child, argv[0], &actions, nullptr, argv.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) fail("{}: cannot be started; build it first", program.string());
+  if (error != 0) fail("{}: cannot be started; build or install it first", argv[0]);
   int status = 0;
-  while (waitpid(child, &status, kill_when ? WNOHANG : 0) == 0) {
-    if (kill_when()) kill(child, SIGKILL);
+  while (waitpid(child, &status, conditions.stop_when ? WNOHANG : 0) == 0) {
+    if (conditions.stop_when(read_file(scratch / "err"))) kill(child, conditions.signal);
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
   }
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status), read_file(scratch / "out"),
           read_file(scratch / "err")};
+}
+
+Outcome run(const std::vector<std::string>& words, const std::function<bool()>& kill_when) {
+  Conditions conditions;
+  if (kill_when) conditions.stop_when = [&](const std::string&) { return kill_when(); };
+  return run_under(conditions, words);
 }
 
 }  // namespace qkspec::test

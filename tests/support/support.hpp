@@ -1,5 +1,6 @@
 #pragma once
 
+#include <csignal>
 #include <functional>
 #include <optional>
 #include <string>
@@ -48,7 +49,17 @@ struct Outcome {
   std::string out;
   std::string err;
 };
-/// Runs one of the project's programs. It is killed with SIGKILL once `kill_when` is true.
+
+struct Conditions {
+  std::vector<std::string> wrapper{};  // a command that runs the program, such as prlimit
+  /// Asked again and again, with standard error so far. Once it is true, `signal` is sent.
+  std::function<bool(const std::string&)> stop_when{};
+  int signal = SIGKILL;
+};
+
+/// Runs one of the project's programs.
+Outcome run_under(const Conditions& conditions, const std::vector<std::string>& words);
+/// Likewise. It is killed with SIGKILL once `kill_when` is true.
 Outcome run(const std::vector<std::string>& words, const std::function<bool()>& kill_when = {});
 
 }  // namespace qkspec::test

@@ -5,7 +5,7 @@ namespace qkspec::checkpoint::families {
 Architecture bloom(const Config& config) {
   return {.width = config.size(config.first_of({"n_embed", "hidden_size"})),
           .heads = config.size(config.first_of({"num_attention_heads", "n_head"})),
-          .layers = config.size(config.first_of({"num_hidden_layers", "n_layer"})),
+          .layers = layer_count(config, config.first_of({"num_hidden_layers", "n_layer"})),
           .positions = Positions::Alibi,
           .epsilon = config.number("layer_norm_epsilon", 1e-5),
           .residual = config.flag("apply_residual_connection_post_layernorm", false)

@@ -7,6 +7,9 @@
 namespace qkspec::checkpoint::families {
 namespace {
 
+constexpr std::size_t kMaxLayers = 1024;
+constexpr std::size_t kMaxHeadWidth = 4096;
+
 // Llama 3.1 slows the long wavelengths by `factor`, keeps the short ones, and blends between.
 double llama3_frequency(double frequency, const Config& config, const std::string& group) {
   const double low = config.number(group + "low_freq_factor");
@@ -19,11 +22,22 @@ double llama3_frequency(double frequency, const Config& config, const std::strin
 
 }  // namespace
 
+std::size_t layer_count(const Config& config, const std::string& key) {
+  if (config.size(key) > kMaxLayers)
+    fail("{}: '{}' is past the limit of {} layers; mend the config", config.source(), key,
+         kMaxLayers);
+  return config.size(key);
+}
+
 std::size_t head_width(const Config& config, const Architecture& a) {
   if (a.head_width == 0 && a.width % a.heads != 0)
     fail("{}: {} heads do not divide the width {}; mend the config", config.source(), a.heads,
          a.width);
-  return a.head_width != 0 ? a.head_width : a.width / a.heads;
+  const std::size_t width = a.head_width != 0 ? a.head_width : a.width / a.heads;
+  if (width > kMaxHeadWidth)
+    fail("{}: a head is wider than the limit of {}; mend the config", config.source(),
+         kMaxHeadWidth);
+  return width;
 }
 
 Activation activation(const Config& config, const std::string& key, const std::string& otherwise) {

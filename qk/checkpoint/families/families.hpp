@@ -27,6 +27,9 @@ struct LlamaDefaults {
 };
 Architecture llama_like(const Config& config, LlamaDefaults defaults);
 
+/// The value of `key`, within the limit on layers.
+std::size_t layer_count(const Config& config, const std::string& key);
+
 /// Its own head width, or else width/heads.
 std::size_t head_width(const Config& config, const Architecture& a);
 

@@ -24,7 +24,7 @@ std::vector<std::string> attention_kinds(const Config& config, std::size_t layer
 Architecture gpt_neo(const Config& config) {
   Architecture a{.width = config.size("hidden_size"),
                  .heads = config.size("num_heads"),
-                 .layers = config.size("num_layers"),
+                 .layers = layer_count(config, "num_layers"),
                  .mlp_width = config.size("intermediate_size", 0),
                  .epsilon = config.number("layer_norm_epsilon", 1e-5),
                  .activation = activation(config, "activation_function", "gelu_new"),

@@ -5,7 +5,7 @@ namespace qkspec::checkpoint::families {
 Architecture gpt_neox(const Config& config) {
   Architecture a{.width = config.size("hidden_size"),
                  .heads = config.size("num_attention_heads"),
-                 .layers = config.size("num_hidden_layers"),
+                 .layers = layer_count(config, "num_hidden_layers"),
                  .mlp_width = config.size("intermediate_size", 0),
                  .epsilon = config.number("layer_norm_eps", 1e-5),
                  .activation = activation(config, "hidden_act", "gelu"),

@@ -5,7 +5,7 @@ namespace qkspec::checkpoint::families {
 Architecture gptj(const Config& config) {
   Architecture a{.width = config.size("n_embd"),
                  .heads = config.size("n_head"),
-                 .layers = config.size("n_layer"),
+                 .layers = layer_count(config, "n_layer"),
                  .mlp_width = config.size("n_inner", 0),
                  .rotary = {.interleaved = true},
                  .epsilon = config.number("layer_norm_epsilon", 1e-5),

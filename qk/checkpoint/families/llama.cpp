@@ -5,7 +5,7 @@ namespace qkspec::checkpoint::families {
 Architecture llama_like(const Config& config, LlamaDefaults defaults) {
   Architecture a{.width = config.size("hidden_size"),
                  .heads = config.size("num_attention_heads"),
-                 .layers = config.size("num_hidden_layers"),
+                 .layers = layer_count(config, "num_hidden_layers"),
                  .key_heads = config.is_null("num_key_value_heads")
                                   ? 0
                                   : config.size("num_key_value_heads", defaults.key_heads),

@@ -11,7 +11,7 @@ Architecture opt(const Config& config) {
   refuse_if(config.flag("_remove_final_layer_norm", false), config, "_remove_final_layer_norm");
   return {.width = width,
           .heads = config.size("num_attention_heads"),
-          .layers = config.size("num_hidden_layers"),
+          .layers = layer_count(config, "num_hidden_layers"),
           .mlp_width = config.size("ffn_dim"),
           .first_position_row = 2,
           .norm = config.flag("layer_norm_elementwise_affine", true)

@@ -6,7 +6,7 @@ Architecture phi(const Config& config) {
   const bool head_norms = config.flag("qk_layernorm", false);
   Architecture a{.width = config.size("hidden_size"),
                  .heads = config.size("num_attention_heads"),
-                 .layers = config.size("num_hidden_layers"),
+                 .layers = layer_count(config, "num_hidden_layers"),
                  .key_heads = config.size("num_key_value_heads", 0),
                  .mlp_width = config.size("intermediate_size", 0),
                  .epsilon = config.number("layer_norm_eps", 1e-5),
