@@ -1,0 +1,99 @@
+#include "tests/fuzz/targets.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "qk/checkpoint/architecture.hpp"
+#include "qk/checkpoint/npy.hpp"
+#include "qk/checkpoint/safetensors.hpp"
+#include "qk/checkpoint/torch.hpp"
+#include "qk/scan/sequences.hpp"
+#include "qk/table/csv.hpp"
+#include "qk/table/parquet.hpp"
+
+namespace qkspec::test {
+namespace {
+
+using Bytes = std::string_view;
+constexpr const char* kName = "the-input";
+
+void promise(bool kept, const std::string& what) {
+  if (!kept) throw std::logic_error("broken promise: " + what);
+}
+
+bool accepts(const std::function<void()>& parse) {
+  try {
+    parse();
+    return true;
+  } catch (const std::runtime_error& error) {
+    promise(Bytes(error.what()).starts_with(kName), std::string("no file in: ") + error.what());
+    return false;
+  }
+}
+
+void check_table(const Table& table) {
+  for (const Column& column : table.columns()) {
+    promise(column.size() == table.rows(), "columns have one length");
+    promise(!column.not_numeric.empty() || column.numbers.size() == table.rows(), "a number a row");
+  }
+}
+
+// The sanitizer sees an element that lies outside the input.
+void read_ends(const checkpoint::Tensors& tensors) {
+  for (const auto& [name, tensor] : tensors) {
+    const auto type = tensor.type();
+    if (!type || std::ranges::count(tensor.shape, 0U) > 0) continue;
+    std::size_t last = 0;
+    for (std::size_t axis = 0; axis < tensor.shape.size(); ++axis)
+      last += (tensor.shape[axis] - 1) * tensor.strides[axis];
+    std::array<double, 2> ends{};
+    checkpoint::View{tensor.data, *type, 2, 1, last, 1}.read(ends.data());
+  }
+}
+
+void parquet(Bytes bytes) { check_table(parse_parquet(bytes, kName)); }
+
+void safetensors(Bytes bytes) { read_ends(checkpoint::parse_safetensors(bytes, kName)); }
+
+// With the ZIP or the legacy file around it.
+void pickle(Bytes bytes) {
+  checkpoint::Inflated inflated;
+  read_ends(checkpoint::parse_torch(bytes, kName, inflated));
+}
+
+void npy(Bytes bytes) {
+  const checkpoint::MatrixBatch batch = checkpoint::parse_npy(bytes, kName);
+  promise(batch.count() * batch.order * batch.order == batch.values.size(), "whole matrices");
+}
+
+// Token files are text of the same kinds.
+void csv(Bytes bytes) {
+  accepts([&] {
+    for (const forward::Sequence& tokens : scan::parse_tokens(bytes, kName))
+      promise(!tokens.empty(), "a sequence has tokens");
+  });
+  const Table table = parse_csv(bytes, kName);
+  check_table(table);
+  to_csv(table);
+}
+
+void config(Bytes bytes) {
+  const checkpoint::Architecture a = checkpoint::describe({bytes, kName});
+  promise(a.layers > 0 && a.head_width > 0 && a.key_head_of(a.heads - 1) < a.key_heads, "heads");
+  promise(2 * a.rotary.frequencies.size() <= a.head_width, "what rotates is in the head");
+  promise(a.windows.empty() || a.windows.size() == a.layers, "a window a layer");
+  promise(std::isfinite(a.score_scale) && a.epsilon >= 0, "scales are numbers");
+}
+
+}  // namespace
+
+bool fuzz(std::string_view parser, std::string_view bytes) {
+  static const std::map<std::string_view, void (*)(Bytes)> parsers{
+      {"parquet", parquet}, {"safetensors", safetensors},
+      {"pickle", pickle},   {"npy", npy},
+      {"csv", csv},         {"config", config}};
+  return accepts([&] { parsers.at(parser)(bytes); });
+}
+
+}  // namespace qkspec::test
