@@ -3,6 +3,16 @@ include(CMakePackageConfigHelpers)
 
 install(TARGETS qkspec)
 install(DIRECTORY data/ DESTINATION ${CMAKE_INSTALL_DATADIR}/qkspec)
+install(FILES results/reference/bench-eigen.csv results/reference/bench-eigen.csv.json
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/qkspec)
+install(FILES ${PROJECT_BINARY_DIR}/cli/qkspec.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${PROJECT_BINARY_DIR}/cli/qkspec.bash RENAME qkspec
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(FILES README.md CITATION.cff TYPE DOC)
+install(FILES LICENSE RENAME copyright TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+install(DIRECTORY results/reference DESTINATION ${CMAKE_INSTALL_DOCDIR}/results
+        FILES_MATCHING PATTERN *.svg PATTERN verdicts.md)
 
 set(headers ${CMAKE_INSTALL_INCLUDEDIR}/qkspec)
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/qkspec)

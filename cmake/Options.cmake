@@ -12,6 +12,13 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 raises these falsely inside fmt and std::string.
   add_compile_options(-Wno-stringop-overflow -Wno-restrict)
 endif()
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  # In a project that names no build type, the solver would be far slower than LAPACK.
+  add_compile_options(-O3 -DNDEBUG)
+endif()
+if(QKSPEC_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
 if(QKSPEC_WERROR)
   add_compile_options(-Werror)
 endif()

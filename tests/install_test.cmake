@@ -18,6 +18,7 @@ run(${CMAKE_COMMAND} -S ${SOURCE}/examples/solver -B ${scratch}/example -DCMAKE_
 run(${CMAKE_COMMAND} --build ${scratch}/example)
 run(${scratch}/example/solver_example)
 expect("\\(0,2\\) \\(0,-2\\) \\(3,0\\) \\(5,0\\)")
+expect("U = 17, p = 0.0555556")  # 7 of the 126 splits
 
 # Without its own copy of the record it has nothing to judge, which shows that it reads that copy.
 set(judge ${scratch}/prefix/bin/qkspec reproduce --claim rerouting --evidence own --preview)

@@ -1,6 +1,7 @@
-// The eigenvalue solver in another program.
+// The eigenvalue solver and the statistics in another program.
 #include <iostream>
 #include <qk/eig/eig.hpp>
+#include <stats/mann_whitney.hpp>
 
 int main() {
   const std::vector<double> matrices{0, -2, 2, 0,   // a quarter turn, doubled
@@ -9,5 +10,8 @@ int main() {
   for (std::size_t matrix = 0; matrix < 2; ++matrix) {
     for (const std::complex<double> value : spectra.of(matrix)) std::cout << value << ' ';
   }
-  std::cout << '\n';
+  const std::vector<double> x{19, 22, 16, 29, 24};
+  const std::vector<double> y{20, 11, 17, 12};
+  const auto test = qkspec::stats::mann_whitney(x, y, qkspec::stats::Alternative::Greater);
+  std::cout << "\nU = " << test.statistic << ", p = " << test.p << '\n';
 }
