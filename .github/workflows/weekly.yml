@@ -1,0 +1,28 @@
+name: weekly
+
+on:
+  schedule:
+    - cron: "17 3 * * 1"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  test-full:
+    runs-on: ubuntu-latest
+    container:
+      image: debian:12
+      # For the network namespace that the test's Slurm runs in.
+      options: --init --cap-add SYS_ADMIN --cap-add NET_ADMIN
+    timeout-minutes: 120
+    steps:
+      - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
+      - uses: actions/checkout@v4
+      - run: git config --global --add safe.directory '*'
+      - run: make reproduce QUICK=1 CMAKE_FLAGS=-DQKSPEC_WERROR=ON
+      - run: make test-full
+      - uses: actions/upload-artifact@v4
+        with:
+          name: package
+          path: build/qkspec_*.deb

@@ -1,0 +1,97 @@
+"""Reads a list of jobs: on each line a table, then the arguments of the command that makes it."""
+
+import argparse
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+SERIES_PROBES = "150"  # as qkspec scan gives a series
+
+
+class Needs(NamedTuple):
+    threads: int
+    mem_mb: int
+    minutes: int
+
+
+# A run to a core wastes least. The memory of a scan serves models up to Llama-3-8B's width.
+NEEDS = {"train": Needs(1, 500, 60), "scan": Needs(4, 4000, 120), "ablate": Needs(4, 4000, 720)}
+
+
+class Job(NamedTuple):
+    arguments: list[str]
+    needs: Needs
+    passing: bool = False  # its download is deleted once it has been measured
+
+
+def find_qkspec(config: Mapping[str, object], checkout: Path) -> str:
+    choices = (
+        [config["qkspec"]] if "qkspec" in config else [checkout / "build/bin/qkspec", "qkspec"]
+    )
+    for choice in choices:
+        if found := shutil.which(str(choice)):
+            return os.path.abspath(found)
+    raise ValueError(f"{choices[0]}: is not there; run make build, or add --config qkspec=PROGRAM")
+
+
+def recorded_jobs(config: Mapping[str, object], checkout: Path) -> str:
+    settings = {key.upper(): str(config.get(key, "")) for key in ("parts", "models", "full")}
+    done = subprocess.run(
+        ["scripts/jobs"], cwd=checkout, env=os.environ | settings, capture_output=True, text=True
+    )
+    if done.returncode != 0:
+        raise ValueError(done.stderr.strip())
+    return done.stdout
+
+
+def split_series(name: str, arguments: list[str]) -> Iterator[tuple[str, Job]]:
+    """A scan of several revisions becomes a job for each."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
+    parser.add_argument("--revision", action="append", default=[])
+    found, rest = parser.parse_known_args(arguments)
+    needs = NEEDS[arguments[0]]
+    if arguments[0] != "scan" or len(found.revision) < 2:
+        yield name, Job(arguments, needs)
+        return
+    if not any(word.startswith(("--sequences", "--tokens")) for word in rest):
+        rest += ["--sequences", SERIES_PROBES]
+    for revision in found.revision:
+        label = re.sub(r"[^\w.-]", "_", revision)
+        yield f"{name}/{label}", Job([*rest, "--revision", revision], needs, passing=True)
+
+
+def parse_jobs(text: str, source: str) -> dict[str, Job]:
+    jobs: dict[str, Job] = {}
+    for number, line in enumerate(text.splitlines(), 1):
+        try:
+            if not (words := shlex.split(line, comments=True)):
+                continue
+            if not re.fullmatch(r"(\w[\w .-]*/)*\w[\w .-]*\.csv", words[0]):
+                raise ValueError(f"'{words[0]}' is not a table; start with one such as heads/a.csv")
+            if len(words) < 2 or words[1] not in NEEDS:
+                raise ValueError("has no command; put train, scan or ablate after the table")
+            for name, job in split_series(words[0].removesuffix(".csv"), words[1:]):
+                if jobs.setdefault(name, job) is not job:
+                    raise ValueError(f"{name}.csv is made twice; rename one")
+        except (ValueError, argparse.ArgumentError) as error:
+            raise ValueError(f"{source}: line {number}: {error}") from None
+    if not jobs:
+        raise ValueError(f"{source}: has no jobs; write a table and its command on each line")
+    return jobs
+
+
+def read_jobs(config: Mapping[str, object], checkout: Path) -> dict[str, Job]:
+    """By table, without its .csv: the jobs of the file `jobs`, or else those of the record."""
+    if "jobs" not in config:
+        return parse_jobs(recorded_jobs(config, checkout), "scripts/jobs")
+    path = str(config["jobs"])
+    try:
+        text = Path(path).read_text(encoding="utf-8-sig")
+    except (OSError, UnicodeError) as error:
+        raise ValueError(f"{path}: cannot be read ({error}); name a UTF-8 text file") from None
+    return parse_jobs(text, path)
