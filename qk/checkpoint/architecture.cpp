@@ -46,6 +46,8 @@ Architecture describe(const Config& config) {
          a.heads);
   if (a.mlp_width == 0) a.mlp_width = 4 * a.width;
   if (a.score_scale == 0) a.score_scale = 1 / std::sqrt(static_cast<double>(a.head_width));
+  refuse_if(!std::isfinite(a.score_scale), config, "a query_pre_attn_scalar of 0 or less");
+  refuse_if(a.epsilon < 0, config, "a norm with a negative epsilon");
   return a;
 }
 

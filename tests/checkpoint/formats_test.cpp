@@ -34,6 +34,8 @@ TEST_CASE("rotary settings are read in either spelling, and unknown ones are ref
   CHECK_FAILS(read("llama", R"("hidden_act":"mish")"), "the activation 'mish'");
   CHECK_FAILS(read("opt", R"("do_layer_norm_before":false)"), "do_layer_norm_before");
   CHECK_FAILS(read("llama", R"("num_key_value_heads":3)"), "3 key heads do not divide 4");
+  CHECK_FAILS(read("llama", R"("rms_norm_eps":-1e-6)"), "negative epsilon");
+  CHECK_FAILS(read("gemma2", R"("query_pre_attn_scalar":0)"), "query_pre_attn_scalar");
 }
 
 TEST_CASE("null switches off what absence leaves on") {
