@@ -38,7 +38,7 @@ reproduce:
 	@scripts/reproduce "$(QKSPEC)"
 
 test: build
-	@cd "$(BUILD)" && ctest --verbose --parallel $(JOBS) | sed -E '/^[0-9]+: (Test |Working |$$|===)/d'; exit "$${PIPESTATUS[0]}"
+	@cd "$(BUILD)" && ctest --verbose --parallel $(JOBS) | sed -E '/^[0-9]+: (Test |Working |Environment | [A-Z_]+=|$$|===)|^test [0-9]+$$|^$$/d'; exit "$${PIPESTATUS[0]}"
 
 test-full: test package
 	@scripts/setup full

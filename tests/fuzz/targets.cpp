@@ -67,15 +67,23 @@ void npy(Bytes bytes) {
   promise(batch.count() * batch.order * batch.order == batch.values.size(), "whole matrices");
 }
 
-// Token files are text of the same kinds.
+void table(Bytes bytes) {
+  const Table parsed = parse_csv(bytes, kName);
+  check_table(parsed);
+  to_csv(parsed);
+}
+
+// Token files are text of the same kinds. The input is accepted if it is either.
 void csv(Bytes bytes) {
-  accepts([&] {
+  const bool has_tokens = accepts([&] {
     for (const forward::Sequence& tokens : scan::parse_tokens(bytes, kName))
       promise(!tokens.empty(), "a sequence has tokens");
   });
-  const Table table = parse_csv(bytes, kName);
-  check_table(table);
-  to_csv(table);
+  if (has_tokens) {
+    accepts([&] { table(bytes); });
+  } else {
+    table(bytes);
+  }
 }
 
 void config(Bytes bytes) {
