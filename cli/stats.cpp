@@ -127,6 +127,8 @@ Json compare_groups(Procedure procedure, const Table& all, const Arguments& argu
   } else {
     stats::PermutationOptions options{.seed = arguments.seed()};
     options.draws = draws(arguments, options.draws, table, std::min(x.size(), y.size()));
+    Progress progress("permuting", static_cast<double>(options.draws));
+    options.progress = [&](size_t done) { progress.advance(static_cast<double>(done)); };
     json = describe(stats::permutation_test(x, y, alternative(arguments), options), arguments);
   }
   json["groups"] = Json::array({names[first], names[1 - first]});
@@ -171,6 +173,8 @@ Json bootstrap_mean(const Table& all, const Arguments& arguments) {
   };
   stats::BootstrapOptions options{.seed = arguments.seed()};
   options.resamples = draws(arguments, options.resamples, table, values.size());
+  Progress progress("resampling", static_cast<double>(options.resamples));
+  options.progress = [&](size_t done) { progress.advance(static_cast<double>(done)); };
   const stats::Interval interval =
       cluster ? stats::cluster_bootstrap(number_groups(table.column(*cluster)).first, mean, options)
               : stats::bootstrap(values.size(), mean, options);

@@ -1,5 +1,6 @@
 #include "stats/intervals.hpp"
 
+#include <algorithm>
 #include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 #include <exception>
@@ -15,7 +16,6 @@ namespace qkspec::stats {
 namespace {
 
 using std::size_t;
-using Clusters = std::vector<std::vector<size_t>>;
 
 double upper_probability(double level) {
   if (!(level > 0 && level < 1))
@@ -33,25 +33,29 @@ double standard_error(Summary sample) {
   return sample.deviation / std::sqrt(static_cast<double>(sample.count));
 }
 
-Interval resample(const Clusters& clusters, size_t row_count, const Statistic& statistic,
+// `add(unit, rows)` appends the rows of one of the `units` that are drawn.
+template <class Add>
+Interval resample(size_t units, Add add, size_t row_count, const Statistic& statistic,
                   const BootstrapOptions& options, const std::string& name) {
-  if (clusters.empty() || options.resamples == 0) {
+  constexpr size_t kBlock = 50;
+  if (units == 0 || options.resamples == 0) {
     throw std::invalid_argument("bootstrap: needs at least one row and one resample");
   }
   const double upper = upper_probability(options.level);
   std::vector<double> values(options.resamples);
   std::exception_ptr error;
-#pragma omp parallel for schedule(dynamic, 50)
-  for (size_t draw = 0; draw < options.resamples; ++draw) {
+#pragma omp parallel for schedule(dynamic)
+  for (size_t first = 0; first < options.resamples; first += kBlock) {
     try {
-      Random random(options.seed, 0, draw);
+      const size_t last = std::min(first + kBlock, options.resamples);
       std::vector<size_t> rows;
-      rows.reserve(row_count);
-      for (size_t i = 0; i < clusters.size(); ++i) {
-        const auto& cluster = clusters[random.below(clusters.size())];
-        rows.insert(rows.end(), cluster.begin(), cluster.end());
+      for (size_t draw = first; draw < last; ++draw) {
+        Random random(options.seed, 0, draw);
+        rows.clear();
+        for (size_t i = 0; i < units; ++i) add(random.below(units), rows);
+        values[draw] = statistic(rows);
       }
-      values[draw] = statistic(rows);
+      if (options.progress) options.progress(last - first);
     } catch (...) {
 #pragma omp critical(qkspec_bootstrap_error)
       error = std::current_exception();
@@ -59,7 +63,7 @@ Interval resample(const Clusters& clusters, size_t row_count, const Statistic& s
   }
   if (error) std::rethrow_exception(error);
   const size_t undefined = std::erase_if(values, [](double value) { return std::isnan(value); });
-  if (clusters.size() == 1) values.clear();  // every resample is the data: no interval at all
+  if (units == 1) values.clear();  // every resample is the data: no interval at all
   std::vector<size_t> all(row_count);
   std::iota(all.begin(), all.end(), 0);
   return {statistic(all), quantile(values, 1 - upper), quantile(values, upper),
@@ -88,9 +92,8 @@ Interval ratio_interval(Summary numerator, Summary denominator, double level) {
 }
 
 Interval bootstrap(size_t rows, const Statistic& statistic, const BootstrapOptions& options) {
-  Clusters singles(rows);
-  for (size_t row = 0; row < rows; ++row) singles[row] = {row};
-  return resample(singles, rows, statistic, options, "percentile bootstrap");
+  const auto add = [](size_t row, std::vector<size_t>& drawn) { drawn.push_back(row); };
+  return resample(rows, add, rows, statistic, options, "percentile bootstrap");
 }
 
 Interval cluster_bootstrap(Sample labels, const Statistic& statistic,
@@ -98,9 +101,13 @@ Interval cluster_bootstrap(Sample labels, const Statistic& statistic,
   require_sample("cluster_bootstrap", "labels", labels, 1);
   std::map<double, std::vector<size_t>> by_label;
   for (size_t row = 0; row < labels.size(); ++row) by_label[labels[row]].push_back(row);
-  Clusters clusters;
+  std::vector<std::vector<size_t>> clusters;
+  clusters.reserve(by_label.size());
   for (auto& [label, rows] : by_label) clusters.push_back(std::move(rows));
-  return resample(clusters, labels.size(), statistic, options,
+  const auto add = [&](size_t cluster, std::vector<size_t>& drawn) {
+    drawn.insert(drawn.end(), clusters[cluster].begin(), clusters[cluster].end());
+  };
+  return resample(clusters.size(), add, labels.size(), statistic, options,
                   "percentile bootstrap of " + std::to_string(clusters.size()) + " clusters");
 }
 

@@ -32,6 +32,8 @@ struct BootstrapOptions {
   std::size_t resamples = 10'000;
   std::uint64_t seed = 0;
   double level = 0.95;
+  /// Told how many more resamples are done, from any thread.
+  std::function<void(std::size_t)> progress{};
 };
 
 /// A statistic of the chosen rows, which may repeat. It is called from several threads, whose

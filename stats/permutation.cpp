@@ -107,6 +107,7 @@ void sample(const Splits& splits, const PermutationOptions& options, TestResult&
       }
       as_extreme += extremity(sum, splits.alternative) >= observed ? 1 : 0;
     }
+    if (options.progress) options.progress(std::min(kBlock, options.draws - first));
   }
   result.p = static_cast<double>(as_extreme + 1) / static_cast<double>(options.draws + 1);
   result.method = "Monte Carlo permutation test of means, " + std::to_string(options.draws) +

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 
 #include "stats/test.hpp"
 
@@ -12,6 +13,8 @@ struct PermutationOptions {
   /// Otherwise this many are drawn, and p is (b + 1)/(draws + 1) for b as extreme as the data.
   std::size_t draws = 99'999;
   std::uint64_t seed = 0;
+  /// Told how many more draws are done, from any thread. It must not throw.
+  std::function<void(std::size_t)> progress{};
 };
 
 /// Tests mean(x) − mean(y), which is the statistic. Splits that differ from the observed one only

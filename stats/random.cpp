@@ -71,10 +71,10 @@ Random::Random(std::uint64_t seed, std::uint64_t stream, std::uint64_t index) {
 
 std::uint64_t Random::below(std::uint64_t bound) {
   if (bound == 0) throw std::invalid_argument("Random::below: bound must be positive");
-  const std::uint64_t excess = (0 - bound) % bound;
   while (true) {
     const std::uint64_t value = bits();
-    if (value >= excess) return value % bound;
+    // The lowest 2⁶⁴ mod bound values are rejected. The first test saves that division.
+    if (value >= bound || value >= (0 - bound) % bound) return value % bound;
   }
 }
 

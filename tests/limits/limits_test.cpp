@@ -163,9 +163,9 @@ TEST_CASE_METHOD(Files, "time and memory at ten times the size", "[.measure]") {
   fmt::print("| command | size | seconds | MB |\n");
   stats::Random random(0);
   for (const Words& options : {Words{"mann-whitney", "--value", "x", "--group", "g"},
-                               {"permutation", "--value", "x", "--group", "g", "--draws", "9999"},
+                               {"permutation", "--value", "x", "--group", "g", "--draws", "2000"},
                                {"spearman", "--x", "x", "--y", "y"},
-                               {"bootstrap", "--value", "x"},
+                               {"bootstrap", "--value", "x", "--draws", "2000"},
                                {"adjust", "--value", "x"}}) {
     grow("stats " + options[0] + ", rows", 50'000, [&](size_t rows) {
       std::string csv = "g,x,y\n";

@@ -1,3 +1,4 @@
+#include <atomic>
 #include <cmath>
 
 #include "stats/adjust.hpp"
@@ -191,6 +192,17 @@ TEST_CASE("intervals") {
   double one_thread = 0;
   with_threads(1, [&] { one_thread = bootstrap(50, weighted).low; });
   with_threads(3, [&] { CHECK(bootstrap(50, weighted).low == one_thread); });
+}
+
+TEST_CASE("progress counts every draw once") {
+  std::atomic<std::size_t> done = 0;
+  const auto count = [&](std::size_t more) { done += more; };
+  const auto first_row = [](auto rows) { return static_cast<double>(rows[0]); };
+  bootstrap(9, first_row, {.resamples = 123, .progress = count});
+  CHECK(done.exchange(0) == 123);
+  permutation_test(Values{1, 2}, Values{3, 4}, Alternative::Less,
+                   {.most_enumerated = 0, .draws = 2345, .progress = count});
+  CHECK(done == 2345);
 }
 
 }  // namespace
