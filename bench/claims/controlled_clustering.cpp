@@ -41,7 +41,7 @@ void judge(const Inputs& inputs, Checks& checks) {
     const std::string rule = "a higher D_head than " + arm + " with p < 0.05";
     const Measures other = best_heads(inputs, arm, checks);
     if (rope.empty() || other.empty()) {
-      checks.conclusion(rule, {}, 1);
+      checks.conclusion(rule + ", with no run to compare", {}, 0);
       continue;
     }
     for (const auto& [measure, values] : other) {

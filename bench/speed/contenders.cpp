@@ -34,6 +34,8 @@ Contender one_at_a_time(const std::string& name,
 }
 
 decltype(dgeev_)* load_mkl() {
+  // The address sanitizer ends a program that asks for deep binding.
+  if (dlsym(RTLD_DEFAULT, "__asan_init") != nullptr) return nullptr;
   setenv("MKL_THREADING_LAYER", "SEQUENTIAL", 1);
   // Deep binding keeps MKL's calls to itself from landing in OpenBLAS, which has the same names.
   constexpr int kMode = RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND;

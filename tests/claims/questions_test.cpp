@@ -133,6 +133,7 @@ TEST_CASE_METHOD(Workbench,
   const bench::Verdict headless = judge("controlled-clustering", tables);
   CHECK(outcome(headless) == "inconclusive");
   CHECK_HAS(headless.reason, "alibi free seed 3 has no previous-token head");
+  CHECK_HAS(headless.reason, "with no run to compare");
 
   set_measure(tables, "rope free", "prev", [](double step) { return step < 800 ? 0.1 : 0.9; });
   for (const auto& [onset, expected] : {std::pair{1000, "supported"},

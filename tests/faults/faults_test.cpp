@@ -136,7 +136,8 @@ TEST_CASE("a full disk leaves every earlier result as it was") {
   const auto& [first, second] = commands.at(GENERATE(0, 1, 2));
   REQUIRE(run(Words{"qkspec"} + first).status == 0);
   const auto before = files_under(out);
-  const Outcome result = run_under(full_disk(500), Words{"qkspec"} + second);
+  // Clang's OpenMP needs a file of 1 KiB to start.
+  const Outcome result = run_under(full_disk(1024), Words{"qkspec"} + second);
   CHECK(result.status == 2);
   CHECK_HAS(result.err, "choose a writable folder with free space");
   CHECK(files_under(out) == before);

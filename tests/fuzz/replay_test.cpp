@@ -5,22 +5,23 @@
 namespace qkspec::test {
 namespace {
 
-// A folder's subfolders are named after the parsers.
-void replay(const std::string& folder, bool accepted) {
+// The seeds' folders are named after the parsers.
+TEST_CASE("the fuzzer starts from sound files, and every cut of a binary one is refused by name") {
   std::size_t count = 0;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(source_path(folder))) {
+  for (const auto& entry :
+       std::filesystem::recursive_directory_iterator(source_path("tests/fuzz/seeds"))) {
     if (!entry.is_regular_file()) continue;
     INFO(entry.path());
-    CHECK(fuzz(entry.path().parent_path().filename().string(), read_file(entry.path())) ==
-          accepted);
+    const std::string parser = entry.path().parent_path().filename();
+    const std::string bytes = read_file(entry.path());
+    CHECK(fuzz(parser, bytes));
+    // Text that is cut off may still be a table.
+    for (std::size_t size = 0; parser != "csv" && size < bytes.size(); ++size)
+      CHECK_FALSE(fuzz(parser, bytes.substr(0, size)));
     ++count;
   }
   CHECK(count > 0);
 }
-
-TEST_CASE("the fuzzer starts from sound files") { replay("tests/fuzz/seeds", true); }
-
-TEST_CASE("what the fuzzer found is refused by name") { replay("tests/fuzz/found", false); }
 
 }  // namespace
 }  // namespace qkspec::test
