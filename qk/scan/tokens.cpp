@@ -64,10 +64,25 @@ bool counts_from_zero(const Sequence& tokens) {
   return true;
 }
 
+[[noreturn]] void refuse_size(const std::string& source, size_t line) {
+  fail("{}: line {} is past the limit of {} sequences of {} tokens; shorten the file", source, line,
+       kMaxSequences, kMaxLength);
+}
+
+// Refuses a long file without parsing it. `rest` follows the first sequence, which is on `line`.
+void count_ahead(std::string_view rest, size_t line, const std::string& source) {
+  for (size_t count = 1; !rest.empty();) {
+    ++line;
+    if (rest[0] >= '0' && rest[0] <= '9' && ++count > kMaxSequences) refuse_size(source, line);
+    rest.remove_prefix(std::min(rest.find('\n'), rest.size() - 1) + 1);
+  }
+}
+
 }  // namespace
 
 Sequences parse_tokens(std::string_view bytes, const std::string& source) {
-  const std::string text = decode_text(bytes, source);
+  std::string converted;
+  const std::string_view text = decode_text(bytes, source, converted);
   Sequences sequences;
   bool indexed = false;  // a header that starts with an empty cell stands over an index column
   size_t headings = 0;
@@ -90,10 +105,9 @@ Sequences parse_tokens(std::string_view bytes, const std::string& source) {
            source, number, line.stray.substr(0, 40));
     }
     if (indexed) line.tokens.erase(line.tokens.begin());
-    if (line.tokens.size() > kMaxLength || sequences.size() == kMaxSequences) {
-      fail("{}: line {} is past the limit of {} sequences of {} tokens; shorten the file", source,
-           number, kMaxSequences, kMaxLength);
-    }
+    if (line.tokens.size() > kMaxLength || sequences.size() == kMaxSequences)
+      refuse_size(source, number);
+    if (sequences.empty() && !indexed) count_ahead(rest, number, source);
     if (!line.tokens.empty()) sequences.push_back(std::move(line.tokens));
   }
   if (sequences.empty())

@@ -177,7 +177,8 @@ std::string quote(std::string text, bool is_text) {
 }  // namespace
 
 Table parse_csv(std::string_view bytes, const std::string& source) {
-  const std::string text = decode_text(bytes, source);
+  std::string converted;
+  const std::string_view text = decode_text(bytes, source, converted);
   const Layout layout = find_layout(text);
   Splitter splitter(text, layout.delimiter);
   Record header;

@@ -14,10 +14,11 @@
 namespace qkspec {
 namespace {
 
-std::optional<std::string> convert(std::string_view bytes, const char* encoding) {
+std::optional<std::string_view> convert(std::string_view bytes, const char* encoding,
+                                        std::string& text) {
   iconv_t converter = iconv_open("UTF-8", encoding);
   if (reinterpret_cast<std::intptr_t>(converter) == -1) return std::nullopt;
-  std::string text;
+  text.clear();
   text.reserve(bytes.size());
   std::array<char, 16384> chunk{};
   char* from = const_cast<char*>(bytes.data());  // iconv only reads it
@@ -30,32 +31,31 @@ std::optional<std::string> convert(std::string_view bytes, const char* encoding)
     text.append(chunk.data(), to);
   }
   iconv_close(converter);
-  return left == 0 ? std::optional(std::move(text)) : std::nullopt;
+  return left == 0 ? std::optional<std::string_view>(text) : std::nullopt;
 }
 
 }  // namespace
 
-std::string decode_text(std::string_view bytes, const std::string& source) {
+std::string_view decode_text(std::string_view bytes, const std::string& source,
+                             std::string& converted) {
   if (bytes.starts_with("PK\3\4") || bytes.starts_with("\xD0\xCF\x11\xE0")) {
     fail("{}: is a spreadsheet or an archive, not text; save it as CSV", source);
   }
-  std::optional<std::string> text;
+  std::optional<std::string_view> text = bytes;
   if (bytes.starts_with("\xFE\xFF") || (bytes.size() > 1 && bytes[0] == '\0')) {
-    text = convert(bytes, "UTF-16BE");
+    text = convert(bytes, "UTF-16BE", converted);
   } else if (bytes.starts_with("\xFF\xFE") || (bytes.size() > 1 && bytes[1] == '\0')) {
-    text = convert(bytes, "UTF-16LE");
-  } else if (std::reduce(bytes.begin(), bytes.end(), 0, std::bit_or<>()) >> 7 == 0) {
-    text = bytes;  // ASCII
-  } else {
-    text = convert(bytes, "UTF-8");
-    if (!text) text = convert(bytes, "WINDOWS-1252");
+    text = convert(bytes, "UTF-16LE", converted);
+  } else if (std::reduce(bytes.begin(), bytes.end(), 0, std::bit_or<>()) >> 7 != 0) {
+    text = convert(bytes, "UTF-8", converted);
+    if (!text) text = convert(bytes, "WINDOWS-1252", converted);
   }
   if (!text || text->find('\0') != std::string::npos) {
     fail("{}: is not a text file, or is cut off; save it as UTF-8 text", source);
   }
-  while (text->starts_with("\xEF\xBB\xBF")) text->erase(0, 3);
-  if (text->ends_with('\x1A')) text->pop_back();  // the end-of-file mark of DOS tools
-  return std::move(*text);
+  while (text->starts_with("\xEF\xBB\xBF")) text->remove_prefix(3);
+  if (text->ends_with('\x1A')) text->remove_suffix(1);  // the end-of-file mark of DOS tools
+  return *text;
 }
 
 std::string_view trim(std::string_view text) {

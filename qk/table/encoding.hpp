@@ -6,8 +6,10 @@
 namespace qkspec {
 
 /// A text file's bytes as UTF-8 with no byte-order mark. Reads UTF-8, UTF-16 of either byte order,
-/// and otherwise Windows-1252. Refuses binary files, naming `source`.
-std::string decode_text(std::string_view bytes, const std::string& source);
+/// and otherwise Windows-1252. Refuses binary files, naming `source`. The result lies in `bytes`,
+/// or in `converted` if they are not ASCII.
+std::string_view decode_text(std::string_view bytes, const std::string& source,
+                             std::string& converted);
 
 /// Without the spaces, tabs, line ends, no-break and zero-width spaces at either end.
 std::string_view trim(std::string_view text);
