@@ -1,11 +1,13 @@
 #include <algorithm>
 #include <array>
+#include <deque>
 
 #include "bench/report/html.hpp"
 #include "bench/report/json.hpp"
 #include "bench/report/svg.hpp"
 #include "qk/eig/backends.hpp"
 #include "qk/support/build_info.hpp"
+#include "qk/support/file_set.hpp"
 
 namespace qkspec::bench {
 namespace {
@@ -103,14 +105,19 @@ void write_results(const Path& folder, const Verdicts& verdicts) {
   const std::array contents{to_markdown(verdicts), to_junit(verdicts),
                             verdicts_page(results, folder), figures_json(results),
                             verdicts_json(results)};
+  std::deque<std::string> drawings;
+  std::vector<FileContent> files;
   for (const Verdict& verdict : verdicts) {
     for (const Figure& figure : verdict.figures) {
       if (!figure.file.empty())
-        write_file(folder / fmt::format("{}-{}.svg", figure.file, kEvidence.of(verdict.evidence)),
-                   to_svg(figure));
+        files.push_back(
+            {folder / fmt::format("{}-{}.svg", figure.file, kEvidence.of(verdict.evidence)),
+             drawings.emplace_back(to_svg(figure))});
     }
   }
-  for (std::size_t i = 0; i < kFiles.size(); ++i) write_file(folder / kFiles[i], contents[i]);
+  for (std::size_t i = 0; i < kFiles.size(); ++i)
+    files.push_back({folder / kFiles[i], contents[i]});
+  write_files(files);
 }
 
 void require_writable_results(const Path& folder) {

@@ -9,11 +9,13 @@
 #include <atomic>
 #include <cerrno>
 #include <cstdio>
+#include <list>
 #include <memory>
 #include <optional>
 #include <system_error>
 
 #include "qk/support/error.hpp"
+#include "qk/support/file_set.hpp"
 #include "qk/support/interrupt.hpp"
 
 namespace qkspec {
@@ -58,6 +60,29 @@ Path temporary_name(const Path& path) {
   return with_suffix(path, fmt::format(".{}-{}.tmp", getpid(), counter++));
 }
 
+// A file under its temporary name, which is removed unless it has been renamed.
+struct Draft {
+  explicit Draft(const Path& path) {
+    std::error_code ignored;
+    target = fs::is_symlink(path, ignored) ? fs::weakly_canonical(path) : path;
+    temporary = temporary_name(target);
+  }
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  ~Draft() { unlink(temporary.c_str()); }
+
+  Path target;
+  Path temporary;
+};
+
+void put(const Path& path, std::string_view bytes, bool sync, const Path& named) {
+  const File file(std::fopen(path.c_str(), "wb"));
+  if (!file || std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size() ||
+      std::fflush(file.get()) != 0 || (sync && fsync(fileno(file.get())) != 0)) {
+    cannot_write(named, last_error());
+  }
+}
+
 }  // namespace
 
 std::string read_file(const Path& path, std::size_t limit) {
@@ -84,24 +109,26 @@ std::string read_file(const Path& path, std::size_t limit) {
   return bytes;
 }
 
-void write_file(const Path& path, std::string_view bytes) {
-  make_parent(path);
-  const bool direct = is_stream(path);
-  std::error_code ignored;
-  const Path target = !direct && fs::is_symlink(path, ignored) ? fs::weakly_canonical(path) : path;
-  const Path written = direct ? path : temporary_name(target);
+void write_files(std::span<const FileContent> files) {
   std::optional<DeferredStop> no_litter;
-  if (!direct) no_litter.emplace();
-  const File file(std::fopen(written.c_str(), "wb"));
-  if (file && std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() &&
-      std::fflush(file.get()) == 0 &&
-      (direct ||
-       (fsync(fileno(file.get())) == 0 && std::rename(written.c_str(), target.c_str()) == 0))) {
-    return;
+  std::list<Draft> drafts;
+  for (const auto& [path, bytes] : files) {
+    make_parent(path);
+    if (is_stream(path)) {
+      put(path, bytes, false, path);
+      continue;
+    }
+    if (!no_litter) no_litter.emplace();
+    put(drafts.emplace_back(path).temporary, bytes, true, path);
   }
-  const std::string cause = last_error();
-  if (!direct) fs::remove(written, ignored);
-  cannot_write(path, cause);
+  for (const Draft& draft : drafts) {
+    if (std::rename(draft.temporary.c_str(), draft.target.c_str()) != 0)
+      cannot_write(draft.target, last_error());
+  }
+}
+
+void write_file(const Path& path, std::string_view bytes) {
+  write_files(std::array{FileContent{path, bytes}});
 }
 
 void require_writable(const Path& path) {

@@ -8,7 +8,7 @@
 #include "qk/support/build_info.hpp"
 #include "qk/support/digest.hpp"
 #include "qk/support/error.hpp"
-#include "qk/support/interrupt.hpp"
+#include "qk/support/file_set.hpp"
 #include "qk/support/json_text.hpp"
 #include "qk/table/csv.hpp"
 
@@ -28,10 +28,7 @@ std::string today() {
 
 void save_table(const Path& path, const Table& table, const Row& facts) {
   const std::string csv = to_csv(table);
-  std::optional<DeferredStop> both;
-  if (!std::filesystem::is_other(path)) both.emplace();
-  write_file(path, csv);
-  if (!std::filesystem::is_regular_file(path)) return;  // a pipe has nothing beside it
+  if (std::filesystem::is_other(path)) return write_file(path, csv);  // nothing is beside a pipe
   Json json{{"format", 1},          {"program", "qkspec " + version()},
             {"commit", commit()},   {"compiler", compiler()},
             {"cpu", cpu_name()},    {"date", today()},
@@ -46,8 +43,8 @@ void save_table(const Path& path, const Table& table, const Row& facts) {
       json[name] = *number;
     }
   }
-  write_file(with_suffix(path, ".json"),
-             json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
+  const std::string beside = json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  write_files(std::array<FileContent, 2>{{{path, csv}, {with_suffix(path, ".json"), beside}}});
 }
 
 std::optional<Table> read_provenance(const Path& path) {

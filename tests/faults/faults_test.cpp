@@ -133,11 +133,14 @@ TEST_CASE("a full disk leaves every earlier result as it was") {
       {train + Words{"--steps", "1"}, train + Words{"--steps", "2"}},
       {scan, scan + Words{"--untrained"}},
       {judge + Words{"--claim", "clustering"}, judge}};
-  const auto& [first, second] = commands.at(GENERATE(0, 1, 2));
+  // Clang's OpenMP needs a file of 1 KiB to start. In 12 kB, verdicts.md fits and the report does
+  // not.
+  const auto [command, room] =
+      GENERATE(table<int, int>({{0, 1024}, {1, 1024}, {2, 1024}, {2, 12'000}}));
+  const auto& [first, second] = commands.at(command);
   REQUIRE(run(Words{"qkspec"} + first).status == 0);
   const auto before = files_under(out);
-  // Clang's OpenMP needs a file of 1 KiB to start.
-  const Outcome result = run_under(full_disk(1024), Words{"qkspec"} + second);
+  const Outcome result = run_under(full_disk(room), Words{"qkspec"} + second);
   CHECK(result.status == 2);
   CHECK_HAS(result.err, "choose a writable folder with free space");
   CHECK(files_under(out) == before);
