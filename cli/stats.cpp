@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
+#include "qk/support/letters.hpp"
 #include "qk/support/names.hpp"
 #include "qk/support/progress.hpp"
 #include "qk/table/csv.hpp"
@@ -59,8 +60,7 @@ Table complete_rows(const Table& table, const std::vector<std::string>& columns,
 // A spreadsheet's row of totals looks like any other.
 void warn_of_total(const Table& table) {
   if (table.rows() == 0) return;
-  std::string label = table.columns()[0].text(table.rows() - 1);
-  for (char& c : label) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const std::string label = lower_case(table.columns()[0].text(table.rows() - 1));
   for (const char* word : {"total", "totals", "grand total", "sum", "mean", "average"}) {
     if (label == word)
       warn(fmt::format(

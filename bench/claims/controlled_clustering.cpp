@@ -1,4 +1,7 @@
+#include <fmt/format.h>
+
 #include "bench/harness/claim.hpp"
+#include "bench/harness/figures.hpp"
 #include "bench/harness/seeds.hpp"
 #include "qk/scan/summary.hpp"
 #include "stats/describe.hpp"
@@ -15,21 +18,39 @@ constexpr const char* kRule =
 using stats::Alternative;
 using Measures = std::map<std::string, std::vector<double>>;  // each has a value a run
 
+constexpr double kLeastPrev = 0.25;
+
+struct BestHead {
+  double prev;
+  std::map<std::string, double> measures;
+};
+
+// None if the run ends within 500 steps of formation.
+std::optional<BestHead> best_head(const Inputs& inputs, const Run& run) {
+  const auto row = settled_row(inputs, run);
+  if (!row) return {};
+  const std::size_t head = scan::ranked_by(run.heads_at("prev", *row))[0];
+  return BestHead{run.heads_at("prev", *row)[head],
+                  {{"D_head", run.heads_at("D_head", *row)[head]},
+                   {"D_head percentile", scan::percentiles(run.heads_at("D_head", *row))[head]},
+                   {"dir_frac", run.heads_at("dir_frac", *row)[head]}}};
+}
+
 Measures best_heads(const Inputs& inputs, const std::string& arm, Checks& checks) {
   Measures measures;
+  std::map<std::string, std::vector<std::string>> left_out;  // seeds, by reason
   for (const Run& run : inputs.arms.at(arm)) {
-    const auto row = settled_row(inputs, run);
-    const std::size_t head = row ? scan::ranked_by(run.heads_at("prev", *row))[0] : 0;
-    if (!row || !(run.heads_at("prev", *row)[head] >= 0.25)) {
-      checks.note(fmt::format(
-          "{} seed {} {}, and is left out", arm, run.seed,
-          row ? "has no previous-token head" : "does not reach 500 steps after formation"));
-      continue;
+    const auto head = best_head(inputs, run);
+    if (head && head->prev >= kLeastPrev) {
+      for (const auto& [measure, value] : head->measures) measures[measure].push_back(value);
+    } else {
+      left_out[head ? "with no previous-token head" : "short of 500 steps after formation"]
+          .push_back(fmt::format("{}", run.seed));
     }
-    measures["D_head"].push_back(run.heads_at("D_head", *row)[head]);
-    measures["D_head percentile"].push_back(scan::percentiles(run.heads_at("D_head", *row))[head]);
-    measures["dir_frac"].push_back(run.heads_at("dir_frac", *row)[head]);
   }
+  for (const auto& [reason, seeds] : left_out)
+    checks.note(fmt::format("left out, {}: {} seed{} {}", reason, arm, seeds.size() > 1 ? "s" : "",
+                            fmt::join(seeds, ", ")));
   return measures;
 }
 
@@ -55,6 +76,22 @@ void judge(const Inputs& inputs, Checks& checks) {
   }
 }
 
+Figures figures(const Inputs& inputs) {
+  Figure figure{"The best previous-token head, a point a seed",
+                {describe_column("prev")},
+                {describe_column("D_head")}};
+  for (const auto& [arm, runs] : inputs.arms) {
+    const auto scheme = static_cast<Style>(kPositions.parse(arm.substr(0, arm.find(' '))));
+    Trace& trace = figure.traces.emplace_back(Trace{arm, Mark::Points, scheme});
+    for (const Run& run : runs) {
+      if (const auto head = best_head(inputs, run))
+        trace.add(head->prev, head->measures.at("D_head"));
+    }
+  }
+  figure.traces.push_back({"the least prev that counts", Mark::Rule, kGrey, {kLeastPrev}});
+  return {figure};
+}
+
 }  // namespace
 
 Claim controlled_clustering() {
@@ -65,6 +102,7 @@ Claim controlled_clustering() {
           .needs = {.arms = {"ape free", "rope free", "alibi free"}, .interval = kFineInterval},
           .remedy = kNeedsControls,
           .judge = judge,
+          .figures = figures,
           .question = true};
 }
 

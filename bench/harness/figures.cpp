@@ -96,6 +96,9 @@ Figure by_head(const std::vector<Model>& models, const std::string& x, const std
   for (const Model& model : models)
     figure.traces.push_back(
         {short_name(model), Mark::Dots, figure.traces.size(), model[x], model[y]});
+  // The largest cloud goes underneath, where it cannot bury the others.
+  std::stable_sort(figure.traces.begin(), figure.traces.end(),
+                   [](const Trace& a, const Trace& b) { return a.x.size() > b.x.size(); });
   return figure;
 }
 

@@ -1,11 +1,11 @@
 #include "bench/harness/shelf.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 
 #include "qk/scan/summary.hpp"
 #include "qk/support/digest.hpp"
+#include "qk/support/letters.hpp"
 #include "qk/support/progress.hpp"
 #include "qk/table/csv.hpp"
 #include "qk/table/provenance.hpp"
@@ -16,11 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 using Key = std::vector<std::string>;
 
-std::string extension(const Path& path) {
-  std::string text = path.extension();
-  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return text;
-}
+std::string extension(const Path& path) { return lower_case(path.extension()); }
 
 // Names that start with a dot or ~$ are editors' locks and copies, as are hidden folders' files.
 std::vector<Path> table_files(const Path& folder) {

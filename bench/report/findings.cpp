@@ -41,6 +41,8 @@ std::string entry(const Verdicts& one) {
     if (verdict.evidence == Evidence::Printed) continue;
     out += fmt::format("- **{}, {}.** {}\n", kEvidence.of(verdict.evidence),
                        kOutcomes.of(verdict.outcome), escape_markdown(verdict.reason));
+    if (const Check* check = verdict.headline_check(); check != nullptr && verdict.question)
+      out += "  - " + escape_markdown(check->name + ": " + check->observed_text) + ".\n";
     for (const Sensitivity& s : verdict.sensitivity)
       out += "  - " + escape_markdown(describe(s)) + '\n';
   }

@@ -15,7 +15,8 @@ using std::size_t;
 
 constexpr double kWidth = 440;
 constexpr double kRight = kWidth - 14;
-constexpr double kLetter = 7;  // a generous width for one
+constexpr double kLetter = 7;         // a generous width for one
+constexpr double kLabelLetter = 6.4;  // and a usual one
 constexpr size_t kLongestName = 28;
 
 // Okabe and Ito's colours, which stay apart under colour blindness.
@@ -93,8 +94,9 @@ class Plot {
     size_t widest = 0;
     for (const auto& [value, label] : y_.ticks) widest = std::max(widest, shorten(label).size());
     left_ = (figure_.y.label.empty() ? 14 : 32) + kLetter * static_cast<double>(widest);
-    bottom_ =
-        top_ + (figure_.y.categories.empty() ? 220 : 28 * static_cast<double>(y_.ticks.size()));
+    const double height =
+        figure_.y.categories.empty() ? 220 : 28 * static_cast<double>(y_.ticks.size());
+    bottom_ = top_ + std::max(height, kLabelLetter * static_cast<double>(figure_.y.label.size()));
     x_.span(left_, kRight);
     y_.slotted() ? y_.span(top_, bottom_) : y_.span(bottom_, top_);
     axes();
@@ -163,7 +165,8 @@ class Plot {
       out_ += text(left_ - 5, y_(value) + 4, shorten(label), R"(text-anchor="end")");
     }
     const double centre =
-        std::min((left_ + kRight) / 2, kWidth - 3.2 * static_cast<double>(figure_.x.label.size()));
+        std::min((left_ + kRight) / 2,
+                 kWidth - kLabelLetter / 2 * static_cast<double>(figure_.x.label.size()));
     out_ += fmt::format(
                 "\n<path d=\"{}\" stroke=\"#e4e4e4\"/><path d=\"M{} {}V{}H{}\" fill=\"none\" "
                 "stroke=\"#555\"/>\n",

@@ -3,7 +3,6 @@
 #include <curl/curl.h>
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <exception>
 #include <memory>
@@ -11,6 +10,7 @@
 
 #include "qk/support/build_info.hpp"
 #include "qk/support/error.hpp"
+#include "qk/support/letters.hpp"
 #include "qk/support/progress.hpp"
 
 namespace qkspec::hub {
@@ -41,8 +41,7 @@ struct Transfer {
       self->response.headers.clear();  // a proxy's answer may have come first
       self->response.status = number_in(line.substr(line.find(' ') + 1), 0);
     } else if (colon != std::string::npos) {
-      std::string name(line.substr(0, colon));
-      for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+      const std::string name = lower_case(std::string(line.substr(0, colon)));
       self->response.headers[name] =
           line.substr(std::min(line.find_first_not_of(' ', colon + 1), line.size()));
     }

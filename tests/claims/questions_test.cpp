@@ -132,7 +132,8 @@ TEST_CASE_METHOD(Workbench,
   set_measure(tables, "alibi free", "prev", [](double) { return 0.2; });
   const bench::Verdict headless = judge("controlled-clustering", tables);
   CHECK(outcome(headless) == "inconclusive");
-  CHECK_HAS(headless.reason, "alibi free seed 3 has no previous-token head");
+  CHECK_HAS(headless.reason, "no previous-token head: alibi free seeds 0, 1, 2, 3, 4");
+  CHECK(headless.figures.at(0).traces.at(0).x == std::vector(5, 0.2));  // drawn all the same
   CHECK_HAS(headless.reason, "with no run to compare");
 
   set_measure(tables, "rope free", "prev", [](double step) { return step < 800 ? 0.1 : 0.9; });
