@@ -21,6 +21,10 @@ stats::Interval from_midpoint(Summary arm, Summary free, Summary sym) {
                                error * std::sqrt(static_cast<double>(count)), count});
 }
 
+std::string mean_step(const Formation& arm) {
+  return fmt::format("{:.0f}{}", arm.summary().mean, arm.unformed > 0 ? " or later" : "");
+}
+
 }  // namespace
 
 Needs arms_beside(const std::string& penalty) {
@@ -45,6 +49,8 @@ void check_against_midpoint(const Inputs& inputs, Checks& checks, const std::str
       checks.conclusion(
           fmt::format("{} {} the midpoint of free and sym at 95%", name, late ? "after" : "before"),
           after ? *after == late : after, gap.estimate);
+      checks.note(fmt::format("on average {} forms at step {}, ape free at {} and ape sym at {}",
+                              name, mean_step(arm), mean_step(free), mean_step(sym)));
     }
     const double base = free.summary().mean;
     checks.report(name + " from the midpoint, low", gap.low);

@@ -3,6 +3,7 @@
 
 #include "bench/claims/rope_rules.hpp"
 #include "bench/harness/claim.hpp"
+#include "bench/harness/figures.hpp"
 #include "qk/scan/summary.hpp"
 #include "stats/describe.hpp"
 
@@ -29,30 +30,83 @@ void check_order(Checks& checks, const Model& model, const std::vector<Model>& a
                     margins.empty() ? Decision() : least > 0, least);
 }
 
-void judge(const Inputs& inputs, Checks& checks) {
-  std::vector<Model> rotary;
-  double count = 0;
-  for (const Model& model : inputs.models) {
-    if (model.in_paper()) continue;
-    ++count;
-    check_order(checks, model, inputs.models);
-    if (!model.rotary()) continue;
-    rotary.push_back(model);
+std::vector<Model> newcomers(const Inputs& inputs, bool only_rotary = false) {
+  std::vector<Model> models = inputs.models;
+  std::erase_if(models, [=](const Model& model) {
+    return model.in_paper() || (only_rotary && !model.rotary());
+  });
+  return models;
+}
+
+void order(const Inputs& inputs, Checks& checks) {
+  for (const Model& model : newcomers(inputs)) check_order(checks, model, inputs.models);
+}
+
+void ablation(const Inputs& inputs, Checks& checks) {
+  for (const Model& model : newcomers(inputs, true)) {
     if (model.heads.has("dInd_rope") && !std::isnan(stats::sum(model["dInd_rope"]))) {
       check_phase_ablation(checks, model);
     } else {
       checks.conclusion(model.label + " phase-ablation, with no whole sweep", {}, 0);
     }
-    check_incremental_validity(checks, model);
   }
-  check_phase_attenuation(checks, rotary);
-  checks.report("models", count);
+}
+
+void validity(const Inputs& inputs, Checks& checks) {
+  for (const Model& model : newcomers(inputs, true)) check_incremental_validity(checks, model);
+}
+
+void attenuating(const Inputs& inputs, Checks& checks) {
+  check_phase_attenuation(checks, newcomers(inputs, true));
+}
+
+// Each check's name starts with its model's label.
+constexpr std::array kRules{std::pair{"order", &order}, std::pair{"ablation", &ablation},
+                            std::pair{"validity", &validity},
+                            std::pair{"attenuation", &attenuating}};
+
+void judge(const Inputs& inputs, Checks& checks) {
+  for (const auto& [name, apply] : kRules) apply(inputs, checks);
+  checks.report("models", static_cast<double>(newcomers(inputs).size()));
+}
+
+// 0 if a check of the model's fails, else 1 if one is undecided, else 2. None if it has no check.
+std::optional<std::size_t> standing(const Verdict& verdict, const Model& model) {
+  std::optional<std::size_t> worst;
+  for (const Check& check : verdict.checks) {
+    if (!check.name.starts_with(model.label + ' ')) continue;
+    const std::size_t own = check.passed == false ? 0 : check.passed == true ? 2 : 1;
+    worst = std::min(own, worst.value_or(own));
+  }
+  return worst;
+}
+
+Figures figures(const Inputs& inputs) {
+  Figure figure{
+      "Each new model under each rule that applies",
+      {"rule"},
+      {""},
+      {{"fails", Mark::Points, 1}, {"undecided", Mark::Points, kGrey}, {"holds", Mark::Points, 0}}};
+  const std::vector<Model> models = newcomers(inputs);
+  for (const Model& model : models) figure.y.categories.push_back(short_name(model));
+  const Paper paper;
+  for (const auto& [name, apply] : kRules) {
+    Checks checks(paper, "new-models", inputs.evidence);
+    apply(inputs, checks);
+    Verdict verdict;
+    checks.conclude(verdict);
+    for (std::size_t row = 0; row < models.size(); ++row) {
+      if (const auto trace = standing(verdict, models[row]))
+        figure.traces[*trace].add(static_cast<double>(figure.x.categories.size()),
+                                  static_cast<double>(row));
+    }
+    figure.x.categories.emplace_back(name);
+  }
+  return {figure};
 }
 
 std::string objection(const Inputs& inputs) {
-  return std::all_of(inputs.models.begin(), inputs.models.end(), std::mem_fn(&Model::in_paper))
-             ? "No model outside the paper's seven is measured"
-             : "";
+  return newcomers(inputs).empty() ? "No model outside the paper's seven is measured" : "";
 }
 
 }  // namespace
@@ -68,6 +122,7 @@ Claim new_models() {
           .remedy = kNeedsBehaviour,
           .judge = judge,
           .objection = objection,
+          .figures = figures,
           .question = true};
 }
 

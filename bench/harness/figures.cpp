@@ -12,8 +12,6 @@ namespace {
 
 using std::size_t;
 
-std::string short_name(const Model& model) { return model.label.substr(model.label.find('/') + 1); }
-
 Style style_of(const std::string& arm) {
   const std::array<std::string, 6> penalties{"free", "sym", "imag", "placebo", "tied"};
   return static_cast<Style>(
@@ -25,6 +23,8 @@ Style style_of(const std::string& arm) {
 Axis training_steps() { return {"training step", true}; }
 
 }  // namespace
+
+std::string short_name(const Model& model) { return model.label.substr(model.label.find('/') + 1); }
 
 std::string describe_column(const std::string& column) {
   const std::map<std::string, std::string> units{{"prev", "share of attention"},

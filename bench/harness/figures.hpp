@@ -27,6 +27,8 @@ Figure run_curves(const Inputs& inputs, const std::vector<std::string>& arms,
 
 /// The rows of a long table that belong to one head of a model.
 Table rows_of_head(const Table& table, const Model& model, std::size_t row);
+/// Without its publisher.
+std::string short_name(const Model& model);
 /// What a column is, with its unit.
 std::string describe_column(const std::string& column);
 

@@ -25,12 +25,26 @@ TEST_CASE_METHOD(Workbench, "new-models holds each model to each rule") {
   CHECK(outcome(sound) == "supported");
   CHECK_HAS(bench::terminal_table({judge("rerouting", tables), sound}),
             "1 reproduced\n\nour question");
+  // The cells of its table that have this standing, as "model rule; ".
+  const auto cells = [](const bench::Verdict& verdict, const std::string& standing) {
+    const bench::Figure& table = verdict.figures.at(0);
+    std::string text;
+    for (const bench::Trace& trace : table.traces) {
+      for (size_t i = 0; trace.name == standing && i < trace.x.size(); ++i)
+        text += fmt::format("{} {}; ", table.y.categories.at(static_cast<size_t>(trace.y[i])),
+                            table.x.categories.at(static_cast<size_t>(trace.x[i])));
+    }
+    return text;
+  };
+  CHECK_HAS(cells(sound, "holds"), "new ablation; new validity; new attenuation; ");
+  CHECK(cells(sound, "fails").empty());
 
   const auto with = [&](const std::string& name, const std::function<void(Table&)>& doctor) {
     Tables doctored = tables;
     doctor(doctored[name]);
     const bench::Verdict verdict = judge("new-models", doctored);
-    return outcome(verdict) + ": " + verdict.reason;
+    return fmt::format("{}: {} Fails: {}Undecided: {}", outcome(verdict), verdict.reason,
+                       cells(verdict, "fails"), cells(verdict, "undecided"));
   };
   const auto negated = [&](const char* name, const char* column) {
     std::string result = with(name, [=](Table& table) { negate(table, column); });
@@ -39,13 +53,16 @@ TEST_CASE_METHOD(Workbench, "new-models holds each model to each rule") {
   };
   CHECK_HAS(negated("ape-1", "D_head"), "ape-1 on its side");
   CHECK_HAS(negated("rope-1", "rope_imag_frac"), "new rope_imag_frac rising");
-  CHECK_HAS(negated("effects-new", "dInd_rope"), "new largest effect");
+  const std::string misplaced = negated("effects-new", "dInd_rope");
+  CHECK_HAS(misplaced, "new largest effect");
+  CHECK_HAS(misplaced, "Fails: new ablation; Undecided");
+  const std::string partial = with("effects-new", [](Table& table) {
+    table = table.select(std::vector<size_t>{0, 1});
+  });
   CHECK_HAS(
-      with("effects-new",
-           [](Table& table) {
-             table = table.select(std::vector<size_t>{0, 1});
-           }),
+      partial,
       "inconclusive: Too little evidence to decide on new phase-ablation, with no whole sweep");
+  CHECK_HAS(partial, "Undecided: new ablation; ");
 }
 
 TEST_CASE_METHOD(Workbench, "sums over a sweep take every head on the same sequences") {
@@ -98,7 +115,10 @@ TEST_CASE_METHOD(Workbench, "a control arm is placed against the midpoint of fre
   CHECK_NEAR(check_named(early, "ape placebo from the midpoint, high").observed,
              -450 + 2.7764 * 20 * std::sqrt(1.5), 0.01);
   CHECK(outcome(at("placebo-control", "placebo", 1100)) == "inconclusive");
-  CHECK(outcome(at("placebo-control", "placebo", 9999)) == "unsupported");
+  CHECK_HAS(early.reason, "ape placebo forms at step 720, ape free at 620 and ape sym at 1720");
+  const bench::Verdict never = at("placebo-control", "placebo", 9999);
+  CHECK(outcome(never) == "unsupported");
+  CHECK_HAS(never.reason, "ape placebo forms at step 6000 or later");
   CHECK(outcome(at("symmetry-itself", "tied", 1500)) == "supported");
   CHECK(outcome(at("symmetry-itself", "tied", 700)) == "unsupported");
   tables["ape sym 4"] = synthetic_run("ape sym", 4, 9999);
