@@ -42,7 +42,7 @@ struct Trace {
 struct Axis {
   std::string label;
   bool logarithmic = false;
-  /// Of the y axis: names for 0, 1, …, from the top down.
+  /// Names for 0, 1, …: from the left, or from the top down.
   std::vector<std::string> categories{};
 };
 
