@@ -1,4 +1,5 @@
 #include "cli/commands.hpp"
+#include "qk/support/progress.hpp"
 #include "qk/table/csv.hpp"
 #include "qk/toy/run.hpp"
 
@@ -7,21 +8,41 @@ namespace {
 
 constexpr std::uint64_t kMaxSteps = 1'000'000;
 
+toy::Variant read_variant(const Arguments& arguments, toy::Arm arm) {
+  const toy::Variant defaults;
+  toy::Variant variant{toy::kStreams.parse(arguments.text("streams").value_or("own")),
+                       arguments.number("weight", 0, 1e6).value_or(defaults.weight),
+                       arguments.number("rate", 1e-9, 100).value_or(defaults.rate),
+                       toy::kDenominators.parse(arguments.text("denominator").value_or("constant")),
+                       toy::kQkBiases.parse(arguments.text("qk-bias").value_or("on"))};
+  if (has_penalty(arm)) return variant;
+  for (const char* option : {"weight", "denominator"}) {
+    if (arguments.has(option))
+      warn(fmt::format("--{} is not used, since the {} arm has no penalty", option,
+                       toy::kArms.of(arm)));
+  }
+  variant.weight = defaults.weight;
+  variant.denominator = defaults.denominator;
+  return variant;
+}
+
 int run(const Arguments& arguments) {
+  const Positions positions = kPositions.parse(arguments.required("positions"));
+  const toy::Arm arm = toy::kArms.parse(arguments.required("penalty"));
   const toy::RunOptions options{
-      .positions = kPositions.parse(arguments.required("positions")),
-      .arm = toy::kArms.parse(arguments.required("penalty")),
-      .seed = arguments.seed(),
+      .recipe = {positions, arm, arguments.seed(), read_variant(arguments, arm)},
       .steps = arguments.count("steps", 0, kMaxSteps).value_or(toy::kPaperSteps),
       .eval_every = arguments.count("eval-every", 1, kMaxSteps).value_or(toy::kPaperInterval),
-      .stop_after_formation = arguments.count("stop-after-formation", 0, kMaxSteps)};
+      .stop_after_formation = arguments.count("stop-after-formation", 0, kMaxSteps),
+      .stop_at_loss = arguments.number("stop-at-loss", 0, 100),
+      .heads_every = arguments.count("heads-every", 1, kMaxSteps)};
   const Table table = toy::train(options, arguments.output());
   if (!arguments.output()) print(to_csv(table));
   const auto formed = toy::formation_step(table);
-  fmt::print(stderr, "{} {} seed {}: {}\n", kPositions.of(options.positions),
-             toy::kArms.of(options.arm), options.seed,
-             formed ? fmt::format("induction formed by step {}", *formed)
-                    : fmt::format("induction had not formed by step {}", options.steps));
+  fmt::print(
+      stderr, "{}: {}\n", run_name(options.recipe),
+      formed ? fmt::format("induction formed by step {}", *formed)
+             : fmt::format("induction had not formed by step {}", table.numbers("step").back()));
   return 0;
 }
 
@@ -36,9 +57,21 @@ Command train_command() {
           {one_of(kPositions.spellings, {"positions", "SCHEME", "ape, rope or alibi"}),
            one_of(toy::kArms.spellings, {"penalty", "ARM", "free, sym, imag, placebo or tied"}),
            {"seed", "N", "of the starting weights and the batches (default: 0)"},
+           one_of(toy::kStreams.spellings,
+                  {"streams", "WHOSE",
+                   "own, or paper for the paper's very random numbers (default: own)"}),
+           {"weight", "X", "of the penalty in the objective (default: 10)"},
+           {"rate", "X", "the peak learning rate (default: 0.001)"},
+           one_of(toy::kDenominators.spellings,
+                  {"denominator", "HOW",
+                   "constant, or live for the penalty's true gradient (default: constant)"}),
+           one_of(toy::kQkBiases.spellings,
+                  {"qk-bias", "on|off", "off keeps the query and key biases at 0 (default: on)"}),
            {"steps", "N", "the most steps to take (default: 6000)"},
            {"eval-every", "N", "steps between evaluations (default: 100)"},
+           {"heads-every", "N", "fill the per-head columns only every N steps, and at the end"},
            {"stop-after-formation", "N", "end N steps after induction forms"},
+           {"stop-at-loss", "X", "end once ce_pred is under X; with both stops, at the later one"},
            {"output,o", "FILE", "the run table; the same command resumes from FILE.state"}},
           {"--positions ape --penalty sym --stop-after-formation 500 -o run.csv"},
           run};

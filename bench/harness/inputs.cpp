@@ -5,6 +5,7 @@
 
 #include "qk/kernels/attention.hpp"
 #include "qk/scan/summary.hpp"
+#include "qk/toy/parameters.hpp"
 #include "qk/toy/run.hpp"
 #include "stats/describe.hpp"
 

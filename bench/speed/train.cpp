@@ -18,7 +18,7 @@ constexpr int kRounds = 21;
 
 class Race {
  public:
-  Race(Positions positions, const Arguments& arguments) : trainer_(positions, toy::Arm::Free, 0) {
+  Race(Positions positions, const Arguments& arguments) : trainer_({positions}) {
     for (const char* mode : {"eager", "compiled"}) {
       auto peer = Peer::start(arguments, "train_peer.py",
                               {kPositions.of(positions), mode, std::to_string(thread_count())});
@@ -58,7 +58,7 @@ class Race {
  private:
   double step() {
     const Stopwatch watch;
-    trainer_.step(toy::training_batch(0, trainer_.optimiser.step));
+    trainer_.step(trainer_.next_batch());
     return watch.seconds();
   }
 

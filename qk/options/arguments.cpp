@@ -97,6 +97,18 @@ std::optional<std::uint64_t> Arguments::count(const std::string& name, std::uint
   return number;
 }
 
+std::optional<double> Arguments::number(const std::string& name, double least, double most) const {
+  const auto value = text(name);
+  if (!value) return std::nullopt;
+  double number = 0;
+  const auto [end, error] = std::from_chars(value->data(), value->data() + value->size(), number);
+  if (error != std::errc() || end != value->data() + value->size() ||
+      !(number >= least && number <= most)) {
+    fail("--{} is '{}'; give a number from {} to {}", name, *value, least, most);
+  }
+  return number;
+}
+
 std::optional<Path> Arguments::output() const {
   const auto path = text("output");
   return path && *path != "-" ? std::optional<Path>(*path) : std::nullopt;

@@ -41,6 +41,9 @@ class Arguments {
   /// A whole number from `least` to `most`.
   [[nodiscard]] std::optional<std::uint64_t> count(const std::string& name, std::uint64_t least,
                                                    std::uint64_t most) const;
+  /// A real number from `least` to `most`.
+  [[nodiscard]] std::optional<double> number(const std::string& name, double least,
+                                             double most) const;
   [[nodiscard]] std::uint64_t seed() const { return count("seed", 0, UINT32_MAX).value_or(0); }
   [[nodiscard]] std::optional<Path> output() const;
 };

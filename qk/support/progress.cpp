@@ -39,11 +39,14 @@ void Progress::advance(double amount, std::string_view note) {
   const std::scoped_lock lock(mutex_);
   done_ += amount;
   const double now = watch_.seconds();
-  if (now < next_print_ || done_ <= first_ || total_ <= 0) return;
-  const double share = std::min(done_ / total_, 1.0);
+  if (now < next_print_ || done_ <= first_ || total_ == 0) return;
+  const double share = std::clamp(done_ / total_, 0.0, 1.0);
   const double left = std::max(1.0, now * (total_ - done_) / (done_ - first_));
-  const std::string status = fmt::format("{:3.0f}%, {} left{}{}", 100 * share,
-                                         format_duration(left), note.empty() ? "" : "; ", note);
+  const std::string status = fmt::format(
+      "{}{}{}",
+      total_ == kUnknown ? format_duration(now) + " so far"
+                         : fmt::format("{:3.0f}%, {} left", 100 * share, format_duration(left)),
+      note.empty() ? "" : "; ", note);
   bar_open_ = isatty(STDERR_FILENO) != 0;
   if (bar_open_) {
     // Line wrap is switched off while the bar is drawn, so a narrow terminal does not scroll.

@@ -24,6 +24,9 @@ std::string format_duration(double seconds);
 /// Work that ends within a second shows nothing. Safe to share between threads.
 class Progress {
  public:
+  /// A total that is not known yet. The time so far is then shown, and no time left.
+  static constexpr double kUnknown = -1;
+
   /// `done` units were finished earlier, and do not count towards the rate.
   Progress(std::string label, double total, double done = 0);
   Progress(const Progress&) = delete;

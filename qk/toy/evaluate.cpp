@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "qk/spectra/measures.hpp"
+#include "stats/describe.hpp"
 
 namespace qkspec::toy {
 namespace {
@@ -25,7 +26,13 @@ struct Mean {
 
 // Means over one sequence, then over the batch.
 struct Behaviour {
-  enum : size_t { kPrev, kInd, kKernel, kPerHead = kKernel + kNearOffsets };
+  enum : size_t {
+    kPrev,
+    kInd,
+    kKernel,
+    kAhead = kKernel + kNearOffsets,
+    kPerHead = kAhead + kNearOffsets
+  };
   std::array<std::array<Mean, kPerHead>, kAllHeads> heads;
   Mean predictable;
   Mean noise;
@@ -40,7 +47,7 @@ struct Behaviour {
   }
 };
 
-Behaviour read_sequence(const Sequence& sequence, Pass& pass) {
+Behaviour read_sequence(const Sequence& sequence, Pass& pass, bool look_ahead) {
   Behaviour result;
   std::array<std::vector<size_t>, kSymbols> followers;  // the positions just after each symbol
   for (size_t t = 0; t < kLength; ++t) {
@@ -62,7 +69,33 @@ Behaviour read_sequence(const Sequence& sequence, Pass& pass) {
     }
     keys.push_back(t + 1);
   }
+  for (size_t head = 0; look_ahead && head < kAllHeads; ++head) {
+    for (size_t ahead = 0; ahead < kNearOffsets; ++ahead) {
+      result.heads[head][Behaviour::kAhead + ahead].add(
+          pass.mean_score_ahead(head, kFirstQuery, ahead));
+    }
+  }
   return result;
+}
+
+// The share of the variance of the best `prev` head's kernel, over the offsets −8…8, that is odd in
+// the offset. The mean is left out, since the softmax ignores it.
+double odd_share(const Behaviour& all) {
+  const auto& head = *std::max_element(all.heads.begin(), all.heads.end(), [](auto& a, auto& b) {
+    return a[Behaviour::kPrev].value() < b[Behaviour::kPrev].value();
+  });
+  std::vector<double> kernel{head[Behaviour::kKernel].value()};
+  double odd = 0;
+  for (size_t n = 1; n < kNearOffsets; ++n) {
+    const double back = head[Behaviour::kKernel + n].value();
+    const double ahead = head[Behaviour::kAhead + n].value();
+    kernel.insert(kernel.end(), {back, ahead});
+    odd += (back - ahead) * (back - ahead) / 2;
+  }
+  const double mean = stats::mean(kernel);
+  double total = 0;
+  for (const double score : kernel) total += (score - mean) * (score - mean);
+  return odd / total;
 }
 
 spectra::Matrix to_double(kernels::ConstPanels panel) {
@@ -74,9 +107,13 @@ spectra::Matrix to_double(kernels::ConstPanels panel) {
 }  // namespace
 
 Row evaluate(Trainer& trainer, const Batch& batch) {
+  // Default runs keep to the measures that their saved states of any release hold.
+  const bool look_ahead =
+      trainer.recipe.positions == Positions::Rope && trainer.recipe.variant != Variant{};
   std::vector<Behaviour> sequences(batch.size());
-  trainer.inspect(batch,
-                  [&](size_t s, Pass& pass) { sequences[s] = read_sequence(batch[s], pass); });
+  trainer.inspect(batch, [&](size_t s, Pass& pass) {
+    sequences[s] = read_sequence(batch[s], pass, look_ahead);
+  });
   Behaviour all;
   for (const Behaviour& sequence : sequences) all.add(sequence);
   const auto best = [&](size_t measure) {
@@ -92,7 +129,8 @@ Row evaluate(Trainer& trainer, const Batch& batch) {
           {"ce_unpred", all.noise.value()},
           {"prev_best", best(Behaviour::kPrev)},
           {"ind_best", best(Behaviour::kInd)},
-          {"penalty", trainer.constraint.has_penalty() ? penalty : kMissing}};
+          {"penalty", has_penalty(trainer.recipe.arm) ? penalty : kMissing}};
+  if (look_ahead) row.emplace_back("kernel_odd", odd_share(all));
   for (size_t head = 0; head < kAllHeads; ++head) {
     const auto put = [&](std::string_view measure, double value) {
       row.emplace_back(fmt::format("{}_{}_{}", measure, head / kHeads, head % kHeads), value);

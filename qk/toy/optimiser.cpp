@@ -8,7 +8,6 @@
 namespace qkspec::toy {
 namespace {
 
-constexpr double kPeakRate = 1e-3;
 constexpr double kWarmUpSteps = 200;
 constexpr double kBeta1 = 0.9;
 constexpr double kBeta2 = 0.999;
@@ -28,14 +27,15 @@ double norm(std::span<const float> values) {
 
 }  // namespace
 
-double learning_rate(std::size_t step) {
-  return kPeakRate * std::min(1.0, static_cast<double>(step) / kWarmUpSteps);
+double learning_rate(double peak, std::size_t step) {
+  return peak * std::min(1.0, static_cast<double>(step) / kWarmUpSteps);
 }
 
-double update(Optimiser& optimiser, std::span<float> parameters, std::span<const float> gradient) {
+double update(Optimiser& optimiser, double peak_rate, std::span<float> parameters,
+              std::span<const float> gradient) {
   const double length = norm(gradient);
   if (!std::isfinite(length)) return length;
-  const double rate = learning_rate(optimiser.step);
+  const double rate = learning_rate(peak_rate, optimiser.step);
   const auto count = static_cast<double>(++optimiser.step);
   const auto clip = static_cast<float>(std::min(1.0, 1 / (length + kClipEpsilon)));
   const auto keep = static_cast<float>(1 - rate * kDecay);

@@ -14,10 +14,11 @@ struct Optimiser {
   std::vector<float> square;
 };
 
-/// 1e-3·min(1, step/200), from step 0.
-double learning_rate(std::size_t step);
+/// peak·min(1, step/200), from step 0.
+double learning_rate(double peak, std::size_t step);
 
 /// Returns the gradient's norm before clipping. If that is not finite, nothing is changed.
-double update(Optimiser& optimiser, std::span<float> parameters, std::span<const float> gradient);
+double update(Optimiser& optimiser, double peak_rate, std::span<float> parameters,
+              std::span<const float> gradient);
 
 }  // namespace qkspec::toy

@@ -28,10 +28,12 @@ Parameters::Parameters(Positions scheme) : positions(scheme) {
   unembedding = {take(kWidth), take(kWidth), linear(kSymbols)};
 }
 
+double start_deviation() { return 0.8 / std::sqrt(static_cast<double>(kWidth)); }
+
 Parameters initial_parameters(Positions positions, std::uint64_t seed) {
   Parameters parameters(positions);
   stats::Random random(seed, kWeightStream);
-  const double deviation = 0.8 / std::sqrt(static_cast<double>(kWidth));
+  const double deviation = start_deviation();
   const auto draw = [&](kernels::Panels matrix) {
     std::generate_n(matrix.data, matrix.size(),
                     [&] { return static_cast<float>(deviation * random.normal()); });

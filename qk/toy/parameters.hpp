@@ -42,6 +42,9 @@ struct Layer {
   [[nodiscard]] kernels::Panels key(std::size_t head) const {
     return qkv.linear.weight.slice(3 * head + 1);
   }
+  [[nodiscard]] kernels::Panels value(std::size_t head) const {
+    return qkv.linear.weight.slice(3 * head + 2);
+  }
 };
 
 /// Zero at first. Gradients have the same type. Saved training state holds `values` as it is, so
@@ -60,7 +63,10 @@ class Parameters {
   NormedLinear unembedding;  // 128 × 64
 };
 
-/// Matrices and tables normal with standard deviation 0.8/√128, biases 0 and gains 1.
+/// 0.8/√128.
+double start_deviation();
+
+/// Matrices and tables normal with that standard deviation, biases 0 and gains 1.
 Parameters initial_parameters(Positions positions, std::uint64_t seed);
 
 /// A panel matrix that owns its storage.

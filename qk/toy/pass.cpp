@@ -1,6 +1,7 @@
 #include "qk/toy/pass.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include "qk/support/positions.hpp"
 
@@ -69,6 +70,18 @@ AttentionWeights Pass::attention(size_t head) {
 
 float Pass::near_score(size_t head, size_t query, size_t back) const {
   return near_scores_[(head * kLength + query) * kNearOffsets + back];
+}
+
+double Pass::mean_score_ahead(size_t head, size_t first_query, size_t ahead) const {
+  const ConstPanels qkv = qkv_[head / kHeads].view().slice(3 * (head % kHeads), 3);
+  std::array<float, kHeadWidth> sums{};
+  for (size_t t = first_query; t + ahead < kLength; ++t) {
+    const float* query = qkv.row(0, t);
+    const float* key = qkv.row(1, t + ahead);
+    for (size_t c = 0; c < kHeadWidth; ++c) sums[c] += query[c] * key[c];
+  }
+  return std::accumulate(sums.begin(), sums.end(), 0.0) / std::sqrt(double{kHeadWidth}) /
+         static_cast<double>(kLength - ahead - first_query);
 }
 
 void Pass::forward(const Folded& model, const Sequence& sequence, float weight, bool keep_scores) {

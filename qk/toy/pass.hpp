@@ -23,6 +23,10 @@ class Pass {
   kernels::AttentionWeights attention(std::size_t head);
   /// The score of `query` on the key `back` positions before it; needs `keep_scores`.
   [[nodiscard]] float near_score(std::size_t head, std::size_t query, std::size_t back) const;
+  /// The mean of q·k/√32, over the queries from `first_query` on, for the key `ahead` positions
+  /// later: a score that the causal mask hides.
+  [[nodiscard]] double mean_score_ahead(std::size_t head, std::size_t first_query,
+                                        std::size_t ahead) const;
 
  private:
   using PerPosition = std::array<float, kLength>;

@@ -2,6 +2,7 @@
 // matrices Gq = WqᵀWq, Gk = WkᵀWk and C = WkᵀWq.
 #include "qk/toy/penalty.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <utility>
@@ -17,7 +18,6 @@ using kernels::Write;
 using std::size_t;
 
 constexpr double kDenominatorFloor = 1e-8;
-constexpr double kHeadWeight = kPenaltyWeight / kAllHeads;
 
 // One head's weights, and the gradients to add to.
 struct Head {
@@ -45,7 +45,8 @@ double inner(ConstPanels a, ConstPanels b) {
 }
 
 // ‖(M − Mᵀ)/2‖² = (tr(Gq·Gk) − tr(C²))/2, with gradients Wq·Gk − Wk·Cᵀ and Wk·Gq − Wq·C.
-double penalise_asymmetry(const Head& head) {
+// The denominator tr(Gq·Gk) has the gradients 2·Wq·Gk and 2·Wk·Gq.
+double penalise_asymmetry(const Head& head, const Variant& variant) {
   Matrix gq = gram(head.query, head.query);
   Matrix gk = gram(head.key, head.key);
   Matrix core = gram(head.key, head.query);
@@ -53,16 +54,19 @@ double penalise_asymmetry(const Head& head) {
   const double square_norm = inner(gq, gk);
   const double denominator = square_norm + kDenominatorFloor;
   const double value = (square_norm - inner(core, core_transposed)) / 2 / denominator;
-  add_product(head.d_query, head.query, gk, kHeadWeight / denominator);
-  add_product(head.d_query, head.key, core_transposed, -kHeadWeight / denominator);
-  add_product(head.d_key, head.key, gq, kHeadWeight / denominator);
-  add_product(head.d_key, head.query, core, -kHeadWeight / denominator);
+  const double factor = variant.weight / kAllHeads / denominator;
+  const double shrink =
+      variant.denominator == Denominator::Live ? (1 - 2 * value) * factor : factor;
+  add_product(head.d_query, head.query, gk, shrink);
+  add_product(head.d_query, head.key, core_transposed, -factor);
+  add_product(head.d_key, head.key, gq, shrink);
+  add_product(head.d_key, head.query, core, -factor);
   return value;
 }
 
 // For a pair with columns a, c in Wq and b, e in Wk:
 // ‖Im‖² = cc·bb + aa·ee − 2·ac·be, and ‖Re‖² + ‖Im‖² = (aa + cc)(bb + ee).
-double penalise_phase(const Head& head) {
+double penalise_phase(const Head& head, const Variant& variant) {
   constexpr size_t kPairs = kHeadWidth / 2;
   const Matrix gq = gram(head.query, head.query);
   const Matrix gk = gram(head.key, head.key);
@@ -83,8 +87,18 @@ double penalise_phase(const Head& head) {
     }
   }
   const double value = inner(gq, for_query) / denominator;
-  add_product(head.d_query, head.query, for_query, 2 * kHeadWeight / denominator);
-  add_product(head.d_key, head.key, for_key, 2 * kHeadWeight / denominator);
+  // The denominator's gradient has the blocks' traces in place of their adjugates.
+  for (size_t t = 0; variant.denominator == Denominator::Live && t < kPairs; ++t) {
+    const size_t u = t + kPairs;
+    for (const Panels adjugate : {for_query.view(), for_key.view()}) {
+      const auto part = static_cast<float>(value * (adjugate.at(t, t) + adjugate.at(u, u)));
+      adjugate.at(t, t) -= part;
+      adjugate.at(u, u) -= part;
+    }
+  }
+  const double factor = 2 * variant.weight / kAllHeads / denominator;
+  add_product(head.d_query, head.query, for_query, factor);
+  add_product(head.d_key, head.key, for_key, factor);
   return value;
 }
 
@@ -107,10 +121,13 @@ void draw_orthogonal(Panels out, stats::Random random) {
 
 }  // namespace
 
-Constraint::Constraint(Arm arm, std::uint64_t seed)
-    : arm_(arm), rotation_(kWidth, kWidth), inverse_rotation_(kWidth, kWidth) {
-  if (arm != Arm::Placebo) return;
-  draw_orthogonal(rotation_, stats::Random(seed, kPlaceboStream));
+Constraint::Constraint(const Recipe& recipe)
+    : arm_(recipe.arm),
+      variant_(recipe.variant),
+      rotation_(kWidth, kWidth),
+      inverse_rotation_(kWidth, kWidth) {
+  if (arm_ != Arm::Placebo) return;
+  draw_orthogonal(rotation_, stats::Random(recipe.seed, kPlaceboStream));
   transpose(inverse_rotation_.view(), rotation_);
 }
 
@@ -120,17 +137,20 @@ double Constraint::apply(const Parameters& parameters, Parameters& gradient) con
     for (size_t h = 0; h < kHeads; ++h) {
       const Head head{parameters.layers[l].query(h), parameters.layers[l].key(h),
                       gradient.layers[l].query(h), gradient.layers[l].key(h)};
-      if (arm_ == Arm::Sym) sum += penalise_asymmetry(head);
-      if (arm_ == Arm::Imag) sum += penalise_phase(head);
+      if (arm_ == Arm::Sym) sum += penalise_asymmetry(head, variant_);
+      if (arm_ == Arm::Imag) sum += penalise_phase(head, variant_);
       if (arm_ == Arm::Placebo) {
         Matrix turned(kWidth, kHeadWidth);
         Matrix d_turned(kWidth, kHeadWidth);
         multiply(turned, Write::Assign, rotation_, head.key);
-        sum += penalise_asymmetry({head.query, turned, head.d_query, d_turned});
+        sum += penalise_asymmetry({head.query, turned, head.d_query, d_turned}, variant_);
         multiply(head.d_key, Write::Add, inverse_rotation_, d_turned);
       }
       for (size_t i = 0; arm_ == Arm::Tied && i < head.key.size(); ++i) {
         head.d_query.data[i] += tie_sign(i) * std::exchange(head.d_key.data[i], 0.0F);
+      }
+      if (variant_.qk_bias == QkBias::Off) {
+        std::fill_n(gradient.layers[l].qkv.linear.bias + 3 * h * kHeadWidth, 2 * kHeadWidth, 0.0F);
       }
     }
   }

@@ -1,6 +1,7 @@
 #include "qk/toy/run.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <numeric>
 #include <utility>
@@ -18,14 +19,24 @@ namespace {
 using std::size_t;
 
 std::string identity(const RunOptions& options) {
-  return fmt::format("--positions {} --penalty {} --seed {} --eval-every {}",
-                     kPositions.of(options.positions), kArms.of(options.arm), options.seed,
-                     options.eval_every);
+  return fmt::format("{} --eval-every {}", options_of(options.recipe), options.eval_every);
+}
+
+// The columns of a head end in its layer and its number.
+void thin_head_columns(Table& run, size_t interval) {
+  const std::vector<double> steps = run.numbers("step");
+  for (Column column : std::vector(run.columns())) {
+    if (std::isdigit(static_cast<unsigned char>(column.name.back())) == 0) continue;
+    for (size_t i = 0; i + 1 < steps.size(); ++i) {
+      if (std::fmod(steps[i], static_cast<double>(interval)) != 0) column.numbers[i] = kMissing;
+    }
+    run.set(column.name, column.numbers);
+  }
 }
 
 void validate(const RunOptions& options) {
   if (options.eval_every == 0) fail("--eval-every must be at least 1");
-  if (options.arm == Arm::Imag && options.positions != Positions::Rope) {
+  if (options.recipe.arm == Arm::Imag && options.recipe.positions != Positions::Rope) {
     fail(
         "--penalty imag bans the rotary phase, which only --positions rope has; choose rope or "
         "another penalty");
@@ -35,9 +46,7 @@ void validate(const RunOptions& options) {
 class Run {
  public:
   Run(const RunOptions& options, std::optional<Path> state_path)
-      : options_(options),
-        state_path_(std::move(state_path)),
-        trainer_(options.positions, options.arm, options.seed) {
+      : options_(options), state_path_(std::move(state_path)), trainer_(options.recipe) {
     state_.identity = identity(options);
     if (state_path_ && std::filesystem::exists(*state_path_)) resume(load_state(*state_path_));
     if (state_.rows.rows() == 0) state_.rows.append(evaluation());
@@ -55,13 +64,16 @@ class Run {
     std::iota(kept.begin(), kept.end(), 0);
     Table table = state_.rows.select(kept);
     if (last_step() % options_.eval_every != 0) table.append(evaluation());
+    if (options_.heads_every) thin_head_columns(table, *options_.heads_every);
+    for (const auto& [name, cell] : columns_of(options_.recipe.variant))
+      std::visit([&, &column = name](
+                     const auto& value) { table.set(column, std::vector(table.rows(), value)); },
+                 cell);
     return table;
   }
 
   [[nodiscard]] Row provenance() const {
-    const auto& stop = options_.stop_after_formation;
-    return {{"command", fmt::format("qkspec train {} --steps {}{}", state_.identity, options_.steps,
-                                    stop ? fmt::format(" --stop-after-formation {}", *stop) : "")},
+    return {{"command", "qkspec train " + arguments_of(options_)},
             {"instruction_set", state_.instruction_sets.empty() ? kernels::instruction_set()
                                                                 : state_.instruction_sets},
             {"seconds", std::round(state_.seconds)}};
@@ -70,10 +82,24 @@ class Run {
  private:
   [[nodiscard]] size_t step() const { return trainer_.optimiser.step; }
 
-  [[nodiscard]] size_t last_step() const {
+  [[nodiscard]] bool may_end_early() const {
+    return options_.stop_after_formation || options_.stop_at_loss;
+  }
+
+  // The step at which the rules for ending early are all met, once the evaluations show it.
+  [[nodiscard]] std::optional<size_t> early_end() const {
     const auto formed = formation_step(state_.rows);
-    if (!formed || !options_.stop_after_formation) return options_.steps;
-    return std::min(options_.steps, *formed + *options_.stop_after_formation);
+    const auto reached = formation_step(state_.rows, 1, options_.stop_at_loss.value_or(0));
+    if (!may_end_early() || (options_.stop_after_formation && !formed) ||
+        (options_.stop_at_loss && !reached))
+      return std::nullopt;
+    return std::max(reached.value_or(0), formed && options_.stop_after_formation
+                                             ? *formed + *options_.stop_after_formation
+                                             : 0);
+  }
+
+  [[nodiscard]] size_t last_step() const {
+    return std::min(options_.steps, early_end().value_or(options_.steps));
   }
 
   void resume(State saved) {
@@ -93,15 +119,12 @@ class Run {
     if (step() < last_step()) fmt::print(stderr, "resuming {} at step {}\n", label(), step());
   }
 
-  [[nodiscard]] std::string label() const {
-    return fmt::format("{} {} seed {}", kPositions.of(options_.positions), kArms.of(options_.arm),
-                       options_.seed);
-  }
+  [[nodiscard]] std::string label() const { return run_name(options_.recipe); }
 
   Row evaluation() {
-    Row row{{"positions", kPositions.of(options_.positions)},
-            {"arm", kArms.of(options_.arm)},
-            {"seed", static_cast<double>(options_.seed)},
+    Row row{{"positions", kPositions.of(options_.recipe.positions)},
+            {"arm", kArms.of(options_.recipe.arm)},
+            {"seed", static_cast<double>(options_.recipe.seed)},
             {"step", static_cast<double>(step())}};
     for (auto& cell : evaluate(trainer_, evaluation_batch_)) row.push_back(std::move(cell));
     return row;
@@ -122,16 +145,16 @@ class Run {
     Progress progress(label(), static_cast<double>(last_step()), static_cast<double>(step()));
     Stopwatch since_save;
     for (size_t last = last_step(); step() < last;) {
-      trainer_.step(training_batch(options_.seed, step()));
+      trainer_.step(trainer_.next_batch());
       if (step() % options_.eval_every == 0) {
         state_.rows.append(evaluation());
         last = last_step();
-        progress.set_total(static_cast<double>(last));
       }
-      const bool may_end_early = options_.stop_after_formation && last == options_.steps;
+      const bool end_unknown = may_end_early() && !early_end();
+      progress.set_total(end_unknown ? Progress::kUnknown : static_cast<double>(last));
       progress.advance(
           1, fmt::format("step {}, ce_pred {:.2f}{}", step(), state_.rows.numbers("ce_pred").back(),
-                         may_end_early ? "; ends early on formation" : ""));
+                         end_unknown ? "; the end depends on when the loss falls" : ""));
       state_.finished = step() == last;
       const bool stopped = DeferredStop::requested();
       if (state_.finished || stopped || since_save.seconds() >= options_.seconds_between_saves) {
@@ -153,16 +176,26 @@ class Run {
   std::optional<Path> state_path_;
   Trainer trainer_;
   State state_;
-  Batch evaluation_batch_ = evaluation_batch();
+  Batch evaluation_batch_ = trainer_.evaluation_batch();
 };
 
 }  // namespace
 
-std::optional<size_t> formation_step(const Table& run, size_t interval) {
+std::string arguments_of(const RunOptions& options) {
+  const auto optional = [](std::string_view name, const auto& value) {
+    return value ? fmt::format(" --{} {}", name, *value) : "";
+  };
+  return fmt::format("{} --steps {}", identity(options), options.steps) +
+         optional("stop-after-formation", options.stop_after_formation) +
+         optional("stop-at-loss", options.stop_at_loss) +
+         optional("heads-every", options.heads_every);
+}
+
+std::optional<size_t> formation_step(const Table& run, size_t interval, double loss) {
   const std::vector<double>& steps = run.numbers("step");
   const std::vector<double>& losses = run.numbers("ce_pred");
   for (size_t i = 0; i < run.rows(); ++i) {
-    if (losses[i] < kFormationLoss && std::fmod(steps[i], static_cast<double>(interval)) == 0) {
+    if (losses[i] < loss && std::fmod(steps[i], static_cast<double>(interval)) == 0) {
       return static_cast<size_t>(steps[i]);
     }
   }

@@ -5,7 +5,7 @@
 
 #include "qk/support/files.hpp"
 #include "qk/table/table.hpp"
-#include "qk/toy/penalty.hpp"
+#include "qk/toy/recipe.hpp"
 
 namespace qkspec::toy {
 
@@ -15,18 +15,25 @@ inline constexpr std::size_t kPaperSteps = 6000;
 inline constexpr std::size_t kPaperInterval = 100;
 
 struct RunOptions {
-  Positions positions = Positions::Ape;
-  Arm arm = Arm::Free;
-  std::uint64_t seed = 0;
+  Recipe recipe{};
   std::size_t steps = kPaperSteps;
   std::size_t eval_every = kPaperInterval;
   /// Ends the run this many steps after the evaluation that first sees formation.
   std::optional<std::size_t> stop_after_formation{};
+  /// Ends the run at the first evaluation with `ce_pred` under this. With both, the later end
+  /// holds.
+  std::optional<double> stop_at_loss{};
+  /// Leaves the per-head columns empty, but on this grid of steps and in the last row.
+  std::optional<std::size_t> heads_every{};
   double seconds_between_saves = 20;
 };
 
-/// The first step on the grid of `interval` steps at which a run table shows formation.
-std::optional<std::size_t> formation_step(const Table& run, std::size_t interval = 1);
+/// The arguments of `qkspec train` that ask for this run.
+std::string arguments_of(const RunOptions& options);
+
+/// The first step on the grid of `interval` steps at which a run table has `ce_pred` under `loss`.
+std::optional<std::size_t> formation_step(const Table& run, std::size_t interval = 1,
+                                          double loss = kFormationLoss);
 
 /// Trains, and returns the run table: a row for step 0, every `eval_every` steps and the last.
 /// With an output, the table and its provenance are saved at the end. Training state is kept in

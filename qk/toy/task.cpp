@@ -5,8 +5,6 @@
 namespace qkspec::toy {
 namespace {
 
-constexpr double kNoiseRate = 0.1;
-
 Batch draw_batch(stats::Random random) {
   const auto symbol = [&] { return static_cast<std::uint8_t>(random.below(kSymbols)); };
   Batch batch(kBatchSize);

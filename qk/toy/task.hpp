@@ -10,8 +10,9 @@ namespace qkspec::toy {
 inline constexpr std::size_t kSymbols = 64;
 inline constexpr std::size_t kLength = 256;
 inline constexpr std::size_t kBatchSize = 64;
+inline constexpr double kNoiseRate = 0.1;
 
-/// The random streams of a run. They depend on its seed alone, so arms share starts and batches.
+/// Our own random streams. They depend on its seed alone, so arms share starts and batches.
 enum Stream : std::uint64_t { kWeightStream, kBatchStream, kEvaluationStream, kPlaceboStream };
 
 struct Sequence {
@@ -22,7 +23,7 @@ struct Sequence {
 using Batch = std::vector<Sequence>;
 
 Batch training_batch(std::uint64_t seed, std::size_t step);
-/// The one batch on which every run is evaluated.
+/// The one batch on which every run on our own streams is evaluated.
 Batch evaluation_batch();
 
 }  // namespace qkspec::toy

@@ -77,14 +77,27 @@ class ShardSum {
 
 }  // namespace
 
-Trainer::Trainer(Positions positions, Arm arm, std::uint64_t seed)
-    : constraint(arm, seed),
-      parameters(initial_parameters(positions, seed)),
-      gradient(positions),
+Trainer::Trainer(const Recipe& chosen)
+    : recipe(chosen),
+      constraint(recipe),
+      parameters(initial_parameters(recipe.positions, recipe.seed)),
+      gradient(recipe.positions),
       optimiser(parameters.values.size()),
-      folded_(positions) {
+      paper_batches_(PaperBatches::for_training(recipe.seed)),
+      folded_(recipe.positions) {
+  if (recipe.variant.streams == Streams::Paper) draw_paper_weights(parameters, recipe.seed);
   constraint.enforce(parameters);
-  for (size_t s = 0; s < kShards; ++s) shards_.emplace_back(positions);
+  for (size_t s = 0; s < kShards; ++s) shards_.emplace_back(recipe.positions);
+}
+
+Batch Trainer::next_batch() {
+  return recipe.variant.streams == Streams::Paper ? paper_batches_.at(optimiser.step)
+                                                  : training_batch(recipe.seed, optimiser.step);
+}
+
+Batch Trainer::evaluation_batch() const {
+  return recipe.variant.streams == Streams::Paper ? PaperBatches::for_evaluation().at(0)
+                                                  : toy::evaluation_batch();
 }
 
 void Trainer::prepare() {
@@ -120,9 +133,11 @@ Objective Trainer::differentiate(const Batch& batch) {
 Objective Trainer::step(const Batch& batch) {
   const Objective objective = differentiate(batch);
   if (!std::isfinite(objective.cross_entropy + objective.penalty) ||
-      !std::isfinite(update(optimiser, parameters.values, gradient.values))) {
-    fail("training diverged at step {}: the loss or its gradient is not finite; try another --seed",
-         optimiser.step);
+      !std::isfinite(update(optimiser, recipe.variant.rate, parameters.values, gradient.values))) {
+    fail(
+        "training diverged at step {}: the loss or its gradient is not finite; try a lower --rate "
+        "or --weight, or another --seed",
+        optimiser.step);
   }
   constraint.enforce(parameters);
   return objective;

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "qk/toy/optimiser.hpp"
+#include "qk/toy/paper_streams.hpp"
 #include "qk/toy/pass.hpp"
 #include "qk/toy/penalty.hpp"
 
@@ -16,7 +17,12 @@ struct Objective {
 
 class Trainer {
  public:
-  Trainer(Positions positions, Arm arm, std::uint64_t seed);
+  explicit Trainer(const Recipe& chosen);
+
+  /// The batch that the recipe trains on at the present step.
+  Batch next_batch();
+  /// The one batch on which all runs on the recipe's streams are evaluated.
+  [[nodiscard]] Batch evaluation_batch() const;
 
   /// Fills `gradient`, bit for bit the same on any number of threads.
   Objective differentiate(const Batch& batch);
@@ -25,6 +31,7 @@ class Trainer {
   /// Calls read(index, pass) after each sequence's forward pass, from several threads.
   void inspect(const Batch& batch, const std::function<void(std::size_t, Pass&)>& read);
 
+  Recipe recipe;
   Constraint constraint;
   Parameters parameters;
   Parameters gradient;
@@ -33,6 +40,7 @@ class Trainer {
  private:
   void prepare();
 
+  PaperBatches paper_batches_;
   Folded folded_;
   Transposes transposes_;
   std::vector<Folded> shards_;

@@ -35,11 +35,10 @@ double penalty(const std::vector<PlainPenalty>& now, const std::vector<PlainPena
   return sum;
 }
 
-TEST_CASE("gradients match float64 finite differences for every scheme and penalty") {
-  const Positions positions = GENERATE(Positions::Ape, Positions::Rope, Positions::Alibi);
-  const Arm arm = GENERATE(Arm::Free, Arm::Sym, Arm::Imag, Arm::Placebo, Arm::Tied);
-  CAPTURE(kPositions.of(positions), toy::kArms.of(arm));
-  toy::Trainer trainer(positions, arm, 3);
+void check_gradient(const toy::Recipe& recipe) {
+  CAPTURE(options_of(recipe));
+  const Arm arm = recipe.arm;
+  toy::Trainer trainer(recipe);
   roughen(trainer);
   const toy::Batch batch{toy::training_batch(3, 0)[0]};
   PlainModel plain(trainer.parameters, arm, trainer.constraint.rotation());
@@ -51,6 +50,12 @@ TEST_CASE("gradients match float64 finite differences for every scheme and penal
   const std::vector<NamedTensor> tensors = named_tensors(trainer.gradient);
   std::vector<double> direction(start.size());
   stats::Random(11).fill_normal(direction);
+  // A bias that is held at 0 is no parameter: the slope is taken without it, and its gradient is 0.
+  std::vector<double> moved = direction;
+  for (size_t head = 0; recipe.variant.qk_bias == toy::QkBias::Off && head < 8; ++head) {
+    const float* bias = trainer.gradient.layers[head / 4].qkv.linear.bias + head % 4 * 96;
+    std::fill_n(moved.begin() + (bias - trainer.gradient.values.data()), 64, 0);
+  }
   const auto offset = [&](const NamedTensor& tensor) {
     return static_cast<size_t>(tensor.panels.data - trainer.gradient.values.data());
   };
@@ -59,9 +64,12 @@ TEST_CASE("gradients match float64 finite differences for every scheme and penal
     const auto objective = [&](double distance) {
       plain.values = start;
       for (size_t i = offset(tensor); i < offset(tensor) + tensor.panels.size(); ++i) {
-        plain.values[i] += distance * direction[i];
+        plain.values[i] += distance * moved[i];
       }
-      return mean(plain.forward(batch[0]).losses) + 10 * penalty(plain.penalties(), held);
+      const std::vector<PlainPenalty> now = plain.penalties();
+      const bool live = recipe.variant.denominator == toy::Denominator::Live;
+      return mean(plain.forward(batch[0]).losses) +
+             recipe.variant.weight * penalty(now, live ? now : held);
     };
     slopes.push_back((objective(1e-6) - objective(-1e-6)) / 2e-6);
   }
@@ -81,9 +89,52 @@ TEST_CASE("gradients match float64 finite differences for every scheme and penal
   });
 }
 
+TEST_CASE("gradients match float64 finite differences for every scheme and penalty") {
+  check_gradient({GENERATE(Positions::Ape, Positions::Rope, Positions::Alibi),
+                  GENERATE(Arm::Free, Arm::Sym, Arm::Imag, Arm::Placebo, Arm::Tied), 3});
+}
+
+TEST_CASE("gradients match finite differences for every variant") {
+  check_gradient({Positions::Rope,
+                  GENERATE(Arm::Sym, Arm::Imag, Arm::Placebo),
+                  3,
+                  {.weight = 3, .denominator = toy::Denominator::Live}});
+}
+
+TEST_CASE("gradients match finite differences without query and key biases") {
+  check_gradient({Positions::Rope, Arm::Imag, 3, {.weight = 25, .qk_bias = toy::QkBias::Off}});
+}
+
+TEST_CASE("kernel_odd is the odd share of the best previous-token head's centred kernel") {
+  toy::Trainer trainer({Positions::Rope, Arm::Free, 5, {.streams = toy::Streams::Paper}});
+  roughen(trainer);
+  const toy::Batch batch{trainer.evaluation_batch()[0]};
+  Table table;
+  table.append(toy::evaluate(trainer, batch));
+  size_t head = 0;
+  while (table.numbers(fmt::format("prev_{}_{}", head / 4, head % 4)) != table.numbers("prev_best"))
+    ++head;
+  const PlainPass pass =
+      PlainModel(trainer.parameters, Arm::Free, trainer.constraint.rotation()).forward(batch[0]);
+  std::vector<double> kernel;  // at the offsets −8…8
+  for (size_t n = 0; n <= 16; ++n) {
+    std::vector<double> scores;
+    for (size_t t = 64; t < 256 && t + n - 8 < 256; ++t)
+      scores.push_back(pass.scores[head](t, t + n - 8));
+    kernel.push_back(mean(scores));
+  }
+  double odd = 0;
+  double even = 0;
+  for (size_t n = 0; n <= 16; ++n) {
+    odd += std::pow((kernel[n] - kernel[16 - n]) / 2, 2);
+    even += std::pow((kernel[n] + kernel[16 - n]) / 2 - mean(kernel), 2);
+  }
+  CHECK_NEAR(table.numbers("kernel_odd")[0], odd / (odd + even), 1e-4);
+}
+
 TEST_CASE("evaluation columns match their definitions") {
   const Positions positions = GENERATE(Positions::Ape, Positions::Rope, Positions::Alibi);
-  toy::Trainer trainer(positions, Arm::Sym, 5);
+  toy::Trainer trainer({positions, Arm::Sym, 5});
   roughen(trainer);
   toy::Batch batch = toy::evaluation_batch();
   batch.resize(2);

@@ -110,8 +110,9 @@ PlainPass PlainModel::forward(const toy::Sequence& sequence) const {
       const double slope = positions == Positions::Alibi ? std::pow(0.25, h + 1) : 0;
       Matrix scores = multiply(q, transposed(k));
       for (size_t i = 0; i < kLength; ++i) {
-        for (size_t j = 0; j <= i; ++j) {
-          scores(i, j) = scores(i, j) / std::sqrt(32.0) - slope * static_cast<double>(i - j);
+        for (size_t j = 0; j < kLength; ++j) {
+          scores(i, j) = scores(i, j) / std::sqrt(32.0) +
+                         slope * (static_cast<double>(j) - static_cast<double>(i));
         }
       }
       pass.attention.push_back(causal_softmax(scores));

@@ -42,8 +42,8 @@ TEST_CASE("loss, gradients and twenty AdamW steps match PyTorch") {
     CAPTURE(expected.text("positions", row), expected.text("arm", row),
             expected.text("first_step", row));
     const auto value = [&](const std::string& name) { return expected.numbers(name)[row]; };
-    toy::Trainer trainer(kPositions.parse(expected.text("positions", row)),
-                         toy::kArms.parse(expected.text("arm", row)), 0);
+    toy::Trainer trainer({kPositions.parse(expected.text("positions", row)),
+                          toy::kArms.parse(expected.text("arm", row)), 0});
     std::mt19937 engine(1);
     for (const auto& [name, tensor] : named_tensors(trainer.parameters)) {
       for (size_t i = 0; i < tensor.size(); ++i) {

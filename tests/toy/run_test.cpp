@@ -26,9 +26,10 @@ TEST_CASE("the model has the paper's size and start") {
   CHECK_NEAR(std::sqrt(squares / static_cast<double>(start.embedding.size())), 0.8 / std::sqrt(128),
              1e-3);
   CHECK((start.unembedding.norm_gain[5] == 1 && start.layers[1].out.bias[5] == 0));
-  CHECK(Trainer(Positions::Ape, Arm::Sym, 0).parameters.values == start.values);
+  CHECK(Trainer({Positions::Ape, Arm::Sym}).parameters.values == start.values);
   CHECK(initial_parameters(Positions::Ape, 1).values != start.values);
-  CHECK((learning_rate(0) == 0 && learning_rate(100) == 5e-4 && learning_rate(5000) == 1e-3));
+  CHECK((learning_rate(1e-3, 0) == 0 && learning_rate(1e-3, 100) == 5e-4 &&
+         learning_rate(1e-3, 5000) == 1e-3));
   CHECK_NEAR(kFormationLoss, (std::log(64) + 0.15) / 2, 1e-15);
 }
 
@@ -72,7 +73,7 @@ TEST_CASE("each sequence follows a function of its own, with a tenth noise") {
 }
 
 TEST_CASE("tied heads stay exactly symmetric, and the placebo's rotation is orthogonal") {
-  Trainer tied(Positions::Ape, Arm::Tied, 0);
+  Trainer tied({Positions::Ape, Arm::Tied});
   tied.optimiser.step = 200;
   const Batch batch{training_batch(0, 0)[0]};
   for (int step = 0; step < 3; ++step) tied.step(batch);
@@ -80,7 +81,7 @@ TEST_CASE("tied heads stay exactly symmetric, and the placebo's rotation is orth
   row.append(evaluate(tied, batch));
   CHECK(row.numbers("dir_frac_1_3")[0] < 1e-7);
 
-  const Constraint placebo(Arm::Placebo, 0);
+  const Constraint placebo({.arm = Arm::Placebo});
   Matrix gram(kWidth, kWidth);
   add_transposed_product(gram.view(), placebo.rotation(), placebo.rotation());
   for (size_t j = 0; j < kWidth; ++j) CHECK_NEAR(gram.view().at(70, j), j == 70 ? 1 : 0, 1e-6);
@@ -89,8 +90,12 @@ TEST_CASE("tied heads stay exactly symmetric, and the placebo's rotation is orth
 
 TEST_CASE("a run carries on bit for bit, on any number of threads") {
   const Scratch scratch;
-  RunOptions options{
-      .positions = Positions::Rope, .arm = Arm::Imag, .seed = 2, .steps = 7, .eval_every = 2};
+  RunOptions options{.recipe = {Positions::Rope,
+                                Arm::Imag,
+                                2,
+                                {.streams = GENERATE(Streams::Own, Streams::Paper)}},
+                     .steps = 7,
+                     .eval_every = 2};
   with_threads(1, [&] { train(options, scratch / "whole.csv"); });
   options.steps = 3;
   with_threads(3, [&] {
@@ -121,7 +126,7 @@ TEST_CASE("an interrupted run has its state on disk, which nothing else may take
 
   SECTION("another run is refused") {
     save_state(saved, state);
-    options.seed = 1;
+    options.recipe.seed = 1;
     CHECK_FAILS(train(options, output),
                 "holds an unfinished run with --positions ape --penalty free --seed 0");
   }
@@ -146,6 +151,27 @@ TEST_CASE("an interrupted run has its state on disk, which nothing else may take
     options.stop_after_formation = 3;
     CHECK(train(options, output).numbers("step") == std::vector<double>{0, 2, 4, 5});
   }
+  SECTION("it ends at a loss, or after formation if that is later") {
+    state.rows.set("ce_pred", std::vector{4.0, 2.1});
+    save_state(saved, state);
+    options.steps = 6;
+    options.stop_at_loss = 2.2;
+    CHECK(train(options, output).numbers("step").back() == 2);
+    options.stop_after_formation = 2;
+    CHECK(train(options, output).numbers("step").back() == 4);
+    options.stop_at_loss = 0.5;
+    CHECK(train(options, output).numbers("step").back() == 6);
+  }
+  SECTION("per-head columns can be thinned, which changes nothing else") {
+    options.steps = 6;
+    const Table whole = train(options, output);
+    options.heads_every = 4;
+    const Table thin = train(options, output);
+    CHECK(thin.numbers("ce_pred") == whole.numbers("ce_pred"));
+    CHECK(std::isnan(thin.numbers("D_head_1_3")[1]));
+    for (const size_t row : {0, 2, 3})
+      CHECK(thin.numbers("D_head_1_3")[row] == whole.numbers("D_head_1_3")[row]);
+  }
 }
 
 TEST_CASE("a run that is killed resumes to the same table") {
@@ -167,17 +193,42 @@ TEST_CASE("the run that the test above kills", "[.][child]") {
   train({.steps = 12, .eval_every = 5, .seconds_between_saves = 0}, output);
 }
 
+TEST_CASE("on the paper's streams a run follows the author's") {
+  // The author's ape sym run of seed 4, at steps 0 and 100.
+  const Table run =
+      train({.recipe = {Positions::Ape, Arm::Sym, 4, {.streams = Streams::Paper}}, .steps = 100},
+            std::nullopt);
+  CHECK_NEAR(run.numbers("ce_pred")[0], 4.441319, 1e-5);
+  CHECK_NEAR(run.numbers("ce_pred")[1], 3.387543, 1e-5);
+  CHECK(run.text("streams", 0) == "paper");
+}
+
+TEST_CASE("the rate scales the first move, and biases that are off stay 0") {
+  const auto trained = [](const Variant& variant) {
+    Trainer trainer({Positions::Rope, Arm::Free, 0, variant});
+    trainer.optimiser.step = 200;
+    trainer.step({training_batch(0, 0)[0]});
+    const float* bias = trainer.parameters.layers[1].qkv.linear.bias;
+    return std::array{bias[96], bias[96 + 32], bias[96 + 64]};  // head 1.1's query, key and value
+  };
+  const auto plain = trained({});
+  CHECK((plain[0] != 0 && plain[1] != 0));
+  CHECK_NEAR(trained({.rate = 3e-3})[2] / plain[2], 3, 1e-5);
+  const auto banned = trained({.qk_bias = QkBias::Off});
+  CHECK((banned[0] == 0 && banned[1] == 0 && banned[2] != 0));
+}
+
 TEST_CASE("the recorded runs start as this trainer does") {
   for (const auto& [positions, arm] :
        {std::pair{Positions::Ape, Arm::Sym}, {Positions::Rope, Arm::Imag}}) {
     const Table recorded = read_csv(source_path(
         fmt::format("data/record/runs/{}_{}_seed0.csv", kPositions.of(positions), kArms.of(arm))));
     const Table fresh =
-        train({.positions = positions, .arm = arm, .steps = 20, .eval_every = 20}, std::nullopt);
+        train({.recipe = {positions, arm}, .steps = 20, .eval_every = 20}, std::nullopt);
     for (const Column& column : fresh.columns()) {
       CAPTURE(column.name);
       // Instruction sets round differently, and D_head jumps where two eigenvalues meet.
-      if (column.not_numeric.empty() && !std::isnan(column.numbers[1]))
+      if (recorded.has(column.name) && column.not_numeric.empty() && !std::isnan(column.numbers[1]))
         CHECK_NEAR(recorded.numbers(column.name)[1], column.numbers[1], 1e-3);
     }
   }

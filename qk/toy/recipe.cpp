@@ -1,0 +1,54 @@
+#include "qk/toy/recipe.hpp"
+
+#include <algorithm>
+
+namespace qkspec::toy {
+namespace {
+
+// Each setting that is not at its default, as `before`, its option's name, `between`, its value.
+std::string changes(const Variant& variant, std::string_view before, std::string_view between) {
+  const Row given = columns_of(variant);
+  const Row defaults = columns_of({});
+  std::string text;
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    auto [name, cell] = given[i];
+    if (cell == defaults[i].second) continue;
+    std::replace(name.begin(), name.end(), '_', '-');
+    const double* number = std::get_if<double>(&cell);
+    text += fmt::format("{}{}{}{}", before, name, between,
+                        number == nullptr ? std::get<std::string>(cell) : format_number(*number));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string options_of(const Recipe& recipe) {
+  return fmt::format("--positions {} --penalty {} --seed {}{}", kPositions.of(recipe.positions),
+                     kArms.of(recipe.arm), recipe.seed, changes(recipe.variant, " --", " "));
+}
+
+std::string arm_name(const Recipe& recipe) {
+  return fmt::format("{} {}{}", kPositions.of(recipe.positions), kArms.of(recipe.arm),
+                     changes(recipe.variant, " ", "-"));
+}
+
+std::string run_name(const Recipe& recipe) {
+  return fmt::format("{} seed {}", arm_name(recipe), recipe.seed);
+}
+
+std::string file_stem(const Recipe& recipe) {
+  std::string stem = fmt::format("{} seed{}", arm_name(recipe), recipe.seed);
+  std::replace(stem.begin(), stem.end(), ' ', '_');
+  return stem;
+}
+
+Row columns_of(const Variant& variant) {
+  return {{"streams", kStreams.of(variant.streams)},
+          {"weight", variant.weight},
+          {"rate", variant.rate},
+          {"denominator", kDenominators.of(variant.denominator)},
+          {"qk_bias", kQkBiases.of(variant.qk_bias)}};
+}
+
+}  // namespace qkspec::toy
