@@ -5,6 +5,7 @@ project(qkspec VERSION 0.1.0 LANGUAGES C CXX
 option(QKSPEC_PROGRAMS "Build the programs, and not only qkspec::eig and qkspec::stats"
        ${PROJECT_IS_TOP_LEVEL})
 option(QKSPEC_TESTS "Build the tests, which need the programs" ${PROJECT_IS_TOP_LEVEL})
+option(QKSPEC_UNITY "Compile each library as one unit; OFF gives editors a command for each file" ON)
 option(QKSPEC_FUZZ "Build for libFuzzer, with Clang" OFF)
 option(QKSPEC_WERROR "Treat compiler warnings as errors" OFF)
 set(QKSPEC_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")

@@ -4,10 +4,16 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 PREFIX ?= /usr/local
 CMAKE_FLAGS ?=
-export BUILD JOBS QUICK FULL PARTS MODELS PARSERS MINUTES
+export BUILD JOBS PARSERS MINUTES
 
 QKSPEC = $(BUILD)/bin/qkspec
 compile = cmake --build "$(BUILD)" --parallel $(JOBS) --target
+LIVE = results/work/live
+comma = ,
+# Its status 3 says that the hub did not give some model, which is then skipped.
+measure = "$(QKSPEC)" measure --threads $(JOBS) --work results/work
+replicate = $(measure) --out data/record --models $(or $(MODELS),small) \
+	$(addprefix --part ,$(subst $(comma), ,$(PARTS))) $(if $(filter 1,$(FULL)),--full)
 clang = CC=clang CXX=clang++
 sanitize = -DQKSPEC_SANITIZE=address,undefined -DCMAKE_CXX_FLAGS_RELEASE=-O1
 
@@ -17,7 +23,7 @@ MAKEFLAGS += --no-print-directory
 
 help:
 	@echo 'make reproduce   measure, and judge every claim (QUICK=1 measures nothing)'
-	@echo 'make test        run the tests (make test-full: also the browser, the package, Slurm, sanitizers)'
+	@echo 'make test        run the tests (make test-full: also a browser, the package, Slurm, transformers, conda, sanitizers)'
 	@echo 'make bench       time the solvers, the trainer and the scan beside their peers'
 	@echo 'make replicate   measure again all that data/record holds (PARTS=, MODELS=paper, FULL=1)'
 	@echo 'make reference   rewrite results/reference, data/expected.csv and the docs that follow from them'
@@ -32,10 +38,17 @@ build: configure
 	@$(compile) all
 
 reproduce:
-	@scripts/reproduce --plan
+	@echo 'make reproduce will build qkspec (3 minutes on two cores, once), fetch the author'"'"'s tables (4 MB),'
+	@echo '$(if $(filter 1,$(QUICK)),and judge the recorded measurements.,scan GPT-2 (548 MB) and train two models (5 minutes; QUICK=1 skips this), and judge.)'
 	@$(MAKE) configure
 	@$(compile) qkspec
-	@scripts/reproduce "$(QKSPEC)"
+ifeq ($(QUICK),1)
+	@"$(QKSPEC)" reproduce
+else
+	@test -d $(LIVE) || "$(QKSPEC)" reproduce --headline --preview
+	@rm -rf $(LIVE) && $(measure) --part live --out $(LIVE) || test $$? = 3
+	@"$(QKSPEC)" reproduce --live-tables $(LIVE)
+endif
 
 test: build
 	@cd "$(BUILD)" && ctest --verbose --parallel $(JOBS) | sed -E '/^[0-9]+: (Test |Working |Environment | [A-Z_]+=|$$|===)|^test [0-9]+$$|^$$/d'; exit "$${PIPESTATUS[0]}"
@@ -45,6 +58,8 @@ test-full: test package
 	@"$(BUILD)/bin/test-report" '[browser]'
 	@tests/packaging/run "$(BUILD)"
 	@tests/cluster/run "$(QKSPEC)"
+	@tests/real/run "$(BUILD)"
+	@tests/conda/run "$(BUILD)/conda"
 	@scripts/setup clang
 	@$(clang) $(MAKE) test BUILD="$(BUILD)/clang-sanitize" CMAKE_FLAGS='$(sanitize)'
 
@@ -63,7 +78,9 @@ reference: configure
 
 replicate: configure
 	@$(compile) qkspec
-	@scripts/replicate "$(QKSPEC)"
+	@if [[ "$(MODELS)" == paper && -t 0 ]]; then $(replicate) --dry-run && read -rp 'Press Enter to go on, or Ctrl-C to stop. '; fi
+	@$(replicate) || test $$? = 3
+	@echo 'Next: make reference'
 
 bench: configure
 	@$(compile) bench-eigen bench-train bench-scan

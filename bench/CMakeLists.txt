@@ -1,3 +1,3 @@
-foreach(folder harness claims report speed)
+foreach(folder plan evidence harness report claims speed)
   add_subdirectory(${folder})
 endforeach()

@@ -1,7 +1,7 @@
-add_executable(qkspec ablate.cpp eig.cpp help.cpp main.cpp report.cpp reproduce.cpp scan.cpp stats.cpp
-               train.cpp)
-target_link_libraries(qkspec PRIVATE
-  qkspec::claims qkspec::options qkspec::report qkspec::scan qkspec::toy nlohmann_json::nlohmann_json)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(qkspec ${sources})
+target_compile_options(qkspec PRIVATE ${cold_flags})
+target_link_libraries(qkspec PRIVATE qkspec::claims qkspec::report qkspec::statistics)
 
 add_custom_command(TARGET qkspec POST_BUILD
   COMMAND qkspec manual > qkspec.1

@@ -7,7 +7,7 @@
 namespace qkspec::cli {
 namespace {
 
-int run(const Arguments& arguments) {
+int ablate_heads(const Arguments& arguments) {
   scan::AblateOptions options{.models = arguments.operands,
                               .removal = forward::kRemovals.parse(arguments.required("remove")),
                               .revisions = arguments.all("revision"),
@@ -45,7 +45,7 @@ Command ablate_command() {
        {"output,o", "FILE", "the effects table; provenance goes beside it"}},
       {"EleutherAI/pythia-410m --remove phase --heads 5.2",
        "openai-community/gpt2 --remove antisymmetric --loss induction -o effects.csv"},
-      run};
+      ablate_heads};
 }
 
 }  // namespace qkspec::cli

@@ -16,6 +16,7 @@ Option tokens_option();
 void show_heads(const Arguments& arguments, const Table& table, const std::string& summary);
 
 Command reproduce_command();
+Command measure_command();
 Command scan_command();
 Command ablate_command();
 Command train_command();

@@ -1,5 +1,5 @@
 // The program as a whole, for --help, man and bash.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/commands.hpp"
 #include "qk/options/describe.hpp"
@@ -68,6 +68,7 @@ under the installation prefix.
 
 std::vector<Command> all_commands() {
   return {reproduce_command(),
+          measure_command(),
           scan_command(),
           ablate_command(),
           train_command(),

@@ -6,7 +6,7 @@
 namespace qkspec::cli {
 namespace {
 
-int run(const Arguments& arguments) {
+int run_report(const Arguments& arguments) {
   std::vector<Path> inputs(arguments.operands.begin(), arguments.operands.end());
   const bool folder =
       inputs.empty() || (inputs.size() == 1 && std::filesystem::is_directory(inputs[0]));
@@ -40,7 +40,7 @@ Command report_command() {
            {"fill", "PAGE",
             "rewrite a Markdown page's marked parts from the verdicts; may be repeated", true}},
           {"results/latest -o report.html", "heads.csv -o report.html"},
-          run};
+          run_report};
 }
 
 }  // namespace qkspec::cli

@@ -1,20 +1,20 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bench/claims/all.hpp"
-#include "bench/harness/session.hpp"
+#include "bench/harness/judge.hpp"
 #include "bench/report/report.hpp"
 #include "cli/commands.hpp"
 
 namespace qkspec::cli {
 namespace {
 
-int run(const Arguments& arguments) {
+int run_reproduce(const Arguments& arguments) {
   const std::vector<bench::Claim> claims = bench::select_claims(arguments.all("claim"));
   const Path out = arguments.text("out").value_or("results/latest");
-  bench::Session session(arguments);
+  bench::Judge judge(arguments);
   const bool preview = arguments.has("preview");
   if (!preview) bench::require_writable_results(out);
-  const std::vector<bench::Verdict> verdicts = session.judge(claims);
+  const std::vector<bench::Verdict> verdicts = judge.judge(claims);
   if (preview) {
     print(bench::terminal_table(verdicts));
     return 0;
@@ -35,9 +35,9 @@ int run(const Arguments& arguments) {
 }  // namespace
 
 Command reproduce_command() {
-  std::vector<Option> options = bench::Session::options();
+  std::vector<Option> options = bench::Judge::options();
   options.insert(options.begin(), {"claim", "ID", "judge only this claim; may be repeated", true});
-  for (const bench::Claim& claim : bench::select_claims({})) options[0].choices.push_back(claim.id);
+  options[0].choices = bench::claim_ids();
   options.push_back({"out", "DIR", "where the verdicts go (default: results/latest)"});
   options.push_back(
       {"write-expected", "FILE", "record these outcomes as the expected ones, and exit 0"});
@@ -49,7 +49,7 @@ Command reproduce_command() {
           0,
           options,
           {"--claim clustering --evidence author", "--own-tables my-tables --out my-verdicts"},
-          run};
+          run_reproduce};
 }
 
 }  // namespace qkspec::cli

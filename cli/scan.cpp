@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::uint64_t kMaxDraws = 1'000'000;
 
-int run(const Arguments& arguments) {
+int scan_models(const Arguments& arguments) {
   scan::ScanOptions options{.models = arguments.operands,
                             .revisions = arguments.all("revision"),
                             .weights_only = arguments.has("weights-only"),
@@ -71,7 +71,7 @@ Command scan_command() {
            {"output,o", "FILE", "the heads table; long tables and provenance go beside it"}},
           {"EleutherAI/pythia-160m -o heads.csv",
            "openai-community/gpt2 --weights-only --null 300 -o heads.csv"},
-          run};
+          scan_models};
 }
 
 }  // namespace qkspec::cli

@@ -1,12 +1,13 @@
 #include "cli/commands.hpp"
 #include "qk/support/progress.hpp"
 #include "qk/table/csv.hpp"
-#include "qk/toy/run.hpp"
+#include "qk/toy/seed_range.hpp"
 
 namespace qkspec::cli {
 namespace {
 
 constexpr std::uint64_t kMaxSteps = 1'000'000;
+constexpr std::uint64_t kMaxSeeds = 1000;
 
 toy::Variant read_variant(const Arguments& arguments, toy::Arm arm) {
   const toy::Variant defaults;
@@ -26,55 +27,57 @@ toy::Variant read_variant(const Arguments& arguments, toy::Arm arm) {
   return variant;
 }
 
-int run(const Arguments& arguments) {
+int run_train(const Arguments& arguments) {
   const Positions positions = kPositions.parse(arguments.required("positions"));
   const toy::Arm arm = toy::kArms.parse(arguments.required("penalty"));
+  const auto [seed, last_seed] = arguments.seed_range(kMaxSeeds);
   const toy::RunOptions options{
-      .recipe = {positions, arm, arguments.seed(), read_variant(arguments, arm)},
+      .recipe = {positions, arm, seed, read_variant(arguments, arm)},
       .steps = arguments.count("steps", 0, kMaxSteps).value_or(toy::kPaperSteps),
       .eval_every = arguments.count("eval-every", 1, kMaxSteps).value_or(toy::kPaperInterval),
       .stop_after_formation = arguments.count("stop-after-formation", 0, kMaxSteps),
       .stop_at_loss = arguments.number("stop-at-loss", 0, 100),
-      .heads_every = arguments.count("heads-every", 1, kMaxSteps)};
-  const Table table = toy::train(options, arguments.output());
+      .heads_every = arguments.count("heads-every", 1, kMaxSteps),
+      .save = arguments.text("save")};
+  const Table table = last_seed ? train_seeds(options, *last_seed, arguments.output())
+                                : train(options, arguments.output());
   if (!arguments.output()) print(to_csv(table));
-  const auto formed = toy::formation_step(table);
-  fmt::print(
-      stderr, "{}: {}\n", run_name(options.recipe),
-      formed ? fmt::format("induction formed by step {}", *formed)
-             : fmt::format("induction had not formed by step {}", table.numbers("step").back()));
   return 0;
 }
 
 }  // namespace
 
 Command train_command() {
-  return {"qkspec train",
-          "Train the paper's two-layer model under a constraint on its heads.",
-          "",
-          0,
-          0,
-          {one_of(kPositions.spellings, {"positions", "SCHEME", "ape, rope or alibi"}),
-           one_of(toy::kArms.spellings, {"penalty", "ARM", "free, sym, imag, placebo or tied"}),
-           {"seed", "N", "of the starting weights and the batches (default: 0)"},
-           one_of(toy::kStreams.spellings,
-                  {"streams", "WHOSE",
-                   "own, or paper for the paper's very random numbers (default: own)"}),
-           {"weight", "X", "of the penalty in the objective (default: 10)"},
-           {"rate", "X", "the peak learning rate (default: 0.001)"},
-           one_of(toy::kDenominators.spellings,
-                  {"denominator", "HOW",
-                   "constant, or live for the penalty's true gradient (default: constant)"}),
-           one_of(toy::kQkBiases.spellings,
-                  {"qk-bias", "on|off", "off keeps the query and key biases at 0 (default: on)"}),
-           {"steps", "N", "the most steps to take (default: 6000)"},
-           {"eval-every", "N", "steps between evaluations (default: 100)"},
-           {"heads-every", "N", "fill the per-head columns only every N steps, and at the end"},
-           {"stop-after-formation", "N", "end N steps after induction forms"},
-           {"stop-at-loss", "X", "end once ce_pred is under X; with both stops, at the later one"},
-           {"output,o", "FILE", "the run table; the same command resumes from FILE.state"}},
-          {"--positions ape --penalty sym --stop-after-formation 500 -o run.csv"},
-          run};
+  return {
+      "qkspec train",
+      "Train the paper's two-layer model under a constraint on its heads.",
+      "",
+      0,
+      0,
+      {one_of(kPositions.spellings, {"positions", "SCHEME", "ape, rope or alibi"}),
+       one_of(toy::kArms.spellings, {"penalty", "ARM", "free, sym, imag, placebo or tied"}),
+       {"seed", "N|A-B",
+        "of the starting weights and the batches (default: 0), or a range of seeds"},
+       one_of(toy::kStreams.spellings,
+              {"streams", "WHOSE",
+               "own, or paper for the paper's very random numbers (default: own)"}),
+       {"weight", "X", "of the penalty in the objective (default: 10)"},
+       {"rate", "X", "the peak learning rate (default: 0.001)"},
+       one_of(toy::kDenominators.spellings,
+              {"denominator", "HOW",
+               "constant, or live for the penalty's true gradient (default: constant)"}),
+       one_of(toy::kQkBiases.spellings,
+              {"qk-bias", "on|off", "off keeps the query and key biases at 0 (default: on)"}),
+       {"steps", "N", "the most steps to take (default: 6000)"},
+       {"eval-every", "N", "steps between evaluations (default: 100)"},
+       {"heads-every", "N", "fill the per-head columns only every N steps, and at the end"},
+       {"stop-after-formation", "N", "end N steps after induction forms"},
+       {"stop-at-loss", "X", "end once ce_pred is under X; with both stops, at the later one"},
+       {"save", "DIR", "also write the trained model, for scan and ablate"},
+       {"output,o", "FILE", "the run table, or a folder for a range; the same command resumes"}},
+      {"--positions ape --penalty sym --stop-after-formation 500 -o run.csv",
+       "--positions ape --penalty sym --streams paper --seed 0-4 --stop-after-formation 0 -o runs"},
+      run_train};
 }
 
 }  // namespace qkspec::cli

@@ -1,43 +1,63 @@
 find_package(Catch2 REQUIRED)
 find_package(Threads REQUIRED)
+find_package(httplib CONFIG QUIET)
+if(NOT httplib_FOUND)
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(httplib REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
+  add_library(httplib::httplib ALIAS PkgConfig::httplib)
+endif()
+set(skipped 77)
 
-add_library(qkspec_test_support STATIC support/checkpoints.cpp support/main.cpp support/parquet_writer.cpp
-            support/server.cpp support/support.cpp)
-target_link_libraries(qkspec_test_support PUBLIC Catch2::Catch2 qkspec::table qkspec::hub qkspec::kernels qkspec::stats
-                      Threads::Threads)
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(qkspec_test_support STATIC ${sources})
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_compile_options(qkspec_test_support PRIVATE -O0)
+target_link_libraries(qkspec_test_support
+  PUBLIC Catch2::Catch2 qkspec::table qkspec::hub qkspec::kernels qkspec::stats Threads::Threads
+  PRIVATE httplib::httplib)
 if(TARGET Catch2::Catch2WithMain AND Catch2_VERSION_MAJOR GREATER 2)
   target_link_libraries(qkspec_test_support PUBLIC Catch2::Catch2WithMain)
 endif()
-target_compile_definitions(qkspec_test_support PRIVATE
+target_compile_definitions(qkspec_test_support PRIVATE QKSPEC_SKIPPED=${skipped}
   QKSPEC_SOURCE_DIR="${PROJECT_SOURCE_DIR}" QKSPEC_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
-# One executable and one CTest test for each folder. The tests are not optimised, since compiling
-# them takes far longer than running them; TWINS, which do real arithmetic, are.
+# One executable and one CTest test for each folder, and one more for each hidden tag that it NEEDS.
+# The tests are not optimised, since compiling them takes far longer than running them; PLAIN
+# implementations, which do real arithmetic, are.
 function(qkspec_test folder)
-  cmake_parse_arguments(ARG "" "" "TWINS;LIBRARIES" ${ARGN})
+  cmake_parse_arguments(ARG "" "" "PLAIN;LIBRARIES;NEEDS" ${ARGN})
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
-  add_executable(test-${folder} ${sources} ${ARG_TWINS})
-  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O0)
+  add_executable(test-${folder} ${sources} ${ARG_PLAIN})
+  target_compile_options(test-${folder} PRIVATE -O0)
+  if(ARG_PLAIN)
+    set_source_files_properties(${ARG_PLAIN} PROPERTIES COMPILE_OPTIONS -O3)
+  endif()
   target_link_libraries(test-${folder} PRIVATE qkspec_test_support ${ARG_LIBRARIES})
   add_test(NAME ${folder} COMMAND test-${folder})
+  set(tests ${folder})
+  foreach(tag ${ARG_NEEDS})
+    add_test(NAME ${folder}-${tag} COMMAND test-${folder} [${tag}])
+    list(APPEND tests ${folder}-${tag})
+  endforeach()
   # No test may reach the network, and tests that run side by side must not spin while they wait.
-  set_tests_properties(${folder} PROPERTIES ENVIRONMENT "HF_HUB_OFFLINE=1;OMP_WAIT_POLICY=passive")
+  set_tests_properties(${tests} PROPERTIES SKIP_RETURN_CODE ${skipped}
+                       ENVIRONMENT "HF_HUB_OFFLINE=1;OMP_WAIT_POLICY=passive")
 endfunction()
-set_source_files_properties(support/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-qkspec_test(stats TWINS stats/plain.cpp)
+qkspec_test(stats PLAIN stats/plain.cpp)
 qkspec_test(table)
 qkspec_test(hub)
 qkspec_test(checkpoint LIBRARIES qkspec::checkpoint)
 qkspec_test(kernels)
-qkspec_test(eig TWINS eig/kinds.cpp LIBRARIES qkspec::eig)
-qkspec_test(spectra LIBRARIES qkspec::scan)
+qkspec_test(eig PLAIN eig/kinds.cpp LIBRARIES qkspec::eig)
+qkspec_test(spectra LIBRARIES qkspec::scan NEEDS author gpt2)
 qkspec_test(forward LIBRARIES qkspec::forward)
 qkspec_test(scan LIBRARIES qkspec::scan)
-qkspec_test(toy TWINS toy/plain_model.cpp LIBRARIES qkspec::toy qkspec::eig)
+qkspec_test(toy PLAIN toy/plain_model.cpp LIBRARIES qkspec::toy qkspec::eig)
 add_library(qkspec_test_synthetic STATIC claims/synthetic.cpp)
+target_compile_options(qkspec_test_synthetic PRIVATE ${cold_flags})
 target_link_libraries(qkspec_test_synthetic PUBLIC qkspec_test_support qkspec::claims qkspec::report)
-qkspec_test(claims LIBRARIES qkspec_test_synthetic)
+qkspec_test(claims LIBRARIES qkspec_test_synthetic NEEDS author)
 qkspec_test(report LIBRARIES qkspec_test_synthetic)
 qkspec_test(cli LIBRARIES nlohmann_json::nlohmann_json)
 

@@ -39,11 +39,11 @@ def find_qkspec(config: Mapping[str, object], checkout: Path) -> str:
     raise ValueError(f"{choices[0]}: is not there; run make build, or add --config qkspec=PROGRAM")
 
 
-def recorded_jobs(config: Mapping[str, object], checkout: Path) -> str:
-    settings = {key.upper(): str(config.get(key, "")) for key in ("parts", "models", "full")}
-    done = subprocess.run(
-        ["scripts/jobs"], cwd=checkout, env=os.environ | settings, capture_output=True, text=True
-    )
+def recorded_jobs(config: Mapping[str, object], qkspec: str) -> str:
+    command = [qkspec, "measure", "--list", f"--models={config.get('models') or 'small'}"]
+    command += [f"--part={part}" for part in str(config.get("parts", "")).replace(",", " ").split()]
+    command += ["--full"] if str(config.get("full")) == "1" else []
+    done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode != 0:
         raise ValueError(done.stderr.strip())
     return done.stdout
@@ -85,10 +85,10 @@ def parse_jobs(text: str, source: str) -> dict[str, Job]:
     return jobs
 
 
-def read_jobs(config: Mapping[str, object], checkout: Path) -> dict[str, Job]:
+def read_jobs(config: Mapping[str, object], qkspec: str) -> dict[str, Job]:
     """By table, without its .csv: the jobs of the file `jobs`, or else those of the record."""
     if "jobs" not in config:
-        return parse_jobs(recorded_jobs(config, checkout), "scripts/jobs")
+        return parse_jobs(recorded_jobs(config, qkspec), "qkspec measure --list")
     path = str(config["jobs"])
     try:
         text = Path(path).read_text(encoding="utf-8-sig")

@@ -15,7 +15,7 @@ jobs:
     timeout-minutes: 45
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: bash .ci/run
         env:
@@ -23,7 +23,7 @@ jobs:
       - name: Put the verdicts in the job summary
         if: always() && hashFiles('results/latest/verdicts.md') != ''
         run: cat results/latest/verdicts.md >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: always()
         with:
           name: verdicts

@@ -18,11 +18,11 @@ jobs:
     timeout-minutes: 120
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: git config --global --add safe.directory '*'
       - run: make reproduce QUICK=1 CMAKE_FLAGS=-DQKSPEC_WERROR=ON
       - run: make test-full
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: package
           path: build/qkspec_*.deb

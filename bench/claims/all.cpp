@@ -1,32 +1,45 @@
 #include "bench/claims/all.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
+#include "bench/harness/judge.hpp"
 #include "qkspec_claims.hpp"
 
 namespace qkspec::bench {
 
-#define QKSPEC_DECLARE(function) Claim function();
-#define QKSPEC_MAKE(function) claims::function(),
+#define QKSPEC_DECLARE(name, id) \
+  namespace claims::name {       \
+  Claim claim();                 \
+  }
+#define QKSPEC_MAKE(name, id) claims::name::claim(),
+#define QKSPEC_ID(name, id) id,
 
-namespace claims {
 QKSPEC_FOR_EACH_CLAIM(QKSPEC_DECLARE)
+
+Labels claim_ids() { return {QKSPEC_FOR_EACH_CLAIM(QKSPEC_ID)}; }
+
+std::vector<Claim> select_claims(const Labels& ids) {
+  for (const std::string& id : ids) {
+    if (std::ranges::count(claim_ids(), id) == 0)
+      fail("unknown claim '{}'; choose from {}", id, fmt::join(claim_ids(), ", "));
+  }
+  std::vector<Claim> selected{QKSPEC_FOR_EACH_CLAIM(QKSPEC_MAKE)};
+  std::erase_if(selected, [&](const Claim& claim) {
+    return !ids.empty() && std::ranges::count(ids, claim.id) == 0;
+  });
+  return selected;
 }
 
-std::vector<Claim> select_claims(const std::vector<std::string>& ids) {
-  std::vector<Claim> selected;
-  std::vector<std::string> known;
-  for (const Claim& claim : {QKSPEC_FOR_EACH_CLAIM(QKSPEC_MAKE)}) {
-    known.push_back(claim.id);
-    if (ids.empty() || std::count(ids.begin(), ids.end(), claim.id) > 0) selected.push_back(claim);
-  }
-  for (const std::string& id : ids) {
-    if (std::count(known.begin(), known.end(), id) == 0)
-      fail("unknown claim '{}'; choose from {}", id, fmt::join(known, ", "));
-  }
-  return selected;
+Jobs jobs_for(const Labels& ids, Selection selection) {
+  if (ids.empty()) return plan(selection);
+  Labels& tables = selection.tables.emplace();
+  for (const Claim& claim : select_claims(ids))
+    std::ranges::copy(tables_wanted(claim, EvidenceKind::Own), std::back_inserter(tables));
+  Jobs jobs = plan(selection);
+  if (jobs.empty()) fail("no job of that part serves {}; drop --part", fmt::join(ids, ", "));
+  return jobs;
 }
 
 }  // namespace qkspec::bench

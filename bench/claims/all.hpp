@@ -1,11 +1,15 @@
 #pragma once
 
 #include "bench/harness/claim.hpp"
+#include "bench/plan/jobs.hpp"
 
 namespace qkspec::bench {
 
-/// The claims with these ids, or all if there are none; the four headline claims come first, and
-/// our own questions last.
-std::vector<Claim> select_claims(const std::vector<std::string>& ids);
+/// The four headline claims come first, and our own questions last.
+Labels claim_ids();
+/// The claims with these ids, or all if there are none.
+std::vector<Claim> select_claims(const Labels& ids);
+/// Those of the selected jobs that these claims need, or all of them if no claim is named.
+Jobs jobs_for(const Labels& ids, Selection selection);
 
 }  // namespace qkspec::bench

@@ -3,13 +3,13 @@
 #include <set>
 
 #include "bench/harness/claim.hpp"
-#include "bench/harness/figures.hpp"
+#include "bench/report/charts.hpp"
 #include "qk/scan/summary.hpp"
 #include "stats/describe.hpp"
 #include "stats/mann_whitney.hpp"
 #include "stats/permutation.hpp"
 
-namespace qkspec::bench::claims {
+namespace qkspec::bench::claims::clustering {
 namespace {
 
 constexpr const char* kRule =
@@ -39,9 +39,9 @@ stats::TestResult test_separation(Checks& checks, std::size_t k, const Sides& mo
   return test;
 }
 
-bool the_seven(const std::vector<Model>& models) {
+bool the_seven(const std::vector<ScannedModel>& models) {
   return models.size() == seven_models().size() &&
-         std::all_of(models.begin(), models.end(), std::mem_fn(&Model::in_paper));
+         std::all_of(models.begin(), models.end(), std::mem_fn(&ScannedModel::in_paper));
 }
 
 struct Scores {
@@ -50,11 +50,11 @@ struct Scores {
   Sides units;  // of the test: the paper's seven models, or else families
 };
 
-Scores score(const std::vector<Model>& models, std::size_t k,
+Scores score(const std::vector<ScannedModel>& models, std::size_t k,
              const std::string& measure = "D_head") {
   Scores scores;
   std::map<std::pair<bool, std::string>, std::vector<double>> families;
-  for (const Model& model : models) {
+  for (const ScannedModel& model : models) {
     const std::vector<double> top = scan::top_percentiles(model.heads, k, measure);
     scores.models.add(model.rotary(), stats::median(top));
     families[{model.rotary(), model.family}].push_back(stats::median(top));
@@ -65,12 +65,21 @@ Scores score(const std::vector<Model>& models, std::size_t k,
   return scores;
 }
 
-void judge(const Inputs& inputs, Checks& checks) {
-  for (const Model& model : inputs.models)
+std::vector<ScannedModel> ask(Evidence& evidence) {
+  return evidence.every_model(seven_models(), {{"D_head", "prev"}});
+}
+
+void judge(Evidence& evidence, Checks& checks) {
+  const std::vector<ScannedModel> measured = ask(evidence);
+  const auto rotary = std::ranges::count_if(measured, &ScannedModel::rotary);
+  if (rotary == 0 || rotary == std::ssize(measured))
+    evidence.lack("There is no pair of a RoPE model and another to compare");
+  if (evidence.lacking()) return;
+  for (const ScannedModel& model : measured)
     checks.figure_if(model.in_paper(), model.label + " score",
                      stats::median(scan::top_percentiles(model.heads, kPrintedK)));
   for (const std::size_t k : {1, 3, 5, 10}) {
-    const auto [models, heads, units] = score(inputs.models, k);
+    const auto [models, heads, units] = score(measured, k);
     const stats::TestResult test = test_separation(checks, k, models, units);
     if (k != kPrintedK) continue;
     checks.statistic("p", test.p);
@@ -80,9 +89,9 @@ void judge(const Inputs& inputs, Checks& checks) {
                          .p);
     if (!test.least_p) continue;
     checks.report("least possible p", *test.least_p);
-    if (!the_seven(inputs.models)) {
+    if (!the_seven(measured)) {
       checks.note(fmt::format("p is over {} families of {} models, which allow no less than {:.3g}",
-                              units.rope.size() + units.other.size(), inputs.models.size(),
+                              units.rope.size() + units.other.size(), measured.size(),
                               *test.least_p));
     }
   }
@@ -90,31 +99,24 @@ void judge(const Inputs& inputs, Checks& checks) {
 
 void judge_printed(Checks& checks) {
   Sides models;
-  for (const PaperModel& model : std::span(kPaperModels).first(seven_models().size())) {
-    models.add(model.positions == Positions::Rope,
-               checks.printed(std::string(model.label) + " score").value);
-  }
+  for (const std::string& label : seven_models())
+    models.add(find_model(label)->positions == Positions::Rope,
+               checks.printed(label + " score").value);
   checks.figure("p", test_separation(checks, kPrintedK, models, models).p);
 }
 
-std::string objection(const Inputs& inputs) {
-  const auto rotary =
-      std::count_if(inputs.models.begin(), inputs.models.end(), std::mem_fn(&Model::rotary));
-  return rotary == 0 || rotary == std::ssize(inputs.models)
-             ? "There is no pair of a RoPE model and another to compare"
-             : "";
-}
-
-Figures figures(const Inputs& inputs) {
-  const Sides units = score(inputs.models, kPrintedK).units;
-  return {percentiles_by_model(inputs.models), permutation_distribution(units.rope, units.other)};
+Charts charts(Evidence& evidence) {
+  const Sides units = score(ask(evidence), kPrintedK).units;
+  return {percentiles_by_model(ask(evidence)), permutation_distribution(units.rope, units.other)};
 }
 
 // Only the order is asked for: one model fewer than seven cannot give p < 0.05.
-std::vector<Sensitivity> vary(const Inputs& inputs, const Checks& /*blank*/) {
+std::vector<Sensitivity> vary(Evidence& evidence, const Checks& /*blank*/) {
+  const std::vector<ScannedModel> measured = ask(evidence);
   std::vector<Sensitivity> all;
   const auto choose = [&](const std::string& varied, const std::string& label,
-                          const std::vector<Model>& models, const std::vector<std::size_t>& ks,
+                          const std::vector<ScannedModel>& models,
+                          const std::vector<std::size_t>& ks,
                           const std::string& measure = "D_head") {
     if (all.empty() || all.back().varied != varied)
       all.push_back({varied, "the order of the models", "least gap"});
@@ -125,48 +127,45 @@ std::vector<Sensitivity> vary(const Inputs& inputs, const Checks& /*blank*/) {
     all.back().choices.push_back({label, std::isnan(gap) ? Decision() : gap > 0, gap});
   };
   const std::vector<std::size_t> usual{1, 3, 5, 10};
-  for (std::size_t k = 1; k <= 50; ++k) choose("k", fmt::format("k = {}", k), inputs.models, {k});
+  for (std::size_t k = 1; k <= 50; ++k) choose("k", fmt::format("k = {}", k), measured, {k});
   for (const char* measure : {"D_head", "dir_frac", "imag_mass"}) {
-    if (std::ranges::all_of(inputs.models,
-                            [&](const Model& model) { return model.heads.has(measure); }))
-      choose("the measure", measure, inputs.models, usual, measure);
+    if (std::ranges::all_of(measured,
+                            [&](const ScannedModel& model) { return model.heads.has(measure); }))
+      choose("the measure", measure, measured, usual, measure);
   }
-  for (const auto member : {&Model::label, &Model::family}) {
+  for (const auto member : {&ScannedModel::label, &ScannedModel::family}) {
     std::set<std::string> names;
-    for (const Model& model : inputs.models) names.insert(model.*member);
+    for (const ScannedModel& model : measured) names.insert(model.*member);
     for (const std::string& name : names) {
-      std::vector<Model> rest = inputs.models;
-      std::erase_if(rest, [&](const Model& model) { return model.*member == name; });
-      choose(member == &Model::label ? "the model left out" : "the family left out",
+      std::vector<ScannedModel> rest = measured;
+      std::erase_if(rest, [&](const ScannedModel& model) { return model.*member == name; });
+      choose(member == &ScannedModel::label ? "the model left out" : "the family left out",
              "without " + name, rest, usual);
     }
   }
-  std::vector<Model> pooled = inputs.pool;
-  pooled.insert(pooled.end(), inputs.models.begin(), inputs.models.end());
-  for (const std::size_t k : inputs.pool.empty() ? std::vector<std::size_t>() : usual)
+  std::vector<ScannedModel> pooled = measured;
+  for (const std::string& label : seven_models()) {
+    if (std::ranges::count(measured, label, &ScannedModel::label) > 0) continue;
+    if (const auto model = evidence.authors_model(label)) pooled.push_back(*model);
+  }
+  for (const std::size_t k : pooled.size() > measured.size() ? usual : std::vector<std::size_t>())
     choose("k with the author's pooled", fmt::format("pooled, k = {}", k), pooled, {k});
   return all;
 }
 
 }  // namespace
 
-Claim clustering() {
+Claim claim() {
   return {.id = "clustering",
           .statement =
               "Previous-token heads are rotational under RoPE, and not under learned-absolute "
               "positions or ALiBi.",
           .rule = kRule,
           .headline = "p",
-          .needs = {.models = seven_models(),
-                    .columns = {"D_head", "prev"},
-                    .other_models = true,
-                    .pooled = true},
-          .remedy = kNeedsBehaviour,
           .judge = judge,
           .judge_printed = judge_printed,
-          .objection = objection,
-          .figures = figures,
+          .charts = charts,
           .vary = vary};
 }
 
-}  // namespace qkspec::bench::claims
+}  // namespace qkspec::bench::claims::clustering

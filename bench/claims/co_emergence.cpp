@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "bench/claims/shared/sensitivity.hpp"
 #include "bench/harness/claim.hpp"
-#include "bench/harness/figures.hpp"
-#include "bench/harness/sensitivity.hpp"
+#include "bench/report/charts.hpp"
 #include "stats/describe.hpp"
 
-namespace qkspec::bench::claims {
+namespace qkspec::bench::claims::co_emergence {
 namespace {
 
 constexpr const char* kRule =
@@ -55,10 +55,10 @@ void check_induction(const Series& series, Checks& checks, Thresholds at = {}) {
                     std::max(from_behaviour, from_signature));
 }
 
-void judge(const Inputs& inputs, Checks& checks) {
+void judge(Evidence& evidence, Checks& checks) {
   std::map<double, std::vector<double>> prev_at;
   std::vector<double> onsets;
-  for (const Series& series : inputs.series) {
+  for (const Series& series : evidence.series()) {
     check_lag(series, checks);
     check_induction(series, checks);
     onsets.push_back(step_of(series, signature_onset(series)));
@@ -98,7 +98,7 @@ void judge_printed(Checks& checks) {
   checks.note("the paper prints no score for induction, so that onset is not tested");
 }
 
-std::vector<Sensitivity> vary(const Inputs& inputs, const Checks& blank) {
+std::vector<Sensitivity> vary(Evidence& evidence, const Checks& blank) {
   const auto over = [&](const char* name, double Thresholds::*threshold,
                         const std::vector<double>& levels) {
     Sensitivity result{fmt::format("the onset of {}", name), "the rule",
@@ -106,16 +106,15 @@ std::vector<Sensitivity> vary(const Inputs& inputs, const Checks& blank) {
     for (const double level : levels) {
       Thresholds at;
       at.*threshold = level;
-      const auto rule = [=](const Inputs& given, Checks& checks) {
+      const auto rule = [&](Checks& checks) {
         std::vector<double> lags;
-        for (const Series& series : given.series) {
+        for (const Series& series : evidence.series()) {
           lags.push_back(check_lag(series, checks, at));
           check_induction(series, checks, at);
         }
         checks.report("lag", stats::quantile(lags, 1));
       };
-      result.choices.push_back(
-          try_rule(fmt::format("{} at {}", name, level), rule, "lag", inputs, blank));
+      result.choices.push_back(try_rule(fmt::format("{} at {}", name, level), rule, "lag", blank));
     }
     return result;
   };
@@ -126,19 +125,17 @@ std::vector<Sensitivity> vary(const Inputs& inputs, const Checks& blank) {
 
 }  // namespace
 
-Claim co_emergence() {
+Claim claim() {
   return {.id = "co-emergence",
           .statement =
               "In Pythia's checkpoints the rotational signature appears with the behaviour, not "
               "before it.",
           .rule = kRule,
           .headline = "signature onset",
-          .needs = {.series = checkpoint_series()},
-          .remedy = kNeedsSeries,
           .judge = judge,
           .judge_printed = judge_printed,
-          .figures = checkpoint_curves,
+          .charts = [](Evidence& evidence) { return checkpoint_curves(evidence.series()); },
           .vary = vary};
 }
 
-}  // namespace qkspec::bench::claims
+}  // namespace qkspec::bench::claims::co_emergence

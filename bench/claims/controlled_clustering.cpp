@@ -1,13 +1,13 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include "bench/claims/shared/training_rules.hpp"
 #include "bench/harness/claim.hpp"
-#include "bench/harness/figures.hpp"
-#include "bench/harness/seeds.hpp"
+#include "bench/report/charts.hpp"
 #include "qk/scan/summary.hpp"
 #include "stats/describe.hpp"
 #include "stats/permutation.hpp"
 
-namespace qkspec::bench::claims {
+namespace qkspec::bench::claims::controlled_clustering {
 namespace {
 
 constexpr const char* kRule =
@@ -26,8 +26,8 @@ struct BestHead {
 };
 
 // None if the run ends within 500 steps of formation.
-std::optional<BestHead> best_head(const Inputs& inputs, const Run& run) {
-  const auto row = settled_row(inputs, run);
+std::optional<BestHead> best_head(const Run& run) {
+  const auto row = run.settled_row();
   if (!row) return {};
   const std::size_t head = scan::ranked_by(run.heads_at("prev", *row))[0];
   return BestHead{run.heads_at("prev", *row)[head],
@@ -36,31 +36,32 @@ std::optional<BestHead> best_head(const Inputs& inputs, const Run& run) {
                    {"dir_frac", run.heads_at("dir_frac", *row)[head]}}};
 }
 
-Measures best_heads(const Inputs& inputs, const std::string& arm, Checks& checks) {
+Measures best_heads(Evidence& evidence, const Recipe& arm, Checks& checks) {
   Measures measures;
   std::map<std::string, std::vector<std::string>> left_out;  // seeds, by reason
-  for (const Run& run : inputs.arms.at(arm)) {
-    const auto head = best_head(inputs, run);
+  for (const Run& run : evidence.runs(arm)) {
+    const auto head = best_head(run);
     if (head && head->prev >= kLeastPrev) {
       for (const auto& [measure, value] : head->measures) measures[measure].push_back(value);
     } else {
       left_out[head ? "with no previous-token head" : "short of 500 steps after formation"]
-          .push_back(fmt::format("{}", run.seed));
+          .push_back(fmt::format("{}", run.recipe.seed));
     }
   }
   for (const auto& [reason, seeds] : left_out)
-    checks.note(fmt::format("left out, {}: {} seed{} {}", reason, arm, seeds.size() > 1 ? "s" : "",
-                            fmt::join(seeds, ", ")));
+    checks.note(fmt::format("left out, {}: {} seed{} {}", reason, arm_name(arm),
+                            seeds.size() > 1 ? "s" : "", fmt::join(seeds, ", ")));
   return measures;
 }
 
-void judge(const Inputs& inputs, Checks& checks) {
-  const Measures rope = best_heads(inputs, "rope free", checks);
+void judge(Evidence& evidence, Checks& checks) {
+  const Measures rope = best_heads(evidence, kRopeFree, checks);
   for (const auto& [measure, values] : rope)
     checks.report("rope free " + measure, stats::mean(values));
-  for (const std::string arm : {"ape free", "alibi free"}) {
+  for (const Recipe& recipe : {kApeFree, kAlibiFree}) {
+    const std::string arm = arm_name(recipe);
     const std::string rule = "a higher D_head than " + arm + " with p < 0.05";
-    const Measures other = best_heads(inputs, arm, checks);
+    const Measures other = best_heads(evidence, recipe, checks);
     if (rope.empty() || other.empty()) {
       checks.conclusion(rule + ", with no run to compare", {}, 0);
       continue;
@@ -76,34 +77,31 @@ void judge(const Inputs& inputs, Checks& checks) {
   }
 }
 
-Figures figures(const Inputs& inputs) {
-  Figure figure{"The best previous-token head, a point a seed",
-                {describe_column("prev")},
-                {describe_column("D_head")}};
-  for (const auto& [arm, runs] : inputs.arms) {
-    const auto scheme = static_cast<Style>(kPositions.parse(arm.substr(0, arm.find(' '))));
-    Trace& trace = figure.traces.emplace_back(Trace{arm, Mark::Points, scheme});
-    for (const Run& run : runs) {
-      if (const auto head = best_head(inputs, run))
-        trace.add(head->prev, head->measures.at("D_head"));
+Charts charts(Evidence& evidence) {
+  Chart chart{"The best previous-token head, a point a seed",
+              {describe_column("prev")},
+              {describe_column("D_head")}};
+  for (const Recipe& arm : {kAlibiFree, kApeFree, kRopeFree}) {
+    const auto scheme = static_cast<Style>(arm.positions);
+    Trace& trace = chart.traces.emplace_back(Trace{arm_name(arm), Mark::Points, scheme});
+    for (const Run& run : evidence.runs(arm)) {
+      if (const auto head = best_head(run)) trace.add(head->prev, head->measures.at("D_head"));
     }
   }
-  figure.traces.push_back({"the least prev that counts", Mark::Rule, kGrey, {kLeastPrev}});
-  return {figure};
+  chart.traces.push_back({"the least prev that counts", Mark::Rule, kGrey, {kLeastPrev}});
+  return {chart};
 }
 
 }  // namespace
 
-Claim controlled_clustering() {
+Claim claim() {
   return {.id = "controlled-clustering",
           .statement = "Does the fingerprint appear in models that differ only in their positions?",
           .rule = kRule,
           .headline = "ape free D_head p",
-          .needs = {.arms = {"ape free", "rope free", "alibi free"}, .interval = kFineInterval},
-          .remedy = kNeedsControls,
           .judge = judge,
-          .figures = figures,
+          .charts = charts,
           .question = true};
 }
 
-}  // namespace qkspec::bench::claims
+}  // namespace qkspec::bench::claims::controlled_clustering

@@ -1,10 +1,10 @@
 #include <cmath>
 
 #include "bench/harness/claim.hpp"
-#include "bench/harness/figures.hpp"
+#include "bench/report/charts.hpp"
 #include "stats/describe.hpp"
 
-namespace qkspec::bench::claims {
+namespace qkspec::bench::claims::ginibre_null {
 namespace {
 
 constexpr const char* kRule =
@@ -13,15 +13,22 @@ constexpr const char* kRule =
     "untrained heads are Pythia's step 0, against GPT-2's null; ours are seeded Gaussian "
     "weights, against their own.";
 
-constexpr double kCountTolerance = 3;  // our null draws are not the author's
+ScannedModel ask(Evidence& evidence) {
+  return evidence.model("gpt2",
+                        {{"dir_frac_null_mean", "D_head_null_mean", "dir_frac_z", "D_head_z"}});
+}
 
-void judge(const Inputs& inputs, Checks& checks) {
-  const Model& gpt2 = inputs.models[0];
+void judge(Evidence& evidence, Checks& checks) {
+  const ScannedModel gpt2 = ask(evidence);
+  const std::vector<Untrained> untrained = evidence.untrained();
+  if (evidence.lacking()) return;
   const double null_d_head = stats::mean(gpt2["D_head_null_mean"]);
-  for (const Untrained& heads : inputs.untrained) {
+  for (const Untrained& heads : untrained) {
     const double distance = std::abs(heads.median_d_head - heads.null_d_head.value_or(null_d_head));
     checks.conclusion(heads.label + " within 0.03 of the null", distance <= 0.03, distance);
-    checks.figure_if(!inputs.own(), heads.label + " median D_head", heads.median_d_head);
+    const std::string name = heads.label + " median D_head";
+    checks.figure_if(checks.paper().find("ginibre-null", name) != nullptr, name,
+                     heads.median_d_head);
   }
 
   double by_dir_frac = 0;
@@ -33,16 +40,15 @@ void judge(const Inputs& inputs, Checks& checks) {
   }
   const double share = by_either / static_cast<double>(gpt2.heads.rows());
   checks.conclusion("over 90% of GPT-2's heads off the null", share > 0.9, share);
-  const auto tolerance = inputs.own() ? std::optional(kCountTolerance) : std::nullopt;
-  checks.figure("heads off the null", by_either, tolerance);
-  checks.figure("heads off the null by dir_frac", by_dir_frac, tolerance);
+  checks.count_of_draws("heads off the null", by_either);
+  checks.count_of_draws("heads off the null by dir_frac", by_dir_frac);
   checks.figure("null dir_frac", stats::mean(gpt2["dir_frac_null_mean"]));
   checks.figure("null D_head", null_d_head);
 }
 
-Figures figures(const Inputs& inputs) {
-  const Model& gpt2 = inputs.models[0];
-  Figures all{by_head(inputs.models, "dir_frac", "D_head")};
+Charts charts(Evidence& evidence) {
+  const ScannedModel gpt2 = ask(evidence);
+  Charts all{by_head({gpt2}, "dir_frac", "D_head")};
   all[0].traces.push_back({"the null's mean",
                            Mark::Points,
                            1,
@@ -55,18 +61,14 @@ Figures figures(const Inputs& inputs) {
 
 }  // namespace
 
-Claim ginibre_null() {
+Claim claim() {
   return {
       .id = "ginibre-null",
       .statement = "Untrained heads sit at the matched random null, and trained heads leave it.",
       .rule = kRule,
       .headline = "heads off the null",
-      .needs = {.models = {"gpt2"},
-                .columns = {"dir_frac_null_mean", "D_head_null_mean", "dir_frac_z", "D_head_z"},
-                .untrained = true},
-      .remedy = "scans of GPT-2 with --null 300, with and without --untrained (make replicate)",
       .judge = judge,
-      .figures = figures};
+      .charts = charts};
 }
 
-}  // namespace qkspec::bench::claims
+}  // namespace qkspec::bench::claims::ginibre_null

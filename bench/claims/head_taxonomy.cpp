@@ -1,9 +1,9 @@
 #include "bench/harness/claim.hpp"
-#include "bench/harness/figures.hpp"
+#include "bench/report/charts.hpp"
 #include "stats/adjust.hpp"
 #include "stats/correlation.hpp"
 
-namespace qkspec::bench::claims {
+namespace qkspec::bench::claims::head_taxonomy {
 namespace {
 
 constexpr const char* kRule =
@@ -11,8 +11,14 @@ constexpr const char* kRule =
     "the printed signs with q < 0.001, and with copying must have q > 0.05. The twelve are one "
     "Benjamini–Hochberg family.";
 
-void judge(const Inputs& inputs, Checks& checks) {
-  const Model& gpt2 = inputs.models[0];
+ScannedModel ask(Evidence& evidence) {
+  return evidence.model(
+      "gpt2", {{"dir_frac", "content_pos_frac", "imag_mass", "prev", "dup", "ind", "copying"}});
+}
+
+void judge(Evidence& evidence, Checks& checks) {
+  const ScannedModel gpt2 = ask(evidence);
+  if (evidence.lacking()) return;
   std::vector<std::string> names;
   std::vector<double> rho;
   std::vector<double> p;
@@ -38,24 +44,21 @@ void judge(const Inputs& inputs, Checks& checks) {
   }
 }
 
-Figures figures(const Inputs& inputs) {
-  return {by_head(inputs.models, "dir_frac", "prev"), by_head(inputs.models, "dir_frac", "ind")};
+Charts charts(Evidence& evidence) {
+  return {by_head({ask(evidence)}, "dir_frac", "prev"),
+          by_head({ask(evidence)}, "dir_frac", "ind")};
 }
 
 }  // namespace
 
-Claim head_taxonomy() {
+Claim claim() {
   return {.id = "head-taxonomy",
           .statement =
               "In GPT-2 the weight measures sort heads by where they attend, but not by copying.",
           .rule = kRule,
           .headline = "dir_frac with prev",
-          .needs = {.models = {"gpt2"},
-                    .columns = {"dir_frac", "content_pos_frac", "imag_mass", "prev", "dup", "ind",
-                                "copying"}},
-          .remedy = kNeedsBehaviour,
           .judge = judge,
-          .figures = figures};
+          .charts = charts};
 }
 
-}  // namespace qkspec::bench::claims
+}  // namespace qkspec::bench::claims::head_taxonomy

@@ -1,8 +1,8 @@
-#include "bench/claims/rope_rules.hpp"
+#include "bench/claims/shared/rope_rules.hpp"
 #include "bench/harness/claim.hpp"
-#include "bench/harness/figures.hpp"
+#include "bench/report/charts.hpp"
 
-namespace qkspec::bench::claims {
+namespace qkspec::bench::claims::incremental_validity {
 namespace {
 
 constexpr const char* kRule =
@@ -11,8 +11,14 @@ constexpr const char* kRule =
 
 constexpr double kEndTolerance = 0.03;  // our resamples are not the author's
 
-void judge(const Inputs& inputs, Checks& checks) {
-  for (const Model& model : inputs.models) {
+std::vector<ScannedModel> ask(Evidence& evidence) {
+  return evidence.models(seven_models(), {{"D_head", "dir_frac", "prev"}});
+}
+
+void judge(Evidence& evidence, Checks& checks) {
+  const std::vector<ScannedModel> models = ask(evidence);
+  if (evidence.lacking()) return;
+  for (const ScannedModel& model : models) {
     const stats::Interval interval = check_incremental_validity(checks, model);
     if (model.label == "gpt2")
       checks.conclusion("gpt2 interval not above 0", interval.low <= 0, interval.estimate);
@@ -22,20 +28,18 @@ void judge(const Inputs& inputs, Checks& checks) {
   }
 }
 
-Figures figures(const Inputs& inputs) { return {by_head(inputs.models, "D_head", "prev")}; }
+Charts charts(Evidence& evidence) { return {by_head(ask(evidence), "D_head", "prev")}; }
 
 }  // namespace
 
-Claim incremental_validity() {
+Claim claim() {
   return {
       .id = "incremental-validity",
       .statement = "Under RoPE, D_head predicts previous-token attention beyond plain asymmetry.",
       .rule = kRule,
       .headline = "pythia-410m partial",
-      .needs = {.models = seven_models(), .columns = {"D_head", "dir_frac", "prev"}},
-      .remedy = kNeedsBehaviour,
       .judge = judge,
-      .figures = figures};
+      .charts = charts};
 }
 
-}  // namespace qkspec::bench::claims
+}  // namespace qkspec::bench::claims::incremental_validity

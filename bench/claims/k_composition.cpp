@@ -1,9 +1,9 @@
 #include <cmath>
 
 #include "bench/harness/claim.hpp"
-#include "bench/harness/figures.hpp"
+#include "bench/report/charts.hpp"
 
-namespace qkspec::bench::claims {
+namespace qkspec::bench::claims::k_composition {
 namespace {
 
 constexpr const char* kRule =
@@ -18,7 +18,7 @@ struct Standing {
   double candidates = 0;
 };
 
-Standing standing(const Model& model, const std::string& reader, size_t source) {
+Standing standing(const ScannedModel& model, const std::string& reader, size_t source) {
   const Table& table = model.composition;
   const std::vector<double>& layers = table.numbers("layer");
   const std::vector<double>& heads = table.numbers("head");
@@ -41,8 +41,15 @@ Standing standing(const Model& model, const std::string& reader, size_t source) 
   return result;
 }
 
-void judge(const Inputs& inputs, Checks& checks) {
-  for (const Model& model : inputs.models) {
+std::vector<ScannedModel> ask(Evidence& evidence) {
+  return evidence.models({"gpt2", "pythia-410m"},
+                         {.required = {"prev", "ind"}, .composition = true});
+}
+
+void judge(Evidence& evidence, Checks& checks) {
+  const std::vector<ScannedModel> models = ask(evidence);
+  if (evidence.lacking()) return;
+  for (const ScannedModel& model : models) {
     const size_t top = model.ranked_by("prev")[0];
     checks.head_figure(model.label + " prev head", model.head_name(top));
     for (const int number : {1, 2, 3}) {
@@ -59,18 +66,18 @@ void judge(const Inputs& inputs, Checks& checks) {
   }
 }
 
-Figures figures(const Inputs& inputs) {
-  Figure figure{
+Charts charts(Evidence& evidence) {
+  Chart chart{
       "K-composition of induction heads on earlier heads", {"K-composition (0 to 1)"}, {""}};
   Trace others{"other heads", Mark::Dots, kGrey};
   Trace top{"the top prev head", Mark::Points, 1};
-  for (const Model& model : inputs.models) {
+  for (const ScannedModel& model : ask(evidence)) {
     const size_t source = model.ranked_by("prev")[0];
     for (const size_t reader : model.ranked_by("ind")) {
       const Table table = rows_of_head(model.composition, model, reader);
       if (table.rows() == 0 || model["ind"][reader] < 0.8) continue;
-      const auto y = static_cast<double>(figure.y.categories.size());
-      figure.y.categories.push_back(model.label + " " + model.head_name(reader));
+      const auto y = static_cast<double>(chart.y.categories.size());
+      chart.y.categories.push_back(model.label + " " + model.head_name(reader));
       for (size_t row = 0; row < table.rows(); ++row) {
         const bool is_top = table.numbers("source_layer")[row] == model["layer"][source] &&
                             table.numbers("source_head")[row] == model["head"][source];
@@ -78,24 +85,21 @@ Figures figures(const Inputs& inputs) {
       }
     }
   }
-  figure.traces = {others, top};
-  return {figure};
+  chart.traces = {others, top};
+  return {chart};
 }
 
 }  // namespace
 
-Claim k_composition() {
-  return {
-      .id = "k-composition",
-      .statement =
-          "Induction heads read their keys from the top previous-token head more than from any "
-          "other.",
-      .rule = kRule,
-      .headline = "gpt2 5.1 rank",
-      .needs = {.models = {"gpt2", "pythia-410m"}, .columns = {"prev", "ind"}, .composition = true},
-      .remedy = kNeedsBehaviour,
-      .judge = judge,
-      .figures = figures};
+Claim claim() {
+  return {.id = "k-composition",
+          .statement =
+              "Induction heads read their keys from the top previous-token head more than from any "
+              "other.",
+          .rule = kRule,
+          .headline = "gpt2 5.1 rank",
+          .judge = judge,
+          .charts = charts};
 }
 
-}  // namespace qkspec::bench::claims
+}  // namespace qkspec::bench::claims::k_composition

@@ -1,7 +1,7 @@
 #include "bench/harness/claim.hpp"
-#include "bench/harness/figures.hpp"
+#include "bench/report/charts.hpp"
 
-namespace qkspec::bench::claims {
+namespace qkspec::bench::claims::late_suppression {
 namespace {
 
 constexpr const char* kRule =
@@ -15,8 +15,8 @@ double share_fallen(const std::vector<double>& medians, std::optional<std::size_
                                                 : kMissing;
 }
 
-void judge(const Inputs& inputs, Checks& checks) {
-  for (const Series& series : inputs.series) {
+void judge(Evidence& evidence, Checks& checks) {
+  for (const Series& series : evidence.series()) {
     const std::vector<double>& medians = series.median_d_head;
     const auto onset = series.behaviour_onset();
     const double share = share_fallen(medians, onset);
@@ -31,15 +31,13 @@ void judge(const Inputs& inputs, Checks& checks) {
 
 }  // namespace
 
-Claim late_suppression() {
+Claim claim() {
   return {.id = "late-suppression",
           .statement = "Most heads lose their rotation only after the circuit has formed.",
           .rule = kRule,
           .headline = "pythia-410m last median",
-          .needs = {.series = checkpoint_series()},
-          .remedy = kNeedsSeries,
           .judge = judge,
-          .figures = median_curves};
+          .charts = [](Evidence& evidence) { return median_curves(evidence.series()); }};
 }
 
-}  // namespace qkspec::bench::claims
+}  // namespace qkspec::bench::claims::late_suppression

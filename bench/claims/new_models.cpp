@@ -1,13 +1,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "bench/claims/rope_rules.hpp"
+#include "bench/claims/shared/rope_rules.hpp"
 #include "bench/harness/claim.hpp"
-#include "bench/harness/figures.hpp"
+#include "bench/report/charts.hpp"
 #include "qk/scan/summary.hpp"
 #include "stats/describe.hpp"
 
-namespace qkspec::bench::claims {
+namespace qkspec::bench::claims::new_models {
 namespace {
 
 constexpr const char* kRule =
@@ -16,9 +16,9 @@ constexpr const char* kRule =
     "phase-attenuation. A rule whose evidence is missing is undecided.";
 
 // The least margin, at any k, between its score and that of a model of the other kind.
-void check_order(Checks& checks, const Model& model, const std::vector<Model>& all) {
+void check_order(Checks& checks, const ScannedModel& model, const std::vector<ScannedModel>& all) {
   std::vector<double> margins;
-  for (const Model& other : all) {
+  for (const ScannedModel& other : all) {
     for (const std::size_t k : {1, 3, 5, 10}) {
       const double gap = stats::median(scan::top_percentiles(model.heads, k)) -
                          stats::median(scan::top_percentiles(other.heads, k));
@@ -30,20 +30,25 @@ void check_order(Checks& checks, const Model& model, const std::vector<Model>& a
                     margins.empty() ? Decision() : least > 0, least);
 }
 
-std::vector<Model> newcomers(const Inputs& inputs, bool only_rotary = false) {
-  std::vector<Model> models = inputs.models;
-  std::erase_if(models, [=](const Model& model) {
+using Models = std::vector<ScannedModel>;
+
+Models ask(Evidence& evidence) {
+  return evidence.every_model({}, {{"D_head", "dir_frac", "prev"}, {"dInd_rope"}});
+}
+
+Models newcomers(Models models, bool only_rotary = false) {
+  std::erase_if(models, [=](const ScannedModel& model) {
     return model.in_paper() || (only_rotary && !model.rotary());
   });
   return models;
 }
 
-void order(const Inputs& inputs, Checks& checks) {
-  for (const Model& model : newcomers(inputs)) check_order(checks, model, inputs.models);
+void order(const Models& all, Checks& checks) {
+  for (const ScannedModel& model : newcomers(all)) check_order(checks, model, all);
 }
 
-void ablation(const Inputs& inputs, Checks& checks) {
-  for (const Model& model : newcomers(inputs, true)) {
+void ablation(const Models& all, Checks& checks) {
+  for (const ScannedModel& model : newcomers(all, true)) {
     if (model.heads.has("dInd_rope") && !std::isnan(stats::sum(model["dInd_rope"]))) {
       check_phase_ablation(checks, model);
     } else {
@@ -52,12 +57,12 @@ void ablation(const Inputs& inputs, Checks& checks) {
   }
 }
 
-void validity(const Inputs& inputs, Checks& checks) {
-  for (const Model& model : newcomers(inputs, true)) check_incremental_validity(checks, model);
+void validity(const Models& all, Checks& checks) {
+  for (const ScannedModel& model : newcomers(all, true)) check_incremental_validity(checks, model);
 }
 
-void attenuating(const Inputs& inputs, Checks& checks) {
-  check_phase_attenuation(checks, newcomers(inputs, true));
+void attenuating(const Models& all, Checks& checks) {
+  check_phase_attenuation(checks, newcomers(all, true));
 }
 
 // Each check's name starts with its model's label.
@@ -65,13 +70,16 @@ constexpr std::array kRules{std::pair{"order", &order}, std::pair{"ablation", &a
                             std::pair{"validity", &validity},
                             std::pair{"attenuation", &attenuating}};
 
-void judge(const Inputs& inputs, Checks& checks) {
-  for (const auto& [name, apply] : kRules) apply(inputs, checks);
-  checks.report("models", static_cast<double>(newcomers(inputs).size()));
+void judge(Evidence& evidence, Checks& checks) {
+  const Models all = ask(evidence);
+  if (newcomers(all).empty())
+    return evidence.lack("No model outside the paper's seven is measured");
+  for (const auto& [name, apply] : kRules) apply(all, checks);
+  checks.report("models", static_cast<double>(newcomers(all).size()));
 }
 
 // 0 if a check of the model's fails, else 1 if one is undecided, else 2. None if it has no check.
-std::optional<std::size_t> standing(const Verdict& verdict, const Model& model) {
+std::optional<std::size_t> standing(const Verdict& verdict, const ScannedModel& model) {
   std::optional<std::size_t> worst;
   for (const Check& check : verdict.checks) {
     if (!check.name.starts_with(model.label + ' ')) continue;
@@ -81,49 +89,41 @@ std::optional<std::size_t> standing(const Verdict& verdict, const Model& model) 
   return worst;
 }
 
-Figures figures(const Inputs& inputs) {
-  Figure figure{
+Charts charts(Evidence& evidence) {
+  const Models all = ask(evidence);
+  Chart chart{
       "Each new model under each rule that applies",
       {"rule"},
       {""},
       {{"fails", Mark::Points, 1}, {"undecided", Mark::Points, kGrey}, {"holds", Mark::Points, 0}}};
-  const std::vector<Model> models = newcomers(inputs);
-  for (const Model& model : models) figure.y.categories.push_back(short_name(model));
+  const std::vector<ScannedModel> models = newcomers(all);
+  for (const ScannedModel& model : models) chart.y.categories.push_back(short_name(model));
   const Paper paper;
   for (const auto& [name, apply] : kRules) {
-    Checks checks(paper, "new-models", inputs.evidence);
-    apply(inputs, checks);
+    Checks checks(paper, "new-models", EvidenceKind::Own);
+    apply(all, checks);
     Verdict verdict;
     checks.conclude(verdict);
     for (std::size_t row = 0; row < models.size(); ++row) {
       if (const auto trace = standing(verdict, models[row]))
-        figure.traces[*trace].add(static_cast<double>(figure.x.categories.size()),
-                                  static_cast<double>(row));
+        chart.traces[*trace].add(static_cast<double>(chart.x.categories.size()),
+                                 static_cast<double>(row));
     }
-    figure.x.categories.emplace_back(name);
+    chart.x.categories.emplace_back(name);
   }
-  return {figure};
-}
-
-std::string objection(const Inputs& inputs) {
-  return newcomers(inputs).empty() ? "No model outside the paper's seven is measured" : "";
+  return {chart};
 }
 
 }  // namespace
 
-Claim new_models() {
+Claim claim() {
   return {.id = "new-models",
           .statement = "Do the paper's rules hold on models that it did not study?",
           .rule = kRule,
           .headline = "models",
-          .needs = {.columns = {"D_head", "dir_frac", "prev"},
-                    .any_effects = {"dInd_rope"},
-                    .other_models = true},
-          .remedy = kNeedsBehaviour,
           .judge = judge,
-          .objection = objection,
-          .figures = figures,
+          .charts = charts,
           .question = true};
 }
 
-}  // namespace qkspec::bench::claims
+}  // namespace qkspec::bench::claims::new_models

@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "bench/claims/rope_rules.hpp"
+#include "bench/claims/shared/ablation_rules.hpp"
+#include "bench/claims/shared/rope_rules.hpp"
 #include "bench/harness/claim.hpp"
-#include "bench/harness/effects.hpp"
-#include "bench/harness/figures.hpp"
+#include "bench/report/charts.hpp"
 
-namespace qkspec::bench::claims {
+namespace qkspec::bench::claims::phase_ablation {
 namespace {
 
 constexpr const char* kRule =
@@ -14,7 +14,7 @@ constexpr const char* kRule =
     "one of the top two by prev.";
 
 // The abstract calls induction eliminated; these say how much of it goes.
-void report_size(const Model& model, std::size_t top, Checks& checks) {
+void report_size(const ScannedModel& model, std::size_t top, Checks& checks) {
   const double rise = model["dInd_rope"][top];
   const double baseline = model["dInd_rope_baseline"][top];
   if (model.heads.has("icl_score"))
@@ -23,8 +23,14 @@ void report_size(const Model& model, std::size_t top, Checks& checks) {
   checks.report(model.label + " probability after", std::exp(-baseline - rise));
 }
 
-void judge(const Inputs& inputs, Checks& checks) {
-  for (const Model& model : inputs.models) {
+std::vector<ScannedModel> ask(Evidence& evidence) {
+  return evidence.models(rope_models(), {{"prev", "dInd_rope"}});
+}
+
+void judge(Evidence& evidence, Checks& checks) {
+  const std::vector<ScannedModel> models = ask(evidence);
+  if (evidence.lacking()) return;
+  for (const ScannedModel& model : models) {
     const std::size_t top = model.ranked_by("dInd_rope")[0];
     const double rank = check_phase_ablation(checks, model);
     checks.head_figure(model.label + " head", model.head_name(top));
@@ -37,24 +43,22 @@ void judge(const Inputs& inputs, Checks& checks) {
     const double share = static_cast<double>(still) / static_cast<double>(effects.size());
     checks.figure_if(!screened(model, "dInd_rope"), model.label + " share moving under 0.01",
                      share);
-    if (inputs.own() && model.heads.has("dInd_rope_baseline")) report_size(model, top, checks);
+    if (model.heads.has("dInd_rope_baseline")) report_size(model, top, checks);
   }
 }
 
-Figures figures(const Inputs& inputs) { return {by_head(inputs.models, "prev", "dInd_rope")}; }
+Charts charts(Evidence& evidence) { return {by_head(ask(evidence), "prev", "dInd_rope")}; }
 
 }  // namespace
 
-Claim phase_ablation() {
+Claim claim() {
   return {
       .id = "phase-ablation",
       .statement = "Removing the rotary phase hurts induction most at a top previous-token head.",
       .rule = kRule,
       .headline = "pythia-410m rise",
-      .needs = {.models = rope_models(), .columns = {"prev", "dInd_rope"}},
-      .remedy = kNeedsSweep,
       .judge = judge,
-      .figures = figures};
+      .charts = charts};
 }
 
-}  // namespace qkspec::bench::claims
+}  // namespace qkspec::bench::claims::phase_ablation

@@ -1,8 +1,8 @@
-#include "bench/claims/rope_rules.hpp"
+#include "bench/claims/shared/rope_rules.hpp"
 #include "bench/harness/claim.hpp"
-#include "bench/harness/figures.hpp"
+#include "bench/report/charts.hpp"
 
-namespace qkspec::bench::claims {
+namespace qkspec::bench::claims::phase_attenuation {
 namespace {
 
 constexpr const char* kRule =
@@ -10,35 +10,38 @@ constexpr const char* kRule =
     "controlling for it and freq_centroid must shrink partial(D_head, prev | dir_frac) by over "
     "25%. The paper's own placebo checks of this are not judged.";
 
-void judge(const Inputs& inputs, Checks& checks) {
-  check_phase_attenuation(checks, inputs.models);
-  for (const Model& model : inputs.models) {
+std::vector<ScannedModel> ask(Evidence& evidence) {
+  return evidence.models(rope_models(),
+                         {{"D_head", "dir_frac", "prev", "rope_imag_frac", "freq_centroid"}});
+}
+
+void judge(Evidence& evidence, Checks& checks) {
+  const std::vector<ScannedModel> models = ask(evidence);
+  if (evidence.lacking()) return;
+  check_phase_attenuation(checks, models);
+  for (const ScannedModel& model : models) {
     checks.figure(model.label + " rho",
                   stats::spearman(model["rope_imag_frac"], model["prev"]).statistic);
-    const stats::Interval interval =
-        stats::cluster_bootstrap(model["layer"], attenuation(model, stats::Partial::ResidualRanks));
+    const stats::Interval interval = attenuation_interval(model);
     checks.figure(model.label + " attenuation", interval.estimate);
     checks.report(model.label + " attenuation low", interval.low);
     checks.report(model.label + " attenuation high", interval.high);
     checks.figure(model.label + " rank attenuation",
-                  on_all_heads(model, attenuation(model, stats::Partial::RankResiduals)));
+                  attenuation(model, stats::Partial::RankResiduals));
   }
 }
 
-Figures figures(const Inputs& inputs) { return {by_head(inputs.models, "rope_imag_frac", "prev")}; }
+Charts charts(Evidence& evidence) { return {by_head(ask(evidence), "rope_imag_frac", "prev")}; }
 
 }  // namespace
 
-Claim phase_attenuation() {
+Claim claim() {
   return {.id = "phase-attenuation",
           .statement = "The rotary phase accounts for much of what D_head adds.",
           .rule = kRule,
           .headline = "pythia-410m attenuation",
-          .needs = {.models = rope_models(),
-                    .columns = {"D_head", "dir_frac", "prev", "rope_imag_frac", "freq_centroid"}},
-          .remedy = kNeedsBehaviour,
           .judge = judge,
-          .figures = figures};
+          .charts = charts};
 }
 
-}  // namespace qkspec::bench::claims
+}  // namespace qkspec::bench::claims::phase_attenuation

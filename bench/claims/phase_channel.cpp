@@ -1,10 +1,10 @@
 #include <cmath>
 
+#include "bench/claims/shared/training_rules.hpp"
 #include "bench/harness/claim.hpp"
-#include "bench/harness/figures.hpp"
-#include "bench/harness/seeds.hpp"
+#include "bench/report/charts.hpp"
 
-namespace qkspec::bench::claims {
+namespace qkspec::bench::claims::phase_channel {
 namespace {
 
 constexpr const char* kRule =
@@ -14,42 +14,41 @@ constexpr const char* kRule =
 double asymmetry(const Run& run) { return run.of_best_prev_head("dir_frac"); }
 double phase(const Run& run) { return run.of_best_prev_head("rope_imag_frac"); }
 
-void judge(const Inputs& inputs, Checks& checks) {
-  const std::vector<Run>& runs = inputs.arms.at("rope sym");
+void judge(Evidence& evidence, Checks& checks) {
+  const std::vector<Run> runs = evidence.runs(kRopeSym);
+  if (evidence.lacking()) return;
   every_run(checks, "dir_frac < 0.1 in every run", runs, asymmetry,
             [](double value) { return 0.1 - value; });
   every_run(checks, "rope_imag_frac > 0.4 in every run", runs, phase,
             [](double value) { return value - 0.4; });
   every_run(checks, "a kernel peak at -1 in every run", runs, &Run::best_prev_kernel_peak,
             [](double offset) { return 0.5 - std::abs(offset + 1); });
-  final_figure(checks, inputs, "dir_frac", runs, asymmetry);
-  final_figure(checks, inputs, "rope_imag_frac", runs, phase);
+  final_figure(checks, "dir_frac", runs, asymmetry);
+  final_figure(checks, "rope_imag_frac", runs, phase);
 }
 
-Figures figures(const Inputs& inputs) {
-  Figure figure{"The best previous-token head's kernel, a line a seed",
-                {"key's offset from the query (tokens)"},
-                {"mean score"}};
-  for (const Run& run : inputs.arms.at("rope sym")) {
-    Trace& trace = figure.traces.emplace_back(Trace{"rope sym", Mark::Line, 1});
+Charts charts(Evidence& evidence) {
+  Chart chart{"The best previous-token head's kernel, a line a seed",
+              {"key's offset from the query (tokens)"},
+              {"mean score"}};
+  for (const Run& run : evidence.runs(kRopeSym)) {
+    Trace& trace = chart.traces.emplace_back(Trace{"rope sym", Mark::Line, 1});
     for (int back = 8; back >= 0; --back)
       trace.add(-back, run.of_best_prev_head(fmt::format("kernel_back{}", back)));
   }
-  return {figure};
+  return {chart};
 }
 
 }  // namespace
 
-Claim phase_channel() {
+Claim claim() {
   return {.id = "phase-channel",
           .statement =
               "With M forced symmetric, a RoPE head still points backwards, through its phase.",
           .rule = kRule,
           .headline = "rope_imag_frac",
-          .needs = {.arms = {"rope sym"}},
-          .remedy = kNeedsGrid,
           .judge = judge,
-          .figures = figures};
+          .charts = charts};
 }
 
-}  // namespace qkspec::bench::claims
+}  // namespace qkspec::bench::claims::phase_channel

@@ -1,29 +1,30 @@
-#include "bench/claims/delay_share.hpp"
-#include "bench/harness/figures.hpp"
+#include "bench/claims/shared/delay_share.hpp"
+#include "bench/report/charts.hpp"
 
-namespace qkspec::bench::claims {
+namespace qkspec::bench::claims::placebo_control {
 namespace {
 
 constexpr const char* kRule =
     "Most of the delay must be specific to symmetry: under ape, the 95% interval of placebo − "
     "(free + sym)/2, in formation steps, is below 0.";
 
-void judge(const Inputs& inputs, Checks& checks) {
-  check_against_midpoint(inputs, checks, "placebo", false);
+void judge(Evidence& evidence, Checks& checks) {
+  check_against_midpoint(evidence, checks, toy::Arm::Placebo, false);
 }
 
 }  // namespace
 
-Claim placebo_control() {
+Claim claim() {
   return {.id = "placebo-control",
           .statement = "Is the delay due to symmetry, and not to any penalty of that weight?",
           .rule = kRule,
           .headline = "ape placebo share of the delay",
-          .needs = arms_beside("placebo"),
-          .remedy = kNeedsControls,
           .judge = judge,
-          .figures = formation_by_arm,
+          .charts =
+              [](Evidence& evidence) {
+                return formation_by_arm(evidence, arms_beside(toy::Arm::Placebo), {kFineInterval});
+              },
           .question = true};
 }
 
-}  // namespace qkspec::bench::claims
+}  // namespace qkspec::bench::claims::placebo_control

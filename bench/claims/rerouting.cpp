@@ -1,48 +1,47 @@
+#include "bench/claims/shared/training_rules.hpp"
 #include "bench/harness/claim.hpp"
-#include "bench/harness/figures.hpp"
-#include "bench/harness/seeds.hpp"
+#include "bench/report/charts.hpp"
 
-namespace qkspec::bench::claims {
+namespace qkspec::bench::claims::rerouting {
 namespace {
 
 constexpr const char* kRule =
     "§10. Every run must end with ce_pred < 0.35, and so have formed; in every constrained run "
     "the penalty must end under 0.01.";
 
-double final_loss(const Run& run) { return run.table.numbers("ce_pred").back(); }
-double final_penalty(const Run& run) { return run.table.numbers("penalty").back(); }
+double final_loss(const Run& run) { return run["ce_pred"].back(); }
+double final_penalty(const Run& run) { return run["penalty"].back(); }
 
-void judge(const Inputs& inputs, Checks& checks) {
-  for (const std::string& arm : grid_arms()) {
-    const std::vector<Run>& runs = inputs.arms.at(arm);
-    every_run(checks, arm + " runs ending with ce_pred < 0.35", runs, final_loss,
+void judge(Evidence& evidence, Checks& checks) {
+  for (const Recipe& arm : kGrid) {
+    const std::vector<Run> runs = evidence.runs(arm);
+    if (runs.empty()) continue;
+    every_run(checks, arm_name(arm) + " runs ending with ce_pred < 0.35", runs, final_loss,
               [](double loss) { return 0.35 - loss; });
-    if (arm.ends_with("free")) continue;
-    every_run(checks, arm + " runs ending with the penalty < 0.01", runs, final_penalty,
+    if (!has_penalty(arm.arm)) continue;
+    every_run(checks, arm_name(arm) + " runs ending with the penalty < 0.01", runs, final_penalty,
               [](double penalty) { return 0.01 - penalty; });
   }
-  const std::vector<Run>& banned = inputs.arms.at("rope imag");
-  final_figure(checks, inputs, "final Im share", banned, final_penalty);
-  final_figure(checks, inputs, "rope_imag_frac", banned,
+  const std::vector<Run> banned = evidence.runs(kRopeImag);
+  final_figure(checks, "final Im share", banned, final_penalty);
+  final_figure(checks, "rope_imag_frac", banned,
                [](const Run& run) { return run.of_best_prev_head("rope_imag_frac"); });
-  final_figure(checks, inputs, "kernel peak", banned, &Run::best_prev_kernel_peak);
+  final_figure(checks, "kernel peak", banned, &Run::best_prev_kernel_peak);
 }
 
-Figures figures(const Inputs& inputs) {
-  return {run_curves(inputs, {"rope free", "rope sym", "rope imag"}, "ce_pred")};
+Charts charts(Evidence& evidence) {
+  return {run_curves(evidence, {kRopeFree, kRopeSym, kRopeImag}, "ce_pred")};
 }
 
 }  // namespace
 
-Claim rerouting() {
+Claim claim() {
   return {.id = "rerouting",
           .statement = "No ban blocks induction: every constrained model finds another way.",
           .rule = kRule,
           .headline = "rope_imag_frac",
-          .needs = {.arms = grid_arms()},
-          .remedy = kNeedsGrid,
           .judge = judge,
-          .figures = figures};
+          .charts = charts};
 }
 
-}  // namespace qkspec::bench::claims
+}  // namespace qkspec::bench::claims::rerouting

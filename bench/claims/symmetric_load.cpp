@@ -1,9 +1,9 @@
+#include "bench/claims/shared/ablation_rules.hpp"
 #include "bench/harness/claim.hpp"
-#include "bench/harness/effects.hpp"
-#include "bench/harness/figures.hpp"
+#include "bench/report/charts.hpp"
 #include "stats/describe.hpp"
 
-namespace qkspec::bench::claims {
+namespace qkspec::bench::claims::symmetric_load {
 namespace {
 
 constexpr const char* kRule =
@@ -11,8 +11,13 @@ constexpr const char* kRule =
     "removing their antisymmetric parts does; and the antisymmetric part that induction needs "
     "most must belong to a head with ind > 0.5.";
 
-void judge(const Inputs& inputs, Checks& checks) {
-  const Model& gpt2 = inputs.models[0];
+ScannedModel ask(Evidence& evidence) {
+  return evidence.model("gpt2", {{"ind", "dCE_anti", "dCE_sym", "dICL_sym"}});
+}
+
+void judge(Evidence& evidence, Checks& checks) {
+  const ScannedModel gpt2 = ask(evidence);
+  if (evidence.lacking()) return;
   // Sums take every head on the same sequences: those of the screen, if there was one.
   const bool screen = gpt2.heads.has("dCE_anti_screen") && gpt2.heads.has("dCE_sym_screen");
   const double without_symmetric = stats::sum(gpt2[screen ? "dCE_anti_screen" : "dCE_anti"]);
@@ -21,12 +26,10 @@ void judge(const Inputs& inputs, Checks& checks) {
   checks.conclusion("the sum of dCE_anti over twice that of dCE_sym",
                     without_symmetric > 2 * without_antisymmetric, ratio);
   // The paper's corpus is from the Pile, and figures from any other are only reported.
-  checks.figure_if(!inputs.own(), "sum of dCE_anti", without_symmetric);
-  checks.figure_if(!inputs.own(), "sum of dCE_sym", without_antisymmetric);
-  checks.figure_if(!inputs.own(), "load ratio", ratio);
-  if (inputs.own())
-    checks.note(fmt::format("the corpus is {}, in place of the Pile",
-                            gpt2.corpus.empty() ? "a substitute" : gpt2.corpus));
+  checks.figure_if(gpt2.corpus.empty(), "sum of dCE_anti", without_symmetric);
+  checks.figure_if(gpt2.corpus.empty(), "sum of dCE_sym", without_antisymmetric);
+  checks.figure_if(gpt2.corpus.empty(), "load ratio", ratio);
+  if (!gpt2.corpus.empty()) checks.note("the corpus is " + gpt2.corpus + ", in place of the Pile");
 
   const std::vector<std::size_t> rows = gpt2.ranked_by("dICL_sym");
   checks.conclusion("the largest dICL_sym on a head with ind > 0.5", gpt2["ind"][rows[0]] > 0.5,
@@ -37,20 +40,18 @@ void judge(const Inputs& inputs, Checks& checks) {
   }
 }
 
-Figures figures(const Inputs& inputs) { return {by_head(inputs.models, "ind", "dICL_sym")}; }
+Charts charts(Evidence& evidence) { return {by_head({ask(evidence)}, "ind", "dICL_sym")}; }
 
 }  // namespace
 
-Claim symmetric_load() {
+Claim claim() {
   return {.id = "symmetric-load",
           .statement =
               "In GPT-2 the symmetric part carries most of the load, and induction needs the rest.",
           .rule = kRule,
           .headline = "load ratio",
-          .needs = {.models = {"gpt2"}, .columns = {"ind", "dCE_anti", "dCE_sym", "dICL_sym"}},
-          .remedy = kNeedsSweep,
           .judge = judge,
-          .figures = figures};
+          .charts = charts};
 }
 
-}  // namespace qkspec::bench::claims
+}  // namespace qkspec::bench::claims::symmetric_load

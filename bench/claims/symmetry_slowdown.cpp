@@ -1,9 +1,9 @@
+#include "bench/claims/shared/sensitivity.hpp"
+#include "bench/claims/shared/training_rules.hpp"
 #include "bench/harness/claim.hpp"
-#include "bench/harness/figures.hpp"
-#include "bench/harness/seeds.hpp"
-#include "bench/harness/sensitivity.hpp"
+#include "bench/report/charts.hpp"
 
-namespace qkspec::bench::claims {
+namespace qkspec::bench::claims::symmetry_slowdown {
 namespace {
 
 constexpr const char* kRule =
@@ -13,8 +13,8 @@ constexpr const char* kRule =
 
 struct Ratio {
   std::string name;
-  std::string arm;
-  std::string baseline;
+  Recipe arm;
+  Recipe baseline;
   stats::Interval interval{};
   // A run that never formed makes its arm's mean a lower bound.
   bool may_be_larger = false;
@@ -22,9 +22,9 @@ struct Ratio {
 };
 
 std::vector<Ratio> ratios() {
-  return {{"ratio", "ape sym", "ape free"},
-          {"rope sym ratio", "rope sym", "rope free"},
-          {"rope imag ratio", "rope imag", "rope free"}};
+  return {{"ratio", kApeSym, kApeFree},
+          {"rope sym ratio", kRopeSym, kRopeFree},
+          {"rope imag ratio", kRopeImag, kRopeFree}};
 }
 
 void check_ratios(const std::vector<Ratio>& all, Checks& checks) {
@@ -39,23 +39,23 @@ void check_ratios(const std::vector<Ratio>& all, Checks& checks) {
     Decision larger;
     if (main.interval.estimate >= other.interval.estimate) larger = true;
     if (other.interval.low > main.interval.high) larger = false;
-    checks.conclusion("a ratio no smaller than " + other.arm + "'s",
+    checks.conclusion("a ratio no smaller than " + arm_name(other.arm) + "'s",
                       unless_overturned(larger, main.may_be_smaller || other.may_be_larger,
                                         main.may_be_larger || other.may_be_smaller),
                       other.interval.estimate);
   }
 }
 
-void judge(const Inputs& inputs, Checks& checks) {
-  const auto arms = read_formation(inputs, checks);
-  if (!all_ranked(arms)) return;
+void judge(Evidence& evidence, Checks& checks) {
+  const Formations arms = evidence.formation(kGrid);
+  if (!arms.all_ranked()) return;
   std::vector<Ratio> all = ratios();
   for (Ratio& ratio : all) {
     ratio.interval =
-        stats::ratio_interval(arms.at(ratio.arm).summary(), arms.at(ratio.baseline).summary());
-    ratio.may_be_larger = arms.at(ratio.arm).unformed > 0;
-    ratio.may_be_smaller = arms.at(ratio.baseline).unformed > 0;
-    ratio_figure(checks, inputs, ratio.name, ratio.arm, ratio.baseline, arms);
+        stats::ratio_interval(arms.of(ratio.arm).summary(), arms.of(ratio.baseline).summary());
+    ratio.may_be_larger = arms.of(ratio.arm).unformed > 0;
+    ratio.may_be_smaller = arms.of(ratio.baseline).unformed > 0;
+    ratio_figure(checks, ratio.name, arms.of(ratio.arm), arms.of(ratio.baseline));
   }
   check_ratios(all, checks);
 }
@@ -70,27 +70,23 @@ void judge_printed(Checks& checks) {
   check_ratios(all, checks);
 }
 
-Figures figures(const Inputs& inputs) {
-  return {run_curves(inputs, {"ape free", "ape sym"}, "ce_pred")};
-}
+Charts charts(Evidence& evidence) { return {run_curves(evidence, {kApeFree, kApeSym}, "ce_pred")}; }
 
-std::vector<Sensitivity> vary(const Inputs& inputs, const Checks& blank) {
-  return vary_formation(judge, "ratio", inputs, blank);
+std::vector<Sensitivity> vary(Evidence& evidence, const Checks& blank) {
+  return vary_formation(judge, "ratio", evidence, blank);
 }
 
 }  // namespace
 
-Claim symmetry_slowdown() {
+Claim claim() {
   return {.id = "symmetry-slowdown",
           .statement = "Forcing M symmetric slows learned-absolute models 2.9 times.",
           .rule = kRule,
           .headline = "ratio",
-          .needs = {.arms = grid_arms(), .formation = true},
-          .remedy = kNeedsGrid,
           .judge = judge,
           .judge_printed = judge_printed,
-          .figures = figures,
+          .charts = charts,
           .vary = vary};
 }
 
-}  // namespace qkspec::bench::claims
+}  // namespace qkspec::bench::claims::symmetry_slowdown

@@ -2,7 +2,7 @@
 
 #include "bench/harness/claim.hpp"
 
-namespace qkspec::bench::claims {
+namespace qkspec::bench::claims::tables_from_weights {
 namespace {
 
 constexpr const char* kRule =
@@ -12,8 +12,8 @@ constexpr const char* kRule =
 
 constexpr double kTolerance = 1e-3;
 
-void compare(Checks& checks, const Model& ours, const Model& theirs, const std::string& column,
-             std::optional<double> sequences, double& worst_of_all) {
+void compare(Checks& checks, const ScannedModel& ours, const ScannedModel& theirs,
+             const std::string& column, std::optional<double> sequences, double& worst_of_all) {
   if (!theirs.heads.has(column) || (sequences && !ours.heads.has(column))) return;
   const std::string name = fmt::format("{} {} within 0.001", ours.label, column);
   if (!ours.heads.has(column)) return checks.conclusion(name + ", were it measured", {}, 0);
@@ -33,11 +33,13 @@ void compare(Checks& checks, const Model& ours, const Model& theirs, const std::
   worst_of_all = std::max(worst_of_all, worst);
 }
 
-void judge(const Inputs& inputs, Checks& checks) {
+void judge(Evidence& evidence, Checks& checks) {
   double worst = 0;
-  for (std::size_t i = 0; i < inputs.models.size(); ++i) {
-    const Model& ours = inputs.models[i];
-    const Model& theirs = inputs.author_twins[i];
+  for (const ScannedModel& ours :
+       evidence.models(seven_models(), {{"D_head", "prev"}, {"dInd_rope", "dICL_sym"}})) {
+    const auto authors = evidence.authors_model(ours.label);
+    if (!authors) return evidence.lack("It needs the author's tables as well as ours.", false);
+    const ScannedModel& theirs = *authors;
     if (ours["layer"] != theirs["layer"] || ours["head"] != theirs["head"]) {
       checks.conclusion(ours.label + " with the author's heads", false,
                         static_cast<double>(ours.heads.rows()));
@@ -56,18 +58,13 @@ void judge(const Inputs& inputs, Checks& checks) {
 
 }  // namespace
 
-Claim tables_from_weights() {
+Claim claim() {
   return {.id = "tables-from-weights",
           .statement = "Do the author's tables follow from the public weights?",
           .rule = kRule,
           .headline = "largest difference",
-          .needs = {.models = seven_models(),
-                    .columns = {"D_head", "prev"},
-                    .any_effects = {"dInd_rope", "dICL_sym"},
-                    .author_twins = true},
-          .remedy = kNeedsBehaviour,
           .judge = judge,
           .question = true};
 }
 
-}  // namespace qkspec::bench::claims
+}  // namespace qkspec::bench::claims::tables_from_weights

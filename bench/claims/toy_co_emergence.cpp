@@ -1,9 +1,9 @@
+#include "bench/claims/shared/training_rules.hpp"
 #include "bench/harness/claim.hpp"
-#include "bench/harness/seeds.hpp"
 #include "qk/scan/summary.hpp"
 #include "stats/describe.hpp"
 
-namespace qkspec::bench::claims {
+namespace qkspec::bench::claims::toy_co_emergence {
 namespace {
 
 constexpr const char* kRule =
@@ -20,17 +20,16 @@ double halfway(const Run& run, const std::string& measure, size_t head, size_t l
   const double change = values[last] - values[0];
   const auto row =
       first_where(values, [&](double value) { return (value - values[0]) / change >= 0.5; });
-  return row && (change > 0 || !must_rise) ? run.table.numbers("step")[*row] : kMissing;
+  return row && (change > 0 || !must_rise) ? run["step"][*row] : kMissing;
 }
 
-void judge(const Inputs& inputs, Checks& checks) {
+void judge(Evidence& evidence, Checks& checks) {
   std::vector<double> lags;
-  for (const Run& run : inputs.arms.at("rope free")) {
-    const std::string seed = fmt::format("seed {} ", run.seed);
-    const auto last = settled_row(inputs, run);
+  for (const Run& run : evidence.runs(kRopeFree)) {
+    const std::string seed = fmt::format("seed {} ", run.recipe.seed);
+    const auto last = run.settled_row();
     if (!last) {
-      checks.conclusion(seed + "reaching 500 steps after formation", {},
-                        run.table.numbers("step").back());
+      checks.conclusion(seed + "reaching 500 steps after formation", {}, run["step"].back());
       continue;
     }
     const size_t head = scan::ranked_by(run.heads_at("prev", *last))[0];
@@ -46,37 +45,33 @@ void judge(const Inputs& inputs, Checks& checks) {
   checks.report("median lag", stats::median(lags));
 }
 
-Figures figures(const Inputs& inputs) {
-  Figure figure{
+Charts charts(Evidence& evidence) {
+  Chart chart{
       "The best previous-token head, a line a seed", {"training step"}, {"share of its rise"}};
-  for (const Run& run : inputs.arms.at("rope free")) {
-    const size_t last = settled_row(inputs, run).value_or(run.table.rows() - 1);
+  for (const Run& run : evidence.runs(kRopeFree)) {
+    const size_t last = run.settled_row().value_or(run.table->rows() - 1);
     const size_t head = scan::ranked_by(run.heads_at("prev", last))[0];
     for (const char* measure : {"prev", "rope_imag_frac"}) {
       const std::vector<double>& values = run.of_head(measure, head);
-      Trace& trace =
-          figure.traces.emplace_back(Trace{measure, Mark::Line, figure.traces.size() % 2});
+      Trace& trace = chart.traces.emplace_back(Trace{measure, Mark::Line, chart.traces.size() % 2});
       for (size_t row = 0; row <= last; ++row)
-        trace.add(run.table.numbers("step")[row],
-                  (values[row] - values[0]) / (values[last] - values[0]));
+        trace.add(run["step"][row], (values[row] - values[0]) / (values[last] - values[0]));
     }
   }
-  return {figure};
+  return {chart};
 }
 
 }  // namespace
 
-Claim toy_co_emergence() {
+Claim claim() {
   return {.id = "toy-co-emergence",
           .statement =
               "Seen every 20 steps, does the phase still come with the behaviour, not before it?",
           .rule = kRule,
           .headline = "median lag",
-          .needs = {.arms = {"rope free"}, .interval = kFineInterval},
-          .remedy = kNeedsGrid,
           .judge = judge,
-          .figures = figures,
+          .charts = charts,
           .question = true};
 }
 
-}  // namespace qkspec::bench::claims
+}  // namespace qkspec::bench::claims::toy_co_emergence

@@ -6,14 +6,14 @@
 namespace qkspec::bench {
 namespace {
 
-using Selection = std::vector<const Check*>;
+using CheckList = std::vector<const Check*>;
 
 std::string show(double value) {
   if (std::isnan(value)) return "NaN";
   return std::abs(value) >= 1000 ? fmt::format("{:.0f}", value) : fmt::format("{:.4g}", value);
 }
 
-std::string list(const Selection& checks) {
+std::string list(const CheckList& checks) {
   constexpr std::size_t kNamed = 3;
   std::string text;
   for (std::size_t i = 0; i < std::min(kNamed, checks.size()); ++i) {
@@ -84,26 +84,48 @@ void Checks::figure_if(bool checked, const std::string& name, double observed,
   }
 }
 
+bool Checks::statistic(const std::string& name, double observed) {
+  figure_if(evidence_ != EvidenceKind::Own, name, observed);
+  return checks_.back().passed == false;
+}
+
+void Checks::count_of_draws(const std::string& name, double observed) {
+  figure(name, observed, evidence_ == EvidenceKind::Own ? std::optional(3.0) : std::nullopt);
+}
+
+void Checks::figure_over_seeds(const std::string& name, double observed, Decision within_spread,
+                               bool comparable) {
+  const Decision agrees =
+      evidence_ == EvidenceKind::Own ? within_spread : printed(name).admits(observed);
+  derived_figure(name, printed(name), observed, comparable ? agrees : Decision());
+}
+
+void Checks::final_figure(const std::string& name, double observed, bool whole_runs,
+                          double spread) {
+  figure_if(whole_runs, name, observed,
+            printed(name).rounding + (evidence_ == EvidenceKind::Own ? spread : 0));
+}
+
 void Checks::conclude(Verdict& verdict) const {
   const auto select = [&](CheckKind kind, Decision passed) {
-    Selection selection;
+    CheckList selection;
     for (const Check& check : checks_) {
       if (check.kind == kind && check.passed == passed) selection.push_back(&check);
     }
     return selection;
   };
   const std::size_t figures = select(CheckKind::Figure, true).size();
-  if (const Selection failed = select(CheckKind::Conclusion, false); !failed.empty()) {
+  if (const CheckList failed = select(CheckKind::Conclusion, false); !failed.empty()) {
     verdict.outcome = verdict.question ? Outcome::Unsupported : Outcome::Contradicted;
     verdict.reason = "The rule fails: it asks for " + list(failed);
-  } else if (const Selection open = select(CheckKind::Conclusion, {});
+  } else if (const CheckList open = select(CheckKind::Conclusion, {});
              !open.empty() || select(CheckKind::Conclusion, true).empty()) {
     verdict.outcome = Outcome::Inconclusive;
     verdict.reason = "Too little evidence to decide" + (open.empty() ? "" : " on " + list(open));
-  } else if (const Selection differing = select(CheckKind::Figure, false); !differing.empty()) {
+  } else if (const CheckList differing = select(CheckKind::Figure, false); !differing.empty()) {
     verdict.outcome = Outcome::NumbersDiffer;
     verdict.reason = "The conclusion holds, but not the printed " + list(differing);
-  } else if (const Selection unsure = select(CheckKind::Figure, {}); !unsure.empty()) {
+  } else if (const CheckList unsure = select(CheckKind::Figure, {}); !unsure.empty()) {
     verdict.outcome = Outcome::Inconclusive;
     verdict.reason =
         "The conclusion holds, but there is too little evidence to check " + list(unsure);
@@ -111,8 +133,9 @@ void Checks::conclude(Verdict& verdict) const {
     verdict.outcome = Outcome::Supported;
     verdict.reason = "Every part of the rule holds";
   } else {
-    verdict.outcome = evidence_ == Evidence::Printed ? Outcome::Consistent : Outcome::Reproduced;
-    verdict.reason = evidence_ == Evidence::Printed
+    verdict.outcome =
+        evidence_ == EvidenceKind::Printed ? Outcome::Consistent : Outcome::Reproduced;
+    verdict.reason = evidence_ == EvidenceKind::Printed
                          ? "The paper's printed numbers agree with each other and with the rule"
                      : figures == 0
                          ? "The conclusion holds, and its printed figures are only reported"

@@ -1,7 +1,8 @@
 // What a claim's rule writes to, and the one place where checks become an outcome.
 #pragma once
 
-#include "bench/harness/data.hpp"
+#include "bench/evidence/paper.hpp"
+#include "bench/harness/verdict.hpp"
 #include "stats/intervals.hpp"
 
 namespace qkspec::bench {
@@ -17,7 +18,7 @@ Decision above(const stats::Interval& interval, double bound);
 
 class Checks {
  public:
-  Checks(const Paper& paper, std::string claim, Evidence evidence)
+  Checks(const Paper& paper, std::string claim, EvidenceKind evidence)
       : paper_(paper), claim_(std::move(claim)), evidence_(evidence) {}
 
   [[nodiscard]] const Paper& paper() const { return paper_; }
@@ -39,9 +40,16 @@ class Checks {
   void figure_if(bool checked, const std::string& name, double observed,
                  std::optional<double> tolerance = {});
   /// A printed p, q, effect, shift or deviation, which own evidence only reports.
-  void statistic(const std::string& name, double observed) {
-    figure_if(evidence_ != Evidence::Own, name, observed);
-  }
+  /// Returns whether it was checked, and differs.
+  bool statistic(const std::string& name, double observed);
+  /// A printed count that depends on null draws, which own evidence may miss by 3.
+  void count_of_draws(const std::string& name, double observed);
+  /// A figure of training. The paper's own runs must give it to its printed precision. For other
+  /// seeds, `within_spread` decides. `comparable` is false if some mean is only a lower bound.
+  void figure_over_seeds(const std::string& name, double observed, Decision within_spread,
+                         bool comparable = true);
+  /// Likewise at the end of training, which is only reported unless enough runs went that far.
+  void final_figure(const std::string& name, double observed, bool whole_runs, double spread);
   /// A clause for the verdict's reason.
   void note(std::string clause) { notes_.push_back(std::move(clause)); }
 
@@ -53,7 +61,7 @@ class Checks {
 
   const Paper& paper_;
   std::string claim_;
-  Evidence evidence_;
+  EvidenceKind evidence_;
   std::vector<Check> checks_;
   std::vector<std::string> notes_;
 };

@@ -1,43 +1,67 @@
 #include "bench/harness/claim_main.hpp"
 
-#include <benchmark/benchmark.h>
-
 #include <cmath>
 
 #include "bench/harness/benchmark_main.hpp"
-#include "bench/harness/session.hpp"
+#include "bench/harness/judge.hpp"
+#include "bench/plan/measure.hpp"
 
 namespace qkspec::bench {
 namespace {
 
-// Google Benchmark has no neutral skip, so a claim that cannot run is one empty iteration.
-void time_case(benchmark::State& state, const Session& session, const Case& prepared,
-               std::optional<Verdict>& verdict) {
-  while (state.KeepRunning()) verdict = session.decide(prepared);
-  state.SetLabel(kOutcomes.of(verdict->outcome) + ": " + verdict->reason);
-  for (const Check& check : verdict->checks) {
+// Nothing is kept from one iteration to the next but downloads.
+Verdict measure_and_decide(const Claim& claim, EvidenceKind kind, Arguments arguments) {
+  const TemporaryFolder folder;
+  const Jobs jobs = plan({.models = kModelSets.parse(arguments.text("models").value_or("small")),
+                          .tables = tables_wanted(claim, kind)});
+  fmt::print(stderr, "{}", describe_work(jobs, folder.path / "work"));
+  const bool any = measure(jobs, folder.path / "work", folder.path / "tables").size() < jobs.size();
+  arguments.values["no-record"] = {""};
+  if (any) arguments.values["live-tables"] = {folder.path / "tables"};
+  return Judge(arguments).decide(claim, kind);
+}
+
+void label(benchmark::State& state, const Verdict& verdict) {
+  state.SetLabel(kOutcomes.of(verdict.outcome) + ": " + verdict.reason);
+  for (const Check& check : verdict.checks) {
     // A counter that is not finite would make the JSON output invalid.
     if (check.kind != CheckKind::Conclusion && std::isfinite(check.observed))
       state.counters[check.name] = check.observed;
   }
+  if (std::isfinite(verdict.measure_seconds))
+    state.counters["measure_seconds"] = verdict.measure_seconds;
 }
 
-int run(const Claim& claim, const Arguments& arguments) {
-  Session session(arguments);
-  const std::vector<Case> cases = session.gather(claim);
-  std::vector<std::optional<Verdict>> results(cases.size());
-  for (std::size_t i = 0; i < cases.size(); ++i) {
-    const std::string name = claim.id + "/" + kEvidence.of(cases[i].verdict.evidence);
+int run_claim(const Claim& claim, Arguments arguments) {
+  const bool measuring = arguments.has("measure");
+  if (arguments.has("models") && !measuring) fail("--models needs --measure; add it");
+  for (const char* option : {"own-tables", "live-tables"}) {
+    if (measuring && arguments.has(option))
+      fail("--measure starts from nothing; drop --{}", option);
+  }
+  if (measuring && !arguments.has("evidence")) arguments.values["evidence"] = {"own"};
+  Judge judge(arguments);
+  std::map<EvidenceKind, Verdict> latest;
+  for (const EvidenceKind kind : judge.kinds(claim)) {
+    if (measuring && (kind == EvidenceKind::Author || kind == EvidenceKind::Printed))
+      fail("{} evidence cannot be measured; drop --measure or --evidence", kEvidenceKinds.of(kind));
+    // Google Benchmark has no neutral skip, so a claim that cannot run is one empty iteration. This
+    // first verdict also reads the tables, outside the clock.
+    const bool once = measuring || judge.decide(claim, kind).outcome == Outcome::NotRun;
     auto* entry = register_benchmark(
-        name, [&, i](benchmark::State& state) { time_case(state, session, cases[i], results[i]); });
+        claim.id + "/" + kEvidenceKinds.of(kind), [&, kind](benchmark::State& state) {
+          while (state.KeepRunning())
+            latest[kind] =
+                measuring ? measure_and_decide(claim, kind, arguments) : judge.decide(claim, kind);
+          label(state, latest[kind]);
+        });
     entry->UseRealTime()->Unit(benchmark::kMillisecond);
-    if (!cases[i].inputs) entry->Iterations(1);
+    if (once) entry->Iterations(1);
   }
   run_benchmarks();
   std::vector<Verdict> verdicts;
-  for (const auto& verdict : results) {
-    if (verdict) verdicts.push_back(*verdict);
-  }
+  verdicts.reserve(latest.size());
+  for (const auto& [kind, verdict] : latest) verdicts.push_back(verdict);
   return exit_status(verdicts);
 }
 
@@ -46,15 +70,21 @@ int run(const Claim& claim, const Arguments& arguments) {
 int claim_main(int argc, char** argv, Claim (*make_claim)()) noexcept {
   return run_main([&] {
     const Claim claim = make_claim();
-    return benchmark_main(argc, argv,
-                          {"claim-" + claim.id,
-                           "Judges and times the claim: " + claim.statement,
-                           "",
-                           0,
-                           0,
-                           Session::options(),
-                           {"--evidence author --benchmark_repetitions=9"},
-                           [&](const Arguments& arguments) { return run(claim, arguments); }});
+    std::vector<Option> options = Judge::options();
+    options.push_back(
+        {"measure", "", "measure the claim's evidence from nothing, inside the timed region"});
+    options.push_back(one_of(kModelSets.spellings,
+                             {"models", "SET", "that --measure scans: small (default) or paper"}));
+    return benchmark_main(
+        argc, argv,
+        {"claim-" + claim.id,
+         "Judges and times the claim: " + claim.statement,
+         "",
+         0,
+         0,
+         options,
+         {"--evidence author --benchmark_repetitions=9", "--measure"},
+         [&](const Arguments& arguments) { return run_claim(claim, arguments); }});
   });
 }
 

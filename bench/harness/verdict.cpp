@@ -23,8 +23,9 @@ bool Verdict::pinned() const {
 }
 
 std::string Verdict::evidence_label() const {
-  if (!pinned()) return kEvidence.of(evidence) + ", unpinned";
-  if (evidence != Evidence::Own || outcome == Outcome::NotRun) return kEvidence.of(evidence);
+  if (!pinned()) return kEvidenceKinds.of(evidence) + ", unpinned";
+  if (evidence != EvidenceKind::Own || outcome == Outcome::NotRun)
+    return kEvidenceKinds.of(evidence);
   if (live_runs > 0) return fmt::format("own, {} live", live_runs);
   if (live()) return "own, live";
   const bool recorded = std::all_of(inputs.begin(), inputs.end(), [](const InputFile& file) {
@@ -51,12 +52,12 @@ int exit_status(const std::vector<Verdict>& verdicts) {
     if (!verdict.unexpected()) continue;
     unexpected = true;
     fmt::print(stderr, "qkspec: {} on {} evidence is {}, where data/expected.csv has {}\n",
-               verdict.claim, kEvidence.of(verdict.evidence), kOutcomes.of(verdict.outcome),
+               verdict.claim, kEvidenceKinds.of(verdict.evidence), kOutcomes.of(verdict.outcome),
                kOutcomes.of(*verdict.expected));
   }
   if (missing > 0) {
     fmt::print(stderr, "qkspec: {} evidence was asked for, and is missing for {} of the claims\n",
-               kEvidence.of(verdicts[0].evidence), missing);
+               kEvidenceKinds.of(verdicts[0].evidence), missing);
   }
   return unexpected ? 1 : missing > 0 ? 3 : 0;
 }

@@ -4,13 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "bench/harness/figure.hpp"
-#include "qk/table/table.hpp"
+#include "bench/evidence/provenance.hpp"
+#include "bench/harness/chart.hpp"
 
 namespace qkspec::bench {
-
-enum class Evidence { Author, Own, Printed };
-inline constexpr Names<Evidence, 3> kEvidence{"evidence", {"author", "own", "printed"}};
 
 enum class Outcome {
   Reproduced,
@@ -63,29 +60,22 @@ struct Sensitivity {
   [[nodiscard]] const Choice* first_failure() const;
 };
 
-struct InputFile {
-  std::string name;
-  std::string sha256;
-  bool pinned = true;  // false for an author's table that differs from its pin
-  bool live = false;   // measured in this run
-  bool recorded = false;
-};
-
 struct Verdict {
   std::string claim;
   std::string statement;
   std::string rule{};
-  Evidence evidence = Evidence::Author;
+  EvidenceKind evidence = EvidenceKind::Author;
   bool question = false;  // ours, and not one of the paper's claims
   Outcome outcome = Outcome::NotRun;
   std::string reason{};
-  double seconds = 0;
+  double seconds = 0;                 // to judge
+  double measure_seconds = kMissing;  // that its evidence took to measure, if that is known
   std::vector<Check> checks{};
   std::string headline{};  // the check that the table shows
   std::vector<InputFile> inputs{};
   std::size_t live_runs = 0;
   std::vector<Sensitivity> sensitivity{};
-  Figures figures{};
+  Charts charts{};
   /// From data/expected.csv, if this verdict is held to it.
   std::optional<Outcome> expected{};
   /// Its evidence was asked for by name, could serve, and is not there.

@@ -1,13 +1,11 @@
 #include <algorithm>
 #include <array>
-#include <deque>
 
 #include "bench/report/html.hpp"
 #include "bench/report/json.hpp"
 #include "bench/report/svg.hpp"
 #include "qk/eig/backends.hpp"
 #include "qk/support/build_info.hpp"
-#include "qk/support/file_set.hpp"
 
 namespace qkspec::bench {
 namespace {
@@ -56,9 +54,9 @@ std::string to_junit(const Verdicts& verdicts) {
   double seconds = 0;
   for (const Verdict& verdict : verdicts) {
     const std::string summary = escape_xml(kOutcomes.of(verdict.outcome) + ": " + verdict.reason);
-    cases +=
-        fmt::format("    <testcase classname=\"{}\" name=\"{}/{}\" time=\"{:.6f}\">\n",
-                    verdict.claim, verdict.claim, kEvidence.of(verdict.evidence), verdict.seconds);
+    cases += fmt::format("    <testcase classname=\"{}\" name=\"{}/{}\" time=\"{:.6f}\">\n",
+                         verdict.claim, verdict.claim, kEvidenceKinds.of(verdict.evidence),
+                         verdict.seconds);
     if (verdict.unexpected() || verdict.evidence_missing) {
       ++failures;
       cases +=
@@ -103,16 +101,15 @@ void write_results(const Path& folder, const Verdicts& verdicts) {
                          {"blas_kernel", eig::blas_kernel()}},
                         verdicts};
   const std::array contents{to_markdown(verdicts), to_junit(verdicts),
-                            verdicts_page(results, folder), figures_json(results),
+                            verdicts_page(results, folder), charts_json(results),
                             verdicts_json(results)};
-  std::deque<std::string> drawings;
   std::vector<FileContent> files;
   for (const Verdict& verdict : verdicts) {
-    for (const Figure& figure : verdict.figures) {
-      if (!figure.file.empty())
+    for (const Chart& chart : verdict.charts) {
+      if (!chart.file.empty())
         files.push_back(
-            {folder / fmt::format("{}-{}.svg", figure.file, kEvidence.of(verdict.evidence)),
-             drawings.emplace_back(to_svg(figure))});
+            {folder / fmt::format("{}-{}.svg", chart.file, kEvidenceKinds.of(verdict.evidence)),
+             to_svg(chart)});
     }
   }
   for (std::size_t i = 0; i < kFiles.size(); ++i)
@@ -128,7 +125,7 @@ void write_expected(const Path& path, const Verdicts& verdicts) {
   std::string csv = "claim,evidence,outcome\n";
   for (const Verdict& verdict : verdicts) {
     if (verdict.outcome == Outcome::NotRun) continue;
-    csv += fmt::format("{},{},{}\n", verdict.claim, kEvidence.of(verdict.evidence),
+    csv += fmt::format("{},{},{}\n", verdict.claim, kEvidenceKinds.of(verdict.evidence),
                        kOutcomes.of(verdict.outcome));
   }
   write_file(path, csv);

@@ -26,7 +26,7 @@ std::string overview(const Verdicts& verdicts) {
       for (const Verdict& verdict : one) {
         if (!ours && verdict.headline_check() != nullptr)
           row[2] = verdict.headline_check()->printed_text;
-        if (verdict.evidence != Evidence::Printed) row.push_back(brief(verdict));
+        if (verdict.evidence != EvidenceKind::Printed) row.push_back(brief(verdict));
       }
     }
     out += (out.empty() ? "" : "\n") + markdown_table(rows);
@@ -38,8 +38,8 @@ std::string entry(const Verdicts& one) {
   std::string out = fmt::format("\n### {0}\n\n{1} `qkspec reproduce --claim {0}`\n\n", one[0].claim,
                                 one[0].statement);
   for (const Verdict& verdict : one) {
-    if (verdict.evidence == Evidence::Printed) continue;
-    out += fmt::format("- **{}, {}.** {}\n", kEvidence.of(verdict.evidence),
+    if (verdict.evidence == EvidenceKind::Printed) continue;
+    out += fmt::format("- **{}, {}.** {}\n", kEvidenceKinds.of(verdict.evidence),
                        kOutcomes.of(verdict.outcome), escape_markdown(verdict.reason));
     if (const Check* check = verdict.headline_check(); check != nullptr && verdict.question)
       out += "  - " + escape_markdown(check->name + ": " + check->observed_text) + ".\n";
@@ -84,7 +84,7 @@ std::string slips(const Verdicts& verdicts) {
   std::vector<Cells> rows{{"claim", "figure", "printed", "from the author's tables"}};
   for (const Verdict& verdict : verdicts) {
     for (const Check& check : verdict.checks) {
-      if (verdict.evidence == Evidence::Author && check.kind == CheckKind::Figure &&
+      if (verdict.evidence == EvidenceKind::Author && check.kind == CheckKind::Figure &&
           check.passed == false)
         rows.push_back({verdict.claim, check.name, check.printed_text, check.observed_text});
     }

@@ -64,9 +64,9 @@ std::string html_table(const std::vector<Cells>& rows, bool linked) {
   return wrapped("div", wrapped("table", out), R"(class="scroll")");
 }
 
-std::string html_figures(const Figures& figures) {
+std::string html_charts(const Charts& charts) {
   std::string out;
-  for (const Figure& figure : figures) out += to_svg(figure);
+  for (const Chart& chart : charts) out += to_svg(chart);
   return out;
 }
 

@@ -14,7 +14,7 @@ std::string missing(const std::string& text);
 /// The first row is headings. A cell that is an outcome is marked as one, and a claim's id in the
 /// first column links to it if `linked`.
 std::string html_table(const std::vector<Cells>& rows, bool linked = false);
-std::string html_figures(const Figures& figures);
+std::string html_charts(const Charts& charts);
 std::string html_page(const std::string& title, const std::string& body);
 
 /// `folder` is searched for bench-eigen.csv, and then the folder `reference` beside it.

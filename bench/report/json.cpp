@@ -25,7 +25,7 @@ std::string dump(const Json& json, int indent) {
 }
 
 std::string key_of(const Verdict& verdict) {
-  return verdict.claim + '/' + kEvidence.of(verdict.evidence);
+  return verdict.claim + '/' + kEvidenceKinds.of(verdict.evidence);
 }
 
 Json write(const Sensitivity& s) {
@@ -44,10 +44,11 @@ Json write(const Sensitivity& s) {
 Json write(const Verdict& verdict) {
   Json json{{"claim", verdict.claim},
             {"question", verdict.question},
-            {"evidence", kEvidence.of(verdict.evidence)},
+            {"evidence", kEvidenceKinds.of(verdict.evidence)},
             {"outcome", kOutcomes.of(verdict.outcome)},
             {"reason", verdict.reason},
             {"seconds", verdict.seconds},
+            {"measure_seconds", verdict.measure_seconds},
             {"live", verdict.live()},
             {"live_runs", verdict.live_runs},
             {"pinned", verdict.pinned()},
@@ -79,11 +80,12 @@ Verdict read_verdict(const Json& json) {
   Verdict verdict{.claim = json.at("claim"),
                   .statement = json.at("statement"),
                   .rule = json.at("rule"),
-                  .evidence = kEvidence.parse(json.at("evidence").get<std::string>()),
+                  .evidence = kEvidenceKinds.parse(json.at("evidence").get<std::string>()),
                   .question = json.at("question"),
                   .outcome = kOutcomes.parse(json.at("outcome").get<std::string>()),
                   .reason = json.at("reason"),
                   .seconds = json.at("seconds"),
+                  .measure_seconds = number(json.value("measure_seconds", Json())),
                   .headline = json.at("headline"),
                   .live_runs = json.at("live_runs")};
   for (const Json& c : json.at("checks")) {
@@ -113,13 +115,13 @@ Axis read_axis(const Json& json) {
   return {json.at("label"), json.at("logarithmic"), json.at("categories")};
 }
 
-Figure read_figure(const Json& json) {
-  Figure figure{json.at("title"), read_axis(json.at("x")), read_axis(json.at("y"))};
+Chart read_chart(const Json& json) {
+  Chart chart{json.at("title"), read_axis(json.at("x")), read_axis(json.at("y"))};
   for (const Json& t : json.at("traces")) {
-    figure.traces.push_back({t.at("name"), kMarks.parse(t.at("mark").get<std::string>()),
-                             t.at("style"), numbers(t.at("x")), numbers(t.at("y"))});
+    chart.traces.push_back({t.at("name"), kMarks.parse(t.at("mark").get<std::string>()),
+                            t.at("style"), numbers(t.at("x")), numbers(t.at("y"))});
   }
-  return figure;
+  return chart;
 }
 
 }  // namespace
@@ -130,20 +132,20 @@ std::string verdicts_json(const Results& results) {
   return dump(json, 1);
 }
 
-std::string figures_json(const Results& results) {
+std::string charts_json(const Results& results) {
   Json json{{"format", 1}};
   for (const Verdict& verdict : results.verdicts) {
-    for (const Figure& figure : verdict.figures) {
+    for (const Chart& chart : verdict.charts) {
       Json traces = Json::array();
-      for (const Trace& t : figure.traces)
+      for (const Trace& t : chart.traces)
         traces.push_back({{"name", t.name},
                           {"mark", kMarks.of(t.mark)},
                           {"style", t.style},
                           {"x", t.x},
                           {"y", t.y}});
-      json[key_of(verdict)].push_back({{"title", figure.title},
-                                       {"x", write(figure.x)},
-                                       {"y", write(figure.y)},
+      json[key_of(verdict)].push_back({{"title", chart.title},
+                                       {"x", write(chart.x)},
+                                       {"y", write(chart.y)},
                                        {"traces", traces}});
     }
   }
@@ -163,12 +165,12 @@ Results read_results(const Path& folder) {
     for (const Json& verdict : json.at("verdicts"))
       results.verdicts.push_back(read_verdict(verdict));
     path = folder / "figures.json";
-    results.has_figures = std::filesystem::exists(path);
-    const Json figures =
-        results.has_figures ? Json::parse(plain_json(read_file(path), path)) : Json::object();
+    results.has_charts = std::filesystem::exists(path);
+    const Json charts =
+        results.has_charts ? Json::parse(plain_json(read_file(path), path)) : Json::object();
     for (Verdict& verdict : results.verdicts) {
-      for (const Json& figure : figures.value(key_of(verdict), Json::array()))
-        verdict.figures.push_back(read_figure(figure));
+      for (const Json& chart : charts.value(key_of(verdict), Json::array()))
+        verdict.charts.push_back(read_chart(chart));
     }
     return results;
   } catch (const Json::exception&) {

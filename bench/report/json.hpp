@@ -6,7 +6,7 @@
 namespace qkspec::bench {
 
 std::string verdicts_json(const Results& results);
-std::string figures_json(const Results& results);
+std::string charts_json(const Results& results);
 
 /// From a folder with verdicts.json, and perhaps figures.json.
 Results read_results(const Path& folder);

@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "bench/harness/figures.hpp"
-#include "bench/harness/shelf.hpp"
-#include "bench/harness/source.hpp"
+#include "bench/evidence/table_files.hpp"
+#include "bench/evidence/tables.hpp"
+#include "bench/report/charts.hpp"
 #include "bench/report/html.hpp"
 #include "qk/scan/summary.hpp"
 #include "qk/table/csv.hpp"
@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t kTopHeads = 2;  // of each kind
 
 // This checkpoint's rows of a long table that stands beside its heads table, if there is one.
-Table beside(const Part& part, const char* suffix) {
+Table beside(const KeyedTable& part, const char* suffix) {
   const Path path = with_suffix(Path(part.table.source).replace_extension(), suffix);
   if (!std::filesystem::exists(path)) return {};
   const Table table = read_csv(path);
@@ -25,26 +25,26 @@ Table beside(const Part& part, const char* suffix) {
   return table.select(rows);
 }
 
-std::string grid(const Figures& figures) {
-  return wrapped("div", html_figures(figures), R"(class="pair")");
+std::string grid(const Charts& charts) {
+  return wrapped("div", html_charts(charts), R"(class="pair")");
 }
 
-std::string top_heads(const Model& model, const Table& kernels, const std::string& measure) {
+std::string top_heads(const ScannedModel& model, const Table& kernels, const std::string& measure) {
   const std::vector<std::size_t> rows = model.ranked_by(measure);
-  Figures figures;
+  Charts charts;
   for (const std::size_t row : std::span(rows).first(std::min(rows.size(), kTopHeads))) {
-    if (model.eigenvalues.rows() > 0) figures.push_back(eigenvalue_cloud(model, row));
+    if (model.eigenvalues.rows() > 0) charts.push_back(eigenvalue_cloud(model, row));
     if (kernels.rows() == 0) continue;
     const Table kernel = rows_of_head(kernels, model, row);
-    figures.push_back({"The kernel of head " + model.head_name(row),
-                       {"key's offset from the query (tokens)"},
-                       {"mean score before the softmax"},
-                       {{"", Mark::Line, 0, kernel.numbers("offset"), kernel.numbers("score")}}});
+    charts.push_back({"The kernel of head " + model.head_name(row),
+                      {"key's offset from the query (tokens)"},
+                      {"mean score before the softmax"},
+                      {{"", Mark::Line, 0, kernel.numbers("offset"), kernel.numbers("score")}}});
   }
-  return element("h3", "The top heads by " + measure) + grid(figures);
+  return element("h3", "The top heads by " + measure) + grid(charts);
 }
 
-std::string section(const Part& part, Model& model) {
+std::string section(const KeyedTable& part, ScannedModel& model) {
   model.eigenvalues = beside(part, ".eigenvalues.csv");
   const Table kernels = beside(part, ".kernels.csv");
   std::string out = element("h2", part.key[0] + " at " + part.key[1]);
@@ -56,7 +56,7 @@ std::string section(const Part& part, Model& model) {
       lines += escape_xml(summary.substr(at, end - at)) + '\n';
     out += wrapped("pre", lines);
   }
-  Figures maps;
+  Charts maps;
   for (const char* measure : {"prev", "ind", "D_head", "dir_frac", "rope_imag_frac"}) {
     if (model.heads.has(measure) && (model.rotary() || measure[0] != 'r'))
       maps.push_back(head_map(model, measure));
@@ -78,18 +78,18 @@ std::string section(const Part& part, Model& model) {
 
 std::string model_page(const std::vector<Path>& tables) {
   std::string body;
-  std::vector<Model> ranked;
+  std::vector<ScannedModel> ranked;
   for (const Path& path : tables) {
-    std::vector<Part> parts = read_parts(path, {});
+    std::vector<KeyedTable> parts = read_table_file(path, {});
     if (parts.empty() || parts[0].kind != TableKind::Heads) continue;  // as heads*.csv brings
     // Of a series, the latest step: the longest name, and of those the last.
-    std::map<std::string, const Part*> latest;
-    for (const Part& part : parts) {
-      const Part*& kept = latest[part.key[0]];
+    std::map<std::string, const KeyedTable*> latest;
+    for (const KeyedTable& part : parts) {
+      const KeyedTable*& kept = latest[part.key[0]];
       if (kept == nullptr || part.key[1].size() >= kept->key[1].size()) kept = &part;
     }
     for (const auto& [name, part] : latest) {
-      Model model = to_model(*part);
+      ScannedModel model = to_model(*part);
       body += section(*part, model);
       model.label = "▸ " + name.substr(name.find('/') + 1);
       if (model.heads.has("prev")) ranked.push_back(std::move(model));
@@ -98,14 +98,14 @@ std::string model_page(const std::vector<Path>& tables) {
   if (body.empty())
     fail("{}: is not a heads table; name the -o of qkspec scan", tables[0].string());
   if (ranked.empty()) return html_page("qkspec: heads", body);
-  const auto record = own_tables({}, {});
+  const auto record = measured_tables({});
   for (const std::string& label : record->model_labels()) {
-    if (auto model = record->model(label, {"prev", "D_head"}, {}))
+    if (auto model = record->model(label, {{"prev", "D_head"}}))
       ranked.push_back(std::move(*model));
   }
   return html_page("qkspec: heads", body + element("h2", "Among the recorded models") +
                                         element("p", "Yours are marked ▸.") +
-                                        html_figures({percentiles_by_model(ranked)}));
+                                        html_charts({percentiles_by_model(ranked)}));
 }
 
 }  // namespace qkspec::bench

@@ -14,7 +14,7 @@ using Cells = std::vector<std::string>;
 struct Results {
   std::map<std::string, std::string> context;  // the build and the machine that judged
   Verdicts verdicts;
-  bool has_figures = true;
+  bool has_charts = true;
 };
 
 /// Each claim's verdicts.

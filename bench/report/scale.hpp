@@ -1,7 +1,7 @@
 // From an axis's values to a plot's coordinates.
 #pragma once
 
-#include "bench/harness/figure.hpp"
+#include "bench/harness/chart.hpp"
 
 namespace qkspec::bench {
 

@@ -83,42 +83,42 @@ std::string shade(double share) {
 
 class Plot {
  public:
-  explicit Plot(const Figure& figure)
-      : figure_(figure),
-        x_(figure.x, gather(&Trace::x), has(Mark::Cells)),
-        y_(figure.y, gather(&Trace::y), has(Mark::Cells)) {}
+  explicit Plot(const Chart& chart)
+      : chart_(chart),
+        x_(chart.x, gather(&Trace::x), has(Mark::Cells)),
+        y_(chart.y, gather(&Trace::y), has(Mark::Cells)) {}
 
   std::string draw() {
-    out_ = text(8, 18, figure_.title, R"(font-size="13" font-weight="bold")");
-    has(Mark::Cells) ? colour_bar(figure_.traces[0]) : legend();
+    out_ = text(8, 18, chart_.title, R"(font-size="13" font-weight="bold")");
+    has(Mark::Cells) ? colour_bar(chart_.traces[0]) : legend();
     size_t widest = 0;
     for (const auto& [value, label] : y_.ticks) widest = std::max(widest, shorten(label).size());
-    left_ = (figure_.y.label.empty() ? 14 : 32) + kLetter * static_cast<double>(widest);
+    left_ = (chart_.y.label.empty() ? 14 : 32) + kLetter * static_cast<double>(widest);
     const double height =
-        figure_.y.categories.empty() ? 220 : 28 * static_cast<double>(y_.ticks.size());
-    bottom_ = top_ + std::max(height, kLabelLetter * static_cast<double>(figure_.y.label.size()));
+        chart_.y.categories.empty() ? 220 : 28 * static_cast<double>(y_.ticks.size());
+    bottom_ = top_ + std::max(height, kLabelLetter * static_cast<double>(chart_.y.label.size()));
     x_.span(left_, kRight);
     y_.slotted() ? y_.span(top_, bottom_) : y_.span(bottom_, top_);
     axes();
-    for (const Trace& trace : figure_.traces)
+    for (const Trace& trace : chart_.traces)
       trace.mark == Mark::Cells ? cells(trace) : marks(trace);
     return fmt::format(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {0} {1:.0f}\" width=\"{0}\" "
         "role=\"img\" "
         "aria-label=\"{2}\" font-family=\"sans-serif\" font-size=\"12\">\n<rect width=\"100%\" "
         "height=\"100%\" fill=\"white\"/>\n{3}</svg>\n",
-        kWidth, bottom_ + 44, escape_xml(figure_.title), out_);
+        kWidth, bottom_ + 44, escape_xml(chart_.title), out_);
   }
 
  private:
   [[nodiscard]] bool has(Mark mark) const {
-    return std::ranges::count(figure_.traces, mark, &Trace::mark) > 0;
+    return std::ranges::count(chart_.traces, mark, &Trace::mark) > 0;
   }
 
   [[nodiscard]] std::vector<double> gather(std::vector<double> Trace::*axis) const {
     std::vector<double> values;
     if (axis == &Trace::y && has(Mark::Columns)) values.push_back(0);
-    for (const Trace& trace : figure_.traces)
+    for (const Trace& trace : chart_.traces)
       values.insert(values.end(), (trace.*axis).begin(), (trace.*axis).end());
     return values;
   }
@@ -126,7 +126,7 @@ class Plot {
   void legend() {
     std::set<std::string> named{""};
     double x = kWidth;
-    for (const Trace& trace : figure_.traces) {
+    for (const Trace& trace : chart_.traces) {
       if (!named.insert(trace.name).second) continue;
       const double width =
           34 + kLetter * static_cast<double>(std::min(trace.name.size(), 2 * kLongestName));
@@ -166,13 +166,13 @@ class Plot {
     }
     const double centre =
         std::min((left_ + kRight) / 2,
-                 kWidth - kLabelLetter / 2 * static_cast<double>(figure_.x.label.size()));
+                 kWidth - kLabelLetter / 2 * static_cast<double>(chart_.x.label.size()));
     out_ += fmt::format(
                 "\n<path d=\"{}\" stroke=\"#e4e4e4\"/><path d=\"M{} {}V{}H{}\" fill=\"none\" "
                 "stroke=\"#555\"/>\n",
                 grid, left_, top_, bottom_, kRight) +
-            text(centre, bottom_ + 34, figure_.x.label, R"(text-anchor="middle")") +
-            text(-(top_ + bottom_) / 2, 17, figure_.y.label,
+            text(centre, bottom_ + 34, chart_.x.label, R"(text-anchor="middle")") +
+            text(-(top_ + bottom_) / 2, 17, chart_.y.label,
                  R"x(text-anchor="middle" transform="rotate(-90)")x");
   }
 
@@ -205,7 +205,7 @@ class Plot {
     }
   }
 
-  const Figure& figure_;
+  const Chart& chart_;
   Scale x_;
   Scale y_;
   double left_ = 0;
@@ -216,6 +216,6 @@ class Plot {
 
 }  // namespace
 
-std::string to_svg(const Figure& figure) { return Plot(figure).draw(); }
+std::string to_svg(const Chart& chart) { return Plot(chart).draw(); }
 
 }  // namespace qkspec::bench

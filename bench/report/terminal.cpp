@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <functional>
@@ -147,7 +147,7 @@ std::string terminal_notes(const Verdicts& verdicts) {
     for (const auto& [verdict, claims] : groups) {
       const std::string subject = claims.size() > 6 ? fmt::format("{} claims", claims.size())
                                                     : fmt::format("{}", fmt::join(claims, ", "));
-      notes += wrap(fmt::format("{} ({}, {}): {}", subject, kEvidence.of(verdict->evidence),
+      notes += wrap(fmt::format("{} ({}, {}): {}", subject, kEvidenceKinds.of(verdict->evidence),
                                 kOutcomes.of(verdict->outcome), verdict->reason));
     }
   }

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "bench/harness/data.hpp"
+#include "bench/evidence/paper.hpp"
 #include "bench/report/html.hpp"
 #include "qk/table/csv.hpp"
 #include "qk/table/provenance.hpp"
@@ -12,8 +12,8 @@ std::string folded(const std::string& title, const std::string& markup) {
   return wrapped("details", element("summary", title) + markup);
 }
 
-Figure sensitivity_figure(const Verdict& verdict) {
-  Figure figure{
+Chart sensitivity_chart(const Verdict& verdict) {
+  Chart chart{
       "Does " + verdict.sensitivity[0].criterion + " hold under other choices?",
       {"the choices in order (%)"},
       {""},
@@ -21,15 +21,15 @@ Figure sensitivity_figure(const Verdict& verdict) {
   for (const Sensitivity& s : verdict.sensitivity) {
     for (std::size_t i = 0; i < s.choices.size(); ++i) {
       const Decision holds = s.choices[i].holds;
-      figure.traces[!holds   ? 1
-                    : *holds ? 0
-                             : 2]
+      chart.traces[!holds   ? 1
+                   : *holds ? 0
+                            : 2]
           .add(100 * (static_cast<double>(i) + 0.5) / static_cast<double>(s.choices.size()),
-               static_cast<double>(figure.y.categories.size()));
+               static_cast<double>(chart.y.categories.size()));
     }
-    figure.y.categories.push_back(s.varied);
+    chart.y.categories.push_back(s.varied);
   }
-  return figure;
+  return chart;
 }
 
 std::string sensitivity(const Verdict& verdict) {
@@ -45,7 +45,7 @@ std::string sensitivity(const Verdict& verdict) {
                                       : "fails",
                       fmt::format("{:.3g}", choice.value)});
   }
-  return html_figures({sensitivity_figure(verdict)}) + wrapped("ul", lines) +
+  return html_charts({sensitivity_chart(verdict)}) + wrapped("ul", lines) +
          folded("Every choice", html_table(rows));
 }
 
@@ -65,7 +65,7 @@ std::string evidence(const Verdict& verdict) {
   return wrapped(
       "div", heading + element("p", verdict.reason) + headline +
                  folded("Printed against observed: every check", html_table(check_cells(verdict))) +
-                 folded("Provenance", html_table(files)) + html_figures(verdict.figures) +
+                 folded("Provenance", html_table(files)) + html_charts(verdict.charts) +
                  sensitivity(verdict));
 }
 
@@ -75,7 +75,7 @@ std::string claims(const Verdicts& verdicts) {
     std::string sides;
     std::string printed;
     for (const Verdict& verdict : one)
-      (verdict.evidence == Evidence::Printed ? printed : sides) += evidence(verdict);
+      (verdict.evidence == EvidenceKind::Printed ? printed : sides) += evidence(verdict);
     out += wrapped("h2", escape_xml((one[0].question ? "Our question: " : "") + one[0].claim),
                    "id=\"" + escape_xml(one[0].claim) + '"') +
            wrapped("p", element("strong", one[0].statement)) +
@@ -93,19 +93,19 @@ std::string solver_timings(const Path& folder) {
   if (!std::filesystem::exists(path))
     return missing("No timings are in this folder; make bench measures them.");
   const Table table = read_csv(path);
-  Figure figure{"Eigenvalues of Gaussian cores, on one thread",
-                {"order of the matrix"},
-                {"time a matrix (µs)", true}};
+  Chart chart{"Eigenvalues of Gaussian cores, on one thread",
+              {"order of the matrix"},
+              {"time a matrix (µs)", true}};
   for (std::size_t row = 0; row < table.rows(); ++row) {
     if (!table.text("matrices", row).starts_with("gaussian")) continue;
     const std::string solver = table.text("solver", row);
-    auto trace = std::ranges::find(figure.traces, solver, &Trace::name);
-    if (trace == figure.traces.end())
-      trace = figure.traces.insert(trace, {solver, Mark::Line, figure.traces.size()});
+    auto trace = std::ranges::find(chart.traces, solver, &Trace::name);
+    if (trace == chart.traces.end())
+      trace = chart.traces.insert(trace, {solver, Mark::Line, chart.traces.size()});
     trace->add(table.numbers("order")[row], table.numbers("us_per_matrix")[row]);
   }
   const auto facts = read_provenance(path);
-  return html_figures({figure}) +
+  return html_charts({chart}) +
          (facts
               ? element("p", fmt::format("Measured on {}, with {}, on {}.", facts->text("cpu", 0),
                                          facts->text("instruction_set", 0), facts->text("date", 0)))
@@ -128,7 +128,7 @@ std::string verdicts_page(const Results& results, const Path& folder) {
                                "conclusion holds, and a figure does not. Contradicted: the "
                                "conclusion fails. Inconclusive: too little evidence to decide. "
                                "Not-run is never a pass. A figure in brackets is only reported."));
-  if (!results.has_figures)
+  if (!results.has_charts)
     body += missing(
         "This folder has no figures.json, so most figures are missing; make reproduce writes it.");
   std::string context;

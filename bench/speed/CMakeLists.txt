@@ -1,8 +1,7 @@
-qkspec_library(speed
+qkspec_library(speed COLD
   SOURCES peer.cpp timing.cpp
   PUBLIC qkspec::benchmark_main qkspec::kernels qkspec::report)
-set_source_files_properties(peer.cpp PROPERTIES
-  COMPILE_DEFINITIONS QKSPEC_PEERS="${CMAKE_CURRENT_SOURCE_DIR}/peers")
+target_compile_definitions(qkspec_speed PRIVATE QKSPEC_PEERS="${CMAKE_CURRENT_SOURCE_DIR}/peers")
 
 add_executable(bench-train train.cpp)
 target_link_libraries(bench-train PRIVATE qkspec::speed qkspec::toy)
@@ -10,7 +9,7 @@ target_link_libraries(bench-train PRIVATE qkspec::speed qkspec::toy)
 add_executable(bench-scan memory.cpp scan.cpp)
 target_link_libraries(bench-scan PRIVATE qkspec::speed qkspec::hub qkspec::scan)
 
-add_executable(bench-eigen contenders.cpp eigen.cpp plot.cpp workloads.cpp)
+add_executable(bench-eigen contenders.cpp eigen.cpp workloads.cpp)
 target_link_libraries(bench-eigen PRIVATE qkspec::speed qkspec::hub qkspec::spectra ${CMAKE_DL_LIBS})
 
 # Eigen chooses its vector code when it is compiled, so a fair race needs a build for each set.

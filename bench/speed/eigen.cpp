@@ -4,8 +4,9 @@
 #include <cmath>
 #include <list>
 
+#include "bench/report/charts.hpp"
+#include "bench/report/svg.hpp"
 #include "bench/speed/contenders.hpp"
-#include "bench/speed/plot.hpp"
 #include "bench/speed/timing.hpp"
 #include "bench/speed/workloads.hpp"
 #include "qk/eig/verify.hpp"
@@ -125,7 +126,7 @@ int run(const Arguments& arguments) {
                     [&] { return summarise(heats); });
   const Table table = summarise(heats);
   if (const auto path = arguments.text("plot"); path && table.rows() > 0)
-    write_file(*path, solver_plot(table, machine_line()));
+    write_file(*path, to_svg(solver_race(table)));
   for (size_t row = 0; row < table.rows(); ++row) {
     if (table.text("solver", row) == "batched" &&
         table.numbers("backward_error")[row] >= eig::kErrorThreshold) {

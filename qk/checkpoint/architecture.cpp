@@ -20,10 +20,11 @@ std::optional<std::size_t> first_token(const Config& config) {
 Architecture describe(const Config& config) {
   using namespace families;
   const std::map<std::string, Architecture (*)(const Config&)> readers{
-      {"bloom", bloom},     {"gemma", gemma},       {"gemma2", gemma2}, {"gpt2", gpt2},
-      {"gpt_neo", gpt_neo}, {"gpt_neox", gpt_neox}, {"gptj", gptj},     {"llama", llama},
-      {"mistral", mistral}, {"olmo", olmo},         {"opt", opt},       {"phi", phi},
-      {"qwen2", qwen2},     {"qwen3", qwen3}};
+      {"bloom", bloom}, {"gemma", gemma},     {"gemma2", gemma2},
+      {"gpt2", gpt2},   {"gpt_neo", gpt_neo}, {"gpt_neox", gpt_neox},
+      {"gptj", gptj},   {"llama", llama},     {"mistral", mistral},
+      {"olmo", olmo},   {"opt", opt},         {"phi", phi},
+      {"qwen2", qwen2}, {"qwen3", qwen3},     {"qkspec_toy", qkspec_toy}};
   const std::string family = config.text("model_type");
   if (!readers.contains(family)) {
     std::string known;

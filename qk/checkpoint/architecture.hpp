@@ -1,4 +1,4 @@
-// What a model family comes down to. Each file under families/ fills this in from a config, and
+// What a model family comes down to. Each reader under families/ fills this in from a config, and
 // nothing outside this folder knows one family from another.
 #pragma once
 

@@ -1,6 +1,6 @@
 #include "qk/checkpoint/model.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace qkspec::checkpoint {
 namespace {

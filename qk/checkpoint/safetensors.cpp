@@ -8,7 +8,7 @@
 namespace qkspec::checkpoint {
 namespace {
 
-constexpr std::uint64_t kMaxHeaderBytes = 20'000'000;
+constexpr std::uint64_t kMaxJsonBytes = 20'000'000;
 
 std::optional<std::vector<std::size_t>> naturals(const Json& entry, const char* key) {
   const auto list = entry.find(key);
@@ -30,8 +30,8 @@ Tensors parse_safetensors(std::string_view bytes, const std::string& source) {
   if (bytes.size() < 10) damaged("is cut off before its header");
   if (bytes[8] != '{') damaged("is not a safetensors file");
   std::memcpy(&header_size, bytes.data(), 8);
-  if (header_size > kMaxHeaderBytes)
-    damaged(fmt::format("has a header past the limit of {} bytes", kMaxHeaderBytes));
+  if (header_size > kMaxJsonBytes)
+    damaged(fmt::format("has a header past the limit of {} bytes", kMaxJsonBytes));
   if (header_size > bytes.size() - 8) damaged("is cut off inside its header");
   const Json header = parse_object(bytes.substr(8, header_size), source);
   const std::string_view data = bytes.substr(8 + header_size);

@@ -55,6 +55,7 @@ void Block::load(size_t layer) {
   heads.insert(heads.end(), weights.values.begin(), weights.values.end());
   pack(qkv_, heads);
   pack(out_, {&weights.out, 1});
+  if (a_.names.up.empty()) return;
   if (!weights.gate.weight.empty()) pack(gate_, {&weights.gate, 1});
   pack(up_, {&weights.up, 1});
   pack(down_, {&weights.down, 1});
@@ -107,6 +108,7 @@ void Block::apply(std::span<Stream> streams, Workspace& space) const {
 
   if (a_.residual == Residual::Parallel) normalise(space, rows, mlp_norm_);
   add(rows, mixed, out_, attention_output_norm_, space);
+  if (a_.names.up.empty()) return;  // attention alone
   if (a_.residual != Residual::Parallel) normalise(space, rows, mlp_norm_);
   restart_from_norm();
 

@@ -4,8 +4,8 @@
 #include <functional>
 
 #include "qk/forward/ablation.hpp"
-#include "qk/kernels/dense.hpp"
-#include "qk/kernels/spans.hpp"
+#include "qk/kernels/inference/dense.hpp"
+#include "qk/kernels/inference/row_functions.hpp"
 
 namespace qkspec::forward {
 

@@ -1,1 +1,1 @@
-qkspec_library(hub SOURCES download.cpp http.cpp hub.cpp PUBLIC qkspec::support PRIVATE CURL::libcurl)
+qkspec_library(hub COLD PUBLIC qkspec::support PRIVATE CURL::libcurl)

@@ -10,7 +10,7 @@
 
 #include "qk/support/build_info.hpp"
 #include "qk/support/error.hpp"
-#include "qk/support/letters.hpp"
+#include "qk/support/lower_case.hpp"
 #include "qk/support/progress.hpp"
 
 namespace qkspec::hub {

@@ -1,6 +1,6 @@
 #include "qk/kernels/machine.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <atomic>
@@ -50,7 +50,7 @@ HWY_EXPORT(burn);
 std::string name_of(std::int64_t target) {
   if (target == HWY_SCALAR || target == HWY_EMU128) return "portable";
   if (target == HWY_NEON) return "NEON";
-  return target == HWY_AVX3 ? "AVX-512" : hwy::TargetName(target);
+  return target <= HWY_AVX3 ? "AVX-512" : hwy::TargetName(target);
 }
 
 const std::vector<std::int64_t>& targets() {

@@ -109,6 +109,19 @@ std::optional<double> Arguments::number(const std::string& name, double least, d
   return number;
 }
 
+std::pair<std::uint64_t, std::optional<std::uint64_t>> Arguments::seed_range(
+    std::uint64_t most) const {
+  const std::string given = text("seed").value_or("0");
+  const std::size_t dash = given.find('-', 1);
+  if (dash == std::string::npos) return {seed(), std::nullopt};
+  const auto end = [](const std::string& word) { return Arguments{{}, {{"seed", {word}}}}.seed(); };
+  const std::uint64_t first = end(given.substr(0, dash));
+  const std::uint64_t last = end(given.substr(dash + 1));
+  if (last - first >= most)
+    fail("--seed is '{}'; give a rising range of at most {} seeds", given, most);
+  return {first, last};
+}
+
 std::optional<Path> Arguments::output() const {
   const auto path = text("output");
   return path && *path != "-" ? std::optional<Path>(*path) : std::nullopt;

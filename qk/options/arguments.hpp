@@ -45,6 +45,9 @@ class Arguments {
   [[nodiscard]] std::optional<double> number(const std::string& name, double least,
                                              double most) const;
   [[nodiscard]] std::uint64_t seed() const { return count("seed", 0, UINT32_MAX).value_or(0); }
+  /// --seed N, or --seed A-B with at most `most` seeds: the first, and the last if it is a range.
+  [[nodiscard]] std::pair<std::uint64_t, std::optional<std::uint64_t>> seed_range(
+      std::uint64_t most) const;
   [[nodiscard]] std::optional<Path> output() const;
 };
 

@@ -1,6 +1,6 @@
 #include "qk/options/describe.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>

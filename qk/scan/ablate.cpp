@@ -60,16 +60,16 @@ std::vector<HeadIndex> all_heads(const checkpoint::Architecture& a) {
   return heads;
 }
 
-struct Measured {
+struct HeadEffect {
   double sequences;
   double baseline;
   double rise;
   double screen;  // the rise on the sequences that every head had
 };
 
-std::map<HeadIndex, Measured> measure(const Model& model, const Effect& effect,
-                                      std::vector<HeadIndex> heads, const Sequences& sequences,
-                                      Journal& journal, const std::string& version) {
+std::map<HeadIndex, HeadEffect> measure(const Model& model, const Effect& effect,
+                                        std::vector<HeadIndex> heads, const Sequences& sequences,
+                                        Journal& journal, const std::string& version) {
   const bool screening = heads.empty();
   if (screening) heads = all_heads(model.architecture);
   std::sort(heads.begin(), heads.end());
@@ -84,7 +84,7 @@ std::map<HeadIndex, Measured> measure(const Model& model, const Effect& effect,
   };
   const size_t screened = std::min(kScreenSequences, sequences.size());
   const SweepSums first = run(heads, std::span(sequences).first(screened));
-  std::map<HeadIndex, Measured> results;
+  std::map<HeadIndex, HeadEffect> results;
   for (size_t i = 0; i < heads.size(); ++i) {
     const double rise = (first.ablated[i] - first.baseline) / first.targets;
     results[heads[i]] = {static_cast<double>(screened), first.baseline / first.targets, rise, rise};
@@ -100,7 +100,7 @@ std::map<HeadIndex, Measured> measure(const Model& model, const Effect& effect,
   const SweepSums rest = run(heads, std::span(sequences).subspan(screened));
   const double targets = first.targets + rest.targets;
   for (size_t i = 0; i < heads.size(); ++i) {
-    Measured& result = results[heads[i]];
+    HeadEffect& result = results[heads[i]];
     result = {static_cast<double>(sequences.size()), (first.baseline + rest.baseline) / targets,
               (result.screen * first.targets + (rest.ablated[i] - rest.baseline)) / targets,
               result.screen};
@@ -131,7 +131,7 @@ Table ablate(const Source& source, const AblateOptions& options, const std::vect
     const auto results =
         measure(model, effects[e], options.heads, texts[e], journal, source.version);
     for (size_t i = 0; i < heads.size(); ++i) {
-      const Measured& result = results.at(heads[i]);
+      const HeadEffect& result = results.at(heads[i]);
       rows[i].insert(rows[i].end(), {{prefix + "sequences", result.sequences},
                                      {prefix + "baseline", at_float_precision(result.baseline)},
                                      {column, at_float_precision(result.rise)}});
@@ -145,6 +145,10 @@ Table ablate(const Source& source, const AblateOptions& options, const std::vect
 }
 
 }  // namespace
+
+std::string arguments_of(const AblateOptions& options) {
+  return command_line("ablate", options.models, options.revisions, flags(options));
+}
 
 Table run_ablation(const AblateOptions& options, const std::optional<Path>& output) {
   const Stopwatch watch;

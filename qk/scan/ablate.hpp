@@ -19,6 +19,9 @@ struct AblateOptions {
   std::uint64_t seed = 0;
 };
 
+/// The arguments of the qkspec command that asks for this ablation.
+std::string arguments_of(const AblateOptions& options);
+
 /// With an output, the work resumes after a kill, and the table and its provenance are saved.
 Table run_ablation(const AblateOptions& options, const std::optional<Path>& output);
 

@@ -16,7 +16,7 @@ using Sums = std::vector<double>;
 // A head's sums over its queries are these, then the score and the count at each offset.
 enum Slot : size_t { Queries, Prev, Dup, Ind, FirstOffset };
 // The model's.
-enum Loss : size_t { FirstHalf, SecondHalf, Targets, Losses };
+enum LossSum : size_t { FirstHalf, SecondHalf, Targets, Losses };
 
 struct Layout {
   size_t heads;  // of a layer

@@ -1,6 +1,6 @@
 #include "qk/scan/checkpoints.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
@@ -117,6 +117,13 @@ void warn_of_approximation(const Source& source) {
     warn(fmt::format("{}: the measures of weights are approximate: {}", source.name, why));
 }
 
+std::string command_line(const std::string& verb, const Words& models, const Words& revisions,
+                         const std::string& flags) {
+  std::string line = fmt::format("{} {} ", verb, fmt::join(models, " "));
+  for (const std::string& revision : revisions) line += "--revision " + revision + ' ';
+  return line + flags;
+}
+
 Row provenance(const std::string& verb, const std::vector<Source>& sources,
                const std::string& flags, double seconds) {
   Words names;
@@ -125,14 +132,13 @@ Row provenance(const std::string& verb, const std::vector<Source>& sources,
   Words approximations;
   for (const Source& source : sources) {
     add_once(names, source.name);
-    add_once(revisions, " --revision " + source.revision);
+    add_once(revisions, source.revision);
     versions.push_back(source.version);
     if (const std::string why = approximation(source.architecture); !why.empty())
       add_once(approximations, source.name + ": " + why);
   }
-  if (revisions == Words{" --revision main"}) revisions.clear();
-  Row facts{{"command", fmt::format("qkspec {} {}{} {}", verb, fmt::join(names, " "),
-                                    fmt::join(revisions, ""), flags)},
+  if (revisions == Words{"main"}) revisions.clear();
+  Row facts{{"command", "qkspec " + command_line(verb, names, revisions, flags)},
             {"checkpoints", fmt::format("{}", fmt::join(versions, " "))},
             {"instruction_set", kernels::instruction_set()},
             {"blas_kernel", eig::blas_kernel()},

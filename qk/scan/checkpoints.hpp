@@ -25,6 +25,9 @@ void append_labelled(Table& all, const Row& labels, const Table& part);
 /// Warns if M describes this checkpoint's heads only approximately; provenance says so too.
 void warn_of_approximation(const checkpoint::Source& source);
 
+std::string command_line(const std::string& verb, const std::vector<std::string>& models,
+                         const std::vector<std::string>& revisions, const std::string& flags);
+
 /// `verb` and `flags` are the command's.
 Row provenance(const std::string& verb, const std::vector<checkpoint::Source>& sources,
                const std::string& flags, double seconds);

@@ -3,7 +3,7 @@
 #include "qk/eig/backends.hpp"
 #include "qk/scan/behaviour.hpp"
 #include "qk/scan/checkpoints.hpp"
-#include "qk/scan/copies.hpp"
+#include "qk/scan/repeated_weights.hpp"
 #include "qk/scan/weights.hpp"
 #include "qk/support/progress.hpp"
 #include "qk/table/provenance.hpp"
@@ -86,6 +86,10 @@ void save(const Path& output, const Scan& scan, const Row& facts) {
 
 }  // namespace
 
+std::string arguments_of(const ScanOptions& options) {
+  return command_line("scan", options.models, options.revisions, flags(options));
+}
+
 Scan run_scan(const ScanOptions& options, const std::optional<Path>& output) {
   const Stopwatch watch;
   Journal journal(output);
@@ -96,7 +100,7 @@ Scan run_scan(const ScanOptions& options, const std::optional<Path>& output) {
   }
   const bool series = sources.size() > 1 && sources[0].name == sources[1].name;
   Scan all;
-  CopyFinder copies;
+  RepeatedWeights copies;
   for (const Source& source : sources) {
     const auto compute = [&] { return measure(source, options, series, journal); };
     // A finished checkpoint of a series is kept whole, so that it is not downloaded again.

@@ -34,6 +34,9 @@ struct Scan {
   Table kernels;
 };
 
+/// The arguments of the qkspec command that asks for this scan.
+std::string arguments_of(const ScanOptions& options);
+
 /// Scans each revision of each model. With an output, the scan resumes after a kill, and the
 /// tables and their provenance are saved at the end.
 Scan run_scan(const ScanOptions& options, const std::optional<Path>& output);

@@ -1,6 +1,6 @@
 #include "qk/scan/sequences.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <random>

@@ -1,6 +1,4 @@
-qkspec_library(support
-  SOURCES build_info.cpp digest.cpp error.cpp files.cpp interrupt.cpp json_text.cpp parallel.cpp
-          positions.cpp progress.cpp
+qkspec_library(support APART build_info.cpp
   PUBLIC fmt::fmt
   PRIVATE OpenMP::OpenMP_CXX OpenSSL::Crypto)
 

@@ -12,6 +12,7 @@ namespace qkspec {
 
 std::string version() { return QKSPEC_VERSION; }
 std::string commit() { return QKSPEC_COMMIT; }
+std::string source_digest() { return QKSPEC_SOURCES; }
 std::string compiler() { return QKSPEC_COMPILER; }
 
 std::string cpu_name() {

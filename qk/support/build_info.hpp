@@ -9,6 +9,8 @@ namespace qkspec {
 std::string version();
 /// The git commit, with "-dirty" if tracked sources differed from it; "unknown" outside git.
 std::string commit();
+/// A digest of all the sources that decide a measurement, under which work is kept.
+std::string source_digest();
 std::string compiler();
 std::string cpu_name();
 /// An environment variable's value; unset and empty are alike.

@@ -15,7 +15,6 @@
 #include <system_error>
 
 #include "qk/support/error.hpp"
-#include "qk/support/file_set.hpp"
 #include "qk/support/interrupt.hpp"
 
 namespace qkspec {
@@ -109,7 +108,7 @@ std::string read_file(const Path& path, std::size_t limit) {
   return bytes;
 }
 
-void write_files(std::span<const FileContent> files) {
+void write_files(const std::vector<FileContent>& files) {
   std::optional<DeferredStop> no_litter;
   std::list<Draft> drafts;
   for (const auto& [path, bytes] : files) {
@@ -128,7 +127,7 @@ void write_files(std::span<const FileContent> files) {
 }
 
 void write_file(const Path& path, std::string_view bytes) {
-  write_files(std::array{FileContent{path, bytes}});
+  write_files({{path, std::string(bytes)}});
 }
 
 void require_writable(const Path& path) {
@@ -141,6 +140,17 @@ void require_writable(const Path& path) {
 }
 
 Path with_suffix(const Path& path, std::string_view suffix) { return Path(path).concat(suffix); }
+
+TemporaryFolder::TemporaryFolder(const std::string& name) {
+  std::string pattern = fs::temp_directory_path() / (name + "-XXXXXX");
+  if (mkdtemp(pattern.data()) == nullptr) cannot_write(pattern, last_error());
+  path = pattern;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path, ignored);
+}
 
 MappedFile::MappedFile(const Path& path) {
   const File file = open_to_read(path);

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace qkspec {
 
@@ -15,11 +16,30 @@ std::string read_file(const Path& path, std::size_t limit = std::size_t{1} << 28
 /// Missing folders are made. A device or pipe is written directly.
 void write_file(const Path& path, std::string_view bytes);
 
+struct FileContent {
+  Path path;
+  std::string bytes;
+};
+
+/// As write_file, for files that belong together: none is renamed until all are written, so a full
+/// disk cannot leave old ones beside new ones.
+void write_files(const std::vector<FileContent>& files);
+
 /// Fails now if write_file(path) would, so that long work is not done for nothing.
 void require_writable(const Path& path);
 
 /// `path` with `suffix` added to its whole name: run.csv and ".json" give run.csv.json.
 Path with_suffix(const Path& path, std::string_view suffix);
+
+/// A new folder, which is removed with this object.
+struct TemporaryFolder {
+  explicit TemporaryFolder(const std::string& name = "qkspec");
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  Path path;
+};
 
 /// A file mapped read-only. Its pages belong to the page cache, not to this process.
 class MappedFile {

@@ -1,6 +1,7 @@
 #include "qk/support/progress.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <omp.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -14,11 +15,16 @@ std::string format_duration(double seconds) {
   if (seconds < 0.9995) return fmt::format("{:.0f} ms", seconds * 1e3);
   if (seconds < 9.95) return fmt::format("{:.1f} s", seconds);
   if (seconds < 120) return fmt::format("{:.0f} s", seconds);
-  return fmt::format("{:.0f} min", seconds / 60);
+  if (seconds < 7200) return fmt::format("{:.0f} min", seconds / 60);
+  return fmt::format("{:.1f} h", seconds / 3600);
 }
 
 Progress::Progress(std::string label, double total, double done)
-    : label_(std::move(label)), total_(total), first_(done), done_(done) {}
+    : label_(std::move(label)),
+      total_(total),
+      first_(done),
+      done_(done),
+      alone_(omp_in_parallel() == 0) {}
 
 Progress::~Progress() {
   if (bar_open_) static_cast<void>(std::fputs("\r\033[K", stderr));
@@ -47,7 +53,7 @@ void Progress::advance(double amount, std::string_view note) {
       total_ == kUnknown ? format_duration(now) + " so far"
                          : fmt::format("{:3.0f}%, {} left", 100 * share, format_duration(left)),
       note.empty() ? "" : "; ", note);
-  bar_open_ = isatty(STDERR_FILENO) != 0;
+  bar_open_ = alone_ && isatty(STDERR_FILENO) != 0;
   if (bar_open_) {
     // Line wrap is switched off while the bar is drawn, so a narrow terminal does not scroll.
     const std::string bar(static_cast<std::size_t>(share * 16), '#');

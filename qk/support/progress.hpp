@@ -17,7 +17,7 @@ class Stopwatch {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-/// "0.4 ms", "12 s", "3 min".
+/// "0.4 ms", "12 s", "3 min", "2.5 h".
 std::string format_duration(double seconds);
 
 /// Progress and time left on standard error: a bar on a terminal, else a line every 15 seconds.
@@ -44,6 +44,7 @@ class Progress {
   double total_;
   double first_;
   double done_;
+  bool alone_;  // jobs that run side by side print lines, and not rival bars
   double next_print_ = 1;
   bool bar_open_ = false;
   Stopwatch watch_;

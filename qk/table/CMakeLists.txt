@@ -1,4 +1,3 @@
 qkspec_library(table
-  SOURCES cells.cpp csv.cpp encoding.cpp journal.cpp parquet.cpp provenance.cpp table.cpp thrift.cpp
   PUBLIC qkspec::support
-  PRIVATE nlohmann_json::nlohmann_json Snappy::snappy)
+  PRIVATE nlohmann_json::nlohmann_json Boost::locale Snappy::snappy)

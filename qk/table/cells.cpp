@@ -1,6 +1,6 @@
 #include "qk/table/cells.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

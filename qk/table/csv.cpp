@@ -13,7 +13,6 @@ namespace {
 using std::size_t;
 
 constexpr size_t kMaxBytes = size_t{1} << 28;
-constexpr size_t kMaxCells = 10'000'000;
 constexpr size_t kMaxColumns = 10'000;
 constexpr size_t kSampleRecords = 60;
 constexpr size_t kSampleBytes = size_t{1} << 22;

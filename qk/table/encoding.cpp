@@ -1,10 +1,8 @@
 #include "qk/table/encoding.hpp"
 
-#include <iconv.h>
-
 #include <algorithm>
 #include <array>
-#include <cstdint>
+#include <boost/locale/encoding.hpp>
 #include <functional>
 #include <numeric>
 #include <optional>
@@ -16,22 +14,13 @@ namespace {
 
 std::optional<std::string_view> convert(std::string_view bytes, const char* encoding,
                                         std::string& text) {
-  iconv_t converter = iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) return std::nullopt;
-  text.clear();
-  text.reserve(bytes.size());
-  std::array<char, 16384> chunk{};
-  char* from = const_cast<char*>(bytes.data());  // iconv only reads it
-  std::size_t left = bytes.size();
-  for (std::size_t before = 0; left > 0 && left != before;) {
-    before = left;
-    char* to = chunk.data();
-    std::size_t room = chunk.size();
-    iconv(converter, &from, &left, &to, &room);
-    text.append(chunk.data(), to);
+  namespace conv = boost::locale::conv;
+  try {
+    return text =
+               conv::to_utf<char>(bytes.data(), bytes.data() + bytes.size(), encoding, conv::stop);
+  } catch (const conv::conversion_error&) {
+    return std::nullopt;
   }
-  iconv_close(converter);
-  return left == 0 ? std::optional<std::string_view>(text) : std::nullopt;
 }
 
 }  // namespace

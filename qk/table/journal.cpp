@@ -1,7 +1,7 @@
 // A part is one file: each table's CSV, ended by a zero byte.
 #include "qk/table/journal.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "qk/support/build_info.hpp"
 #include "qk/support/digest.hpp"
@@ -17,7 +17,7 @@ Journal::Journal(const std::optional<Path>& output) {
 std::vector<Table> Journal::part(const std::string& key,
                                  const std::function<std::vector<Table>()>& compute) {
   if (!folder_) return compute();
-  const Path path = *folder_ / sha256(commit() + '\n' + key);
+  const Path path = *folder_ / sha256(source_digest() + '\n' + key);
   std::vector<Table> tables;
   if (std::filesystem::exists(path)) {
     if (!std::exchange(announced_, true))

@@ -20,7 +20,6 @@ enum Encoding { kPlain = 0, kPlainDictionary = 2, kRle = 3, kRleDictionary = 8 }
 enum PageType { kDataPage = 0, kDictionaryPage = 2, kDataPageV2 = 3 };
 enum Codec { kUncompressed, kSnappy };
 
-constexpr uint64_t kMaxCells = 10'000'000;
 constexpr size_t kMaxDecodedBytes = size_t{1} << 28;
 
 template <size_t Count>

@@ -8,7 +8,6 @@
 #include "qk/support/build_info.hpp"
 #include "qk/support/digest.hpp"
 #include "qk/support/error.hpp"
-#include "qk/support/file_set.hpp"
 #include "qk/support/json_text.hpp"
 #include "qk/table/csv.hpp"
 
@@ -44,7 +43,7 @@ void save_table(const Path& path, const Table& table, const Row& facts) {
     }
   }
   const std::string beside = json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
-  write_files(std::array<FileContent, 2>{{{path, csv}, {with_suffix(path, ".json"), beside}}});
+  write_files({{path, csv}, {with_suffix(path, ".json"), beside}});
 }
 
 std::optional<Table> read_provenance(const Path& path) {

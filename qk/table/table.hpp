@@ -14,6 +14,9 @@ namespace qkspec {
 /// A missing number.
 inline constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
 
+/// The most that a table in a file may have.
+inline constexpr std::size_t kMaxCells = 10'000'000;
+
 using Cell = std::variant<double, std::string>;
 using Row = std::vector<std::pair<std::string, Cell>>;
 

@@ -15,7 +15,7 @@ enum Type : std::uint64_t {
   kI16,
   kI32,
   kI64,
-  kDouble,
+  kF64,
   kBinary,
   kList,
   kSet,
@@ -35,7 +35,7 @@ class Parser {
     ThriftValue result;
     if (type == kTrue || type == kFalse) {
       result.integer = type == kTrue ? 1 : 0;
-    } else if (type == kByte || type == kDouble) {
+    } else if (type == kByte || type == kF64) {
       result.integer = static_cast<std::int64_t>(reader_.fixed(type == kByte ? 1 : 8));
     } else if (type == kI16 || type == kI32 || type == kI64) {
       result.integer = zigzag();

@@ -1,8 +1,8 @@
 // One sequence through the model and back, in buffers that one thread reuses.
 #pragma once
 
-#include "qk/kernels/attention.hpp"
-#include "qk/kernels/rows.hpp"
+#include "qk/kernels/training/attention.hpp"
+#include "qk/kernels/training/rows.hpp"
 #include "qk/toy/folded.hpp"
 
 namespace qkspec::toy {

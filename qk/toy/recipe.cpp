@@ -1,6 +1,9 @@
 #include "qk/toy/recipe.hpp"
 
 #include <algorithm>
+#include <cmath>
+
+#include "qk/support/lower_case.hpp"
 
 namespace qkspec::toy {
 namespace {
@@ -49,6 +52,34 @@ Row columns_of(const Variant& variant) {
           {"rate", variant.rate},
           {"denominator", kDenominators.of(variant.denominator)},
           {"qk_bias", kQkBiases.of(variant.qk_bias)}};
+}
+
+Recipe recipe_of(const Table& table, std::size_t row) {
+  const auto given = [&](const char* column) {
+    return table.has(column) && !table.text(column, row).empty();
+  };
+  const auto label = [&](const char* column, const auto& names) {
+    const std::string text = table.text(column, row);
+    try {
+      return names.parse(lower_case(text));
+    } catch (const std::runtime_error& error) {
+      fail("{}: column '{}' in data row {}: {}", table.source, column, row + 1, error.what());
+    }
+  };
+  const double seed = table.numbers("seed")[row];
+  if (!(seed >= 0 && seed <= UINT32_MAX && seed == std::floor(seed)))
+    fail("{}: column 'seed' in data row {} is not a seed; make it a whole number", table.source,
+         row + 1);
+  Recipe recipe{label("positions", kPositions), label("arm", kArms),
+                static_cast<std::uint64_t>(seed)};
+  Variant& variant = recipe.variant;
+  if (given("streams")) variant.streams = label("streams", kStreams);
+  if (given("rate")) variant.rate = table.numbers("rate")[row];
+  if (given("qk_bias")) variant.qk_bias = label("qk_bias", kQkBiases);
+  if (!has_penalty(recipe.arm)) return recipe;
+  if (given("weight")) variant.weight = table.numbers("weight")[row];
+  if (given("denominator")) variant.denominator = label("denominator", kDenominators);
+  return recipe;
 }
 
 }  // namespace qkspec::toy

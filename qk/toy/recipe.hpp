@@ -62,5 +62,7 @@ std::string run_name(const Recipe& recipe);
 std::string file_stem(const Recipe& recipe);
 /// The columns in which a run table states its variant.
 Row columns_of(const Variant& variant);
+/// From a row of a run table, whose labels may be in any case. Absent columns have their defaults.
+Recipe recipe_of(const Table& table, std::size_t row);
 
 }  // namespace qkspec::toy

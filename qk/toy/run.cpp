@@ -11,6 +11,7 @@
 #include "qk/support/progress.hpp"
 #include "qk/table/provenance.hpp"
 #include "qk/toy/evaluate.hpp"
+#include "qk/toy/export.hpp"
 #include "qk/toy/state.hpp"
 
 namespace qkspec::toy {
@@ -50,14 +51,15 @@ class Run {
     state_.identity = identity(options);
     if (state_path_ && std::filesystem::exists(*state_path_)) resume(load_state(*state_path_));
     if (state_.rows.rows() == 0) state_.rows.append(evaluation());
-    if (step() > last_step() && last_step() % options.eval_every != 0) {
-      fail("{}: is already past step {}, at which it was not evaluated; choose another -o",
-           state_path_->string(), last_step());
+    if (step() > last_step() && (options.save || last_step() % options.eval_every != 0)) {
+      fail("{}: is already past step {}, {}; choose another -o", state_path_->string(), last_step(),
+           options.save ? "whose weights it no longer has" : "at which it was not evaluated");
     }
   }
 
   Table finish() {
     if (step() < last_step()) advance();
+    if (options_.save) export_model(*options_.save, trainer_.parameters);
     const std::vector<double>& steps = state_.rows.numbers("step");
     const auto end = std::upper_bound(steps.begin(), steps.end(), static_cast<double>(last_step()));
     std::vector<size_t> kept(static_cast<size_t>(end - steps.begin()));
@@ -73,7 +75,7 @@ class Run {
   }
 
   [[nodiscard]] Row provenance() const {
-    return {{"command", "qkspec train " + arguments_of(options_)},
+    return {{"command", "qkspec " + arguments_of(options_)},
             {"instruction_set", state_.instruction_sets.empty() ? kernels::instruction_set()
                                                                 : state_.instruction_sets},
             {"seconds", std::round(state_.seconds)}};
@@ -88,14 +90,15 @@ class Run {
 
   // The step at which the rules for ending early are all met, once the evaluations show it.
   [[nodiscard]] std::optional<size_t> early_end() const {
-    const auto formed = formation_step(state_.rows);
-    const auto reached = formation_step(state_.rows, 1, options_.stop_at_loss.value_or(0));
-    if (!may_end_early() || (options_.stop_after_formation && !formed) ||
-        (options_.stop_at_loss && !reached))
-      return std::nullopt;
-    return std::max(reached.value_or(0), formed && options_.stop_after_formation
-                                             ? *formed + *options_.stop_after_formation
-                                             : 0);
+    if (!may_end_early()) return std::nullopt;
+    const auto& after = options_.stop_after_formation;
+    const auto& loss = options_.stop_at_loss;
+    const std::optional<double> formed = after ? FormationRule().step(state_.rows) : 0;
+    const std::optional<double> reached =
+        loss ? FormationRule{.threshold = *loss}.step(state_.rows) : 0;
+    if (!formed || !reached) return std::nullopt;
+    return std::max(static_cast<size_t>(*formed) + after.value_or(0),
+                    static_cast<size_t>(*reached));
   }
 
   [[nodiscard]] size_t last_step() const {
@@ -137,8 +140,10 @@ class Run {
     }
     const DeferredStop until_saved;
     take_steps();
-    if (state_path_ && DeferredStop::requested())
+    if (!DeferredStop::requested()) return;
+    if (state_path_)
       fmt::print(stderr, "stopped {} at step {}; the same command resumes it\n", label(), step());
+    fail("{} was stopped", label());  // the signal waits for the runs on other threads
   }
 
   void take_steps() {
@@ -185,30 +190,23 @@ std::string arguments_of(const RunOptions& options) {
   const auto optional = [](std::string_view name, const auto& value) {
     return value ? fmt::format(" --{} {}", name, *value) : "";
   };
-  return fmt::format("{} --steps {}", identity(options), options.steps) +
+  return fmt::format("train {} --steps {}", identity(options), options.steps) +
          optional("stop-after-formation", options.stop_after_formation) +
          optional("stop-at-loss", options.stop_at_loss) +
          optional("heads-every", options.heads_every);
 }
 
-std::optional<size_t> formation_step(const Table& run, size_t interval, double loss) {
-  const std::vector<double>& steps = run.numbers("step");
-  const std::vector<double>& losses = run.numbers("ce_pred");
-  for (size_t i = 0; i < run.rows(); ++i) {
-    if (losses[i] < loss && std::fmod(steps[i], static_cast<double>(interval)) == 0) {
-      return static_cast<size_t>(steps[i]);
-    }
-  }
-  return std::nullopt;
-}
-
 Table train(const RunOptions& options, const std::optional<Path>& output) {
   validate(options);
   if (output) require_writable(*output);
+  if (options.save) require_exportable(*options.save);
   const bool resumable = output && !std::filesystem::is_other(*output);
   Run run(options, resumable ? std::optional(with_suffix(*output, ".state")) : std::nullopt);
   Table table = run.finish();
   if (output) save_table(*output, table, run.provenance());
+  const auto formed = FormationRule().step(table);
+  fmt::print(stderr, "{}: induction {}formed by step {}\n", run_name(options.recipe),
+             formed ? "" : "had not ", formed.value_or(table.numbers("step").back()));
   return table;
 }
 

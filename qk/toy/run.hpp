@@ -4,15 +4,12 @@
 #include <optional>
 
 #include "qk/support/files.hpp"
-#include "qk/table/table.hpp"
+#include "qk/toy/formation.hpp"
 #include "qk/toy/recipe.hpp"
 
 namespace qkspec::toy {
 
-/// Induction has formed once `ce_pred` is below (ln 64 + 0.15)/2, half way from chance to solved.
-inline constexpr double kFormationLoss = 2.1544415416798357;
 inline constexpr std::size_t kPaperSteps = 6000;
-inline constexpr std::size_t kPaperInterval = 100;
 
 struct RunOptions {
   Recipe recipe{};
@@ -25,15 +22,13 @@ struct RunOptions {
   std::optional<double> stop_at_loss{};
   /// Leaves the per-head columns empty, but on this grid of steps and in the last row.
   std::optional<std::size_t> heads_every{};
+  /// A folder for the trained model.
+  std::optional<Path> save{};
   double seconds_between_saves = 20;
 };
 
-/// The arguments of `qkspec train` that ask for this run.
+/// The arguments of the qkspec command that asks for this run.
 std::string arguments_of(const RunOptions& options);
-
-/// The first step on the grid of `interval` steps at which a run table has `ce_pred` under `loss`.
-std::optional<std::size_t> formation_step(const Table& run, std::size_t interval = 1,
-                                          double loss = kFormationLoss);
 
 /// Trains, and returns the run table: a row for step 0, every `eval_every` steps and the last.
 /// With an output, the table and its provenance are saved at the end. Training state is kept in

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <mutex>
 #include <numeric>
 
 #include "qk/support/parallel.hpp"
@@ -21,59 +20,20 @@ std::array<std::span<float>, 2> buffers(Folded& folded) {
   return {folded.parameters.values, {projected.data, projected.size()}};
 }
 
-// Lends the shards their buffers, and adds them in order into the first. A shard that is added
-// early frees its buffer for the next one, while that is still in cache.
-class ShardSum {
- public:
-  ShardSum(std::span<Folded> pool, size_t threads)
-      : total_(pool[0]),
-        finished_(pool.size()),
-        early_(pool.size() - std::min(pool.size(), threads)) {
-    for (size_t i = pool.size(); i-- > 1;) idle_.push_back(&pool[i]);
-  }
-
-  Folded& borrow(size_t shard) {
-    if (shard == 0) return total_;
-    const std::scoped_lock lock(mutex_);
-    Folded& buffer = *idle_.back();
-    idle_.pop_back();
-    return buffer;
-  }
-
-  void finish(size_t shard, Folded& buffer) {
-    const std::scoped_lock lock(mutex_);
-    finished_[shard] = &buffer;
-    for (; next_ < early_ && finished_[0] != nullptr && finished_[next_] != nullptr; ++next_) {
-      add(*finished_[next_], 0, 1);
-      idle_.push_back(finished_[next_]);
-    }
-  }
-
-  // The threads' last shards end together, so all threads share the adding of those.
-  void add_the_rest() {
-    constexpr size_t kPieces = 64;
-    parallel_for(kPieces, [&](size_t piece, size_t) {
-      for (Folded* shard : std::span(finished_).subspan(next_)) add(*shard, piece, kPieces);
-    });
-  }
-
- private:
-  void add(Folded& shard, size_t piece, size_t pieces) {
+// Adds the shards in order into the first. Threads share the work by ranges of parameters.
+void add_into_first(std::span<Folded> shards) {
+  constexpr size_t kPieces = 64;
+  parallel_for(kPieces, [&](size_t piece, size_t) {
     for (size_t b = 0; b < 2; ++b) {
-      const std::span<float> sum = buffers(total_)[b];
-      const float* part = buffers(shard)[b].data();
-      const size_t last = sum.size() * (piece + 1) / pieces;
-      for (size_t i = sum.size() * piece / pieces; i < last; ++i) sum[i] += part[i];
+      const std::span<float> sum = buffers(shards[0])[b];
+      const size_t last = sum.size() * (piece + 1) / kPieces;
+      for (Folded& shard : shards.subspan(1)) {
+        const float* part = buffers(shard)[b].data();
+        for (size_t i = sum.size() * piece / kPieces; i < last; ++i) sum[i] += part[i];
+      }
     }
-  }
-
-  Folded& total_;
-  std::vector<Folded*> finished_;
-  std::vector<Folded*> idle_;
-  size_t early_;
-  size_t next_ = 1;
-  std::mutex mutex_;
-};
+  });
+}
 
 }  // namespace
 
@@ -110,10 +70,9 @@ Objective Trainer::differentiate(const Batch& batch) {
   const size_t shards = std::min(kShards, batch.size());
   const auto targets = static_cast<double>(batch.size() * (kLength - 1));
   std::vector<double> losses(shards);
-  ShardSum sum({shards_.data(), shards}, passes_.size());
   parallel_for(shards, [&](size_t shard, size_t worker) {
     Pass& pass = passes_[worker];
-    Folded& own = sum.borrow(shard);
+    Folded& own = shards_[shard];
     for (const std::span<float> buffer : buffers(own)) {
       std::fill(buffer.begin(), buffer.end(), 0.0F);
     }
@@ -122,9 +81,8 @@ Objective Trainer::differentiate(const Batch& batch) {
       losses[shard] += std::accumulate(pass.losses().begin(), pass.losses().end(), 0.0);
       pass.backward(own, folded_, transposes_, batch[s]);
     }
-    sum.finish(shard, own);
   });
-  sum.add_the_rest();
+  add_into_first({shards_.data(), shards});
   fold_backward(gradient, shards_[0], folded_, transposes_, parameters);
   return {std::accumulate(losses.begin(), losses.end(), 0.0) / targets,
           constraint.apply(parameters, gradient)};

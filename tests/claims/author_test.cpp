@@ -66,11 +66,10 @@ std::vector<Recomputed> recomputed() {
           {"phase-attenuation", "pythia-1.4b attenuation high", 0.61, 0.03}};
 }
 
-TEST_CASE("the author's tables give the recomputed figures") {
-  const auto folder = author_tables("the claims on the author's tables");
-  if (!folder) return;
+TEST_CASE("the author's tables give the recomputed figures", "[.author]") {
+  const Path folder = author_tables();
   std::map<std::string, Verdict> verdicts;
-  for (const Verdict& verdict : judge({{"evidence", {"author"}}, {"author-tables", {*folder}}})) {
+  for (const Verdict& verdict : judge({{"evidence", {"author"}}, {"author-tables", {folder}}})) {
     const char* expected = verdict.claim == "formation-delay" ? "numbers-differ"
                            : verdict.claim == "k-composition" ? "not-run"
                                                               : "reproduced";
@@ -121,9 +120,8 @@ struct Copy {
   Scratch scratch;
 };
 
-TEST_CASE("doctoring the author's tables turns each verdict, and the exit status") {
-  const auto folder = author_tables("doctoring the author's tables");
-  if (!folder) return;
+TEST_CASE("doctoring the author's tables turns each verdict, and the exit status", "[.author]") {
+  const Path folder = author_tables();
   const auto flip = [](const char* column) { return [=](Table& table) { negate(table, column); }; };
   const auto set = [](const char* column, double value) {
     return [=](Table& table) { fill(table, column, value); };
@@ -150,7 +148,7 @@ TEST_CASE("doctoring the author's tables turns each verdict, and the exit status
       {"incremental-validity", "pythia-410m_head", flip("D_head")},
       {"phase-attenuation", "llama", flip("rope_imag_frac")}};
   for (const auto& [claim, part, change] : doctors) {
-    const Copy copy(*folder);
+    const Copy copy(folder);
     copy.doctor(part, change);
     const Outcome result = copy.reproduce({"--claim", claim, "--unpinned"});
     CHECK(result.status == 1);
@@ -159,10 +157,10 @@ TEST_CASE("doctoring the author's tables turns each verdict, and the exit status
   }
 }
 
-TEST_CASE("a bad author's table is one line and exit 2, and leaves earlier results whole") {
-  const auto folder = author_tables("damaging the author's tables");
-  if (!folder) return;
-  const Copy copy(*folder);
+TEST_CASE("a bad author's table is one line and exit 2, and leaves earlier results whole",
+          "[.author]") {
+  const Path folder = author_tables();
+  const Copy copy(folder);
   REQUIRE(copy.reproduce({"--claim", "clustering"}).status == 0);
   const std::string before = read_file(copy.scratch / "out/verdicts.json");
   const auto refused = [&](const std::vector<std::string>& words, const std::string& message) {
@@ -188,12 +186,11 @@ TEST_CASE("a bad author's table is one line and exit 2, and leaves earlier resul
   CHECK(copy.reproduce({"--claim", "clustering"}).status == 3);
 }
 
-TEST_CASE("the author's tables are downloaded once, into the cache") {
-  const auto folder = author_tables("downloading the author's tables from a loopback server");
-  if (!folder) return;
+TEST_CASE("the author's tables are downloaded once, into the cache", "[.author]") {
+  const Path folder = author_tables();
   const Scratch scratch;
   Server server([&](const HttpRequest& request) {
-    return http_file(request, read_file(*folder / request.path.substr(1)));
+    return http_file(request, read_file(folder / request.path.substr(1)));
   });
   const ScopedVariable online("HF_HUB_OFFLINE", "0");
   const ScopedVariable unnamed("QKSPEC_AUTHOR_TABLES", std::nullopt);

@@ -27,7 +27,7 @@ TEST_CASE_METHOD(Workbench, "new-models holds each model to each rule") {
             "1 reproduced\n\nour question");
   // The cells of its table that have this standing, as "model rule; ".
   const auto cells = [](const bench::Verdict& verdict, const std::string& standing) {
-    const bench::Figure& table = verdict.figures.at(0);
+    const bench::Chart& table = verdict.charts.at(0);
     std::string text;
     for (const bench::Trace& trace : table.traces) {
       for (size_t i = 0; trace.name == standing && i < trace.x.size(); ++i)
@@ -73,11 +73,10 @@ TEST_CASE_METHOD(Workbench, "sums over a sweep take every head on the same seque
   CHECK_NEAR(check_named(judge("symmetric-load", tables), "load ratio").observed, 3, 1e-12);
 }
 
-TEST_CASE_METHOD(Workbench, "tables-from-weights turns on one cell") {
-  const auto folder = author_tables("tables-from-weights");
-  if (!folder) return;
-  const ScopedVariable named("QKSPEC_AUTHOR_TABLES", folder->string());
-  const Table author = parse_parquet(read_file(*folder / "gpt2_head_full.parquet"), "author");
+TEST_CASE_METHOD(Workbench, "tables-from-weights turns on one cell", "[.author]") {
+  const Path folder = author_tables();
+  const ScopedVariable named("QKSPEC_AUTHOR_TABLES", folder.string());
+  const Table author = parse_parquet(read_file(folder / "gpt2_head_full.parquet"), "author");
   Tables tables{{"gpt2", read_csv(source_path("data/record/heads/gpt2.csv"))}};
   Table& effects = tables["effects"];
   for (const char* name : {"model", "revision", "layer", "head"})
@@ -153,7 +152,7 @@ TEST_CASE_METHOD(Workbench,
   const bench::Verdict headless = judge("controlled-clustering", tables);
   CHECK(outcome(headless) == "inconclusive");
   CHECK_HAS(headless.reason, "no previous-token head: alibi free seeds 0, 1, 2, 3, 4");
-  CHECK(headless.figures.at(0).traces.at(0).x == std::vector(5, 0.2));  // drawn all the same
+  CHECK(headless.charts.at(0).traces.at(0).x == std::vector(5, 0.2));  // drawn all the same
   CHECK_HAS(headless.reason, "with no run to compare");
 
   set_measure(tables, "rope free", "prev", [](double step) { return step < 800 ? 0.1 : 0.9; });
@@ -167,13 +166,12 @@ TEST_CASE_METHOD(Workbench,
   }
 }
 
-TEST_CASE("sensitivity on the author's tables finds where each conclusion gives way") {
-  const auto folder = author_tables("sensitivity on the author's tables");
-  if (!folder) return;
+TEST_CASE("sensitivity on the author's tables finds where each conclusion gives way", "[.author]") {
+  const Path folder = author_tables();
   std::map<std::string, bench::Choice> choices;
   for (const bench::Verdict& verdict :
        judge({{"evidence", {"author"}},
-              {"author-tables", {*folder}},
+              {"author-tables", {folder}},
               {"claim", {"clustering", "formation-delay", "symmetry-slowdown"}}})) {
     for (const bench::Sensitivity& s : verdict.sensitivity) {
       for (const bench::Choice& choice : s.choices)

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "bench/claims/all.hpp"
-#include "bench/harness/session.hpp"
+#include "bench/harness/judge.hpp"
 #include "qk/table/csv.hpp"
 #include "stats/random.hpp"
 

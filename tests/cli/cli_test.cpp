@@ -17,7 +17,7 @@ using Words = std::vector<std::string>;
 // No author's tables: the address is the test's own server, which refuses.
 struct Bare {
   Scratch scratch;
-  Server server{[](const HttpRequest& request) { return http_response(request, 403); }};
+  Server server{[](const HttpRequest&) { return HttpResponse{403}; }};
   ScopedVariable online{"HF_HUB_OFFLINE", "0"};
   ScopedVariable unnamed{"QKSPEC_AUTHOR_TABLES", std::nullopt};
   ScopedVariable address{"QKSPEC_AUTHOR_URL", server.url};

@@ -47,19 +47,21 @@ struct Hub {
   Words scan{"qkspec", "scan", "test/tiny", "--weights-only"};
   Path partial = scratch / ("cache/models--test--tiny/blobs/" + sha256(weights) + ".incomplete");
 
-  std::string answer(const HttpRequest& request) {
+  HttpResponse answer(const HttpRequest& request) {
     const std::string revision = Path(request.path).parent_path().filename();
     const bool large = request.path.ends_with("/model.safetensors");
+    if (!large && !request.path.ends_with("/config.json"))
+      return {404, "", {{"X-Error-Code", "EntryNotFound"}}};
     const std::string& body = large ? weights : model.config;
-    std::string whole = http_file(
-        request, body,
-        fmt::format("X-Repo-Commit: {}\r\nETag: {}\r\n",
-                    revision.size() == 40 ? revision : git_blob_sha1(revision), sha256(body)));
-    if (!large || request.method != "GET") return whole;
+    HttpResponse response =
+        http_file(request, body,
+                  {{"X-Repo-Commit", revision.size() == 40 ? revision : git_blob_sha1(revision)},
+                   {"ETag", sha256(body)}});
+    if (!large || request.method != "GET") return response;
     ++(request.header("Range").empty() ? downloads : resumed);
-    if (!stall_half_way.exchange(false)) return whole;
-    server.stall = true;
-    return whole.substr(0, whole.size() / 2);
+    response.stall = stall_half_way.exchange(false);
+    if (response.stall) response.cut_after = body.size() / 2;
+    return response;
   }
 
   // The table of an undisturbed run, with a cache of its own.

@@ -95,25 +95,25 @@ TEST_CASE("every family's logits, attention and ablations match transformers") {
   CHECK(families.size() == 14);
 }
 
-// docs/development.md says how to run this one.
-TEST_CASE("real models are compared with transformers", "[.real]") {
+// tests/real/run runs this one. Where scores reach 1e5, as Pythia's do, no float32 pass is within
+// 1e-4 of another, so both are measured from a float64 pass.
+TEST_CASE("real models are as near to float64 as float32 transformers is", "[.real]") {
   for (const Path& file :
        std::set<Path>(fs::directory_iterator(environment("QKSPEC_EXPECTED").value()), {})) {
     std::string name = file.stem();
     const Model model = open(name.replace(name.find("--"), 2, "/"));
     const Expected expected(file);
     const auto [logits, attention] = pass(model, expected.tokens, expected.tokens.size());
-    const std::vector<double> wanted = expected["logits"].values;
-    const double size = gap(wanted, std::vector<double>(wanted.size()));
-    const double ablated = gap(losses(model, expected.tokens, Ablation{{0, 1}, Removal::Symmetric}),
-                               expected["symmetric"].values);
-    fmt::print(
-        "{}: logits differ by {:.1e} of up to {:.0f}, attention by {:.1e}, ablated losses by "
-        "{:.1e}\n",
-        name, gap(logits.values, wanted), size, gap(attention.values, expected["attention"].values),
-        ablated);
-    CHECK(gap(logits.values, wanted) < 1e-4 * size);
-    CHECK(gap(attention.values, expected["attention"].values) < 1e-4);
+    for (const auto& [part, values] :
+         {std::pair{"logits", logits.values},
+          {"attention", attention.values},
+          {"symmetric", losses(model, expected.tokens, Ablation{{0, 1}, Removal::Symmetric})}}) {
+      const std::vector<double> exact = expected[std::string(part) + "64"].values;
+      const double theirs = gap(expected[part].values, exact);
+      fmt::print("{}: {} are off by {:.1e}, and transformers' by {:.1e}\n", name, part,
+                 gap(values, exact), theirs);
+      CHECK(gap(values, exact) <= 3 * theirs + 1e-6);
+    }
   }
 }
 

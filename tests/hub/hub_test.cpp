@@ -25,14 +25,18 @@ struct Online {
   void download(const std::string& url) const {
     hub::download({url + "/file", "", sha256(body), "file", target, scratch / "lock"});
   }
-  [[nodiscard]] std::string describing(const std::string& digest) const {
-    return "X-Repo-Commit: " + commit + "\r\nETag: W/\"" + digest + "\"\r\n";
+  [[nodiscard]] HttpHeaders describing(const std::string& digest, HttpHeaders more = {}) const {
+    more.insert({{"X-Repo-Commit", commit}, {"ETag", "W/\"" + digest + '"'}});
+    return more;
   }
 };
 
 TEST_CASE_METHOD(Online, "a dropped download resumes where it stopped") {
-  Server server(
-      [&](const HttpRequest& request) { return http_file(request, body).substr(0, 2500); });
+  Server server([&](const HttpRequest& request) {
+    HttpResponse response = http_file(request, body);
+    response.cut_after = 2400;
+    return response;
+  });
   download(server.url);
   CHECK(read_file(target) == body);
   CHECK(server.requests().size() == 3);
@@ -46,7 +50,7 @@ TEST_CASE_METHOD(Online, "whatever an earlier attempt left, the file ends whole"
   const bool ignores_ranges = GENERATE(false, true);
   write_file(scratch / "file.incomplete", left);
   const Server server([&](const HttpRequest& request) {
-    return ignores_ranges ? http_response(request, 200, body) : http_file(request, body);
+    return ignores_ranges ? HttpResponse{200, body} : http_file(request, body);
   });
   download(server.url);
   CHECK(read_file(target) == body);
@@ -61,10 +65,10 @@ TEST_CASE_METHOD(Online, "a wrong digest is an error, and leaves no file") {
 
 TEST_CASE_METHOD(Online, "a busy server is retried a few times, and a refusal not at all") {
   std::vector<int> statuses{200, 503, 429};
-  Server server([&](const HttpRequest& request) {
+  Server server([&](const HttpRequest&) {
     const int status = statuses.back();
     if (statuses.size() > 1) statuses.pop_back();
-    return http_response(request, status, status == 200 ? body : "busy", "Retry-After: 0\r\n");
+    return HttpResponse{status, status == 200 ? body : "busy", {{"Retry-After", "0"}}};
   });
   SECTION("until it answers") {
     download(server.url);
@@ -91,14 +95,14 @@ TEST_CASE_METHOD(Online, "the hub's cache layout, and a token that stays with it
   std::optional<Server> server;
   server.emplace([&](const HttpRequest& request) {
     if (request.path.starts_with("/old/"))
-      return http_response(request, 307, "", "Location: /new/" + request.path.substr(5) + "\r\n");
+      return HttpResponse{307, "", {{"Location", "/new/" + request.path.substr(5)}}};
     if (request.path.ends_with("config.json"))
       return http_file(request, "{}", describing(git_blob_sha1("{}")));
     if (request.path.ends_with("absent"))
-      return http_response(request, 404, "", "X-Error-Code: EntryNotFound\r\n");
-    return http_response(request, 302, "",
-                         describing("x") + "X-Linked-Etag: \"" + sha256(body) +
-                             "\"\r\nLocation: " + storage.url + "/signed\r\n");
+      return HttpResponse{404, "", {{"X-Error-Code", "EntryNotFound"}}};
+    return HttpResponse{302, "",
+                        describing("x", {{"X-Linked-Etag", '"' + sha256(body) + '"'},
+                                         {"Location", storage.url + "/signed"}})};
   });
   const ScopedVariable endpoint("HF_ENDPOINT", server->url + "/");
   hub::Repository repository("old/model", "refs/pr/1");
@@ -125,10 +129,10 @@ TEST_CASE_METHOD(Online, "the hub's cache layout, and a token that stays with it
 TEST_CASE_METHOD(Online, "the hub's refusals name their remedy") {
   Server server([&](const HttpRequest& request) {
     if (request.path.starts_with("/a/gated"))
-      return http_response(request, 403, "", "X-Error-Code: GatedRepo\r\n");
+      return HttpResponse{403, "", {{"X-Error-Code", "GatedRepo"}}};
     if (request.path.starts_with("/a/odd"))
-      return http_response(request, 200, "", describing("../../elsewhere"));
-    return http_response(request, 404, "", "X-Error-Code: RevisionNotFound\r\n");
+      return HttpResponse{200, "", describing("../../elsewhere")};
+    return HttpResponse{404, "", {{"X-Error-Code", "RevisionNotFound"}}};
   });
   const ScopedVariable endpoint("HF_ENDPOINT", server.url);
   CHECK_FAILS(hub::Repository("a/gated", "main").fetch("f"), "accept the model's terms");

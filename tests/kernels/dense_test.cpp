@@ -1,9 +1,9 @@
 // The kernels for pretrained models, against scalar loops in float64.
-#include "qk/kernels/dense.hpp"
+#include "qk/kernels/inference/dense.hpp"
 
 #include <cmath>
 
-#include "qk/kernels/spans.hpp"
+#include "qk/kernels/inference/row_functions.hpp"
 #include "stats/random.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/support.hpp"

@@ -2,8 +2,8 @@
 // pass, through the whole model.
 #include <cmath>
 
-#include "qk/kernels/attention.hpp"
 #include "qk/kernels/machine.hpp"
+#include "qk/kernels/training/attention.hpp"
 #include "qk/toy/parameters.hpp"
 #include "stats/random.hpp"
 #include "tests/support/catch.hpp"

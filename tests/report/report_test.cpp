@@ -114,9 +114,8 @@ TEST_CASE("the docs and the reference are not stale; if they are, run make refer
   }
   for (const Verdict& now :
        judge({{"evidence", {"own"}}, {"claim", {"clustering", "formation-delay"}}})) {
-    const Figure& figure = now.figures.at(0);
-    CHECK(to_svg(figure) ==
-          read_file(source_path("results/reference/" + figure.file + "-own.svg")));
+    const Chart& chart = now.charts.at(0);
+    CHECK(to_svg(chart) == read_file(source_path("results/reference/" + chart.file + "-own.svg")));
   }
   const Table expected = read_csv(source_path("data/expected.csv"));
   const Scratch scratch;

@@ -1,7 +1,7 @@
 // Scans and ablations of the tiny models, against what transformers gives for them.
 #include "qk/scan/scan.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

@@ -51,19 +51,19 @@ struct History {
     return count;
   }
 
-  std::string answer(const HttpRequest& request) {
+  HttpResponse answer(const HttpRequest& request) {
     for (const auto& [revision, bytes] : weights) {
       const std::string commit = git_blob_sha1(revision);
       const std::string asked = Path(request.path).parent_path().filename();
       if (asked != revision && asked != commit) continue;
       const bool large = request.path.ends_with("/model.safetensors");
-      if (large && revision == "step1000" && refuse_last) return http_response(request, 403);
+      if (large && revision == "step1000" && refuse_last) return HttpResponse{403};
       if (large) most_on_disk = std::max(most_on_disk.load(), on_disk());
       const std::string& body = large ? bytes : config;
       return http_file(request, body,
-                       "X-Repo-Commit: " + commit + "\r\nETag: " + sha256(body) + "\r\n");
+                       {{"X-Repo-Commit", commit}, {"ETag", sha256(body)}});
     }
-    return http_response(request, 404, "", "X-Error-Code: RevisionNotFound\r\n");
+    return HttpResponse{404, "", {{"X-Error-Code", "RevisionNotFound"}}};
   }
 
   [[nodiscard]] Outcome scan() const {

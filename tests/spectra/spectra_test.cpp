@@ -236,19 +236,9 @@ TEST_CASE("a scan is the same on any threads; a zero head is missing, and NaN is
   CHECK(read_file(scratch / "heads.csv") == to_csv(heads));
 }
 
-TEST_CASE("GPT-2's weight measures match the author's table for all 144 heads") {
-  const auto folder = author_tables("GPT-2 against the author's table");
-  if (!folder) return;
-  const Table author = parse_parquet(read_file(*folder / "gpt2_head_full.parquet"), "author");
-  Table ours = read_csv(source_path("data/record/heads/gpt2.csv"));
-  try {
-    const ScopedVariable offline("HF_HUB_OFFLINE", "1");
-    if (GENERATE(false, true))
-      ours = scan::run_scan({{"gpt2"}, {ours.text("revision", 0)}, true}, std::nullopt).heads;
-  } catch (const hub::Unavailable&) {
-    fmt::print(
-        "skipped: a fresh scan of GPT-2, which is not in the cache; make reproduce downloads it\n");
-  }
+void check_against_the_author(const Table& ours) {
+  const Table author =
+      parse_parquet(read_file(author_tables() / "gpt2_head_full.parquet"), "author");
   REQUIRE(ours.rows() == 144);
   for (const char* column :
        {"layer", "head", "D_head", "dir_frac", "imag_mass", "henrici", "spectral_radius", "rank",
@@ -256,6 +246,22 @@ TEST_CASE("GPT-2's weight measures match the author's table for all 144 heads") 
     CAPTURE(column);
     for (size_t row = 0; row < 144; ++row)
       CHECK_NEAR(ours.numbers(column)[row], author.numbers(column)[row], 1e-6);
+  }
+}
+
+TEST_CASE("GPT-2's recorded weight measures match the author's for all 144 heads", "[.author]") {
+  check_against_the_author(read_csv(source_path("data/record/heads/gpt2.csv")));
+}
+
+TEST_CASE("so do those of a fresh scan", "[.gpt2]") {
+  const std::string revision =
+      read_csv(source_path("data/record/heads/gpt2.csv")).text("revision", 0);
+  author_tables();
+  try {
+    const ScopedVariable offline("HF_HUB_OFFLINE", "1");
+    check_against_the_author(scan::run_scan({{"gpt2"}, {revision}, true}, std::nullopt).heads);
+  } catch (const hub::Unavailable&) {
+    skip("a fresh scan of GPT-2, which is not in the cache; make reproduce downloads it");
   }
 }
 

@@ -1,6 +1,6 @@
 #include "tests/support/checkpoints.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "stats/random.hpp"
 

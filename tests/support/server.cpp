@@ -1,77 +1,46 @@
 #include "tests/support/server.hpp"
 
-#include <netinet/in.h>
-#include <sys/socket.h>
-#include <unistd.h>
-
-#include <cstdlib>
-
-#include "qk/support/error.hpp"
+#include <httplib.h>
 
 namespace qkspec::test {
 
-std::string HttpRequest::header(const std::string& name) const {
-  const std::size_t line = text.find("\r\n" + name + ": ");
-  if (line == std::string::npos) return "";
-  const std::size_t value = line + name.size() + 4;
-  return text.substr(value, text.find('\r', value) - value);
-}
-
-std::string http_response(const HttpRequest& request, int status, const std::string& body,
-                          const std::string& headers) {
-  return fmt::format("HTTP/1.1 {} X\r\nContent-Length: {}\r\nConnection: close\r\n{}\r\n", status,
-                     body.size(), headers) +
-         (request.method == "HEAD" ? "" : body);
-}
-
-std::string http_file(const HttpRequest& request, const std::string& body,
-                      const std::string& headers) {
+HttpResponse http_file(const HttpRequest& request, const std::string& body,
+                       const HttpHeaders& headers) {
   const std::string range = request.header("Range");
-  if (range.empty()) return http_response(request, 200, body, headers);
+  if (range.empty()) return {200, body, headers};
   const std::size_t first = std::stoul(range.substr(range.find('=') + 1));
-  return first < body.size() ? http_response(request, 206, body.substr(first), headers)
-                             : http_response(request, 416);
+  return first < body.size() ? HttpResponse{206, body.substr(first), headers} : HttpResponse{416};
 }
 
-Server::Server(std::function<std::string(const HttpRequest&)> handler)
-    : handler_(std::move(handler)), listener_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+Server::Server(const std::function<HttpResponse(const HttpRequest&)>& handler)
+    : server_(std::make_unique<httplib::Server>()) {
+  using namespace std::chrono_literals;
   setenv("no_proxy", "127.0.0.1", 1);
-  sockaddr_in address{};
-  address.sin_family = AF_INET;
-  address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
-  socklen_t size = sizeof address;
-  auto* generic = reinterpret_cast<sockaddr*>(&address);
-  if (bind(listener_, generic, size) != 0 || listen(listener_, 8) != 0 ||
-      getsockname(listener_, generic, &size) != 0) {
-    fail("the test server cannot listen on loopback");
-  }
-  url = fmt::format("http://127.0.0.1:{}", ntohs(address.sin_port));
-  thread_ = std::thread([this] {
-    for (int connection = 0; (connection = accept4(listener_, nullptr, nullptr, SOCK_CLOEXEC)) >= 0;
-         close(connection))
-      serve(connection);
+  server_->set_keep_alive_max_count(1);
+  server_->Get(".*", [this, handler](const httplib::Request& in, httplib::Response& out) {
+    const_cast<httplib::Request&>(in).ranges.clear();  // the handler may choose to ignore a range
+    const std::scoped_lock lock(mutex_);
+    const HttpResponse answer = handler(requests_.emplace_back(
+        HttpRequest{in.method, in.target, {in.headers.begin(), in.headers.end()}}));
+    out.status = answer.status;
+    for (const auto& [name, value] : answer.headers) out.set_header(name, value);
+    if (answer.body.empty()) return;
+    out.set_content_provider(answer.body.size(), "application/octet-stream",
+                             [answer](std::size_t, std::size_t size, httplib::DataSink& sink) {
+                               sink.write(answer.body.data(), std::min(size, answer.cut_after));
+                               while (answer.stall && sink.is_writable())
+                                 std::this_thread::sleep_for(10ms);
+                               return size <= answer.cut_after;
+                             });
   });
+  url = "http://127.0.0.1:" + std::to_string(server_->bind_to_any_port("127.0.0.1"));
+  thread_ = std::thread([this] { server_->listen_after_bind(); });
+  while (!server_->is_running()) std::this_thread::sleep_for(1ms);
 }
 
 Server::~Server() {
-  shutdown(listener_, SHUT_RDWR);
+  server_->stop();
   thread_.join();
-  close(listener_);
-}
-
-void Server::serve(int connection) {
-  std::string text;
-  for (char c = 0; !text.ends_with("\r\n\r\n") && read(connection, &c, 1) == 1;) text += c;
-  const std::size_t space = text.find(' ');
-  const HttpRequest request{text.substr(0, space),
-                            text.substr(space + 1, text.find(' ', space + 1) - space - 1), text};
-  const std::scoped_lock lock(mutex_);
-  requests_.push_back(request);
-  const std::string response = handler_(request);
-  send(connection, response.data(), response.size(), MSG_NOSIGNAL);
-  if (!stall.exchange(false)) return;
-  for (char c = 0; read(connection, &c, 1) == 1;) {
-  }
 }
 
 std::vector<HttpRequest> Server::requests() {

@@ -1,47 +1,55 @@
 #pragma once
 
-#include <atomic>
 #include <functional>
+#include <map>
+#include <memory>
 #include <mutex>
 #include <string>
 #include <thread>
 #include <vector>
 
+namespace httplib {
+class Server;
+}
+
 namespace qkspec::test {
+
+using HttpHeaders = std::map<std::string, std::string>;
 
 struct HttpRequest {
   std::string method;
-  std::string path;
-  std::string text;  // the whole head
+  std::string path;  // as it was sent
+  HttpHeaders headers;
 
-  [[nodiscard]] std::string header(const std::string& name) const;
+  [[nodiscard]] std::string header(const std::string& name) const {
+    return headers.contains(name) ? headers.at(name) : "";
+  }
 };
 
-/// A whole response. `headers` are lines that each end in CRLF.
-std::string http_response(const HttpRequest& request, int status, const std::string& body = "",
-                          const std::string& headers = "");
-/// 200, or 206 or 416 if a range is asked for.
-std::string http_file(const HttpRequest& request, const std::string& body,
-                      const std::string& headers = "");
+struct HttpResponse {
+  int status = 200;
+  std::string body{};
+  HttpHeaders headers{};
+  /// After this many bytes of the body the connection is dropped, or left idle if `stall`.
+  std::size_t cut_after = SIZE_MAX;
+  bool stall = false;
+};
 
-/// Answers one request at a time on a free loopback port, with the bytes that `handler` returns.
+/// 200, or 206 or 416 if a range is asked for.
+HttpResponse http_file(const HttpRequest& request, const std::string& body,
+                       const HttpHeaders& headers = {});
+
+/// Serves on a free loopback port. The handler is called for one request at a time.
 class Server {
  public:
-  explicit Server(std::function<std::string(const HttpRequest&)> handler);
-  Server(const Server&) = delete;
-  Server& operator=(const Server&) = delete;
+  explicit Server(const std::function<HttpResponse(const HttpRequest&)>& handler);
   ~Server();
 
   std::vector<HttpRequest> requests();
   std::string url;
-  /// If set, the next answer leaves its connection open, until the client gives up.
-  std::atomic<bool> stall = false;
 
  private:
-  void serve(int connection);
-
-  std::function<std::string(const HttpRequest&)> handler_;
-  int listener_;
+  std::unique_ptr<httplib::Server> server_;
   std::mutex mutex_;
   std::vector<HttpRequest> requests_;
   std::thread thread_;

@@ -29,17 +29,6 @@ void assign(const std::string& name, const std::optional<std::string>& value) {
 
 Path source_path(const std::string& relative) { return Path(QKSPEC_SOURCE_DIR) / relative; }
 
-Scratch::Scratch() {
-  std::string name = std::filesystem::temp_directory_path() / "qkspec té-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) fail("{}: cannot be made", name);
-  path = name;
-}
-
-Scratch::~Scratch() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path, ignored);
-}
-
 ScopedVariable::ScopedVariable(std::string name, const std::optional<std::string>& value)
     : name_(std::move(name)), before_(environment(name_.c_str())) {
   assign(name_, value);
@@ -62,13 +51,19 @@ void with_threads(std::size_t count, const std::function<void()>& body) {
   set_threads(before);
 }
 
-std::optional<Path> author_tables(const std::string& what) {
+void skip(const std::string& why) {
+  fmt::print("skipped: {}\n", why);
+  static_cast<void>(std::fflush(stdout));
+  std::_Exit(QKSPEC_SKIPPED);
+}
+
+Path author_tables() {
   if (const auto folder = environment("QKSPEC_AUTHOR_TABLES")) return *folder;
-  const Path cache = hub::user_cache() / "qkspec" / "author-tables";
-  if (std::filesystem::exists(cache / "trainB/rope_imag_lam10.0_seed4.parquet")) return cache;
-  fmt::print("skipped: {}; run make reproduce online or set QKSPEC_AUTHOR_TABLES to run it\n",
-             what);
-  return std::nullopt;
+  Path cache = hub::user_cache() / "qkspec" / "author-tables";
+  if (!std::filesystem::exists(cache / "trainB/rope_imag_lam10.0_seed4.parquet"))
+    skip(
+        "the tests on the author's tables; run make reproduce online, or set QKSPEC_AUTHOR_TABLES");
+  return cache;
 }
 
 Outcome run_under(const Conditions& conditions, const std::vector<std::string>& words) {

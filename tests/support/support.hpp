@@ -14,14 +14,9 @@ namespace qkspec::test {
 Path source_path(const std::string& relative);
 
 /// A folder that is removed with this object. Its name has a space and an accent.
-class Scratch {
- public:
-  Scratch();
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
-  ~Scratch();
+struct Scratch : TemporaryFolder {
+  Scratch() : TemporaryFolder("qkspec té") {}
   Path operator/(const std::string& name) const { return path / name; }
-  Path path;
 };
 
 /// Sets or unsets an environment variable until this object ends.
@@ -40,9 +35,11 @@ class ScopedVariable {
 void on_every_instruction_set(const std::function<void(const std::string&)>& body);
 void with_threads(std::size_t count, const std::function<void()>& body);
 
-/// The folder that QKSPEC_AUTHOR_TABLES names, or the download cache; if there is neither, says
-/// that `what` is skipped.
-std::optional<Path> author_tables(const std::string& what);
+/// Ends the program so that CTest counts a skip. Tests that call this have a hidden tag for what
+/// they need, such as [.author], and each tag is a CTest test of its own.
+[[noreturn]] void skip(const std::string& why);
+/// The folder that QKSPEC_AUTHOR_TABLES names, or the download cache; skips if there is neither.
+Path author_tables();
 
 struct Outcome {
   int status = 0;  // the exit status, or minus the signal

@@ -17,6 +17,7 @@ Architecture mistral(const Config& config);
 Architecture olmo(const Config& config);
 Architecture opt(const Config& config);
 Architecture phi(const Config& config);
+Architecture qkspec_toy(const Config& config);
 Architecture qwen2(const Config& config);
 Architecture qwen3(const Config& config);
 

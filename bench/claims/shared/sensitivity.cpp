@@ -1,0 +1,62 @@
+#include "bench/claims/shared/sensitivity.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace qkspec::bench {
+
+Choice try_rule(std::string label, const std::function<void(Checks&)>& rule,
+                const std::string& shown, const Checks& blank) {
+  Checks checks = blank;
+  rule(checks);
+  Verdict verdict;
+  checks.conclude(verdict);
+  Choice choice{std::move(label), verdict.checks.empty() ? Decision() : true};
+  for (const Check& check : verdict.checks) {
+    if (check.name == shown) choice.value = check.observed;
+    if (check.kind == CheckKind::Conclusion && choice.holds != false && check.passed != true)
+      choice.holds = check.passed;
+  }
+  return choice;
+}
+
+std::vector<Sensitivity> vary_formation(void (*rule)(Evidence&, Checks&), const std::string& shown,
+                                        Evidence evidence, const Checks& blank) {
+  using toy::kPaperInterval;
+  std::vector<Run> runs;
+  for (const Recipe& arm : kGrid) std::ranges::copy(evidence.runs(arm), std::back_inserter(runs));
+  const auto choose = [&](Sensitivity& among, const std::string& label,
+                          const toy::FormationRule& formed) {
+    const auto readable = [&](const Run& run) {
+      return run.table->has(formed.column) && std::ranges::count(run["step"], formed.interval) > 0;
+    };
+    evidence.other_rule = formed;
+    if (std::ranges::all_of(runs, readable))
+      among.choices.push_back(try_rule(
+          label, [&](Checks& checks) { rule(evidence, checks); }, shown, blank));
+  };
+  Sensitivity definitions{"the definition of formation", "the rule", shown};
+  for (const toy::FormationRule& other : {toy::kPaperFormation,
+                                          {kPaperInterval, 1},
+                                          {kPaperInterval, 0.5},
+                                          {kPaperInterval, 0.5, "ind_best", true},
+                                          {kPaperInterval, 0.5, "prev_best", true}})
+    choose(definitions,
+           fmt::format("{} {} {:.4g}", other.column, other.rises ? '>' : '<', other.threshold),
+           other);
+  Sensitivity intervals{"the evaluation interval", "the rule", shown};
+  for (const std::size_t interval : {20, 40, 60, 80, 100, 200, 300, 400, 500})
+    choose(intervals, fmt::format("every {} steps", interval), {interval});
+  Sensitivity omissions{"the seed left out", "the rule", shown};
+  std::set<std::uint64_t> seeds;
+  for (const Run& run : runs) seeds.insert(run.recipe.seed);
+  for (const std::uint64_t seed : seeds) {
+    Evidence before = evidence;
+    evidence.seed_left_out = seed;
+    choose(omissions, fmt::format("without seed {}", seed), toy::kPaperFormation);
+    evidence = before;
+  }
+  return {definitions, intervals, omissions};
+}
+
+}  // namespace qkspec::bench

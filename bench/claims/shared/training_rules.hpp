@@ -1,0 +1,34 @@
+// The rules for evidence that comes from a few seeds of training.
+#pragma once
+
+#include <functional>
+
+#include "bench/harness/claim.hpp"
+
+namespace qkspec::bench {
+
+/// A decision stands only if later formation of the runs that never formed could not overturn it.
+Decision unless_overturned(Decision decision, bool may_weaken, bool may_strengthen);
+
+/// An arm's printed mean and deviation, over five seeds.
+stats::Summary printed_formation(const Paper& paper, const Recipe& arm);
+
+/// Checks an arm's mean formation step: for other seeds, within the spread of both sets.
+void mean_figure(Checks& checks, const Formation& arm);
+/// Likewise for the ratio of two arms' means, which `name` prints.
+void ratio_figure(Checks& checks, const std::string& name, const Formation& arm,
+                  const Formation& baseline);
+
+using OfRun = std::function<double(const Run&)>;
+
+/// The mean over runs of a value at the end of training. It is only reported unless five runs went
+/// the whole 6,000 steps.
+void final_figure(Checks& checks, const std::string& name, const std::vector<Run>& runs,
+                  const OfRun& value);
+
+/// A rule that `margin` of `value` is positive in every run; the worst value is shown. A run
+/// stopped before 6,000 steps, and before 500 steps after formation, cannot fail it.
+void every_run(Checks& checks, const std::string& name, const std::vector<Run>& runs,
+               const OfRun& value, const std::function<double(double)>& margin);
+
+}  // namespace qkspec::bench

@@ -1,0 +1,212 @@
+// The author's Parquet tables (Li Hengyu, CC BY 4.0), put into our form as they are read.
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "bench/evidence/paper.hpp"
+#include "bench/evidence/tables.hpp"
+#include "qk/hub/download.hpp"
+#include "qk/kernels/training/attention.hpp"
+#include "qk/support/build_info.hpp"
+#include "qk/support/digest.hpp"
+#include "qk/table/csv.hpp"
+#include "qk/table/parquet.hpp"
+#include "qk/toy/parameters.hpp"
+
+namespace qkspec::bench {
+namespace {
+
+using Json = nlohmann::json;
+using std::size_t;
+
+constexpr const char* kAddress =
+    "https://raw.githubusercontent.com/HengyuLi-Ozaki-lab/qk-spectral-fingerprint/"
+    "1d812973c82918845b3cd647a8e2e6538970ac56/results/cache";
+
+struct Loaded {
+  Table table;
+  InputFile file;
+};
+
+// The author keeps each per-head measure as JSON text, in which Python wrote a bare NaN.
+Json per_head(const Table& table, const std::string& column, size_t row) {
+  std::string text = table.text(column, row);
+  for (size_t at = 0; (at = text.find("NaN", at)) != std::string::npos;)
+    text.replace(at, 3, "null");
+  Json json = Json::parse(text, nullptr, false);
+  if (!json.is_array() || json.size() != toy::kAllHeads) {
+    fail("{}: column '{}' is not a list of {} heads in data row {}; download the table again",
+         table.source, column, toy::kAllHeads, row + 1);
+  }
+  return json;
+}
+
+double number(const Json& value, const std::string& pointer) {
+  const Json::json_pointer path(pointer);
+  return value.contains(path) && value[path].is_number() ? value[path].get<double>() : kMissing;
+}
+
+Table to_run_table(const Table& source) {
+  Table run(source.source);
+  for (size_t row = 0; row < source.rows(); ++row) {
+    Row cells;
+    for (const char* name : {"step", "ce_pred", "ce_unpred", "prev_best", "ind_best", "penalty"}) {
+      // An arm without a penalty may have the column empty, and then untyped.
+      const bool absent = std::string_view(name) == "penalty" && source.text(name, row).empty();
+      cells.emplace_back(name, absent ? kMissing : source.numbers(name)[row]);
+    }
+    const Json prev = per_head(source, "prev_all", row);
+    const Json ind = per_head(source, "ind_all", row);
+    const Json kernels = per_head(source, "kernels", row);
+    const Json weights = per_head(source, "wm", row);
+    for (size_t head = 0; head < toy::kAllHeads; ++head) {
+      const std::string suffix = fmt::format("_{}_{}", head / toy::kHeads, head % toy::kHeads);
+      cells.emplace_back("prev" + suffix, number(prev[head], ""));
+      cells.emplace_back("ind" + suffix, number(ind[head], ""));
+      for (const std::string measure : {"dir_frac", "D_head", "rope_imag_frac"}) {
+        cells.emplace_back(measure + suffix, number(weights[head], "/" + measure));
+      }
+      for (size_t back = 0; back < kernels::kNearOffsets; ++back) {
+        cells.emplace_back(
+            fmt::format("kernel_back{}{}", back, suffix),
+            number(kernels[head], fmt::format("/{}", kernels::kNearOffsets - 1 - back)));
+      }
+    }
+    run.append(cells);
+  }
+  return run;
+}
+
+class AuthorTables : public EvidenceTables {
+ public:
+  AuthorTables(std::optional<Path> folder, bool allow_unpinned)
+      : folder_(std::move(folder)), allow_unpinned_(allow_unpinned) {
+    if (folder_ && !std::filesystem::is_directory(*folder_)) {
+      fail(
+          "{}: is not a folder; give --author-tables or QKSPEC_AUTHOR_TABLES the folder with the "
+          "author's .parquet files",
+          folder_->string());
+    }
+    const Table pins = read_csv(data_folder() / "author-tables.csv");
+    for (size_t row = 0; row < pins.rows(); ++row)
+      pins_[pins.text("name", row)] = pins.text("sha256", row);
+  }
+
+  std::vector<std::string> model_labels() override { return seven_models(); }
+
+  std::optional<ScannedModel> model(const std::string& label, const Columns& /*wanted*/) override {
+    const auto loaded = load(label + "_head_full.parquet");
+    if (!loaded) return std::nullopt;
+    const PlannedModel& paper = *find_model(label);
+    return ScannedModel{
+        label, paper.family, paper.positions, sorted_by(loaded->table, {"layer", "head"}),
+        {},    {},           {loaded->file}};
+  }
+
+  std::optional<Series> series(const std::string& label) override {
+    const auto analysis_file = load(label + "_ckpt_analysis.parquet");
+    const auto summary_file = load(label + "_ckpt_summary.parquet");
+    if (!analysis_file || !summary_file) return std::nullopt;
+    const Table analysis = sorted_by(analysis_file->table, {"step"});
+    const Table summary = sorted_by(summary_file->table, {"step"});
+    if (analysis.numbers("step") != summary.numbers("step")) {
+      fail("{}: its steps are not those of {}; download both again", analysis.source,
+           summary.source);
+    }
+    return Series{.label = label,
+                  .step = analysis.numbers("step"),
+                  .prev = complete_column(analysis, "prev_beh"),
+                  .rope_imag_frac = complete_column(summary, "prev_rope_imag_frac"),
+                  .phase_percentile =
+                      complete_column(analysis, label == "pythia-410m" ? "rif_pct_52" : "rif_pct"),
+                  .icl_score = complete_column(summary, "icl_score"),
+                  .median_d_head = complete_column(analysis, "pop_med_D"),
+                  .files = {analysis_file->file, summary_file->file}};
+  }
+
+  std::vector<Run> runs(const Recipe& arm) override {
+    if (arms_.contains(arm_name(arm))) return arms_[arm_name(arm)];
+    std::vector<Run> runs;
+    for (size_t seed = 0; seed < kPaperSeeds; ++seed) {
+      const auto loaded =
+          load(fmt::format("trainB/{}_{}_lam{}.0_seed{}.parquet", kPositions.of(arm.positions),
+                           toy::kArms.of(arm.arm), has_penalty(arm.arm) ? 10 : 0, seed));
+      if (!loaded) return {};
+      runs.push_back({with_seed(arm, seed),
+                      std::make_shared<Table>(to_run_table(sorted_by(loaded->table, {"step"}))),
+                      loaded->file});
+    }
+    return arms_[arm_name(arm)] = runs;
+  }
+
+  std::vector<Untrained> untrained() override {
+    std::vector<Untrained> result;
+    for (const std::string& label : checkpoint_series()) {
+      const auto found = series(label);
+      if (!found) return {};
+      result.push_back({label + " step 0",
+                        found->step[0] == 0 ? found->median_d_head[0] : kMissing,
+                        {},
+                        found->files});
+    }
+    return result;
+  }
+
+  [[nodiscard]] std::string remedy() const override { return remedy_; }
+
+ private:
+  std::optional<Path> locate(const std::string& name) {
+    if (folder_) {
+      if (std::filesystem::exists(*folder_ / name)) return *folder_ / name;
+      remedy_ =
+          "The author's tables are not all in the named folder; give --author-tables the whole "
+          "results/cache folder of the paper's repository.";
+      return std::nullopt;
+    }
+    const Path cache = hub::user_cache() / "qkspec" / "author-tables";
+    if (std::filesystem::exists(cache / name)) return cache / name;
+    if (!remedy_.empty()) return std::nullopt;  // one failure is enough to give up on
+    try {
+      hub::download({environment("QKSPEC_AUTHOR_URL").value_or(kAddress) + "/" + name, "",
+                     pins_.at(name), name, cache / name, cache / ".lock"});
+      return cache / name;
+    } catch (const hub::Unavailable& error) {
+      remedy_ = fmt::format(
+          "The author's tables are out of reach ({}); go online, or set QKSPEC_AUTHOR_TABLES to "
+          "the results/cache folder of the paper's repository.",
+          error.what());
+      return std::nullopt;
+    }
+  }
+
+  std::optional<Loaded> load(const std::string& name) {
+    if (loaded_.contains(name)) return loaded_.at(name);
+    const auto path = pins_.contains(name) ? locate(name) : std::nullopt;
+    if (!path) return std::nullopt;
+    const std::string bytes = read_file(*path);
+    InputFile file{name, sha256(bytes)};
+    file.pinned = file.sha256 == pins_.at(name);
+    if (!file.pinned && !allow_unpinned_) {
+      fail(
+          "{}: is cut off or altered, since its SHA-256 digest differs from its pin; {}, or pass "
+          "--unpinned to judge it anyway",
+          path->string(), folder_ ? "copy it again" : "delete it to download it again");
+    }
+    return loaded_[name] = {parse_parquet(bytes, path->string()), file};
+  }
+
+  std::optional<Path> folder_;
+  bool allow_unpinned_;
+  std::map<std::string, std::string> pins_;
+  std::map<std::string, std::vector<Run>> arms_;
+  std::map<std::string, Loaded> loaded_;
+  std::string remedy_;
+};
+
+}  // namespace
+
+std::unique_ptr<EvidenceTables> author_tables(const std::optional<Path>& folder,
+                                              bool allow_unpinned) {
+  return std::make_unique<AuthorTables>(folder, allow_unpinned);
+}
+
+}  // namespace qkspec::bench

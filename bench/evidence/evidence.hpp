@@ -1,0 +1,82 @@
+// What a claim asks for its evidence. Each request records the tables that it read, and the jobs
+// that would supply it.
+#pragma once
+
+#include "bench/evidence/tables.hpp"
+#include "stats/intervals.hpp"
+
+namespace qkspec::bench {
+
+/// One arm's formation steps.
+struct Formation {
+  Recipe arm;
+  std::vector<double> steps{};   // a run that never forms has its last step: a lower bound
+  std::vector<double> ranked{};  // for rank tests, in which such runs tie last
+  std::size_t unformed = 0;
+
+  [[nodiscard]] stats::Summary summary() const { return stats::summarise(steps); }
+};
+
+struct Formations : std::vector<Formation> {
+  [[nodiscard]] const Formation& of(const Recipe& arm) const;
+  /// Whether every arm has a run left. If not, a claim has nothing to check, and is inconclusive.
+  [[nodiscard]] bool all_ranked() const;
+};
+
+/// What the requests so far have found.
+struct Ledger {
+  std::vector<InputFile> inputs{};
+  Labels tables{};  // of the jobs that supply them
+  Labels notes{};
+  std::string lack{};       // why the claim cannot be judged
+  bool could_serve = true;  // false if no more of this kind of evidence would help
+  std::size_t live_runs = 0;
+};
+
+class Evidence {
+ public:
+  Evidence(EvidenceKind kind, EvidenceTables& tables, EvidenceTables& authors)
+      : kind_(kind), tables_(&tables), authors_(&authors) {}
+
+  /// The author's evidence must have all that is named. Our own is judged on those that were
+  /// measured, and the verdict names the rest.
+  std::vector<ScannedModel> models(const Labels& labels, const Columns& wanted);
+  ScannedModel model(const std::string& label, const Columns& wanted);
+  /// The named models, and then all others that were measured.
+  std::vector<ScannedModel> every_model(const Labels& named, const Columns& wanted);
+  /// Pythia's two models through training.
+  std::vector<Series> series();
+  std::vector<Untrained> untrained();
+  std::vector<Run> runs(const Recipe& arm);
+  /// A run that was stopped, unformed, before some other run formed cannot be ranked, and is left
+  /// out. A live run takes its recorded twin's place, unless a rule is given.
+  Formations formation(std::span<const Recipe> arms,
+                       const std::optional<toy::FormationRule>& rule = {});
+
+  /// The author's table of a model, whatever the kind of evidence, if it is at hand.
+  std::optional<ScannedModel> authors_model(const std::string& label);
+
+  /// Whether a request could not be met. A claim then returns at once, and is not-run.
+  [[nodiscard]] bool lacking() const { return !ledger.lack.empty(); }
+  /// For a claim that cannot be judged although its requests were met.
+  void lack(const std::string& why, bool could_serve = true);
+
+  Ledger ledger;
+
+  /// To try a rule under other choices: this replaces the paper's definition of formation.
+  std::optional<toy::FormationRule> other_rule{};
+  std::optional<std::uint64_t> seed_left_out{};
+
+ private:
+  std::vector<ScannedModel> gather(const Labels& labels, std::size_t named, const Columns& wanted);
+  std::vector<Run> select_runs(const Recipe& arm, bool prefer_live);
+  void account(std::size_t found, const Labels& missing);
+  void read(const std::vector<InputFile>& files);
+  void note(const std::string& clause);
+
+  EvidenceKind kind_;
+  EvidenceTables* tables_;
+  EvidenceTables* authors_;
+};
+
+}  // namespace qkspec::bench

@@ -1,0 +1,69 @@
+#include "bench/evidence/measurements.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "qk/kernels/training/attention.hpp"
+#include "qk/scan/summary.hpp"
+#include "qk/toy/parameters.hpp"
+#include "stats/describe.hpp"
+
+namespace qkspec::bench {
+namespace {
+
+using std::size_t;
+
+// The place of the largest value; nothing if one is missing.
+std::optional<size_t> peak(const std::vector<double>& values) {
+  if (std::isnan(stats::sum(values))) return std::nullopt;
+  return std::max_element(values.begin(), values.end()) - values.begin();
+}
+
+}  // namespace
+
+std::string ScannedModel::head_name(size_t row) const { return scan::head_name(heads, row); }
+
+bool ScannedModel::in_paper() const { return std::ranges::count(seven_models(), label) > 0; }
+
+std::vector<size_t> ScannedModel::ranked_by(std::string_view column) const {
+  return scan::ranked_by((*this)[column]);
+}
+
+std::vector<double> ScannedModel::percentiles(std::string_view column) const {
+  return scan::percentiles((*this)[column]);
+}
+
+std::optional<size_t> Series::behaviour_onset(double threshold) const {
+  return first_where(prev, [=](double value) { return value >= threshold; });
+}
+
+std::optional<size_t> Run::settled_row() const {
+  const auto formed = toy::FormationRule{kFineInterval}.step(*table);
+  return first_where((*this)["step"],
+                     [&](double step) { return formed && step >= *formed + kSettlingSteps; });
+}
+
+const std::vector<double>& Run::of_head(const std::string& measure, size_t head) const {
+  return table->numbers(fmt::format("{}_{}_{}", measure, head / toy::kHeads, head % toy::kHeads));
+}
+
+std::vector<double> Run::heads_at(const std::string& measure, size_t row) const {
+  std::vector<double> values(toy::kAllHeads);
+  for (size_t head = 0; head < values.size(); ++head) values[head] = of_head(measure, head)[row];
+  return values;
+}
+
+double Run::of_best_prev_head(const std::string& measure) const {
+  const auto best = peak(heads_at("prev", table->rows() - 1));
+  return best ? of_head(measure, *best).back() : kMissing;
+}
+
+double Run::best_prev_kernel_peak() const {
+  std::vector<double> kernel(kernels::kNearOffsets);
+  for (size_t back = 0; back < kernel.size(); ++back)
+    kernel[back] = of_best_prev_head(fmt::format("kernel_back{}", back));
+  const auto back = peak(kernel);
+  return back ? 0 - static_cast<double>(*back) : kMissing;
+}
+
+}  // namespace qkspec::bench

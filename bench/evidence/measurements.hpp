@@ -1,0 +1,93 @@
+// Evidence in the one form that the rules read, wherever it came from.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "bench/evidence/provenance.hpp"
+#include "bench/plan/arms.hpp"
+#include "bench/plan/models.hpp"
+#include "qk/toy/formation.hpp"
+
+namespace qkspec::bench {
+
+struct ScannedModel {
+  std::string label;  // the paper's label if it has one, else the table's `model`
+  std::string family;
+  Positions positions = Positions::Ape;
+  /// A row a head. Own ablation effects are columns too, with `<effect>_baseline`,
+  /// `<effect>_sequences` and perhaps `<effect>_screen`.
+  Table heads;
+  Table composition{};
+  Table eigenvalues{};
+  std::vector<InputFile> files{};
+  std::string corpus{};  // of its corpus loss; empty for the paper's
+
+  [[nodiscard]] const std::vector<double>& operator[](std::string_view column) const {
+    return heads.numbers(column);
+  }
+  [[nodiscard]] bool rotary() const { return positions == Positions::Rope; }
+  /// Whether it is one of the seven.
+  [[nodiscard]] bool in_paper() const;
+  /// "5.2".
+  [[nodiscard]] std::string head_name(std::size_t row) const;
+  /// Rows from the highest value down.
+  [[nodiscard]] std::vector<std::size_t> ranked_by(std::string_view column) const;
+  /// Ascending rank, ties averaged, over the number of heads.
+  [[nodiscard]] std::vector<double> percentiles(std::string_view column) const;
+};
+
+/// A model through training, following the head that ends as its previous-token head.
+struct Series {
+  std::string label;
+  std::vector<double> step{};
+  std::vector<double> prev{};
+  std::vector<double> rope_imag_frac{};
+  std::vector<double> phase_percentile{};
+  std::vector<double> icl_score{};
+  std::vector<double> median_d_head{};  // over all heads
+  std::vector<InputFile> files{};
+
+  /// The first checkpoint at which `prev` reaches the threshold.
+  [[nodiscard]] std::optional<std::size_t> behaviour_onset(double threshold = 0.5) const;
+};
+
+struct Run {
+  Recipe recipe;
+  std::shared_ptr<const Table> table;
+  InputFile file;
+
+  [[nodiscard]] const std::vector<double>& operator[](std::string_view column) const {
+    return table->numbers(column);
+  }
+  [[nodiscard]] double last_step() const { return (*this)["step"].back(); }
+  /// Its evaluation 500 steps after formation, as read every 20 steps, if it has one.
+  [[nodiscard]] std::optional<std::size_t> settled_row() const;
+  /// A per-head measure: of one head through training, and of every head at one evaluation.
+  [[nodiscard]] const std::vector<double>& of_head(const std::string& measure,
+                                                   std::size_t head) const;
+  [[nodiscard]] std::vector<double> heads_at(const std::string& measure, std::size_t row) const;
+  /// A per-head measure at the last evaluation, for the head with the highest `prev` there.
+  [[nodiscard]] double of_best_prev_head(const std::string& measure) const;
+  /// The offset, from −8 to 0, at which that head's kernel is highest.
+  [[nodiscard]] double best_prev_kernel_peak() const;
+};
+
+/// Heads that have not been trained, and their own matched null if it was drawn.
+struct Untrained {
+  std::string label;
+  double median_d_head = kMissing;
+  std::optional<double> null_d_head{};
+  std::vector<InputFile> files{};
+};
+
+/// The index of the first value for which `holds` is true.
+template <class Predicate>
+std::optional<std::size_t> first_where(const std::vector<double>& values, Predicate holds) {
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (holds(values[i])) return i;
+  }
+  return std::nullopt;
+}
+
+}  // namespace qkspec::bench

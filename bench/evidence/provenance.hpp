@@ -1,0 +1,26 @@
+// Where evidence came from.
+#pragma once
+
+#include <string>
+
+#include "qk/support/files.hpp"
+#include "qk/support/names.hpp"
+#include "qk/table/table.hpp"
+
+namespace qkspec::bench {
+
+enum class EvidenceKind { Author, Own, Printed };
+inline constexpr Names<EvidenceKind, 3> kEvidenceKinds{"evidence", {"author", "own", "printed"}};
+
+struct InputFile {
+  std::string name;
+  std::string sha256;
+  bool pinned = true;  // false for an author's table that differs from its pin
+  bool live = false;   // measured in this run
+  bool recorded = false;
+  double seconds = 0;  // that measuring it took, where its provenance says
+
+  bool operator==(const InputFile&) const = default;
+};
+
+}  // namespace qkspec::bench

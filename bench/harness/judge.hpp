@@ -1,0 +1,37 @@
+// Turns claims and evidence into verdicts, for `qkspec reproduce` and for each claim's benchmark.
+#pragma once
+
+#include <map>
+
+#include "bench/harness/claim.hpp"
+#include "qk/options/arguments.hpp"
+
+namespace qkspec::bench {
+
+/// The tables of the plan that a claim asks for.
+Labels tables_wanted(const Claim& claim, EvidenceKind kind);
+
+class Judge {
+ public:
+  /// The options that choose evidence.
+  static std::vector<Option> options();
+  explicit Judge(const Arguments& arguments);
+
+  /// The kinds of evidence on which a claim gets a verdict.
+  [[nodiscard]] std::vector<EvidenceKind> kinds(const Claim& claim) const;
+  /// Applies the rule, and times it.
+  Verdict decide(const Claim& claim, EvidenceKind kind);
+  /// Every verdict, each with its charts and its sensitivity.
+  std::vector<Verdict> judge(const std::vector<Claim>& claims);
+
+ private:
+  Evidence evidence(EvidenceKind kind);
+
+  std::optional<EvidenceKind> wanted_;
+  Paper paper_;
+  std::map<std::pair<std::string, EvidenceKind>, Outcome> expected_;
+  std::unique_ptr<EvidenceTables> authors_ = std::make_unique<EvidenceTables>();
+  std::unique_ptr<EvidenceTables> measured_ = std::make_unique<EvidenceTables>();
+};
+
+}  // namespace qkspec::bench

@@ -1,0 +1,1 @@
+qkspec_library(plan COLD PUBLIC qkspec::scan qkspec::toy PRIVATE qkspec::hub)

@@ -1,0 +1,59 @@
+// The models of the experiment.
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "qk/support/positions.hpp"
+
+namespace qkspec::bench {
+
+using Labels = std::vector<std::string>;
+
+enum class ModelSet { Small, Paper, Both };
+inline constexpr Names<ModelSet, 2> kModelSets{"set of models", {"small", "paper"}};
+
+struct PlannedModel {
+  ModelSet set;
+  const char*
+      label;  // in the names of checks and of the author's files; empty if it has none there
+  const char* hub_name;
+  const char* revision;
+  const char* family;
+  Positions positions;
+  double parameters;             // in millions
+  double download;               // in MB
+  const char* composition = "";  // the induction heads that the paper names
+
+  [[nodiscard]] bool in(ModelSet wanted) const { return set == wanted || set == ModelSet::Both; }
+};
+
+// clang-format off
+/// The paper's seven in its order, the smaller of its two checkpoint series, and three of ours.
+inline constexpr std::array<PlannedModel, 11> kModels{{
+    {ModelSet::Both, "gpt2", "openai-community/gpt2", "607a30d783dfa663caf39e06633721c8d4cfcd7e", "gpt2", Positions::Ape, 124, 548, "5.1,5.5,6.9"},
+    {ModelSet::Paper, "opt-1.3b", "facebook/opt-1.3b", "main", "opt", Positions::Ape, 1316, 2630},
+    {ModelSet::Paper, "gpt-neo-1.3b", "EleutherAI/gpt-neo-1.3B", "main", "gpt_neo", Positions::Ape, 1316, 5310},
+    {ModelSet::Paper, "bloom-1b1", "bigscience/bloom-1b1", "main", "bloom", Positions::Alibi, 1065, 2130},
+    {ModelSet::Both, "pythia-410m", "EleutherAI/pythia-410m", "9879c9b5f8bea9051dcb0e68dff21493d67e9d4f", "gpt_neox", Positions::Rope, 405, 911, "8.6,10.9,11.14"},
+    {ModelSet::Both, "pythia-1.4b", "EleutherAI/pythia-1.4b", "fedc38a16eea3bd36a96b906d78d11d2ce18ed79", "gpt_neox", Positions::Rope, 1415, 2930},
+    {ModelSet::Paper, "llama-3-8b", "meta-llama/Meta-Llama-3-8B", "main", "llama", Positions::Rope, 8030, 16060},
+    {ModelSet::Small, "pythia-160m", "EleutherAI/pythia-160m", "50f5173d932e8e61f858120bcb800b97af589f46", "gpt_neox", Positions::Rope, 162, 375},
+    {ModelSet::Small, "", "distilbert/distilgpt2", "2290a62682d06624634c1f46a6ad5be0f47f38aa", "gpt2", Positions::Ape, 82, 353},
+    {ModelSet::Small, "", "EleutherAI/gpt-neo-125m", "21def0189f5705e2521767faed922f1f15e7d7db", "gpt_neo", Positions::Ape, 125, 526},
+    {ModelSet::Small, "", "HuggingFaceTB/SmolLM2-135M-Instruct", "12fd25f77366fa6b3b4b768ec3050bf629380bac", "llama", Positions::Rope, 135, 269},
+}};
+// clang-format on
+
+Labels seven_models();
+/// Those of the seven that have RoPE.
+Labels rope_models();
+inline Labels checkpoint_series() { return {"pythia-410m", "pythia-160m"}; }
+
+/// The paper's label for a model, or else its name.
+std::string label_of(const std::string& hub_name);
+/// By label. Null for a model outside the plan.
+const PlannedModel* find_model(const std::string& label);
+
+}  // namespace qkspec::bench

@@ -1,0 +1,26 @@
+#include "qk/scan/repeated_weights.hpp"
+
+#include <algorithm>
+
+#include "qk/support/error.hpp"
+#include "qk/support/progress.hpp"
+
+namespace qkspec::scan {
+
+void RepeatedWeights::add(const std::string& model, const std::string& revision,
+                          const Table& heads) {
+  if (!heads.has("spectral_radius")) return;
+  const std::vector<double>& radii = heads.numbers("spectral_radius");
+  for (const Seen& other : seen_) {
+    // A first step leaves the weights as they were, since its learning rate is 0.
+    const bool first_step = std::min(other.revision, revision) == "step0" &&
+                            std::max(other.revision, revision) == "step1";
+    if (other.model != model || other.radii != radii || first_step) continue;
+    warn(printable(
+        fmt::format("{}: {} has the same heads as {}; one of them may be a mislabelled copy", model,
+                    revision, other.revision)));
+  }
+  seen_.push_back({model, revision, radii});
+}
+
+}  // namespace qkspec::scan
