@@ -8,8 +8,6 @@ namespace {
 
 int run_report(const Arguments& arguments) {
   std::vector<Path> inputs(arguments.operands.begin(), arguments.operands.end());
-  const bool folder =
-      inputs.empty() || (inputs.size() == 1 && std::filesystem::is_directory(inputs[0]));
   if (inputs.empty()) inputs = {"results/latest"};
   if (arguments.has("fill")) {
     const bench::Results results = bench::read_results(inputs[0]);
@@ -17,8 +15,7 @@ int run_report(const Arguments& arguments) {
       write_file(page, bench::fill_in(read_file(page), page, results.verdicts));
     if (!arguments.output()) return 0;
   }
-  const std::string page = folder ? bench::verdicts_page(bench::read_results(inputs[0]), inputs[0])
-                                  : bench::model_page(inputs);
+  const std::string page = bench::report_page(inputs);
   if (const auto output = arguments.output()) {
     write_file(*output, page);
     fmt::print(stderr, "wrote {}\n", output->string());
@@ -32,8 +29,8 @@ int run_report(const Arguments& arguments) {
 
 Command report_command() {
   return {"qkspec report",
-          "Draw verdicts, or the heads of your own models, as one HTML file.",
-          "[RESULTS_DIR | heads.csv...]",
+          "Draw verdicts, or your own scans, ablations and training runs, as one HTML file.",
+          "[RESULTS_DIR | TABLE...]",
           0,
           SIZE_MAX,
           {{"output,o", "FILE", "the report"},

@@ -9,22 +9,18 @@ namespace qkspec::cli {
 namespace {
 
 int run_reproduce(const Arguments& arguments) {
-  const std::vector<bench::Claim> claims = bench::select_claims(arguments.all("claim"));
+  const auto claims = bench::select_claims(arguments.all("claim"), arguments.has("headline"));
   const Path out = arguments.text("out").value_or("results/latest");
-  bench::Judge judge(arguments);
+  bench::Judge judge(arguments, bench::claim_ids());
   const bool preview = arguments.has("preview");
-  if (!preview) bench::require_writable_results(out);
-  const std::vector<bench::Verdict> verdicts = judge.judge(claims);
-  if (preview) {
-    print(bench::terminal_table(verdicts));
-    return 0;
-  }
-  bench::write_results(out, verdicts);
-  print(bench::terminal_table(verdicts) + bench::terminal_notes(verdicts));
-  print(
-      fmt::format("\nOpen {} for every check and figure.\nverdicts.md, verdicts.json and junit.xml "
-                  "stand beside it.\n",
-                  (out / "report.html").string()));
+  for (const Path& path : preview ? std::vector<Path>() : bench::result_files(out))
+    require_writable(path);
+  const bench::Results results{judge.judge(claims), judge.notes()};
+  const bench::Verdicts& verdicts = results.verdicts;
+  if (!preview) bench::write_results(out, results);
+  print(bench::terminal_page(results));
+  if (preview) return 0;
+  print(fmt::format("\nEvery check and chart is in {}.\n", (out / "report.html").string()));
   if (const auto path = arguments.text("write-expected")) {
     bench::write_expected(*path, verdicts);
     return 0;
@@ -38,10 +34,11 @@ Command reproduce_command() {
   std::vector<Option> options = bench::Judge::options();
   options.insert(options.begin(), {"claim", "ID", "judge only this claim; may be repeated", true});
   options[0].choices = bench::claim_ids();
+  options.push_back({"headline", "", "judge only the four headline claims"});
   options.push_back({"out", "DIR", "where the verdicts go (default: results/latest)"});
   options.push_back(
       {"write-expected", "FILE", "record these outcomes as the expected ones, and exit 0"});
-  options.push_back({"preview", "", "print the table alone, write nothing, and exit 0"});
+  options.push_back({"preview", "", "print the verdicts, write nothing, and exit 0"});
   return {"qkspec reproduce",
           "Judge the paper's claims on the evidence at hand; measures nothing.",
           "",

@@ -3,7 +3,8 @@ set(ids
   clustering co-emergence formation-delay symmetry-slowdown
   phase-ablation rerouting phase-channel ginibre-null late-suppression head-taxonomy k-composition
   symmetric-load incremental-validity phase-attenuation
-  tables-from-weights new-models placebo-control symmetry-itself controlled-clustering toy-co-emergence)
+  tables-from-weights new-models placebo-control symmetry-itself controlled-clustering toy-co-emergence
+  runs-from-seeds penalty-gradient full-ban)
 
 foreach(id ${ids})
   string(REPLACE - _ name ${id})

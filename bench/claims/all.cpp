@@ -20,7 +20,7 @@ QKSPEC_FOR_EACH_CLAIM(QKSPEC_DECLARE)
 
 Labels claim_ids() { return {QKSPEC_FOR_EACH_CLAIM(QKSPEC_ID)}; }
 
-std::vector<Claim> select_claims(const Labels& ids) {
+std::vector<Claim> select_claims(const Labels& ids, bool only_headline) {
   for (const std::string& id : ids) {
     if (std::ranges::count(claim_ids(), id) == 0)
       fail("unknown claim '{}'; choose from {}", id, fmt::join(claim_ids(), ", "));
@@ -29,14 +29,21 @@ std::vector<Claim> select_claims(const Labels& ids) {
   std::erase_if(selected, [&](const Claim& claim) {
     return !ids.empty() && std::ranges::count(ids, claim.id) == 0;
   });
+  std::erase_if(selected, [&](const Claim& claim) {
+    if (only_headline && claim.judge_printed == nullptr && !ids.empty())
+      fail("{} is not a headline claim; drop --headline, or that --claim", claim.id);
+    return only_headline && claim.judge_printed == nullptr;
+  });
   return selected;
 }
 
 Jobs jobs_for(const Labels& ids, Selection selection) {
   if (ids.empty()) return plan(selection);
   Labels& tables = selection.tables.emplace();
-  for (const Claim& claim : select_claims(ids))
-    std::ranges::copy(tables_wanted(claim, EvidenceKind::Own), std::back_inserter(tables));
+  for (const Claim& claim : select_claims(ids)) {
+    for (const EvidenceKind kind : {EvidenceKind::Own, EvidenceKind::Replay})
+      std::ranges::copy(tables_wanted(claim, kind), std::back_inserter(tables));
+  }
   Jobs jobs = plan(selection);
   if (jobs.empty()) fail("no job of that part serves {}; drop --part", fmt::join(ids, ", "));
   return jobs;

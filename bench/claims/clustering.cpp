@@ -47,6 +47,7 @@ bool the_seven(const std::vector<ScannedModel>& models) {
 struct Scores {
   Sides models;
   Sides heads;
+  Sides families;
   Sides units;  // of the test: the paper's seven models, or else families
 };
 
@@ -60,8 +61,9 @@ Scores score(const std::vector<ScannedModel>& models, std::size_t k,
     families[{model.rotary(), model.family}].push_back(stats::median(top));
     for (const double percentile : top) scores.heads.add(model.rotary(), percentile);
   }
-  for (const auto& [family, values] : families) scores.units.add(family.first, stats::mean(values));
-  if (the_seven(models)) scores.units = scores.models;
+  for (const auto& [family, values] : families)
+    scores.families.add(family.first, stats::mean(values));
+  scores.units = the_seven(models) ? scores.models : scores.families;
   return scores;
 }
 
@@ -78,10 +80,18 @@ void judge(Evidence& evidence, Checks& checks) {
   for (const ScannedModel& model : measured)
     checks.figure_if(model.in_paper(), model.label + " score",
                      stats::median(scan::top_percentiles(model.heads, kPrintedK)));
+  bool ordered = true;
+  Labels both;
   for (const std::size_t k : {1, 3, 5, 10}) {
-    const auto [models, heads, units] = score(measured, k);
+    const auto [models, heads, families, units] = score(measured, k);
     const stats::TestResult test = test_separation(checks, k, models, units);
+    ordered &= models.gap() > 0;
     if (k != kPrintedK) continue;
+    for (const auto& [name, sides] : {std::pair{"models", &models}, {"families", &families}}) {
+      const double p = stats::permutation_test(sides->rope, sides->other, Alternative::Greater).p;
+      checks.report(std::string("p over ") + name, p);
+      both.push_back(fmt::format("{:.2g} over {}", p, name));
+    }
     checks.statistic("p", test.p);
     checks.statistic("head-level p",
                      stats::mann_whitney(heads.rope, heads.other, Alternative::TwoSided,
@@ -95,6 +105,9 @@ void judge(Evidence& evidence, Checks& checks) {
                               *test.least_p));
     }
   }
+  checks.finding(fmt::format("{} {} RoPE models rank above the other {}; p = {}, {}",
+                             ordered ? "all" : "not all", rotary, std::ssize(measured) - rotary,
+                             both[0], both[1]));
 }
 
 void judge_printed(Checks& checks) {
@@ -105,9 +118,10 @@ void judge_printed(Checks& checks) {
   checks.figure("p", test_separation(checks, kPrintedK, models, models).p);
 }
 
-Charts charts(Evidence& evidence) {
+Charts charts(Evidence& evidence, const Paper& paper) {
   const Sides units = score(ask(evidence), kPrintedK).units;
-  return {percentiles_by_model(ask(evidence)), permutation_distribution(units.rope, units.other)};
+  return {percentiles_by_model(ask(evidence), paper),
+          permutation_distribution(units.rope, units.other)};
 }
 
 // Only the order is asked for: one model fewer than seven cannot give p < 0.05.
@@ -158,8 +172,8 @@ std::vector<Sensitivity> vary(Evidence& evidence, const Checks& /*blank*/) {
 Claim claim() {
   return {.id = "clustering",
           .statement =
-              "Previous-token heads are rotational under RoPE, and not under learned-absolute "
-              "positions or ALiBi.",
+              "Heads that attend to the previous token have a rotational spectrum under RoPE "
+              "positions, and not under others.",
           .rule = kRule,
           .headline = "p",
           .judge = judge,

@@ -55,15 +55,46 @@ void check_induction(const Series& series, Checks& checks, Thresholds at = {}) {
                     std::max(from_behaviour, from_signature));
 }
 
+// The paper's main measure in the place of the phase.
+Series by_d_head(Series series) {
+  series.phase_percentile = series.d_head_percentile;
+  return series;
+}
+
+Choice try_thresholds(std::string label, const std::vector<Series>& all, Thresholds at,
+                      const Checks& blank) {
+  const auto rule = [&](Checks& checks) {
+    std::vector<double> lags;
+    for (const Series& series : all) {
+      lags.push_back(check_lag(series, checks, at));
+      check_induction(series, checks, at);
+    }
+    checks.report("lag", stats::quantile(lags, 1));
+  };
+  return try_rule(std::move(label), rule, "lag", blank);
+}
+
+Choice try_d_head(std::vector<Series> all, const Checks& blank) {
+  std::ranges::transform(all, all.begin(), by_d_head);
+  return try_thresholds("D_head", all, {}, blank);
+}
+
 void judge(Evidence& evidence, Checks& checks) {
+  const std::vector<Series> all = evidence.series();
+  if (evidence.lacking()) return;
+  const bool holds_by_d_head = try_d_head(all, checks).holds == true;
+  std::vector<double> behaviours;
   std::map<double, std::vector<double>> prev_at;
   std::vector<double> onsets;
-  for (const Series& series : evidence.series()) {
+  for (const Series& series : all) {
+    behaviours.push_back(step_of(series, series.behaviour_onset()));
     check_lag(series, checks);
     check_induction(series, checks);
     onsets.push_back(step_of(series, signature_onset(series)));
     checks.report(series.label + " behaviour onset", step_of(series, series.behaviour_onset()));
     checks.report(series.label + " signature onset", onsets.back());
+    checks.report(series.label + " signature onset by D_head",
+                  step_of(series, signature_onset(by_d_head(series))));
     checks.figure(series.label + " induction onset", step_of(series, induction_onset(series)));
     checks.figure(series.label + " final rope_imag_frac", series.rope_imag_frac.back());
     for (const double step : {512.0, 1000.0}) {
@@ -83,6 +114,17 @@ void judge(Evidence& evidence, Checks& checks) {
     checks.figure_if(values.size() == checkpoint_series().size(),
                      fmt::format("prev at step {}", step), stats::mean(values));
   }
+  const auto when = [](const std::vector<double>& steps) {
+    const double first = stats::quantile(steps, 0);
+    const double last = stats::quantile(steps, 1);
+    return std::isnan(first) ? "in some model never"
+           : first == last   ? fmt::format("at step {}", first)
+                             : fmt::format("at steps {}–{}", first, last);
+  };
+  checks.finding(
+      fmt::format("the behaviour comes {} and the rotary phase {}; with D_head, the paper's main "
+                  "measure, the rule {}",
+                  when(behaviours), when(onsets), holds_by_d_head ? "holds" : "fails"));
 }
 
 // Each printed range is read at the end least favourable to the claim.
@@ -99,6 +141,7 @@ void judge_printed(Checks& checks) {
 }
 
 std::vector<Sensitivity> vary(Evidence& evidence, const Checks& blank) {
+  const std::vector<Series> all = evidence.series();
   const auto over = [&](const char* name, double Thresholds::*threshold,
                         const std::vector<double>& levels) {
     Sensitivity result{fmt::format("the onset of {}", name), "the rule",
@@ -106,21 +149,30 @@ std::vector<Sensitivity> vary(Evidence& evidence, const Checks& blank) {
     for (const double level : levels) {
       Thresholds at;
       at.*threshold = level;
-      const auto rule = [&](Checks& checks) {
-        std::vector<double> lags;
-        for (const Series& series : evidence.series()) {
-          lags.push_back(check_lag(series, checks, at));
-          check_induction(series, checks, at);
-        }
-        checks.report("lag", stats::quantile(lags, 1));
-      };
-      result.choices.push_back(try_rule(fmt::format("{} at {}", name, level), rule, "lag", blank));
+      result.choices.push_back(
+          try_thresholds(fmt::format("{} at {}", name, level), all, at, blank));
     }
     return result;
   };
-  return {over("prev", &Thresholds::prev, {0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9}),
+  return {{"the measure",
+           "the rule",
+           "largest lag in checkpoints",
+           {try_thresholds("rope_imag_frac", all, {}, blank), try_d_head(all, blank)}},
+          over("prev", &Thresholds::prev, {0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9}),
           over("the percentile", &Thresholds::percentile, {0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99}),
           over("icl_score", &Thresholds::icl_score, {-0.5, -1, -2, -4, -8})};
+}
+
+Charts charts(Evidence& evidence, const Paper& paper) {
+  Charts all;
+  for (const Series& series : evidence.series()) {
+    all.push_back(checkpoint_curves(series));
+    all.back().traces.push_back({"the paper's onset",
+                                 Mark::Rule,
+                                 kInk,
+                                 {paper.at("co-emergence", "signature onset").value}});
+  }
+  return all;
 }
 
 }  // namespace
@@ -128,13 +180,12 @@ std::vector<Sensitivity> vary(Evidence& evidence, const Checks& blank) {
 Claim claim() {
   return {.id = "co-emergence",
           .statement =
-              "In Pythia's checkpoints the rotational signature appears with the behaviour, not "
-              "before it.",
+              "In Pythia's training, a head's rotation appears with its behaviour, not before it.",
           .rule = kRule,
           .headline = "signature onset",
           .judge = judge,
           .judge_printed = judge_printed,
-          .charts = [](Evidence& evidence) { return checkpoint_curves(evidence.series()); },
+          .charts = charts,
           .vary = vary};
 }
 

@@ -1,6 +1,8 @@
 #include <fmt/ranges.h>
 
-#include "bench/claims/shared/training_rules.hpp"
+#include <cmath>
+#include <map>
+
 #include "bench/harness/claim.hpp"
 #include "bench/report/charts.hpp"
 #include "qk/scan/summary.hpp"
@@ -11,84 +13,101 @@ namespace qkspec::bench::claims::controlled_clustering {
 namespace {
 
 constexpr const char* kRule =
-    "500 steps after formation, the best prev head must have a higher D_head in rope free than "
-    "in ape free, and than in alibi free: two one-sided exact permutation tests over runs, both "
-    "with p < 0.05. A run with no head of prev ≥ 0.25 is named, and left out.";
+    "On seeds 5–14, 500 steps after formation, the best prev head must have a higher D_head "
+    "percentile in rope free than in ape free, by a one-sided exact permutation test at p < 0.05. "
+    "Seeds 0–4 suggested this rule, and so do not count. A run with no head of prev ≥ 0.25 is "
+    "named, and left out.";
 
 using stats::Alternative;
-using Measures = std::map<std::string, std::vector<double>>;  // each has a value a run
 
-constexpr double kLeastPrev = 0.25;
-
-struct BestHead {
-  double prev;
-  std::map<std::string, double> measures;
+// Each has a value a run.
+struct BestHeads {
+  std::vector<double> prev;
+  std::vector<double> d_head;
+  std::vector<double> percentile;
+  std::map<std::string, std::vector<std::uint64_t>> left_out;  // seeds, by reason
 };
 
-// None if the run ends within 500 steps of formation.
-std::optional<BestHead> best_head(const Run& run) {
-  const auto row = run.settled_row();
-  if (!row) return {};
-  const std::size_t head = scan::ranked_by(run.heads_at("prev", *row))[0];
-  return BestHead{run.heads_at("prev", *row)[head],
-                  {{"D_head", run.heads_at("D_head", *row)[head]},
-                   {"D_head percentile", scan::percentiles(run.heads_at("D_head", *row))[head]},
-                   {"dir_frac", run.heads_at("dir_frac", *row)[head]}}};
+BestHeads best_heads(const std::vector<Run>& runs, bool at_the_end = false) {
+  BestHeads best;
+  for (const Run& run : runs) {
+    const auto row = at_the_end ? run.table->rows() - 1 : run.settled_row();
+    if (!row || std::isnan(stats::sum(run.heads_at("prev", *row)) +
+                           stats::sum(run.heads_at("D_head", *row)))) {
+      best.left_out["with no measures of heads 500 steps after formation"].push_back(
+          run.recipe.seed);
+      continue;
+    }
+    const std::size_t head = scan::ranked_by(run.heads_at("prev", *row))[0];
+    if (run.heads_at("prev", *row)[head] < scan::kLeastAttention) {
+      best.left_out["with no previous-token head"].push_back(run.recipe.seed);
+      continue;
+    }
+    best.prev.push_back(run.heads_at("prev", *row)[head]);
+    best.d_head.push_back(run.heads_at("D_head", *row)[head]);
+    best.percentile.push_back(scan::percentiles(run.heads_at("D_head", *row))[head]);
+  }
+  return best;
 }
 
-Measures best_heads(Evidence& evidence, const Recipe& arm, Checks& checks) {
-  Measures measures;
-  std::map<std::string, std::vector<std::string>> left_out;  // seeds, by reason
-  for (const Run& run : evidence.runs(arm)) {
-    const auto head = best_head(run);
-    if (head && head->prev >= kLeastPrev) {
-      for (const auto& [measure, value] : head->measures) measures[measure].push_back(value);
-    } else {
-      left_out[head ? "with no previous-token head" : "short of 500 steps after formation"]
-          .push_back(fmt::format("{}", run.recipe.seed));
-    }
+double p_of(const std::vector<double>& a, const std::vector<double>& b) {
+  return stats::permutation_test(a, b, Alternative::Greater).p;
+}
+
+void report_both(Checks& checks, const std::string& on, const BestHeads& rope,
+                 const BestHeads& ape) {
+  if (rope.prev.empty() || ape.prev.empty()) return;
+  for (const auto& [name, measure] :
+       {std::pair{"D_head percentile", &BestHeads::percentile}, {"D_head", &BestHeads::d_head}}) {
+    checks.report(fmt::format("rope free {}{}", name, on), stats::mean(rope.*measure));
+    checks.report(fmt::format("ape free {}{}", name, on), stats::mean(ape.*measure));
+    checks.report(fmt::format("ape free {} p{}", name, on), p_of(rope.*measure, ape.*measure));
   }
-  for (const auto& [reason, seeds] : left_out)
-    checks.note(fmt::format("left out, {}: {} seed{} {}", reason, arm_name(arm),
-                            seeds.size() > 1 ? "s" : "", fmt::join(seeds, ", ")));
-  return measures;
 }
 
 void judge(Evidence& evidence, Checks& checks) {
-  const Measures rope = best_heads(evidence, kRopeFree, checks);
-  for (const auto& [measure, values] : rope)
-    checks.report("rope free " + measure, stats::mean(values));
-  for (const Recipe& recipe : {kApeFree, kAlibiFree}) {
-    const std::string arm = arm_name(recipe);
-    const std::string rule = "a higher D_head than " + arm + " with p < 0.05";
-    const Measures other = best_heads(evidence, recipe, checks);
-    if (rope.empty() || other.empty()) {
-      checks.conclusion(rule + ", with no run to compare", {}, 0);
-      continue;
-    }
-    for (const auto& [measure, values] : other) {
-      const double p = stats::permutation_test(rope.at(measure), values, Alternative::Greater).p;
-      const double opposite =
-          stats::permutation_test(rope.at(measure), values, Alternative::Less).p;
-      if (measure == "D_head") checks.conclusion(rule, significant(p, opposite), p);
-      checks.report(fmt::format("{} {}", arm, measure), stats::mean(values));
-      checks.report(fmt::format("{} {} p", arm, measure), p);
-    }
+  const BestHeads rope = best_heads(evidence.runs(kRopeFree, kLaterSeeds));
+  const BestHeads ape = best_heads(evidence.runs(kApeFree, kLaterSeeds));
+  const BestHeads alibi = best_heads(evidence.runs_if_any(kAlibiFree, kFirstSeeds));
+  const BestHeads first_rope = best_heads(evidence.runs_if_any(kRopeFree, kFirstSeeds));
+  const BestHeads first_ape = best_heads(evidence.runs_if_any(kApeFree, kFirstSeeds));
+  if (evidence.lacking()) return;
+  for (const auto& [arm, heads] :
+       {std::pair{"rope free", &rope}, {"ape free", &ape}, {"alibi free", &alibi}}) {
+    for (const auto& [reason, seeds] : heads->left_out)
+      checks.left_out(fmt::format("{} seed{} {}, {}", arm, seeds.size() > 1 ? "s" : "",
+                                  fmt::join(seeds, ", "), reason),
+                      heads != &alibi);
   }
+  const std::string rule = "a higher D_head percentile than ape free with p < 0.05";
+  if (rope.prev.empty() || ape.prev.empty())
+    return checks.conclusion(rule + ", with no run to compare", {}, 0);
+  const double p = p_of(rope.percentile, ape.percentile);
+  checks.conclusion(rule, significant(p, p_of(ape.percentile, rope.percentile)), p);
+  checks.finding(fmt::format(
+      "percentile {:.2f} under RoPE against {:.2f}, p = {:.2g}; by raw D_head, p = {:.2g}",
+      stats::mean(rope.percentile), stats::mean(ape.percentile), p, p_of(rope.d_head, ape.d_head)));
+  report_both(checks, "", rope, ape);
+  report_both(checks, ", seeds 0–4", first_rope, first_ape);
+  report_both(checks, ", the author's runs at step 6000",
+              best_heads(evidence.authors_runs(kRopeFree), true),
+              best_heads(evidence.authors_runs(kApeFree), true));
+  if (!alibi.prev.empty())
+    checks.report("alibi free D_head percentile", stats::mean(alibi.percentile));
 }
 
-Charts charts(Evidence& evidence) {
+Charts charts(Evidence& evidence, const Paper& /*paper*/) {
   Chart chart{"The best previous-token head, a point a seed",
-              {describe_column("prev")},
-              {describe_column("D_head")}};
-  for (const Recipe& arm : {kAlibiFree, kApeFree, kRopeFree}) {
-    const auto scheme = static_cast<Style>(arm.positions);
-    Trace& trace = chart.traces.emplace_back(Trace{arm_name(arm), Mark::Points, scheme});
-    for (const Run& run : evidence.runs(arm)) {
-      if (const auto head = best_head(run)) trace.add(head->prev, head->measures.at("D_head"));
-    }
+              {describe_column("D_head")},
+              {"its percentile among the 8 heads"}};
+  for (const Recipe& arm : {kApeFree, kRopeFree}) {
+    const BestHeads best = best_heads(evidence.runs(arm, kLaterSeeds));
+    chart.traces.push_back({arm_name(arm), Mark::Points, static_cast<Style>(arm.positions),
+                            best.d_head, best.percentile});
   }
-  chart.traces.push_back({"the least prev that counts", Mark::Rule, kGrey, {kLeastPrev}});
+  chart.caption =
+      "The rule asks whether the RoPE points lie higher. Whether they also lie further right says "
+      "if the head itself is more rotational, or only the model's other heads less so.";
   return {chart};
 }
 
@@ -98,10 +117,11 @@ Claim claim() {
   return {.id = "controlled-clustering",
           .statement = "Does the fingerprint appear in models that differ only in their positions?",
           .rule = kRule,
-          .headline = "ape free D_head p",
+          .headline = "ape free D_head percentile p",
           .judge = judge,
           .charts = charts,
-          .question = true};
+          .question = true,
+          .bears_on = "clustering"};
 }
 
 }  // namespace qkspec::bench::claims::controlled_clustering

@@ -14,7 +14,8 @@ namespace {
 
 constexpr const char* kRule =
     "§10. Four one-sided contrasts of formation steps must all have q < 0.05, by exact "
-    "Mann–Whitney tests that honour ties and Benjamini–Hochberg.";
+    "Mann–Whitney tests that honour ties and Benjamini–Hochberg. The largest q must be at most the "
+    "printed 0.016.";
 
 using stats::Alternative;
 using std::size_t;
@@ -62,10 +63,12 @@ void explain_printed_p(Checks& checks, const std::string& name, std::vector<doub
   }
 }
 
-void check_q(Checks& checks, const std::vector<double>& p, const std::vector<double>& opposite_p) {
+// Returns the largest q.
+double check_q(Checks& checks, const std::vector<double>& p,
+               const std::vector<double>& opposite_p) {
   const std::vector<double> q = stats::adjust(p).q;
   const std::vector<double> opposite_q = stats::adjust(opposite_p).q;
-  checks.statistic("max_q", stats::quantile(q, 1));
+  checks.figure("max_q", stats::quantile(q, 1), 0);
   bool differs = false;
   for (size_t i = 0; i < q.size(); ++i) {
     const Contrast contrast = contrasts()[i];
@@ -75,6 +78,7 @@ void check_q(Checks& checks, const std::vector<double>& p, const std::vector<dou
     differs |= checks.statistic(contrast.name + " q", q[i]);
   }
   if (differs) explain_printed_q(checks);
+  return stats::quantile(q, 1);
 }
 
 void judge(Evidence& evidence, Checks& checks) {
@@ -91,7 +95,12 @@ void judge(Evidence& evidence, Checks& checks) {
     checks.statistic(name + " effect", stats::rank_biserial(x, y));
     checks.statistic(name + " shift", stats::hodges_lehmann(x, y));
   }
-  check_q(checks, p, opposite_p);
+  const double most = check_q(checks, p, opposite_p);
+  const std::size_t seeds = std::ranges::min(arms, {}, [](const Formation& arm) {
+                              return arm.steps.size();
+                            }).steps.size();
+  checks.finding(
+      fmt::format("{} seeds; the weakest of four comparisons has q = {:.3g}", seeds, most));
   for (const Formation& arm : arms) {
     mean_figure(checks, arm);
     checks.statistic(arm_name(arm.arm) + " sd", arm.summary().deviation);
@@ -108,10 +117,13 @@ void judge_printed(Checks& checks) {
   check_q(checks, p, opposite_p);
 }
 
-Charts charts(Evidence& evidence) {
-  Charts all = formation_by_arm(evidence, kGrid, toy::kPaperFormation);
-  all[0].file = "formation";
-  return all;
+Charts charts(Evidence& evidence, const Paper& paper) {
+  Chart chart = formation_by_arm(evidence.runs(kGrid), toy::kPaperFormation);
+  Trace& printed = chart.traces.emplace_back(Trace{"the paper's mean", Mark::Points, kInk});
+  for (const Recipe& arm : kGrid)
+    printed.add(printed_formation(paper, arm).mean, static_cast<double>(printed.x.size()));
+  chart.file = "formation";
+  return {chart};
 }
 
 std::vector<Sensitivity> vary(Evidence& evidence, const Checks& blank) {
@@ -122,7 +134,9 @@ std::vector<Sensitivity> vary(Evidence& evidence, const Checks& blank) {
 
 Claim claim() {
   return {.id = "formation-delay",
-          .statement = "Every constraint delays the formation of induction.",
+          .statement =
+              "Every constraint on the heads' weights delays the learning of induction (copying "
+              "from the context).",
           .rule = kRule,
           .headline = "max_q",
           .judge = judge,

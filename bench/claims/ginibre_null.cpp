@@ -44,11 +44,15 @@ void judge(Evidence& evidence, Checks& checks) {
   checks.count_of_draws("heads off the null by dir_frac", by_dir_frac);
   checks.figure("null dir_frac", stats::mean(gpt2["dir_frac_null_mean"]));
   checks.figure("null D_head", null_d_head);
+  checks.finding(
+      fmt::format("{} of GPT-2's {} heads leave the null", by_either, gpt2.heads.rows()));
 }
 
-Charts charts(Evidence& evidence) {
+Charts charts(Evidence& evidence, const Paper& /*paper*/) {
   const ScannedModel gpt2 = ask(evidence);
-  Charts all{by_head({gpt2}, "dir_frac", "D_head")};
+  Charts all{by_head({gpt2}, "dir_frac", "D_head",
+                     "Random weights would put every head at the square. See how far training has "
+                     "moved the heads from it.")};
   all[0].traces.push_back({"the null's mean",
                            Mark::Points,
                            1,

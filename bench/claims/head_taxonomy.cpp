@@ -42,11 +42,19 @@ void judge(Evidence& evidence, Checks& checks) {
                       q[i]);
     checks.figure(names[i], rho[i]);
   }
+  checks.finding(
+      fmt::format("asymmetry correlates with previous-token attention at {:+.2f}, with induction "
+                  "at {:+.2f} and with copying at {:+.2f}",
+                  rho[0], rho[2], rho[3]));
 }
 
-Charts charts(Evidence& evidence) {
-  return {by_head({ask(evidence)}, "dir_frac", "prev"),
-          by_head({ask(evidence)}, "dir_frac", "ind")};
+Charts charts(Evidence& evidence, const Paper& /*paper*/) {
+  return {by_head({ask(evidence)}, "dir_frac", "prev",
+                  "See whether the heads that attend to the previous token, at the top, have the "
+                  "less symmetric weights, to the right."),
+          by_head({ask(evidence)}, "dir_frac", "ind",
+                  "See whether the induction heads, at the top, have the more symmetric weights, "
+                  "to the left.")};
 }
 
 }  // namespace

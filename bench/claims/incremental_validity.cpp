@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include "bench/claims/shared/rope_rules.hpp"
 #include "bench/harness/claim.hpp"
 #include "bench/report/charts.hpp"
@@ -18,17 +20,25 @@ std::vector<ScannedModel> ask(Evidence& evidence) {
 void judge(Evidence& evidence, Checks& checks) {
   const std::vector<ScannedModel> models = ask(evidence);
   if (evidence.lacking()) return;
+  Labels found;
   for (const ScannedModel& model : models) {
     const stats::Interval interval = check_incremental_validity(checks, model);
     if (model.label == "gpt2")
       checks.conclusion("gpt2 interval not above 0", interval.low <= 0, interval.estimate);
     checks.figure(model.label + " partial", interval.estimate);
+    checks.within(interval);
     checks.figure(model.label + " low", interval.low, kEndTolerance);
     checks.figure(model.label + " high", interval.high, kEndTolerance);
+    found.push_back(fmt::format("{:.2f} in {}", interval.estimate, model.label));
   }
+  checks.finding(fmt::format("the partial correlation is {}", fmt::join(found, ", ")));
 }
 
-Charts charts(Evidence& evidence) { return {by_head(ask(evidence), "D_head", "prev")}; }
+Charts charts(Evidence& evidence, const Paper& /*paper*/) {
+  return {by_head(ask(evidence), "D_head", "prev",
+                  "Previous-token heads are at the top. See whether those of the RoPE models lie "
+                  "to the right, where spectra are more rotational.")};
+}
 
 }  // namespace
 

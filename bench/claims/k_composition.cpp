@@ -49,6 +49,7 @@ std::vector<ScannedModel> ask(Evidence& evidence) {
 void judge(Evidence& evidence, Checks& checks) {
   const std::vector<ScannedModel> models = ask(evidence);
   if (evidence.lacking()) return;
+  int first = 0;
   for (const ScannedModel& model : models) {
     const size_t top = model.ranked_by("prev")[0];
     checks.head_figure(model.label + " prev head", model.head_name(top));
@@ -59,14 +60,17 @@ void judge(Evidence& evidence, Checks& checks) {
       const Standing found = standing(model, reader, top);
       checks.conclusion(name + " composing most with the top prev head", found.rank == 1,
                         found.rank);
+      first += found.rank == 1 ? 1 : 0;
       checks.figure(name + " rank", found.rank);
       checks.figure_if(model.label == "gpt2", name + " earlier heads", found.candidates);
       checks.report(name + " score", found.score);
     }
   }
+  checks.finding(
+      fmt::format("it ranks first for {} of {} induction heads", first, 3 * models.size()));
 }
 
-Charts charts(Evidence& evidence) {
+Charts charts(Evidence& evidence, const Paper& /*paper*/) {
   Chart chart{
       "K-composition of induction heads on earlier heads", {"K-composition (0 to 1)"}, {""}};
   Trace others{"other heads", Mark::Dots, kGrey};
@@ -86,6 +90,9 @@ Charts charts(Evidence& evidence) {
     }
   }
   chart.traces = {others, top};
+  chart.caption =
+      "Each row is an induction head, and each mark an earlier head that it could read from. See "
+      "whether the top previous-token head is furthest right.";
   return {chart};
 }
 

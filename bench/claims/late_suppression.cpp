@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include "bench/harness/claim.hpp"
 #include "bench/report/charts.hpp"
 
@@ -16,6 +18,7 @@ double share_fallen(const std::vector<double>& medians, std::optional<std::size_
 }
 
 void judge(Evidence& evidence, Checks& checks) {
+  Labels found;
   for (const Series& series : evidence.series()) {
     const std::vector<double>& medians = series.median_d_head;
     const auto onset = series.behaviour_onset();
@@ -26,7 +29,20 @@ void judge(Evidence& evidence, Checks& checks) {
     checks.report(series.label + " share by the onset", share);
     checks.report(series.label + " share one checkpoint later",
                   onset ? share_fallen(medians, *onset + 1) : kMissing);
+    found.push_back(fmt::format("{:.0f}% in {}", 100 * share, series.label));
   }
+  checks.finding(
+      fmt::format("the share of the fall that is over by then is {}", fmt::join(found, ", ")));
+}
+
+Charts charts(Evidence& evidence, const Paper& paper) {
+  Chart chart = median_curves(evidence.series());
+  Trace printed{"the paper's last medians", Mark::Points, kInk};
+  for (const Series& series : evidence.series())
+    printed.add(series.step.back(),
+                paper.at("late-suppression", series.label + " last median").value);
+  chart.traces.push_back(printed);
+  return {chart};
 }
 
 }  // namespace
@@ -37,7 +53,7 @@ Claim claim() {
           .rule = kRule,
           .headline = "pythia-410m last median",
           .judge = judge,
-          .charts = [](Evidence& evidence) { return median_curves(evidence.series()); }};
+          .charts = charts};
 }
 
 }  // namespace qkspec::bench::claims::late_suppression

@@ -70,14 +70,6 @@ constexpr std::array kRules{std::pair{"order", &order}, std::pair{"ablation", &a
                             std::pair{"validity", &validity},
                             std::pair{"attenuation", &attenuating}};
 
-void judge(Evidence& evidence, Checks& checks) {
-  const Models all = ask(evidence);
-  if (newcomers(all).empty())
-    return evidence.lack("No model outside the paper's seven is measured");
-  for (const auto& [name, apply] : kRules) apply(all, checks);
-  checks.report("models", static_cast<double>(newcomers(all).size()));
-}
-
 // 0 if a check of the model's fails, else 1 if one is undecided, else 2. None if it has no check.
 std::optional<std::size_t> standing(const Verdict& verdict, const ScannedModel& model) {
   std::optional<std::size_t> worst;
@@ -89,7 +81,22 @@ std::optional<std::size_t> standing(const Verdict& verdict, const ScannedModel& 
   return worst;
 }
 
-Charts charts(Evidence& evidence) {
+void judge(Evidence& evidence, Checks& checks) {
+  const Models all = ask(evidence);
+  if (newcomers(all).empty())
+    return evidence.lack("No model outside the paper's seven is measured");
+  for (const auto& [name, apply] : kRules) apply(all, checks);
+  checks.report("models", static_cast<double>(newcomers(all).size()));
+  Verdict verdict;
+  checks.conclude(verdict);
+  const Models models = newcomers(all);
+  const auto sound = std::ranges::count_if(
+      models, [&](const ScannedModel& model) { return standing(verdict, model) == 2; });
+  checks.finding(
+      fmt::format("every rule that applies holds in {} of {} new models", sound, models.size()));
+}
+
+Charts charts(Evidence& evidence, const Paper& /*paper*/) {
   const Models all = ask(evidence);
   Chart chart{
       "Each new model under each rule that applies",
@@ -111,6 +118,8 @@ Charts charts(Evidence& evidence) {
     }
     chart.x.categories.emplace_back(name);
   }
+  chart.caption =
+      "A model with no mark under a rule has no RoPE, so the rule does not apply to it.";
   return {chart};
 }
 
@@ -123,7 +132,8 @@ Claim claim() {
           .headline = "models",
           .judge = judge,
           .charts = charts,
-          .question = true};
+          .question = true,
+          .bears_on = "clustering"};
 }
 
 }  // namespace qkspec::bench::claims::new_models

@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -30,6 +32,7 @@ std::vector<ScannedModel> ask(Evidence& evidence) {
 void judge(Evidence& evidence, Checks& checks) {
   const std::vector<ScannedModel> models = ask(evidence);
   if (evidence.lacking()) return;
+  Labels found;
   for (const ScannedModel& model : models) {
     const std::size_t top = model.ranked_by("dInd_rope")[0];
     const double rank = check_phase_ablation(checks, model);
@@ -44,10 +47,17 @@ void judge(Evidence& evidence, Checks& checks) {
     checks.figure_if(!screened(model, "dInd_rope"), model.label + " share moving under 0.01",
                      share);
     if (model.heads.has("dInd_rope_baseline")) report_size(model, top, checks);
+    found.push_back(fmt::format("{:.2f} in {}", model["dInd_rope"][top], model.label));
   }
+  checks.finding(
+      fmt::format("removing one head's phase raises the loss by up to {}", fmt::join(found, ", ")));
 }
 
-Charts charts(Evidence& evidence) { return {by_head(ask(evidence), "prev", "dInd_rope")}; }
+Charts charts(Evidence& evidence, const Paper& /*paper*/) {
+  return {by_head(ask(evidence), "prev", "dInd_rope",
+                  "The highest dot is the head whose phase the model needs most. See whether it is "
+                  "also among those furthest right, which attend most to the previous token.")};
+}
 
 }  // namespace
 

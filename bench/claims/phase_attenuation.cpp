@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include "bench/claims/shared/rope_rules.hpp"
 #include "bench/harness/claim.hpp"
 #include "bench/report/charts.hpp"
@@ -19,19 +21,27 @@ void judge(Evidence& evidence, Checks& checks) {
   const std::vector<ScannedModel> models = ask(evidence);
   if (evidence.lacking()) return;
   check_phase_attenuation(checks, models);
+  Labels found;
   for (const ScannedModel& model : models) {
     checks.figure(model.label + " rho",
                   stats::spearman(model["rope_imag_frac"], model["prev"]).statistic);
     const stats::Interval interval = attenuation_interval(model);
     checks.figure(model.label + " attenuation", interval.estimate);
+    checks.within(interval);
     checks.report(model.label + " attenuation low", interval.low);
     checks.report(model.label + " attenuation high", interval.high);
     checks.figure(model.label + " rank attenuation",
                   attenuation(model, stats::Partial::RankResiduals));
+    found.push_back(fmt::format("{:.0f}% in {}", 100 * interval.estimate, model.label));
   }
+  checks.finding(fmt::format("the phase accounts for {}", fmt::join(found, ", ")));
 }
 
-Charts charts(Evidence& evidence) { return {by_head(ask(evidence), "rope_imag_frac", "prev")}; }
+Charts charts(Evidence& evidence, const Paper& /*paper*/) {
+  return {by_head(ask(evidence), "rope_imag_frac", "prev",
+                  "See whether the heads with more weight in the rotary phase, to the right, "
+                  "attend more to the previous token.")};
+}
 
 }  // namespace
 

@@ -15,7 +15,7 @@ double asymmetry(const Run& run) { return run.of_best_prev_head("dir_frac"); }
 double phase(const Run& run) { return run.of_best_prev_head("rope_imag_frac"); }
 
 void judge(Evidence& evidence, Checks& checks) {
-  const std::vector<Run> runs = evidence.runs(kRopeSym);
+  const std::vector<Run> runs = ended_runs(checks, evidence.runs(kRopeSym));
   if (evidence.lacking()) return;
   every_run(checks, "dir_frac < 0.1 in every run", runs, asymmetry,
             [](double value) { return 0.1 - value; });
@@ -25,9 +25,12 @@ void judge(Evidence& evidence, Checks& checks) {
             [](double offset) { return 0.5 - std::abs(offset + 1); });
   final_figure(checks, "dir_frac", runs, asymmetry);
   final_figure(checks, "rope_imag_frac", runs, phase);
+  const auto back = std::ranges::count(runs, -1, &Run::best_prev_kernel_peak);
+  checks.finding(fmt::format("the best head's score peaks on the previous token in {} of {} runs",
+                             back, runs.size()));
 }
 
-Charts charts(Evidence& evidence) {
+Charts charts(Evidence& evidence, const Paper& /*paper*/) {
   Chart chart{"The best previous-token head's kernel, a line a seed",
               {"key's offset from the query (tokens)"},
               {"mean score"}};
@@ -36,6 +39,9 @@ Charts charts(Evidence& evidence) {
     for (int back = 8; back >= 0; --back)
       trace.add(-back, run.of_best_prev_head(fmt::format("kernel_back{}", back)));
   }
+  chart.x.whole = true;
+  chart.caption =
+      "A peak at −1 means that the head prefers the previous token, although its M is symmetric.";
   return {chart};
 }
 
@@ -44,7 +50,8 @@ Charts charts(Evidence& evidence) {
 Claim claim() {
   return {.id = "phase-channel",
           .statement =
-              "With M forced symmetric, a RoPE head still points backwards, through its phase.",
+              "With its weights forced symmetric, a RoPE head still points backwards, through its "
+              "phase.",
           .rule = kRule,
           .headline = "rope_imag_frac",
           .judge = judge,

@@ -1,12 +1,12 @@
 #include "bench/claims/shared/delay_share.hpp"
-#include "bench/report/charts.hpp"
 
 namespace qkspec::bench::claims::placebo_control {
 namespace {
 
 constexpr const char* kRule =
     "Most of the delay must be specific to symmetry: under ape, the 95% interval of placebo − "
-    "(free + sym)/2, in formation steps, is below 0.";
+    "(free + sym)/2, in formation steps, is below 0, whether formation is read at ce_pred < 2.154 "
+    "or < 0.5.";
 
 void judge(Evidence& evidence, Checks& checks) {
   check_against_midpoint(evidence, checks, toy::Arm::Placebo, false);
@@ -20,11 +20,10 @@ Claim claim() {
           .rule = kRule,
           .headline = "ape placebo share of the delay",
           .judge = judge,
-          .charts =
-              [](Evidence& evidence) {
-                return formation_by_arm(evidence, arms_beside(toy::Arm::Placebo), {kFineInterval});
-              },
-          .question = true};
+          .charts = [](Evidence& evidence,
+                       const Paper&) { return midpoint_charts(evidence, toy::Arm::Placebo); },
+          .question = true,
+          .bears_on = "symmetry-slowdown"};
 }
 
 }  // namespace qkspec::bench::claims::placebo_control

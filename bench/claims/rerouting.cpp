@@ -13,24 +13,33 @@ double final_loss(const Run& run) { return run["ce_pred"].back(); }
 double final_penalty(const Run& run) { return run["penalty"].back(); }
 
 void judge(Evidence& evidence, Checks& checks) {
+  std::size_t ended = 0;
+  std::size_t solved = 0;
   for (const Recipe& arm : kGrid) {
-    const std::vector<Run> runs = evidence.runs(arm);
-    if (runs.empty()) continue;
+    const std::vector<Run> runs = ended_runs(checks, evidence.runs(arm));
+    ended += runs.size();
+    solved +=
+        std::ranges::count_if(runs, [](const Run& run) { return final_loss(run) < kSolvedLoss; });
     every_run(checks, arm_name(arm) + " runs ending with ce_pred < 0.35", runs, final_loss,
-              [](double loss) { return 0.35 - loss; });
+              [](double loss) { return kSolvedLoss - loss; });
     if (!has_penalty(arm.arm)) continue;
     every_run(checks, arm_name(arm) + " runs ending with the penalty < 0.01", runs, final_penalty,
               [](double penalty) { return 0.01 - penalty; });
   }
-  const std::vector<Run> banned = evidence.runs(kRopeImag);
+  const std::vector<Run> banned = ended_runs(checks, evidence.runs(kRopeImag));
   final_figure(checks, "final Im share", banned, final_penalty);
   final_figure(checks, "rope_imag_frac", banned,
                [](const Run& run) { return run.of_best_prev_head("rope_imag_frac"); });
   final_figure(checks, "kernel peak", banned, &Run::best_prev_kernel_peak);
+  checks.finding(fmt::format("{} of {} runs end with a loss under 0.35", solved, ended));
 }
 
-Charts charts(Evidence& evidence) {
-  return {run_curves(evidence, {kRopeFree, kRopeSym, kRopeImag}, "ce_pred")};
+Charts charts(Evidence& evidence, const Paper& /*paper*/) {
+  const std::vector<Run> runs = evidence.runs(std::array{kRopeFree, kRopeSym, kRopeImag});
+  return {run_curves(
+      runs, "ce_pred",
+      "The loss drops when induction forms. See whether it drops in every run, however late.",
+      evidence.authors_originals(runs))};
 }
 
 }  // namespace

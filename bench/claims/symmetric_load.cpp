@@ -38,16 +38,25 @@ void judge(Evidence& evidence, Checks& checks) {
   for (std::size_t place = 0; place < 5; ++place) {
     checks.head_figure(fmt::format("dICL_sym head {}", place + 1), gpt2.head_name(rows[place]));
   }
+  checks.finding(fmt::format(
+      "the symmetric parts carry {:.1f} times the load{}, and induction depends most on head {}",
+      ratio, gpt2.corpus.empty() ? "" : ", unchecked since the corpus is another",
+      gpt2.head_name(rows[0])));
 }
 
-Charts charts(Evidence& evidence) { return {by_head({ask(evidence)}, "ind", "dICL_sym")}; }
+Charts charts(Evidence& evidence, const Paper& /*paper*/) {
+  return {by_head({ask(evidence)}, "ind", "dICL_sym",
+                  "The highest dot is the head whose antisymmetric part induction needs most. See "
+                  "whether it is an induction head, to the right.")};
+}
 
 }  // namespace
 
 Claim claim() {
   return {.id = "symmetric-load",
           .statement =
-              "In GPT-2 the symmetric part carries most of the load, and induction needs the rest.",
+              "In GPT-2 the symmetric part of the heads' weights carries most of the load, and "
+              "induction needs the rest.",
           .rule = kRule,
           .headline = "load ratio",
           .judge = judge,

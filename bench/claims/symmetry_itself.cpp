@@ -1,15 +1,25 @@
+#include <algorithm>
+
 #include "bench/claims/shared/delay_share.hpp"
-#include "bench/report/charts.hpp"
 
 namespace qkspec::bench::claims::symmetry_itself {
 namespace {
 
 constexpr const char* kRule =
     "Symmetry must cost most of the delay even without a penalty: under ape, the 95% interval "
-    "of tied − (free + sym)/2, in formation steps, is above 0.";
+    "of tied − (free + sym)/2, in formation steps, is above 0, whether formation is read at "
+    "ce_pred < 2.154 or < 0.5.";
 
 void judge(Evidence& evidence, Checks& checks) {
   check_against_midpoint(evidence, checks, toy::Arm::Tied, true);
+  for (const Positions positions : {Positions::Ape, Positions::Rope}) {
+    const std::vector<Run> runs = evidence.runs({positions, toy::Arm::Tied}, kFirstSeeds);
+    if (runs.empty()) continue;
+    const Run& longest = *std::ranges::max_element(runs, {}, &Run::last_step);
+    checks.report(
+        fmt::format("{} ce_pred at step {}", run_name(longest.recipe), longest.last_step()),
+        longest["ce_pred"].back());
+  }
 }
 
 }  // namespace
@@ -20,11 +30,10 @@ Claim claim() {
           .rule = kRule,
           .headline = "ape tied share of the delay",
           .judge = judge,
-          .charts =
-              [](Evidence& evidence) {
-                return formation_by_arm(evidence, arms_beside(toy::Arm::Tied), {kFineInterval});
-              },
-          .question = true};
+          .charts = [](Evidence& evidence,
+                       const Paper&) { return midpoint_charts(evidence, toy::Arm::Tied); },
+          .question = true,
+          .bears_on = "symmetry-slowdown"};
 }
 
 }  // namespace qkspec::bench::claims::symmetry_itself

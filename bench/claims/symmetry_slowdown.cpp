@@ -1,92 +1,140 @@
+#include <algorithm>
+#include <cmath>
+
 #include "bench/claims/shared/sensitivity.hpp"
 #include "bench/claims/shared/training_rules.hpp"
-#include "bench/harness/claim.hpp"
 #include "bench/report/charts.hpp"
 
 namespace qkspec::bench::claims::symmetry_slowdown {
 namespace {
 
 constexpr const char* kRule =
-    "§10. The ratio of mean formation steps, ape sym over ape free, must have a 95% interval "
-    "above 1, and be the largest of the three constraints' ratios. If another is larger but "
-    "their intervals overlap, that is undecided.";
+    "§10. The ratio of mean formation steps, ape sym over ape free, must have a 95% interval above "
+    "1. It must be larger than the ratio of each other constraint: the 95% interval of the "
+    "difference of their logs lies above 0. For new seeds, the printed 2.9 fails if it lies "
+    "outside "
+    "the interval, and passes only if the interval is also within 0.8 to 1.25 times 2.9.";
+
+using stats::Interval;
+using stats::Summary;
 
 struct Ratio {
-  std::string name;
-  Recipe arm;
-  Recipe baseline;
-  stats::Interval interval{};
+  Summary slow;
+  Summary free;
   // A run that never formed makes its arm's mean a lower bound.
   bool may_be_larger = false;
   bool may_be_smaller = false;
+
+  [[nodiscard]] Interval interval() const { return stats::ratio_interval(slow, free); }
 };
 
-std::vector<Ratio> ratios() {
-  return {{"ratio", kApeSym, kApeFree},
-          {"rope sym ratio", kRopeSym, kRopeFree},
-          {"rope imag ratio", kRopeImag, kRopeFree}};
+Ratio measured(const Formations& arms, const Recipe& slow, const Recipe& free) {
+  return {arms.of(slow).summary(), arms.of(free).summary(), arms.of(slow).unformed > 0,
+          arms.of(free).unformed > 0};
 }
 
-void check_ratios(const std::vector<Ratio>& all, Checks& checks) {
-  const Ratio& main = all[0];
-  checks.conclusion(
-      "ape sym over ape free above 1 at 95%",
-      unless_overturned(above(main.interval, 1), main.may_be_smaller, main.may_be_larger),
-      main.interval.estimate);
-  checks.report("ratio low", main.interval.low);
-  checks.report("ratio high", main.interval.high);
-  for (const Ratio& other : std::span(all).subspan(1)) {
-    Decision larger;
-    if (main.interval.estimate >= other.interval.estimate) larger = true;
-    if (other.interval.low > main.interval.high) larger = false;
-    checks.conclusion("a ratio no smaller than " + arm_name(other.arm) + "'s",
-                      unless_overturned(larger, main.may_be_smaller || other.may_be_larger,
-                                        main.may_be_larger || other.may_be_smaller),
-                      other.interval.estimate);
+Ratio printed(const Checks& checks, const Recipe& slow, const Recipe& free) {
+  return {printed_formation(checks.paper(), slow), printed_formation(checks.paper(), free)};
+}
+
+// On logs the four arms' relative errors add, and the fewest seeds give the degrees of freedom.
+Interval log_difference(const Ratio& a, const Ratio& b) {
+  double variance = 0;
+  std::size_t seeds = SIZE_MAX;
+  for (const Summary& arm : {a.slow, a.free, b.slow, b.free}) {
+    variance += std::pow(arm.deviation / arm.mean, 2) / static_cast<double>(arm.count);
+    seeds = std::min(seeds, arm.count);
   }
+  return stats::mean_interval({std::log(a.interval().estimate / b.interval().estimate),
+                               std::sqrt(variance * static_cast<double>(seeds)), seeds});
+}
+
+// Returns whether it is the largest of the three.
+bool check_conclusion(Checks& checks, const Ratio& main, const Ratio& rope_sym,
+                      const Ratio& rope_imag) {
+  const Interval interval = main.interval();
+  checks.conclusion("ape sym over ape free above 1 at 95%",
+                    unless_overturned(above(interval, 1), main.may_be_smaller, main.may_be_larger),
+                    interval);
+  checks.report("ratio low", interval.low);
+  checks.report("ratio high", interval.high);
+  bool largest = true;
+  for (const auto& [name, other] : {std::pair{"rope sym", rope_sym}, {"rope imag", rope_imag}}) {
+    const Interval gap = log_difference(main, other);
+    const Decision larger =
+        unless_overturned(above(gap, 0), main.may_be_smaller || other.may_be_larger,
+                          main.may_be_larger || other.may_be_smaller);
+    checks.conclusion(fmt::format("a log ratio larger than {}'s at 95%", name), larger, gap);
+    largest &= larger == true;
+  }
+  return largest;
+}
+
+// A wide interval holds almost any figure, so it cannot buy a pass.
+Decision agrees(const Ratio& ratio, double figure) {
+  const Interval interval = ratio.interval();
+  if (interval.high < figure) return ratio.may_be_larger ? Decision() : false;
+  if (interval.low > figure) return ratio.may_be_smaller ? Decision() : false;
+  const bool narrow = interval.low >= 0.8 * figure && interval.high <= 1.25 * figure;
+  return narrow && !ratio.may_be_larger && !ratio.may_be_smaller ? true : Decision();
 }
 
 void judge(Evidence& evidence, Checks& checks) {
   const Formations arms = evidence.formation(kGrid);
   if (!arms.all_ranked()) return;
-  std::vector<Ratio> all = ratios();
-  for (Ratio& ratio : all) {
-    ratio.interval =
-        stats::ratio_interval(arms.of(ratio.arm).summary(), arms.of(ratio.baseline).summary());
-    ratio.may_be_larger = arms.of(ratio.arm).unformed > 0;
-    ratio.may_be_smaller = arms.of(ratio.baseline).unformed > 0;
-    ratio_figure(checks, ratio.name, arms.of(ratio.arm), arms.of(ratio.baseline));
-  }
-  check_ratios(all, checks);
+  const Ratio main = measured(arms, kApeSym, kApeFree);
+  const Interval interval = main.interval();
+  checks.figure_over_seeds("ratio", interval.estimate, agrees(main, checks.printed("ratio").value));
+  checks.within(interval);
+  checks.report("ratio that the paper's five seeds allow",
+                printed(checks, kApeSym, kApeFree).interval());
+  ratio_figure(checks, "rope sym ratio", arms.of(kRopeSym), arms.of(kRopeFree));
+  ratio_figure(checks, "rope imag ratio", arms.of(kRopeImag), arms.of(kRopeFree));
+  const bool largest = check_conclusion(checks, main, measured(arms, kRopeSym, kRopeFree),
+                                        measured(arms, kRopeImag, kRopeFree));
+  checks.finding(
+      fmt::format("{} seeds give {}{}×, 95% interval {}{}",
+                  std::min(main.slow.count, main.free.count), main.may_be_larger ? "at least " : "",
+                  format_figure(interval.estimate, 3), format_interval(interval.low, interval.high),
+                  largest ? "" : "; it is not clearly the largest slowdown"));
 }
 
 void judge_printed(Checks& checks) {
-  std::vector<Ratio> all = ratios();
-  for (Ratio& ratio : all) {
-    ratio.interval = stats::ratio_interval(printed_formation(checks.paper(), ratio.arm),
-                                           printed_formation(checks.paper(), ratio.baseline));
-    checks.figure(ratio.name, ratio.interval.estimate);
+  const std::array ratios{printed(checks, kApeSym, kApeFree), printed(checks, kRopeSym, kRopeFree),
+                          printed(checks, kRopeImag, kRopeFree)};
+  const std::array names{"ratio", "rope sym ratio", "rope imag ratio"};
+  for (std::size_t i = 0; i < ratios.size(); ++i) {
+    checks.figure(names[i], ratios[i].interval().estimate);
+    checks.within(ratios[i].interval());
   }
-  check_ratios(all, checks);
+  check_conclusion(checks, ratios[0], ratios[1], ratios[2]);
 }
 
-Charts charts(Evidence& evidence) { return {run_curves(evidence, {kApeFree, kApeSym}, "ce_pred")}; }
-
-std::vector<Sensitivity> vary(Evidence& evidence, const Checks& blank) {
-  return vary_formation(judge, "ratio", evidence, blank);
+Charts charts(Evidence& evidence, const Paper& paper) {
+  const std::vector<Run> runs = evidence.runs(std::array{kApeFree, kApeSym});
+  Chart chart = run_curves(runs, "ce_pred",
+                           "The loss drops when induction forms. The upright lines are the paper's "
+                           "mean formation steps, whose ratio is its 2.9.",
+                           evidence.authors_originals(runs));
+  for (const Recipe& arm : {kApeFree, kApeSym})
+    chart.traces.push_back(
+        {"the paper's means", Mark::Rule, kInk, {printed_formation(paper, arm).mean}});
+  return {chart};
 }
 
 }  // namespace
 
 Claim claim() {
   return {.id = "symmetry-slowdown",
-          .statement = "Forcing M symmetric slows learned-absolute models 2.9 times.",
+          .statement = "Forcing the heads' weights to be symmetric slows learning 2.9×.",
           .rule = kRule,
           .headline = "ratio",
           .judge = judge,
           .judge_printed = judge_printed,
           .charts = charts,
-          .vary = vary};
+          .vary = [](Evidence& evidence, const Checks& blank) {
+            return vary_formation(judge, "ratio", evidence, blank);
+          }};
 }
 
 }  // namespace qkspec::bench::claims::symmetry_slowdown

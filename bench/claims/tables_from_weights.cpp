@@ -54,6 +54,7 @@ void judge(Evidence& evidence, Checks& checks) {
     compare(checks, ours, theirs, "dICL_sym", 300, worst);
   }
   checks.report("largest difference", worst);
+  checks.finding(fmt::format("our scans are within {:.1g} of the author's tables", worst));
 }
 
 }  // namespace
@@ -64,7 +65,8 @@ Claim claim() {
           .rule = kRule,
           .headline = "largest difference",
           .judge = judge,
-          .question = true};
+          .question = true,
+          .bears_on = "clustering"};
 }
 
 }  // namespace qkspec::bench::claims::tables_from_weights

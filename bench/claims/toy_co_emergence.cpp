@@ -7,7 +7,8 @@ namespace qkspec::bench::claims::toy_co_emergence {
 namespace {
 
 constexpr const char* kRule =
-    "In every rope free run, the eventual best prev head must make half of its rise in "
+    "In every rope free run of seeds 0–4, the eventual best prev head must make half of its rise "
+    "in "
     "rope_imag_frac no earlier than half of its rise in prev, and the median lag must be at "
     "most 200 steps. Rises run from step 0 to 500 steps after formation.";
 
@@ -25,7 +26,8 @@ double halfway(const Run& run, const std::string& measure, size_t head, size_t l
 
 void judge(Evidence& evidence, Checks& checks) {
   std::vector<double> lags;
-  for (const Run& run : evidence.runs(kRopeFree)) {
+  std::vector<double> rises;
+  for (const Run& run : evidence.runs(kRopeFree, kFirstSeeds)) {
     const std::string seed = fmt::format("seed {} ", run.recipe.seed);
     const auto last = run.settled_row();
     if (!last) {
@@ -37,18 +39,22 @@ void judge(Evidence& evidence, Checks& checks) {
     const double lag =
         lags.emplace_back(halfway(run, "rope_imag_frac", head, *last, true) - behaviour);
     checks.conclusion(seed + "phase no earlier than prev", lag >= 0, lag);
+    const std::vector<double>& phase = run.of_head("rope_imag_frac", head);
+    checks.report(seed + "rise in rope_imag_frac", rises.emplace_back(phase[*last] - phase[0]));
     checks.report(seed + "D_head lag", halfway(run, "D_head", head, *last, false) - behaviour);
   }
   if (lags.empty()) return;
   checks.conclusion("a median lag of at most 200 steps", stats::median(lags) <= 200,
                     stats::median(lags));
   checks.report("median lag", stats::median(lags));
+  checks.finding(fmt::format("the phase lags by {} steps, and rises by at most {:.2g}",
+                             stats::median(lags), stats::quantile(rises, 1)));
 }
 
-Charts charts(Evidence& evidence) {
+Charts charts(Evidence& evidence, const Paper& /*paper*/) {
   Chart chart{
       "The best previous-token head, a line a seed", {"training step"}, {"share of its rise"}};
-  for (const Run& run : evidence.runs(kRopeFree)) {
+  for (const Run& run : evidence.runs(kRopeFree, kFirstSeeds)) {
     const size_t last = run.settled_row().value_or(run.table->rows() - 1);
     const size_t head = scan::ranked_by(run.heads_at("prev", last))[0];
     for (const char* measure : {"prev", "rope_imag_frac"}) {
@@ -58,6 +64,9 @@ Charts charts(Evidence& evidence) {
         trace.add(run["step"][row], (values[row] - values[0]) / (values[last] - values[0]));
     }
   }
+  chart.caption =
+      "Each measure is scaled to rise from 0 to 1. See whether the dashed phase rises before the "
+      "solid behaviour, or after it.";
   return {chart};
 }
 
@@ -71,7 +80,8 @@ Claim claim() {
           .headline = "median lag",
           .judge = judge,
           .charts = charts,
-          .question = true};
+          .question = true,
+          .bears_on = "co-emergence"};
 }
 
 }  // namespace qkspec::bench::claims::toy_co_emergence

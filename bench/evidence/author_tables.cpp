@@ -73,6 +73,7 @@ Table to_run_table(const Table& source) {
     }
     run.append(cells);
   }
+  complete_column(run, "ce_pred");
   return run;
 }
 
@@ -118,6 +119,8 @@ class AuthorTables : public EvidenceTables {
                   .rope_imag_frac = complete_column(summary, "prev_rope_imag_frac"),
                   .phase_percentile =
                       complete_column(analysis, label == "pythia-410m" ? "rif_pct_52" : "rif_pct"),
+                  .d_head_percentile =
+                      complete_column(analysis, label == "pythia-410m" ? "D_pct_52" : "D_pct"),
                   .icl_score = complete_column(summary, "icl_score"),
                   .median_d_head = complete_column(analysis, "pop_med_D"),
                   .files = {analysis_file->file, summary_file->file}};

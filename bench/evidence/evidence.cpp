@@ -3,9 +3,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <map>
 
 #include "bench/plan/jobs.hpp"
+#include "qk/scan/summary.hpp"
+#include "stats/describe.hpp"
 
 namespace qkspec::bench {
 namespace {
@@ -33,6 +34,11 @@ bool Formations::all_ranked() const {
   return std::none_of(begin(), end(), [](const Formation& arm) { return arm.steps.empty(); });
 }
 
+std::string Evidence::coverage(std::size_t found, std::size_t planned, const char* unit) {
+  if (found < planned) return fmt::format("{} of {} {}s", found, planned, unit);
+  return fmt::format("{} {}{}", found, unit, found == 1 ? "" : "s");
+}
+
 void Evidence::lack(const std::string& why, bool could_serve) {
   if (lacking()) return;
   ledger.lack = why;
@@ -54,8 +60,15 @@ void Evidence::account(std::size_t found, const Labels& missing) {
   if (found == 0 || (kind_ == EvidenceKind::Author && !missing.empty())) lack("Not measured");
 }
 
+bool Evidence::refuses_models() {
+  if (kind_ == EvidenceKind::Replay)
+    lack("Only the claims about training runs can be replayed; use author or own evidence.", false);
+  return kind_ == EvidenceKind::Replay;
+}
+
 std::vector<ScannedModel> Evidence::gather(const Labels& labels, std::size_t named,
                                            const Columns& wanted) {
+  if (refuses_models()) return {};
   if (wanted.composition && kind_ == EvidenceKind::Author) {
     lack(
         "The author's tables hold no K-composition between heads; it needs weights, and so own "
@@ -85,10 +98,19 @@ std::vector<ScannedModel> Evidence::gather(const Labels& labels, std::size_t nam
       fail("{}: has only {} heads of {}; measure or download it again", model->heads.source,
            model->heads.rows(), labels[i]);
     }
+    if (i >= named && !model->in_paper() &&
+        stats::quantile((*model)["prev"], 1) < scan::kLeastAttention) {
+      ledger.left_out.push_back(model->label + ", which has no previous-token head");
+      continue;
+    }
     read(model->files);
     found.push_back(std::move(*model));
   }
   account(found.size(), missing);
+  const std::size_t others = found.size() + missing.size() - named;
+  ledger.coverage = named == 0 ? coverage(others, others, "model")
+                               : coverage(named - missing.size(), named, "model") +
+                                     (others > 0 ? fmt::format(" + {}", others) : "");
   return found;
 }
 
@@ -116,6 +138,7 @@ std::optional<ScannedModel> Evidence::authors_model(const std::string& label) {
 }
 
 std::vector<Series> Evidence::series() {
+  if (refuses_models()) return {};
   std::vector<Series> found;
   Labels missing;
   for (const std::string& label : checkpoint_series()) {
@@ -124,72 +147,17 @@ std::vector<Series> Evidence::series() {
     one ? read(found.emplace_back(*one).files) : missing.push_back(label);
   }
   account(found.size(), missing);
+  ledger.coverage = coverage(found.size(), checkpoint_series().size(), "model");
   return found;
 }
 
 std::vector<Untrained> Evidence::untrained() {
+  if (refuses_models()) return {};
   ledger.tables.push_back(scan_table(*find_model("gpt2"), "-untrained"));
   std::vector<Untrained> found = tables_->untrained();
   for (const Untrained& heads : found) read(heads.files);
   account(found.size(), {});
   return found;
-}
-
-std::vector<Run> Evidence::select_runs(const Recipe& arm, bool prefer_live) {
-  for (std::size_t seed = 0; seed < kPaperSeeds; ++seed)
-    ledger.tables.push_back(run_table(with_seed(arm, seed)));
-  std::map<std::uint64_t, Run> by_seed;
-  for (const Run& run : tables_->runs(arm)) {
-    if (run.recipe.seed != seed_left_out &&
-        (!by_seed.contains(run.recipe.seed) || run.file.live == prefer_live))
-      by_seed.insert_or_assign(run.recipe.seed, run);
-  }
-  std::vector<Run> found;
-  for (const auto& [seed, run] : by_seed) {
-    ledger.live_runs += run.file.live && std::ranges::count(ledger.inputs, run.file) == 0 ? 1 : 0;
-    read({found.emplace_back(run).file});
-  }
-  account(found.size(), {});
-  return found;
-}
-
-std::vector<Run> Evidence::runs(const Recipe& arm) { return select_runs(arm, false); }
-
-Formations Evidence::formation(std::span<const Recipe> arms,
-                               const std::optional<toy::FormationRule>& rule) {
-  const toy::FormationRule chosen = other_rule.value_or(rule.value_or(toy::kPaperFormation));
-  std::vector<std::vector<Run>> all;
-  double latest = 0;
-  for (const Recipe& arm : arms) {
-    for (const Run& run : all.emplace_back(select_runs(arm, !rule && !other_rule)))
-      latest = std::max(latest, chosen.step(*run.table).value_or(0));
-  }
-  Formations result;
-  std::size_t total = 0;
-  std::size_t unformed = 0;
-  std::size_t cut_short = 0;
-  for (std::size_t i = 0; i < arms.size(); ++i) {
-    Formation& formation = result.emplace_back(Formation{arms[i]});
-    for (const Run& run : all[i]) {
-      const auto step = chosen.step(*run.table);
-      ++total;
-      if (!step && run.last_step() < latest) {
-        ++cut_short;
-        continue;
-      }
-      formation.steps.push_back(step.value_or(run.last_step()));
-      formation.ranked.push_back(step.value_or(std::numeric_limits<double>::infinity()));
-      formation.unformed += step ? 0 : 1;
-    }
-    unformed += formation.unformed;
-  }
-  if (unformed > 0) note(fmt::format("{} of {} runs never formed", unformed, total));
-  if (cut_short > 0)
-    note(fmt::format("{} of {} runs were stopped too early to rank, and are left out", cut_short,
-                     total));
-  if (ledger.live_runs > 0)
-    note(fmt::format("{} of {} runs were trained live", ledger.live_runs, total));
-  return result;
 }
 
 }  // namespace qkspec::bench

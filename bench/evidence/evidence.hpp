@@ -10,6 +10,7 @@ namespace qkspec::bench {
 /// One arm's formation steps.
 struct Formation {
   Recipe arm;
+  std::vector<std::uint64_t> seeds{};
   std::vector<double> steps{};   // a run that never forms has its last step: a lower bound
   std::vector<double> ranked{};  // for rank tests, in which such runs tie last
   std::size_t unformed = 0;
@@ -28,8 +29,11 @@ struct Ledger {
   std::vector<InputFile> inputs{};
   Labels tables{};  // of the jobs that supply them
   Labels notes{};
-  std::string lack{};       // why the claim cannot be judged
-  bool could_serve = true;  // false if no more of this kind of evidence would help
+  Labels left_out{};
+  std::string coverage{};        // "3 of 7 models"
+  std::size_t seeds = SIZE_MAX;  // the fewest of any arm
+  std::string lack{};            // why the claim cannot be judged
+  bool could_serve = true;       // false if no more of this kind of evidence would help
   std::size_t live_runs = 0;
 };
 
@@ -42,19 +46,26 @@ class Evidence {
   /// measured, and the verdict names the rest.
   std::vector<ScannedModel> models(const Labels& labels, const Columns& wanted);
   ScannedModel model(const std::string& label, const Columns& wanted);
-  /// The named models, and then all others that were measured.
+  /// The named models, and then all others that were measured and have a previous-token head.
   std::vector<ScannedModel> every_model(const Labels& named, const Columns& wanted);
   /// Pythia's two models through training.
   std::vector<Series> series();
   std::vector<Untrained> untrained();
-  std::vector<Run> runs(const Recipe& arm);
+  /// Replayed evidence gives the arm's runs on the paper's streams.
+  std::vector<Run> runs(const Recipe& arm, Seeds seeds = kAllSeeds);
+  std::vector<Run> runs(std::span<const Recipe> arms, Seeds seeds = kAllSeeds);
+  /// For what is only reported: their absence is no lack.
+  std::vector<Run> runs_if_any(const Recipe& arm, Seeds seeds);
   /// A run that was stopped, unformed, before some other run formed cannot be ranked, and is left
   /// out. A live run takes its recorded twin's place, unless a rule is given.
   Formations formation(std::span<const Recipe> arms,
-                       const std::optional<toy::FormationRule>& rule = {});
+                       const std::optional<toy::FormationRule>& rule = {}, Seeds seeds = kAllSeeds);
 
   /// The author's table of a model, whatever the kind of evidence, if it is at hand.
   std::optional<ScannedModel> authors_model(const std::string& label);
+  std::vector<Run> authors_runs(const Recipe& arm);
+  /// The author's run for each of these that replays one.
+  std::vector<Run> authors_originals(const std::vector<Run>& runs);
 
   /// Whether a request could not be met. A claim then returns at once, and is not-run.
   [[nodiscard]] bool lacking() const { return !ledger.lack.empty(); }
@@ -69,7 +80,9 @@ class Evidence {
 
  private:
   std::vector<ScannedModel> gather(const Labels& labels, std::size_t named, const Columns& wanted);
-  std::vector<Run> select_runs(const Recipe& arm, bool prefer_live);
+  std::vector<Run> select_runs(Recipe arm, Seeds seeds, bool prefer_live, bool required = true);
+  bool refuses_models();
+  static std::string coverage(std::size_t found, std::size_t planned, const char* unit);
   void account(std::size_t found, const Labels& missing);
   void read(const std::vector<InputFile>& files);
   void note(const std::string& clause);

@@ -10,7 +10,6 @@
 #include "qk/scan/repeated_weights.hpp"
 #include "qk/scan/scan.hpp"
 #include "qk/scan/summary.hpp"
-#include "qk/table/cells.hpp"
 #include "qk/table/provenance.hpp"
 #include "stats/describe.hpp"
 
@@ -21,14 +20,13 @@ using std::size_t;
 
 std::string label_of(const KeyedTable& part) { return bench::label_of(part.key[0]); }
 
-// The N of a revision "stepN".
-std::optional<double> training_step(const KeyedTable& part) {
-  return part.key[1].starts_with("step") ? parse_number(part.key[1].substr(4), '.') : std::nullopt;
-}
-
-bool measured(const Table& table, const std::string& column) {
-  return table.has(column) &&
-         first_where(table.numbers(column), [](double x) { return !std::isnan(x); });
+// Two seeds cannot agree by chance in more than a few different losses.
+bool are_copies(const Run& a, const Run& b) {
+  const size_t rows = std::min(a.table->rows(), b.table->rows());
+  const std::vector<double>& losses = a["ce_pred"];
+  return a.recipe.seed != b.recipe.seed &&
+         std::equal(losses.data(), losses.data() + rows, b["ce_pred"].data()) &&
+         std::set(losses.data(), losses.data() + rows).size() > 3;
 }
 
 class MeasuredTables : public EvidenceTables {
@@ -47,7 +45,7 @@ class MeasuredTables : public EvidenceTables {
       add(read_table_folder(folder, {.name = "", .sha256 = "", .live = true}));
     scan::RepeatedWeights copies;  // checkpoints that were scanned apart first meet here
     for (const KeyedTable& part : parts_) {
-      if (part.kind == TableKind::Heads && training_step(part))
+      if (part.kind == TableKind::Heads && part.training_step())
         copies.add(part.key[0], part.key[1], part.table);
     }
   }
@@ -65,17 +63,18 @@ class MeasuredTables : public EvidenceTables {
     const Labels& columns = wanted.required;
     for (std::size_t i = parts_.size(); i-- > 0;) {
       const KeyedTable* part = &parts_[i];
-      if (part->kind != TableKind::Heads || label_of(*part) != label || training_step(*part) ||
+      if (part->kind != TableKind::Heads || label_of(*part) != label || part->training_step() ||
           part->key[1] == scan::kUntrained)
         continue;
       ScannedModel model = to_model(*part);
       for (const std::string& column : columns) join_effect(model, *part, column, true);
       if (!std::all_of(columns.begin(), columns.end(),
-                       [&](const std::string& name) { return measured(model.heads, name); }))
+                       [&](const std::string& name) { return is_measured(model.heads, name); }))
         continue;
       for (const std::string& effect : wanted.any_effects) join_effect(model, *part, effect, false);
       if (const KeyedTable* composition = find(TableKind::Composition, part->key);
           composition != nullptr) {
+        complete_column(composition->table, "k_composition");
         model.composition = composition->table;
         model.files.push_back(composition->file);
       }
@@ -90,36 +89,28 @@ class MeasuredTables : public EvidenceTables {
   std::optional<Series> series(const std::string& label) override {
     std::map<double, ScannedModel> checkpoints;
     for (const KeyedTable& part : parts_) {
-      if (part.kind == TableKind::Heads && label_of(part) == label && training_step(part) &&
-          measured(part.table, "prev")) {
-        checkpoints.insert_or_assign(*training_step(part), to_model(part));
+      if (part.kind == TableKind::Heads && label_of(part) == label && part.training_step() &&
+          is_measured(part.table, "prev")) {
+        checkpoints.insert_or_assign(*part.training_step(), to_model(part));
       }
     }
     if (checkpoints.size() < 3) return std::nullopt;
-    const ScannedModel& last = checkpoints.rbegin()->second;
-    complete_column(last.heads, "prev");
-    const size_t head = last.ranked_by("prev")[0];
-    Series series{label};
-    for (const auto& [step, model] : checkpoints) {
-      if (model.heads.rows() != last.heads.rows())
-        fail("{}: the checkpoints of {} differ in shape; scan them again", model.heads.source,
-             label);
-      series.step.push_back(step);
-      series.prev.push_back(complete_column(model.heads, "prev")[head]);
-      series.rope_imag_frac.push_back(complete_column(model.heads, "rope_imag_frac")[head]);
-      series.phase_percentile.push_back(model.percentiles("rope_imag_frac")[head]);
-      series.icl_score.push_back(complete_column(model.heads, "icl_score")[head]);
-      series.median_d_head.push_back(stats::median(complete_column(model.heads, "D_head")));
-      series.files.push_back(model.files[0]);
-    }
-    return series;
+    Series series = to_series(label, checkpoints);
+    return series.phase_percentile.empty() ? std::nullopt : std::optional(series);
   }
 
   std::vector<Run> runs(const Recipe& arm) override {
     const auto [entry, added] = arms_.try_emplace(arm_name(arm));
     for (const KeyedTable& part : parts_) {
-      if (added && part.kind == TableKind::Run && part.key[0] == entry->first)
-        entry->second.push_back(to_run(part));
+      if (!added || part.kind != TableKind::Run || part.key[0] != entry->first) continue;
+      const Run run = to_run(part);
+      for (const Run& other : entry->second) {
+        if (are_copies(run, other))
+          fail(
+              "{}: {} has the very losses of seed {} in {}; a copy is not a new seed, so remove it",
+              part.table.source, part.name(), other.recipe.seed, other.table->source);
+      }
+      entry->second.push_back(run);
     }
     return entry->second;
   }
@@ -127,21 +118,55 @@ class MeasuredTables : public EvidenceTables {
   std::vector<Untrained> untrained() override {
     const KeyedTable* part =
         find(TableKind::Heads, {kModels[0].hub_name, std::string(scan::kUntrained)});
-    if (part == nullptr || !measured(part->table, "D_head_null_mean")) return {};
+    if (part == nullptr || !is_measured(part->table, "D_head_null_mean")) return {};
     return {{"Gaussian weights",
              stats::median(complete_column(part->table, "D_head")),
              stats::mean(complete_column(part->table, "D_head_null_mean")),
              {part->file}}};
   }
 
+  [[nodiscard]] Labels account(const std::vector<InputFile>& used) const override {
+    Labels lines = replacements_;
+    for (const KeyedTable& part : parts_) {
+      const bool only_drawn =
+          part.kind == TableKind::Eigenvalues || part.kind == TableKind::Formation;
+      if (part.file.recorded || part.file.live || only_drawn ||
+          std::ranges::count(used, part.file) > 0)
+        continue;
+      lines.push_back(fmt::format("{}: no verdict used {}, since {}.", part.table.source,
+                                  part.name(), why_unused(part)));
+    }
+    return lines;
+  }
+
  private:
+  [[nodiscard]] std::string why_unused(const KeyedTable& part) const {
+    if (part.kind == TableKind::Run) return "no claim that ran asks for that arm and seed";
+    if (part.kind != TableKind::Heads) {
+      return find(TableKind::Heads, {part.key[0], part.key[1]}) == nullptr
+                 ? "there is no scan of that model at that revision"
+                 : "no claim that ran asks for it, or it does not cover every head";
+    }
+    for (const char* column : {"D_head", "prev"}) {
+      if (!is_measured(part.table, column)) return fmt::format("it has no values of {}", column);
+    }
+    return part.training_step()
+               ? "only series of three or more checkpoints of Pythia-160m and -410m are judged"
+               : "no claim that ran can use that model, or a later scan of it was used";
+  }
+
   // A live run stands beside its twin, of which it replaces only the formation step.
   void add(const std::vector<KeyedTable>& parts) {
     for (const KeyedTable& part : parts) {
-      std::erase_if(parts_, [&](const KeyedTable& old) {
+      const auto twin = std::ranges::find_if(parts_, [&](const KeyedTable& old) {
         return old.kind == part.kind && old.key == part.key &&
                (part.kind != TableKind::Run || old.file.live == part.file.live);
       });
+      if (twin != parts_.end() && !part.file.live && twin->file.sha256 != part.file.sha256)
+        replacements_.push_back(
+            fmt::format("{} replaces {} in {}.", part.table.source, part.name(),
+                        twin->file.recorded ? "the record" : twin->table.source));
+      if (twin != parts_.end()) parts_.erase(twin);
       parts_.push_back(part);
     }
   }
@@ -184,6 +209,7 @@ class MeasuredTables : public EvidenceTables {
   }
 
   std::vector<KeyedTable> parts_;
+  Labels replacements_;
   std::map<std::string, std::vector<Run>> arms_;
 };
 

@@ -66,4 +66,16 @@ double Run::best_prev_kernel_peak() const {
   return back ? 0 - static_cast<double>(*back) : kMissing;
 }
 
+CurveGap curve_gap(const Run& run, const Run& reference) {
+  const auto formed = toy::kPaperFormation.step(*reference.table);
+  CurveGap gap;
+  for (size_t row = 0; row < reference.table->rows(); ++row) {
+    const double step = reference["step"][row];
+    const auto same = first_where(run["step"], [&](double other) { return other == step; });
+    double& worst = formed && step >= *formed ? gap.after : gap.before;
+    if (same) worst = std::max(worst, std::abs(run["ce_pred"][*same] - reference["ce_pred"][row]));
+  }
+  return gap;
+}
+
 }  // namespace qkspec::bench

@@ -37,13 +37,15 @@ struct ScannedModel {
   [[nodiscard]] std::vector<double> percentiles(std::string_view column) const;
 };
 
-/// A model through training, following the head that ends as its previous-token head.
+/// A model through training, following the head that ends as its previous-token head. A
+/// measure that its scans lack is empty.
 struct Series {
   std::string label;
   std::vector<double> step{};
   std::vector<double> prev{};
   std::vector<double> rope_imag_frac{};
   std::vector<double> phase_percentile{};
+  std::vector<double> d_head_percentile{};
   std::vector<double> icl_score{};
   std::vector<double> median_d_head{};  // over all heads
   std::vector<InputFile> files{};
@@ -72,6 +74,14 @@ struct Run {
   /// The offset, from −8 to 0, at which that head's kernel is highest.
   [[nodiscard]] double best_prev_kernel_peak() const;
 };
+
+/// The largest difference in ce_pred at the evaluations that two runs share: before `reference`
+/// formed, and from then on.
+struct CurveGap {
+  double before = 0;
+  double after = 0;
+};
+CurveGap curve_gap(const Run& run, const Run& reference);
 
 /// Heads that have not been trained, and their own matched null if it was drawn.
 struct Untrained {

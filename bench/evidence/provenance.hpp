@@ -9,8 +9,9 @@
 
 namespace qkspec::bench {
 
-enum class EvidenceKind { Author, Own, Printed };
-inline constexpr Names<EvidenceKind, 3> kEvidenceKinds{"evidence", {"author", "own", "printed"}};
+enum class EvidenceKind { Author, Replay, Own, Printed };
+inline constexpr Names<EvidenceKind, 4> kEvidenceKinds{"evidence",
+                                                       {"author", "replay", "own", "printed"}};
 
 struct InputFile {
   std::string name;
@@ -19,6 +20,7 @@ struct InputFile {
   bool live = false;   // measured in this run
   bool recorded = false;
   double seconds = 0;  // that measuring it took, where its provenance says
+  std::string key{};   // of the table that was read from it, since a file may hold several
 
   bool operator==(const InputFile&) const = default;
 };

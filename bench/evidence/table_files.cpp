@@ -1,7 +1,7 @@
 #include "bench/evidence/table_files.hpp"
 
 #include <algorithm>
-#include <map>
+#include <cmath>
 #include <set>
 
 #include "bench/evidence/tables.hpp"
@@ -9,8 +9,10 @@
 #include "qk/support/digest.hpp"
 #include "qk/support/lower_case.hpp"
 #include "qk/support/progress.hpp"
+#include "qk/table/cells.hpp"
 #include "qk/table/csv.hpp"
 #include "qk/table/provenance.hpp"
+#include "stats/describe.hpp"
 
 namespace qkspec::bench {
 namespace {
@@ -21,15 +23,25 @@ using Key = std::vector<std::string>;
 std::string extension(const Path& path) { return lower_case(path.extension()); }
 
 // Names that start with a dot or ~$ are editors' locks and copies, as are hidden folders' files.
+// Provenance, training state and unfinished parts belong to a table.
 std::vector<Path> table_files(const Path& folder) {
   std::vector<Path> paths;
-  for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
+  for (fs::recursive_directory_iterator
+           entry(folder, fs::directory_options::follow_directory_symlink),
+       end;
+       entry != end; ++entry) {
     const std::string name = entry->path().filename();
     const std::string type = extension(name);
-    if (name.starts_with('.') || name.starts_with("~$")) {
+    const bool provenance = type == ".json" && fs::exists(Path(entry->path()).replace_extension());
+    if (name.starts_with('.') || name.starts_with("~$") || provenance || type == ".state" ||
+        type == ".parts") {
       entry.disable_recursion_pending();
     } else if ((type == ".csv" || type == ".tsv" || type == ".txt") && entry->is_regular_file()) {
       paths.push_back(entry->path());
+    } else if (!entry->is_directory()) {
+      warn(printable(
+          entry->path().string() +
+          ": is not used, since it is not a .csv, .tsv or .txt file; save a table as CSV"));
     }
   }
   std::sort(paths.begin(), paths.end());
@@ -56,7 +68,14 @@ void split(const Table& table, TableKind kind, const Key& columns, const std::st
     if (!effect.empty()) key.push_back(effect);
     if (effect.empty() || !table.text(effect, row).empty()) groups[key].push_back(row);
   }
-  for (const auto& [key, rows] : groups) parts.push_back({kind, key, table.select(rows), file});
+  if (groups.empty())
+    warn(printable(
+        fmt::format("{}: its column '{}' is empty, and so is not used", table.source, effect)));
+  for (const auto& [key, rows] : groups) {
+    KeyedTable& part = parts.emplace_back(KeyedTable{kind, key, table.select(rows), file});
+    part.file.key = part.name();
+    if (kind == TableKind::Composition) part.file.seconds = 0;  // they are its scan's
+  }
 }
 
 // A table that has some of a kind's columns is held to all of them.
@@ -70,9 +89,7 @@ void classify(const Table& table, const InputFile& file, std::vector<KeyedTable>
   if (has_any({"ce_pred", "ce_unpred", "prev_best"})) {
     split(table, TableKind::Run, {"positions", "arm", "seed"}, "", file, parts);
   } else if (has_any({"k_composition", "source_layer"})) {
-    split(table, TableKind::Composition, checkpoint, "",
-          {file.name, file.sha256, true, file.live, file.recorded},
-          parts);  // its seconds are its scan's
+    split(table, TableKind::Composition, checkpoint, "", file, parts);
   } else if (has_any({"D_head", "dir_frac", "family"})) {
     split(table, TableKind::Heads, checkpoint, "", file, parts);
   } else if (has_any(scan::effect_columns())) {
@@ -81,7 +98,9 @@ void classify(const Table& table, const InputFile& file, std::vector<KeyedTable>
     }
   } else if (table.has("re") && table.has("layer")) {
     split(table, TableKind::Eigenvalues, checkpoint, "", file, parts);
-  } else if (!has_any({"re", "offset", "formation_step"})) {  // ours, but read by no claim
+  } else if (table.has("formation_step")) {
+    parts.push_back({TableKind::Formation, {table.source}, table, file});
+  } else if (!has_any({"re", "offset"})) {  // ours, but read by no claim
     warn(table.source + ": is not a heads, effects or run table, and is skipped");
   }
 }
@@ -90,7 +109,7 @@ void classify(const Table& table, const InputFile& file, std::vector<KeyedTable>
 
 ScannedModel to_model(const KeyedTable& part) {
   Table heads = sorted_by(part.table, {"layer", "head"});
-  const std::string positions = heads.text("positions", 0);
+  const std::string positions = lower_case(heads.text("positions", 0));
   if (std::count(kPositions.spellings.begin(), kPositions.spellings.end(), positions) == 0) {
     fail("{}: column 'positions' is '{}'; make it ape, rope or alibi", heads.source, positions);
   }
@@ -110,9 +129,66 @@ ScannedModel to_model(const KeyedTable& part) {
           {part.file}};
 }
 
+std::string KeyedTable::name() const {
+  if (kind == TableKind::Run) return key[0] + " seed " + key[1];
+  if (kind == TableKind::Formation) return "the formation steps";
+  constexpr std::array kWhat{"the scan", "", "the K-composition", "the eigenvalues"};
+  return fmt::format("{} of {} at {}",
+                     kind == TableKind::Effects ? key[2] : kWhat.at(static_cast<std::size_t>(kind)),
+                     key[0], key[1]);
+}
+
+std::optional<double> KeyedTable::training_step() const {
+  return key.at(1).starts_with("step") ? parse_number(key[1].substr(4), '.') : std::nullopt;
+}
+
+bool is_measured(const Table& table, const std::string& column) {
+  return table.has(column) &&
+         first_where(table.numbers(column), [](double x) { return !std::isnan(x); });
+}
+
 Run to_run(const KeyedTable& part) {
-  return {toy::recipe_of(part.table, 0), std::make_shared<Table>(sorted_by(part.table, {"step"})),
+  Run run{toy::recipe_of(part.table, 0), std::make_shared<Table>(sorted_by(part.table, {"step"})),
           part.file};
+  const std::vector<double>& steps = run["step"];
+  // Evaluations are evenly spaced, but for the last.
+  double spacing = steps.size() > 1 ? steps[1] - steps[0] : steps[0];
+  for (std::size_t row = 2; row + 1 < steps.size(); ++row)
+    spacing = std::min(spacing, steps[row] - steps[row - 1]);
+  spacing = std::max<double>(spacing, toy::kPaperInterval);
+  double known = 0;
+  for (std::size_t row = 0; row < steps.size(); ++row) {
+    if (!std::isfinite(run["ce_pred"][row]))
+      fail("{}: {} has no ce_pred at step {}; train it again", part.table.source, part.name(),
+           steps[row]);
+    if (steps[row] - known > spacing)
+      fail("{}: {} has no evaluation between steps {} and {}; train it again", part.table.source,
+           part.name(), known, steps[row]);
+    known = steps[row];
+  }
+  return run;
+}
+
+Series to_series(const std::string& label, const std::map<double, ScannedModel>& checkpoints) {
+  const ScannedModel& last = checkpoints.rbegin()->second;
+  const bool behaviour = is_measured(last.heads, "prev");
+  const std::size_t head = behaviour ? last.ranked_by("prev")[0] : 0;
+  Series series{label};
+  for (const auto& [step, model] : checkpoints) {
+    if (model.heads.rows() != last.heads.rows())
+      fail("{}: the checkpoints of {} differ in shape; scan them again", model.heads.source, label);
+    series.step.push_back(step);
+    series.median_d_head.push_back(stats::median(complete_column(model.heads, "D_head")));
+    series.files.push_back(model.files[0]);
+    if (!behaviour) continue;
+    series.prev.push_back(complete_column(model.heads, "prev")[head]);
+    series.d_head_percentile.push_back(model.percentiles("D_head")[head]);
+    series.icl_score.push_back(complete_column(model.heads, "icl_score")[head]);
+    if (!last.rotary()) continue;
+    series.rope_imag_frac.push_back(complete_column(model.heads, "rope_imag_frac")[head]);
+    series.phase_percentile.push_back(model.percentiles("rope_imag_frac")[head]);
+  }
+  return series;
 }
 
 std::vector<KeyedTable> read_table_file(const Path& path, InputFile file) {
@@ -151,9 +227,8 @@ std::vector<KeyedTable> read_table_folder(const Path& folder, const InputFile& o
   for (const KeyedTable& part : parts) {
     const auto [twin, added] = seen.emplace(std::pair(part.kind, part.key), &part);
     if (!added && twin->second->file.sha256 != part.file.sha256) {
-      fail("{}: and {} both hold {} {}{}; keep one of them", part.table.source,
-           twin->second->table.source, part.key[0], part.key[1],
-           part.key.size() > 2 ? " " + part.key[2] : "");
+      fail("{}: and {} both hold {}; keep one of them", part.table.source,
+           twin->second->table.source, part.name());
     }
   }
   return parts;

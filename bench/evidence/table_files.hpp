@@ -1,12 +1,14 @@
 // Our own tables, read from folders and cut up by key. Columns identify a table, never its name.
 #pragma once
 
+#include <map>
+
 #include "bench/evidence/measurements.hpp"
 #include "qk/support/files.hpp"
 
 namespace qkspec::bench {
 
-enum class TableKind { Heads, Effects, Composition, Eigenvalues, Run };
+enum class TableKind { Heads, Effects, Composition, Eigenvalues, Run, Formation };
 
 /// The rows of one table that share a key. Those of one kind with the same key are twins.
 struct KeyedTable {
@@ -15,10 +17,16 @@ struct KeyedTable {
   std::vector<std::string> key;
   Table table;
   InputFile file;
+
+  /// "ape sym seed 3", or "the scan of gpt2 at main".
+  [[nodiscard]] std::string name() const;
+  /// The N of a revision "stepN".
+  [[nodiscard]] std::optional<double> training_step() const;
 };
 
 /// Every part of every CSV file under `folder`, in the order of their paths. `origin` gives the
-/// flags of each part's file. A recorded table must match the digest in its provenance.
+/// flags of each part's file. A recorded table must match the digest in its provenance. Any
+/// other file is named in a warning.
 std::vector<KeyedTable> read_table_folder(const Path& folder, const InputFile& origin);
 
 /// The parts of one file.
@@ -26,6 +34,12 @@ std::vector<KeyedTable> read_table_file(const Path& path, InputFile file);
 
 /// From a part of a heads table, which must have every head.
 ScannedModel to_model(const KeyedTable& part);
+/// From a part of a run table, which must have every evaluation.
 Run to_run(const KeyedTable& part);
+/// From a model's checkpoints, by training step.
+Series to_series(const std::string& label, const std::map<double, ScannedModel>& checkpoints);
+
+/// Whether the column is there, with any number in it.
+bool is_measured(const Table& table, const std::string& column);
 
 }  // namespace qkspec::bench

@@ -13,6 +13,47 @@ Labels EvidenceTables::model_labels() {
   return labels;
 }
 
+std::optional<Run> original_of(const Run& run, EvidenceTables& authors) {
+  for (const Recipe& arm : kGrid) {
+    if (run.recipe != with_seed(on_paper_streams(arm), run.recipe.seed)) continue;
+    for (const Run& original : authors.runs(arm)) {
+      if (original.recipe.seed == run.recipe.seed) return original;
+    }
+  }
+  return std::nullopt;
+}
+
+Labels compare_live_runs(EvidenceTables& measured, EvidenceTables& authors) {
+  const auto formed = [](const Run& run) {
+    const auto step = toy::kPaperFormation.step(*run.table);
+    return step ? fmt::format("formed at step {}", *step) : "did not form";
+  };
+  Labels sentences;
+  for (const Recipe& arm : kGrid) {
+    std::vector<Run> runs = measured.runs(arm);
+    std::ranges::copy(measured.runs(on_paper_streams(arm)), std::back_inserter(runs));
+    for (const Run& live : runs) {
+      if (!live.file.live) continue;
+      Labels parts;
+      const auto compare = [&](const Run& other, const char* whose) {
+        const CurveGap gap = curve_gap(live, other);
+        parts.push_back(fmt::format("{:.1g} from {} ({})", std::max(gap.before, gap.after), whose,
+                                    formed(other)));
+      };
+      for (const Run& other : runs) {
+        if (!other.file.live && other.recipe == live.recipe)
+          compare(other, other.file.recorded ? "the record's" : "your table's");
+      }
+      if (const auto original = original_of(live, authors)) compare(*original, "the author's");
+      sentences.push_back(fmt::format("Trained live, {} {}.", run_name(live.recipe), formed(live)) +
+                          (parts.empty() ? ""
+                                         : fmt::format(" Its loss curve is at most {}.",
+                                                       fmt::join(parts, " and "))));
+    }
+  }
+  return sentences;
+}
+
 const std::vector<double>& complete_column(const Table& table, std::string_view name) {
   const std::vector<double>& values = table.numbers(name);
   if (values.empty()) fail("{}: has no rows; measure or download it again", table.source);

@@ -32,6 +32,9 @@ class EvidenceTables {
   /// A seed may have both a live run and another.
   virtual std::vector<Run> runs(const Recipe& /*arm*/) { return {}; }
   virtual std::vector<Untrained> untrained() { return {}; }
+  /// What became of the user's tables, given those that verdicts read: which replaced others, and
+  /// which went unused, and why.
+  [[nodiscard]] virtual Labels account(const std::vector<InputFile>& /*used*/) const { return {}; }
   /// What would bring the author's tables, once one has been missed.
   [[nodiscard]] virtual std::string remedy() const { return ""; }
 };
@@ -47,6 +50,11 @@ struct TableFolders {
   Labels live{};
 };
 std::unique_ptr<EvidenceTables> measured_tables(const TableFolders& folders);
+
+/// The author's run that this one trains again, if there is one at hand.
+std::optional<Run> original_of(const Run& run, EvidenceTables& authors);
+/// For each live run of the grid, a sentence on how far it is from the record's and the author's.
+Labels compare_live_runs(EvidenceTables& measured, EvidenceTables& authors);
 
 /// Fails, naming the table and the row, unless the column is all finite numbers.
 const std::vector<double>& complete_column(const Table& table, std::string_view name);

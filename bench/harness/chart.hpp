@@ -15,10 +15,11 @@ enum class Mark {
   Columns,  // up from the bottom
   Ticks,    // short upright strokes
   Rule,     // upright across the plot, at its one x
+  Band,     // a wide pale line, for others to lie on
   Cells,    // of a grid of whole x and y, shaded by `values`
 };
-inline constexpr Names<Mark, 7> kMarks{
-    "mark", {"line", "points", "dots", "columns", "ticks", "rule", "cells"}};
+inline constexpr Names<Mark, 8> kMarks{
+    "mark", {"line", "points", "dots", "columns", "ticks", "rule", "band", "cells"}};
 
 /// Chooses a colour and, so that colour is never the only cue, a shape or a dash.
 using Style = std::size_t;
@@ -44,6 +45,9 @@ struct Axis {
   bool logarithmic = false;
   /// Names for 0, 1, …: from the left, or from the top down.
   std::vector<std::string> categories{};
+  /// Values that it must reach, beside those of the traces.
+  std::vector<double> covers{};
+  bool whole = false;  // ticks only at whole numbers
 };
 
 struct Chart {
@@ -54,6 +58,8 @@ struct Chart {
   /// If it is also saved as an SVG file, the start of its name. It must then show only summaries
   /// of the author's data, which may be published.
   std::string file{};
+  /// What to see in it.
+  std::string caption{};
 };
 using Charts = std::vector<Chart>;
 

@@ -8,11 +8,6 @@ namespace {
 
 using CheckList = std::vector<const Check*>;
 
-std::string show(double value) {
-  if (std::isnan(value)) return "NaN";
-  return std::abs(value) >= 1000 ? fmt::format("{:.0f}", value) : fmt::format("{:.4g}", value);
-}
-
 std::string list(const CheckList& checks) {
   constexpr std::size_t kNamed = 3;
   std::string text;
@@ -47,7 +42,7 @@ void Checks::add(Check check, const Printed* printed) {
     check.printed_text = printed->text;
   }
   if (std::isnan(check.observed) && check.kind != CheckKind::Reported) check.passed = false;
-  if (check.observed_text.empty()) check.observed_text = show(check.observed);
+  if (check.observed_text.empty()) check.observed_text = format_figure(check.observed);
   checks_.push_back(std::move(check));
 }
 
@@ -93,11 +88,30 @@ void Checks::count_of_draws(const std::string& name, double observed) {
   figure(name, observed, evidence_ == EvidenceKind::Own ? std::optional(3.0) : std::nullopt);
 }
 
-void Checks::figure_over_seeds(const std::string& name, double observed, Decision within_spread,
-                               bool comparable) {
-  const Decision agrees =
-      evidence_ == EvidenceKind::Own ? within_spread : printed(name).admits(observed);
-  derived_figure(name, printed(name), observed, comparable ? agrees : Decision());
+void Checks::figure_over_seeds(const std::string& name, double observed, Decision for_new_seeds) {
+  derived_figure(name, printed(name), observed,
+                 evidence_ == EvidenceKind::Own ? for_new_seeds : printed(name).admits(observed));
+}
+
+void Checks::within(const stats::Interval& interval) {
+  checks_.back().low = interval.low;
+  checks_.back().high = interval.high;
+}
+
+void Checks::conclusion(const std::string& name, Decision passed, const stats::Interval& observed) {
+  conclusion(name, passed, observed.estimate);
+  within(observed);
+}
+
+void Checks::report(const std::string& name, const stats::Interval& observed) {
+  report(name, observed.estimate);
+  within(observed);
+}
+
+void Checks::left_out(const std::string& what, bool surprising) {
+  if (std::ranges::count(notes_, "left out: " + what) > 0) return;
+  note("left out: " + what);
+  if (surprising) surprises_.push_back(what);
 }
 
 void Checks::final_figure(const std::string& name, double observed, bool whole_runs,
@@ -115,6 +129,9 @@ void Checks::conclude(Verdict& verdict) const {
     return selection;
   };
   const std::size_t figures = select(CheckKind::Figure, true).size();
+  const std::size_t unchecked = std::ranges::count_if(checks_, [](const Check& check) {
+    return check.kind == CheckKind::Reported && !check.printed_text.empty();
+  });
   if (const CheckList failed = select(CheckKind::Conclusion, false); !failed.empty()) {
     verdict.outcome = verdict.question ? Outcome::Unsupported : Outcome::Contradicted;
     verdict.reason = "The rule fails: it asks for " + list(failed);
@@ -135,16 +152,21 @@ void Checks::conclude(Verdict& verdict) const {
   } else {
     verdict.outcome =
         evidence_ == EvidenceKind::Printed ? Outcome::Consistent : Outcome::Reproduced;
-    verdict.reason = evidence_ == EvidenceKind::Printed
-                         ? "The paper's printed numbers agree with each other and with the rule"
-                     : figures == 0
-                         ? "The conclusion holds, and its printed figures are only reported"
-                         : fmt::format("The conclusion holds, and {} of {} printed figures match",
-                                       figures, figures);
+    verdict.reason =
+        evidence_ == EvidenceKind::Printed
+            ? "The paper's printed numbers agree with each other and with the rule"
+        : figures == 0  ? "The conclusion holds, and its printed figures were not checked"
+        : unchecked > 0 ? fmt::format(
+                              "The conclusion holds; of {} printed figures, {} were not checked, "
+                              "and the other {} passed",
+                              figures + unchecked, unchecked, figures)
+                        : fmt::format("The conclusion holds, and {} of {} printed figures match",
+                                      figures, figures);
   }
   for (const std::string& note : notes_) verdict.reason += "; " + note;
   verdict.reason += '.';
   verdict.checks = checks_;
+  verdict.finding = finding_;
 }
 
 }  // namespace qkspec::bench

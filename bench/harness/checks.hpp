@@ -28,6 +28,7 @@ class Checks {
 
   /// A part of the rule; `name` states it. An observed NaN fails it.
   void conclusion(const std::string& name, Decision passed, double observed);
+  void conclusion(const std::string& name, Decision passed, const stats::Interval& observed);
   /// The printed figure of this name, to its printed precision unless a tolerance is given.
   void figure(const std::string& name, double observed, std::optional<double> tolerance = {});
   /// A figure that follows from printed ones, or that has a rule of its own.
@@ -37,6 +38,9 @@ class Checks {
   void head_figure(const std::string& name, const std::string& observed);
   /// Shown beside the printed figure of this name, if there is one, but never checked.
   void report(const std::string& name, double observed);
+  void report(const std::string& name, const stats::Interval& observed);
+  /// Gives the last check its 95% interval.
+  void within(const stats::Interval& interval);
   void figure_if(bool checked, const std::string& name, double observed,
                  std::optional<double> tolerance = {});
   /// A printed p, q, effect, shift or deviation, which own evidence only reports.
@@ -45,13 +49,17 @@ class Checks {
   /// A printed count that depends on null draws, which own evidence may miss by 3.
   void count_of_draws(const std::string& name, double observed);
   /// A figure of training. The paper's own runs must give it to its printed precision. For other
-  /// seeds, `within_spread` decides. `comparable` is false if some mean is only a lower bound.
-  void figure_over_seeds(const std::string& name, double observed, Decision within_spread,
-                         bool comparable = true);
+  /// seeds, `for_new_seeds` decides.
+  void figure_over_seeds(const std::string& name, double observed, Decision for_new_seeds);
   /// Likewise at the end of training, which is only reported unless enough runs went that far.
   void final_figure(const std::string& name, double observed, bool whole_runs, double spread);
   /// A clause for the verdict's reason.
   void note(std::string clause) { notes_.push_back(std::move(clause)); }
+  /// Evidence that cannot be judged, and why. The terminal names it too, unless that is expected.
+  void left_out(const std::string& what, bool surprising = true);
+  /// What was found, as a plain clause for the summary. It must not say that figures match.
+  void finding(std::string clause) { finding_ = std::move(clause); }
+  [[nodiscard]] const std::vector<std::string>& surprises() const { return surprises_; }
 
   /// Fills in the checks, the outcome and the reason.
   void conclude(Verdict& verdict) const;
@@ -64,6 +72,8 @@ class Checks {
   EvidenceKind evidence_;
   std::vector<Check> checks_;
   std::vector<std::string> notes_;
+  std::vector<std::string> surprises_;
+  std::string finding_;
 };
 
 }  // namespace qkspec::bench

@@ -15,11 +15,13 @@ struct Claim {
   void (*judge)(Evidence&, Checks&) = nullptr;
   /// Tests the paper's printed numbers against each other; the four headline claims have one.
   void (*judge_printed)(Checks&) = nullptr;
-  Charts (*charts)(Evidence&) = nullptr;
+  Charts (*charts)(Evidence&, const Paper&) = nullptr;
   /// Tries the rule under other reasonable choices, each on a copy of the blank checks.
   std::vector<Sensitivity> (*vary)(Evidence&, const Checks&) = nullptr;
   /// One of our own questions, which is judged on own evidence and never counted with the claims.
   bool question = false;
+  /// Of a question: the headline claim beside which it is named.
+  std::string bears_on{};
 };
 
 }  // namespace qkspec::bench

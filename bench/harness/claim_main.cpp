@@ -62,6 +62,7 @@ int run_claim(const Claim& claim, Arguments arguments) {
   std::vector<Verdict> verdicts;
   verdicts.reserve(latest.size());
   for (const auto& [kind, verdict] : latest) verdicts.push_back(verdict);
+  for (const std::string& note : judge.notes()) fmt::print(stderr, "{}\n", printable(note));
   return exit_status(verdicts);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "bench/harness/claim.hpp"
 #include "qk/options/arguments.hpp"
@@ -15,7 +16,8 @@ class Judge {
  public:
   /// The options that choose evidence.
   static std::vector<Option> options();
-  explicit Judge(const Arguments& arguments);
+  /// If the ids of all claims are given, a file of expected outcomes may name no other.
+  explicit Judge(const Arguments& arguments, const Labels& known_claims = {});
 
   /// The kinds of evidence on which a claim gets a verdict.
   [[nodiscard]] std::vector<EvidenceKind> kinds(const Claim& claim) const;
@@ -23,11 +25,18 @@ class Judge {
   Verdict decide(const Claim& claim, EvidenceKind kind);
   /// Every verdict, each with its charts and its sensitivity.
   std::vector<Verdict> judge(const std::vector<Claim>& claims);
+  /// After judging: what became of the user's tables, and how live runs compare.
+  Labels notes();
 
  private:
   Evidence evidence(EvidenceKind kind);
 
-  std::optional<EvidenceKind> wanted_;
+  void read_expected(const Path& path, const Labels& known_claims);
+
+  std::set<EvidenceKind> wanted_;
+  std::optional<Path> named_expectations_;
+  std::vector<InputFile> used_;
+  std::set<std::string> notes_;
   Paper paper_;
   std::map<std::pair<std::string, EvidenceKind>, Outcome> expected_;
   std::unique_ptr<EvidenceTables> authors_ = std::make_unique<EvidenceTables>();

@@ -1,8 +1,20 @@
 #include "bench/harness/verdict.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <map>
 
 namespace qkspec::bench {
+
+std::string format_figure(double value, int digits) {
+  if (std::isnan(value)) return "NaN";
+  return std::abs(value) >= 999.5 ? fmt::format("{:.0f}", value)
+                                  : fmt::format("{:.{}g}", value, digits);
+}
+
+std::string format_interval(double low, double high) {
+  return format_figure(low, 3) + (low < 0 ? " to " : "–") + format_figure(high, 3);
+}
 
 std::size_t Sensitivity::count(Decision holds) const {
   return static_cast<std::size_t>(std::ranges::count(choices, holds, &Choice::holds));
@@ -22,16 +34,20 @@ bool Verdict::pinned() const {
                      [](const InputFile& file) { return file.pinned; });
 }
 
-std::string Verdict::evidence_label() const {
-  if (!pinned()) return kEvidenceKinds.of(evidence) + ", unpinned";
-  if (evidence != EvidenceKind::Own || outcome == Outcome::NotRun)
-    return kEvidenceKinds.of(evidence);
-  if (live_runs > 0) return fmt::format("own, {} live", live_runs);
-  if (live()) return "own, live";
-  const bool recorded = std::all_of(inputs.begin(), inputs.end(), [](const InputFile& file) {
+std::string Verdict::origin() const {
+  if (live_runs > 0) return fmt::format("{} live", live_runs);
+  if (live()) return "live";
+  const bool recorded = std::ranges::all_of(inputs, [](const InputFile& file) {
     return file.recorded || file.name.ends_with(".parquet");
   });
-  return recorded ? "own, recorded" : "own, your tables";
+  return recorded ? "recorded" : "your tables";
+}
+
+std::string Verdict::evidence_label() const {
+  const bool measured = evidence == EvidenceKind::Own || evidence == EvidenceKind::Replay;
+  return kEvidenceKinds.of(evidence) + (!pinned()           ? ", unpinned"
+                                        : measured && ran() ? ", " + origin()
+                                                            : "");
 }
 
 const Check* Verdict::headline_check() const {
@@ -46,20 +62,19 @@ const Check* Verdict::headline_check() const {
 
 int exit_status(const std::vector<Verdict>& verdicts) {
   bool unexpected = false;
-  std::size_t missing = 0;
+  std::map<EvidenceKind, std::size_t> missing;
   for (const Verdict& verdict : verdicts) {
-    missing += verdict.evidence_missing ? 1 : 0;
+    if (verdict.evidence_missing) ++missing[verdict.evidence];
     if (!verdict.unexpected()) continue;
     unexpected = true;
-    fmt::print(stderr, "qkspec: {} on {} evidence is {}, where data/expected.csv has {}\n",
-               verdict.claim, kEvidenceKinds.of(verdict.evidence), kOutcomes.of(verdict.outcome),
+    fmt::print(stderr, "qkspec: {} on {} evidence is {}, where {} is expected\n", verdict.claim,
+               kEvidenceKinds.of(verdict.evidence), kOutcomes.of(verdict.outcome),
                kOutcomes.of(*verdict.expected));
   }
-  if (missing > 0) {
+  for (const auto& [kind, count] : missing)
     fmt::print(stderr, "qkspec: {} evidence was asked for, and is missing for {} of the claims\n",
-               kEvidenceKinds.of(verdicts[0].evidence), missing);
-  }
-  return unexpected ? 1 : missing > 0 ? 3 : 0;
+               kEvidenceKinds.of(kind), count);
+  return unexpected ? 1 : missing.empty() ? 0 : 3;
 }
 
 }  // namespace qkspec::bench

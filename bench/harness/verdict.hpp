@@ -39,7 +39,14 @@ struct Check {
   Decision passed{};
   std::string printed_text{};  // as the paper has it: "0.029", "<=0.016", "0.90..0.99", head "5.2"
   std::string observed_text{};
+  double low = kMissing;  // of its 95% interval, if it has one
+  double high = kMissing;
 };
+
+/// To so many significant digits, but whole from 1,000 up.
+std::string format_figure(double value, int digits = 4);
+/// "2.44–3.44".
+std::string format_interval(double low, double high);
 
 /// One way to apply a rule.
 struct Choice {
@@ -76,19 +83,28 @@ struct Verdict {
   std::size_t live_runs = 0;
   std::vector<Sensitivity> sensitivity{};
   Charts charts{};
-  /// From data/expected.csv, if this verdict is held to it.
+  bool headline_claim = false;
+  std::string bears_on{};  // of a question, the headline claim beside which it is named
+  std::string finding{};   // what was found, as a clause
+  std::string coverage{};  // how much was measured: "3 of 7 models"
+  /// From the expected outcomes, if this verdict is held to it.
   std::optional<Outcome> expected{};
   /// Its evidence was asked for by name, could serve, and is not there.
   bool evidence_missing = false;
 
+  [[nodiscard]] bool ran() const { return outcome != Outcome::NotRun; }
   [[nodiscard]] bool live() const;
   [[nodiscard]] bool pinned() const;
   [[nodiscard]] bool unexpected() const { return expected && *expected != outcome; }
+  /// Of measured evidence: "recorded", "your tables", "live" or "2 live".
+  [[nodiscard]] std::string origin() const;
   /// "author", or "own" with where it came from.
   [[nodiscard]] std::string evidence_label() const;
   /// Null if the claim did not run.
   [[nodiscard]] const Check* headline_check() const;
 };
+
+using Verdicts = std::vector<Verdict>;
 
 /// 1 if an outcome is unexpected, else 3 if evidence is missing, else 0; says why on standard
 /// error.

@@ -20,6 +20,23 @@ inline constexpr Recipe kAlibiFree{Positions::Alibi, toy::Arm::Free};
 inline constexpr std::array kGrid{kApeFree, kApeSym, kRopeFree, kRopeSym, kRopeImag};
 
 inline constexpr std::size_t kPaperSeeds = 5;
+/// The seeds that a claim reads. `others_too` also admits any other that a user has trained.
+struct Seeds {
+  std::uint64_t first;
+  std::uint64_t last;
+  bool others_too = false;
+
+  [[nodiscard]] constexpr bool has(std::uint64_t seed) const {
+    return seed >= first && seed <= last;
+  }
+};
+inline constexpr Seeds kFirstSeeds{0, kPaperSeeds - 1};
+inline constexpr Seeds kLaterSeeds{kPaperSeeds, 14};
+inline constexpr Seeds kAllSeeds{0, kLaterSeeds.last, true};
+
+/// The second level of ce_pred at which a delay is read, and the level of a solved task.
+inline constexpr double kSharpLoss = 0.5;
+inline constexpr double kSolvedLoss = 0.35;
 /// Steps between the evaluations of our runs.
 inline constexpr std::size_t kFineInterval = 20;
 /// A run that is not taken to 6,000 steps ends this long after formation.
@@ -29,5 +46,20 @@ constexpr Recipe with_seed(Recipe arm, std::uint64_t seed) {
   arm.seed = seed;
   return arm;
 }
+
+constexpr Recipe on_paper_streams(Recipe arm) {
+  arm.variant.streams = toy::Streams::Paper;
+  return arm;
+}
+
+inline constexpr Recipe kApeSymLive{
+    Positions::Ape,
+    toy::Arm::Sym,
+    0,
+    {.streams = toy::Streams::Paper, .denominator = toy::Denominator::Live}};
+inline constexpr toy::Variant kUnbiased{.streams = toy::Streams::Paper,
+                                        .qk_bias = toy::QkBias::Off};
+inline constexpr Recipe kRopeFreeUnbiased{Positions::Rope, toy::Arm::Free, 0, kUnbiased};
+inline constexpr Recipe kRopeImagUnbiased{Positions::Rope, toy::Arm::Imag, 0, kUnbiased};
 
 }  // namespace qkspec::bench

@@ -69,18 +69,27 @@ void add_sweeps(Jobs& jobs, ModelSet set) {
 }
 
 void add_run(Jobs& jobs, const toy::RunOptions& options) {
-  const double steps = !options.stop_after_formation     ? toy::kPaperSteps
-                       : has_penalty(options.recipe.arm) ? 1600 + *options.stop_after_formation
-                                                         : 800 + *options.stop_after_formation;
+  const double formation = has_penalty(options.recipe.arm) ? 1600 : 800;
+  const bool whole = !options.stop_after_formation && !options.stop_at_loss;
+  const double steps =
+      whole ? toy::kPaperSteps
+            : formation + static_cast<double>(options.stop_after_formation.value_or(0));
   jobs.push_back({run_table(options.recipe), options, kStepCost * steps});
 }
 
-// Seed 0 of each arm runs for all 6,000 steps.
-void add_arms(Jobs& jobs, std::span<const Recipe> arms, bool full) {
-  for (std::size_t seed = 0; seed < kPaperSeeds; ++seed) {
+void add_arms(Jobs& jobs, const std::vector<Recipe>& arms, Seeds seeds, bool full) {
+  for (std::uint64_t seed = seeds.first; seed <= seeds.last; ++seed) {
     for (const Recipe& arm : arms) {
       toy::RunOptions options{.recipe = with_seed(arm, seed), .eval_every = kFineInterval};
-      if (seed > 0 && !full) options.stop_after_formation = kSettlingSteps;
+      // Of these, seed 0 runs for all 6,000 steps. The others are thinned to keep the record small.
+      const bool first = arm.variant == toy::Variant{} && kFirstSeeds.has(seed);
+      if (!first) options.heads_every = toy::kPaperInterval;
+      if (!full && arm.variant == kUnbiased) {
+        options.stop_at_loss = kSolvedLoss;
+      } else if (!full && !(first && seed == 0)) {
+        options.stop_after_formation = kSettlingSteps;
+        options.stop_at_loss = kSharpLoss;
+      }
       add_run(jobs, options);
     }
   }
@@ -104,17 +113,21 @@ void add_part(Jobs& jobs, Part part, const Selection& selection) {
       for (const std::string& label : checkpoint_series()) add_series(jobs, *find_model(label));
       return;
     case Part::Runs:
-      return add_arms(jobs, kGrid, selection.full);
+      return add_arms(jobs, {kGrid.begin(), kGrid.end()}, kAllSeeds, selection.full);
+    case Part::Replay:
+      for (const Recipe& arm : kGrid)
+        add_arms(jobs, {on_paper_streams(arm)}, kFirstSeeds, selection.full);
+      return;
     case Part::Controls:
       for (const toy::Arm control : {toy::Arm::Placebo, toy::Arm::Tied})
-        add_arms(jobs,
-                 std::array{Recipe{Positions::Ape, control}, Recipe{Positions::Rope, control}},
+        add_arms(jobs, {{Positions::Ape, control}, {Positions::Rope, control}}, kFirstSeeds,
                  selection.full);
-      return add_arms(jobs, std::array{kAlibiFree}, selection.full);
-    case Part::Live:
+      return add_arms(jobs, {kAlibiFree, kApeSymLive, kRopeImagUnbiased, kRopeFreeUnbiased},
+                      kFirstSeeds, selection.full);
+    case Part::Live:  // what make reproduce measures
       add_scans(jobs, kGpt2);
       for (const Recipe& arm : {kApeSym, kApeFree})
-        add_run(jobs, {.recipe = arm, .stop_after_formation = 0});
+        add_run(jobs, {.recipe = on_paper_streams(arm), .stop_after_formation = 0});
   }
 }
 
@@ -130,7 +143,8 @@ Jobs plan(const Selection& selection) {
     parts = {Part::Scans, Part::Sweeps};
     const bool paper = selection.models == ModelSet::Paper;
     if (selection.tables || paper) parts.push_back(Part::Series);
-    if (selection.tables || !paper) parts.insert(parts.end(), {Part::Runs, Part::Controls});
+    if (selection.tables || !paper)
+      parts.insert(parts.end(), {Part::Runs, Part::Replay, Part::Controls});
   }
   Jobs all;
   for (const Part part : parts) add_part(all, part, selection);

@@ -23,9 +23,9 @@ struct Job {
 };
 using Jobs = std::vector<Job>;
 
-enum class Part { Scans, Ablations, Sweeps, Series, Runs, Controls, Live };
-inline constexpr Names<Part, 7> kParts{
-    "part", {"scans", "ablations", "sweeps", "series", "runs", "controls", "live"}};
+enum class Part { Scans, Ablations, Sweeps, Series, Runs, Replay, Controls, Live };
+inline constexpr Names<Part, 8> kParts{
+    "part", {"scans", "ablations", "sweeps", "series", "runs", "replay", "controls", "live"}};
 
 struct Selection {
   /// If there are none: those that `tables` need, or else all that the set of models has recorded.

@@ -1,30 +1,41 @@
-// The charts that claims and reports show.
+// The charts that several claims, or a claim and a report of tables, show.
 #pragma once
 
 #include "bench/evidence/evidence.hpp"
+#include "bench/evidence/paper.hpp"
 #include "bench/harness/chart.hpp"
 
 namespace qkspec::bench {
 
-/// The D_head percentiles of each model's top five previous-token heads, and their median.
-Chart percentiles_by_model(std::vector<ScannedModel> models);
+/// The D_head percentiles of each model's top five previous-token heads, their median, and the
+/// paper's score.
+Chart percentiles_by_model(std::vector<ScannedModel> models, const Paper& paper);
 /// The difference of means under every way to label as many of the units RoPE.
 Chart permutation_distribution(const std::vector<double>& rope, const std::vector<double>& other);
 
 /// One column against another, a dot a head.
-Chart by_head(const std::vector<ScannedModel>& models, const std::string& x, const std::string& y);
-/// A measure over the layers and heads.
-Chart head_map(const ScannedModel& model, const std::string& measure);
+Chart by_head(const std::vector<ScannedModel>& models, const std::string& x, const std::string& y,
+              std::string caption);
+/// A column over the layers and heads.
+Chart head_map(const Table& heads, const std::string& column);
 /// One head's eigenvalues, and one draw of its null if the scan had one.
 Chart eigenvalue_cloud(const ScannedModel& model, std::size_t row);
 
-Charts checkpoint_curves(const std::vector<Series>& all);
-Charts median_curves(const std::vector<Series>& all);
+/// The eventual previous-token head through training.
+Chart checkpoint_curves(const Series& series);
+Chart median_curves(const std::vector<Series>& all);
 
-Charts formation_by_arm(Evidence& evidence, std::span<const Recipe> arms,
-                        const toy::FormationRule& rule);
-/// A column of each run through training.
-Chart run_curves(Evidence& evidence, const std::vector<Recipe>& arms, const std::string& column);
+/// The step at which a run formed, or else its last.
+struct FormationPoint {
+  Recipe recipe;
+  double step;
+  bool formed;
+};
+Chart formation_by_arm(const std::vector<FormationPoint>& points);
+Chart formation_by_arm(const std::vector<Run>& runs, const toy::FormationRule& rule);
+/// A column of each run through training, over the same column of the author's runs.
+Chart run_curves(const std::vector<Run>& runs, const std::string& column, std::string caption,
+                 const std::vector<Run>& authors = {});
 
 /// From bench-eigen's summary: each solver's speed against the fastest peer's.
 Chart solver_race(const Table& summary);

@@ -1,8 +1,11 @@
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 
 #include "bench/report/html.hpp"
 #include "bench/report/json.hpp"
+#include "bench/report/sentences.hpp"
 #include "bench/report/svg.hpp"
 #include "qk/eig/backends.hpp"
 #include "qk/support/build_info.hpp"
@@ -23,13 +26,11 @@ std::string escape(const std::string& text, std::string_view special) {
   return out;
 }
 
-std::string to_markdown(const Verdicts& verdicts) {
-  std::string out = "# Verdicts\n\n";
-  for (const Verdicts& section : sections(verdicts))
-    out += fmt::format("{}\n{}.\n\n", markdown_table(table_cells(section)), tally(section));
-  out += fmt::format(
-      "A figure in brackets is only reported, not checked. Times are for judging, on {}.\n",
-      escape_markdown(cpu_name()));
+std::string to_markdown(const Results& results) {
+  const Verdicts& verdicts = results.verdicts;
+  std::string out =
+      "# Verdicts\n\n" + markdown_summary(verdicts) + '\n' + markdown_overview(verdicts);
+  for (const std::string& note : results.notes) out += '\n' + escape_markdown(note) + '\n';
   for (std::size_t i = 0; i < verdicts.size(); ++i) {
     const Verdict& verdict = verdicts[i];
     if (i == 0 || verdict.claim != verdicts[i - 1].claim)
@@ -94,13 +95,36 @@ std::string markdown_table(const std::vector<Cells>& rows) {
 
 std::string escape_xml(const std::string& text) { return escape(text, "<>&\""); }
 
-void write_results(const Path& folder, const Verdicts& verdicts) {
-  const Results results{{{"commit", commit()},
-                         {"compiler", compiler()},
-                         {"cpu", cpu_name()},
-                         {"blas_kernel", eig::blas_kernel()}},
-                        verdicts};
-  const std::array contents{to_markdown(verdicts), to_junit(verdicts),
+std::string markdown_summary(const Verdicts& verdicts) {
+  std::string out;
+  int number = 0;
+  for (const std::string& sentence : summary(verdicts))
+    out += fmt::format("{}. {}\n", ++number, escape_markdown(sentence));
+  return out;
+}
+
+std::string markdown_overview(const Verdicts& verdicts) {
+  std::string out;
+  for (const Section& section : overview(verdicts)) {
+    std::vector<Cells> rows;
+    for (const std::vector<Entry>& entries : section.rows) {
+      Cells& row = rows.emplace_back();
+      for (const Entry& entry : entries)
+        row.push_back(entry.main + (entry.detail.empty() ? "" : ": " + entry.detail));
+    }
+    out += markdown_table(rows) + '\n';
+  }
+  for (const std::string& line : tallies(verdicts)) out += "- " + line + '\n';
+  return fmt::format("{}\n{}\n", out, fmt::join(legend(verdicts), " "));
+}
+
+void write_results(const Path& folder, Results results) {
+  results.context = {{"commit", commit()},
+                     {"compiler", compiler()},
+                     {"cpu", cpu_name()},
+                     {"blas_kernel", eig::blas_kernel()}};
+  const Verdicts& verdicts = results.verdicts;
+  const std::array contents{to_markdown(results), to_junit(verdicts),
                             verdicts_page(results, folder), charts_json(results),
                             verdicts_json(results)};
   std::vector<FileContent> files;
@@ -117,8 +141,10 @@ void write_results(const Path& folder, const Verdicts& verdicts) {
   write_files(files);
 }
 
-void require_writable_results(const Path& folder) {
-  for (const char* name : kFiles) require_writable(folder / name);
+std::vector<Path> result_files(const Path& folder) {
+  std::vector<Path> paths(kFiles.size());
+  std::ranges::transform(kFiles, paths.begin(), [&](const char* name) { return folder / name; });
+  return paths;
 }
 
 void write_expected(const Path& path, const Verdicts& verdicts) {

@@ -4,53 +4,26 @@
 #include <array>
 #include <map>
 
+#include "bench/report/sentences.hpp"
+
 namespace qkspec::bench {
 namespace {
 
-std::string brief(const Verdict& verdict) {
-  const Check* check = verdict.headline_check();
-  const std::string outcome = kOutcomes.of(verdict.outcome);
-  return check == nullptr ? outcome : fmt::format("{}: {}", outcome, check->observed_text);
-}
-
-std::string overview(const Verdicts& verdicts) {
-  std::string out;
-  for (const Verdicts& section : sections(verdicts)) {
-    const bool ours = section[0].question;
-    std::vector<Cells> rows{ours ? Cells{"our question", "figure", "finding"}
-                                 : Cells{"the paper's claim", "figure", "printed",
-                                         "on the author's tables", "on our measurements"}};
-    for (const Verdicts& one : by_claim(section)) {
-      Cells& row = rows.emplace_back(Cells{one[0].claim, one[0].headline});
-      if (!ours) row.emplace_back();
-      for (const Verdict& verdict : one) {
-        if (!ours && verdict.headline_check() != nullptr)
-          row[2] = verdict.headline_check()->printed_text;
-        if (verdict.evidence != EvidenceKind::Printed) row.push_back(brief(verdict));
-      }
-    }
-    out += (out.empty() ? "" : "\n") + markdown_table(rows);
-  }
-  return out;
-}
-
 std::string entry(const Verdicts& one) {
-  std::string out = fmt::format("\n### {0}\n\n{1} `qkspec reproduce --claim {0}`\n\n", one[0].claim,
-                                one[0].statement);
+  std::string out = fmt::format("\n**{}.** {}", one[0].claim, escape_markdown(claim_sentence(one)));
   for (const Verdict& verdict : one) {
-    if (verdict.evidence == EvidenceKind::Printed) continue;
-    out += fmt::format("- **{}, {}.** {}\n", kEvidenceKinds.of(verdict.evidence),
-                       kOutcomes.of(verdict.outcome), escape_markdown(verdict.reason));
-    if (const Check* check = verdict.headline_check(); check != nullptr && verdict.question)
-      out += "  - " + escape_markdown(check->name + ": " + check->observed_text) + ".\n";
+    std::string weak;
     for (const Sensitivity& s : verdict.sensitivity)
-      out += "  - " + escape_markdown(describe(s)) + '\n';
+      weak += weak_points(s).empty() ? "" : ' ' + weak_points(s);
+    // A replay only repeats what the author's tables show.
+    if (!weak.empty() && verdict.evidence != EvidenceKind::Replay)
+      out += fmt::format("\n- *On {}.*{}", evidence_name(verdict.evidence), escape_markdown(weak));
   }
-  return out;
+  return out + '\n';
 }
 
 // An index into the headings of findings(): that of the worst verdict.
-std::size_t standing(const Verdicts& one) {
+std::size_t heading_of(const Verdicts& one) {
   std::size_t worst = 0;
   bool judged = false;
   for (const Verdict& verdict : one) {
@@ -71,7 +44,7 @@ std::string findings(const Verdicts& verdicts) {
                                  "What does not hold", "What was not judged"};
   std::array<std::string, 4> groups;
   for (const Verdicts& one : by_claim(verdicts)) {
-    if (!one[0].question) groups[standing(one)] += entry(one);
+    if (!one[0].question) groups[heading_of(one)] += entry(one);
   }
   std::string out;
   for (const std::size_t i : {2, 1, 0, 3}) {
@@ -94,7 +67,11 @@ std::string slips(const Verdicts& verdicts) {
 
 std::string questions(const Verdicts& verdicts) {
   std::string out;
-  for (const Verdicts& one : by_claim(verdicts)) out += one[0].question ? entry(one) : "";
+  for (const Verdict& verdict : verdicts) {
+    if (verdict.question)
+      out +=
+          fmt::format("\n**{}.** {}\n", verdict.claim, escape_markdown(question_sentence(verdict)));
+  }
   return out;
 }
 
@@ -102,7 +79,11 @@ std::string questions(const Verdicts& verdicts) {
 
 std::string fill_in(std::string page, const std::string& source, const Verdicts& verdicts) {
   const std::map<std::string, std::string (*)(const Verdicts&)> writers{
-      {"verdicts", overview}, {"findings", findings}, {"slips", slips}, {"questions", questions}};
+      {"summary", markdown_summary},
+      {"verdicts", markdown_overview},
+      {"findings", findings},
+      {"slips", slips},
+      {"questions", questions}};
   bool marked = false;
   for (const auto& [name, write] : writers) {
     const std::string opening = "<!-- qkspec: " + name + " -->";

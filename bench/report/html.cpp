@@ -1,6 +1,7 @@
 #include "bench/report/html.hpp"
 
 #include <algorithm>
+#include <cctype>
 
 #include "bench/report/svg.hpp"
 
@@ -30,6 +31,28 @@ td a,.outcome{white-space:nowrap}
 .contradicted,.unsupported{background:#a63f00;color:#fff}
 .not-run{font-weight:400}
 summary{cursor:pointer;color:#005a8e}
+figure{margin:1rem 0;max-width:440px}
+figure svg{margin:0}
+figcaption{font-size:.85rem;color:#444}
+figcaption a{white-space:nowrap}
+ol{padding-left:1.3rem}
+ol li{margin:.6rem 0}
+.overview{width:100%;margin:1.2rem 0}
+.overview small{display:block;font-weight:400}
+.choices{font-size:.85rem;line-height:1.9}
+.choices span{padding:.05rem .35rem;border-radius:.3rem;white-space:nowrap;background:#d4e9f7}
+.choices .undecided{background:#fbeec1}
+.choices .fails{background:#a63f00;color:#fff}
+@media(max-width:44rem){
+.overview,.overview tbody,.overview tr{display:block}
+.overview tr{padding:.4rem 0;border-bottom:1px solid #ccc}
+.overview th+th,.overview th small,.overview td.none{display:none}
+.overview th{border:0;font-size:1rem}
+.overview td{display:flex;border:0;padding:.1rem 0}
+.overview td:first-child a{font-weight:600}
+.overview td small{display:inline;margin-left:.4rem}
+.overview td+td::before{content:attr(data-heading);flex:0 0 7rem;color:#555}
+}
 )";
 
 }  // namespace
@@ -49,24 +72,57 @@ std::string missing(const std::string& text) {
   return wrapped("p", escape_xml(text), R"(class="missing")");
 }
 
-std::string html_table(const std::vector<Cells>& rows, bool linked) {
+std::string html_table(const std::vector<Cells>& rows) {
   std::string out;
   for (const Cells& row : rows) {
     std::string cells;
-    for (const std::string& cell : row) {
-      const bool link = linked && &row != rows.data() && cells.empty();
-      cells +=
-          link ? wrapped("td", wrapped("a", escape_xml(cell), "href=\"#" + escape_xml(cell) + '"'))
-               : element(&row == rows.data() ? "th" : "td", cell);
-    }
+    for (const std::string& cell : row) cells += element(&row == rows.data() ? "th" : "td", cell);
     out += wrapped("tr", cells) + '\n';
   }
   return wrapped("div", wrapped("table", out), R"(class="scroll")");
 }
 
+// On a phone each row becomes a card, whose cells show their headings.
+std::string html_section(const Section& section) {
+  std::string out;
+  for (const std::vector<Entry>& row : section.rows) {
+    const bool headings = &row == section.rows.data();
+    std::string cells;
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      const std::string main =
+          headings || i > 0
+              ? element("span", row[i].main)
+              : wrapped("a", escape_xml(row[i].main), "href=\"#" + escape_xml(row[i].main) + '"');
+      cells += wrapped(
+          headings ? "th" : "td",
+          wrapped("div", main + (row[i].detail.empty() ? "" : element("small", row[i].detail))),
+          "data-heading=\"" + escape_xml(section.rows[0][i].main) + '"' +
+              (row[i].main == "-" ? R"( class="none")" : ""));
+    }
+    out += wrapped("tr", cells) + '\n';
+  }
+  return wrapped("table", out, R"(class="overview")");
+}
+
 std::string html_charts(const Charts& charts) {
   std::string out;
-  for (const Chart& chart : charts) out += to_svg(chart);
+  for (const Chart& chart : charts) {
+    const std::string svg = to_svg(chart);
+    std::string address;
+    for (const unsigned char c : svg) {
+      const bool plain =
+          c >= ' ' && c < 127 &&
+          std::string_view("\"#%&<>").find(static_cast<char>(c)) == std::string::npos;
+      address += plain ? std::string(1, static_cast<char>(c)) : fmt::format("%{:02X}", c);
+    }
+    std::string name = chart.title;
+    std::ranges::replace_if(
+        name, [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
+    const std::string link =
+        wrapped("a", "Save as SVG",
+                fmt::format(R"(download="{}.svg" href="data:image/svg+xml,{}")", name, address));
+    out += wrapped("figure", svg + wrapped("figcaption", escape_xml(chart.caption) + ' ' + link));
+  }
   return out;
 }
 

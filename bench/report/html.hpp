@@ -11,15 +11,19 @@ std::string wrapped(const std::string& tag, const std::string& markup,
                     const std::string& attributes = "");
 /// A paragraph that says what is not there, and how to get it.
 std::string missing(const std::string& text);
-/// The first row is headings. A cell that is an outcome is marked as one, and a claim's id in the
-/// first column links to it if `linked`.
-std::string html_table(const std::vector<Cells>& rows, bool linked = false);
+/// The first row is headings. A cell that is an outcome is marked as one.
+std::string html_table(const std::vector<Cells>& rows);
+/// A section of the overview, in which each claim links to its part of the page.
+std::string html_section(const Section& section);
+/// Each with its caption, and a link that saves it.
 std::string html_charts(const Charts& charts);
 std::string html_page(const std::string& title, const std::string& body);
 
 /// `folder` is searched for bench-eigen.csv, and then the folder `reference` beside it.
 std::string verdicts_page(const Results& results, const Path& folder);
-/// For the heads tables of a user's models.
-std::string model_page(const std::vector<Path>& tables);
+/// For a user's own tables, or folders of them: scans, series, ablations and training runs.
+std::string tables_page(const std::vector<Path>& paths);
+/// The first if `inputs` is one folder of verdicts, and else the second.
+std::string report_page(const std::vector<Path>& inputs);
 
 }  // namespace qkspec::bench

@@ -1,7 +1,10 @@
 #include "bench/report/json.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "bench/report/sentences.hpp"
 #include "qk/support/json_text.hpp"
 
 namespace qkspec::bench {
@@ -54,7 +57,11 @@ Json write(const Verdict& verdict) {
             {"pinned", verdict.pinned()},
             {"statement", verdict.statement},
             {"rule", verdict.rule},
-            {"headline", verdict.headline}};
+            {"headline", verdict.headline},
+            {"headline_claim", verdict.headline_claim},
+            {"bears_on", verdict.bears_on},
+            {"finding", verdict.finding},
+            {"coverage", verdict.coverage}};
   for (const char* list : {"sensitivity", "checks", "inputs"}) json[list] = Json::array();
   for (const Sensitivity& s : verdict.sensitivity) json["sensitivity"].push_back(write(s));
   for (const Check& check : verdict.checks) {
@@ -65,6 +72,8 @@ Json write(const Verdict& verdict) {
                               {"passed", write(check.passed)},
                               {"printed_text", check.printed_text},
                               {"observed_text", check.observed_text}});
+    if (!std::isnan(check.low + check.high))
+      json["checks"].back().update({{"low", check.low}, {"high", check.high}});
   }
   for (const InputFile& file : verdict.inputs) {
     json["inputs"].push_back({{"name", file.name},
@@ -87,12 +96,16 @@ Verdict read_verdict(const Json& json) {
                   .seconds = json.at("seconds"),
                   .measure_seconds = number(json.value("measure_seconds", Json())),
                   .headline = json.at("headline"),
-                  .live_runs = json.at("live_runs")};
+                  .live_runs = json.at("live_runs"),
+                  .headline_claim = json.value("headline_claim", false),
+                  .bears_on = json.value("bears_on", ""),
+                  .finding = json.value("finding", ""),
+                  .coverage = json.value("coverage", "")};
   for (const Json& c : json.at("checks")) {
     verdict.checks.push_back({c.at("name"), kCheckKinds.parse(c.at("kind").get<std::string>()),
                               number(c.at("printed")), number(c.at("observed")),
-                              decision(c.at("passed")), c.at("printed_text"),
-                              c.at("observed_text")});
+                              decision(c.at("passed")), c.at("printed_text"), c.at("observed_text"),
+                              number(c.value("low", Json())), number(c.value("high", Json()))});
   }
   for (const Json& file : json.at("inputs"))
     verdict.inputs.push_back({file.at("name"), file.at("sha256"), file.at("pinned"),
@@ -107,16 +120,21 @@ Verdict read_verdict(const Json& json) {
 }
 
 Json write(const Axis& axis) {
-  return {
-      {"label", axis.label}, {"logarithmic", axis.logarithmic}, {"categories", axis.categories}};
+  return {{"label", axis.label},
+          {"logarithmic", axis.logarithmic},
+          {"categories", axis.categories},
+          {"covers", axis.covers},
+          {"whole", axis.whole}};
 }
 
 Axis read_axis(const Json& json) {
-  return {json.at("label"), json.at("logarithmic"), json.at("categories")};
+  return {json.at("label"), json.at("logarithmic"), json.at("categories"),
+          numbers(json.value("covers", Json::array())), json.value("whole", false)};
 }
 
 Chart read_chart(const Json& json) {
   Chart chart{json.at("title"), read_axis(json.at("x")), read_axis(json.at("y"))};
+  chart.caption = json.value("caption", "");
   for (const Json& t : json.at("traces")) {
     chart.traces.push_back({t.at("name"), kMarks.parse(t.at("mark").get<std::string>()),
                             t.at("style"), numbers(t.at("x")), numbers(t.at("y"))});
@@ -127,7 +145,11 @@ Chart read_chart(const Json& json) {
 }  // namespace
 
 std::string verdicts_json(const Results& results) {
-  Json json{{"format", 1}, {"context", results.context}, {"verdicts", Json::array()}};
+  Json json{{"format", 1},
+            {"summary", summary(results.verdicts)},
+            {"notes", results.notes},
+            {"context", results.context},
+            {"verdicts", Json::array()}};
   for (const Verdict& verdict : results.verdicts) json["verdicts"].push_back(write(verdict));
   return dump(json, 1);
 }
@@ -144,6 +166,7 @@ std::string charts_json(const Results& results) {
                           {"x", t.x},
                           {"y", t.y}});
       json[key_of(verdict)].push_back({{"title", chart.title},
+                                       {"caption", chart.caption},
                                        {"x", write(chart.x)},
                                        {"y", write(chart.y)},
                                        {"traces", traces}});
@@ -161,9 +184,16 @@ Results read_results(const Path& folder) {
     const Json json = Json::parse(plain_json(read_file(path), path));
     if (json.at("format") != 1)
       fail("{}: has a later format; use the qkspec that wrote it", path.string());
-    Results results{json.at("context"), {}};
+    Results results{{}, json.value("notes", Cells()), json.at("context")};
     for (const Json& verdict : json.at("verdicts"))
       results.verdicts.push_back(read_verdict(verdict));
+    for (Verdict& verdict :
+         results.verdicts) {  // earlier releases marked them only by this evidence
+      verdict.headline_claim |= std::ranges::any_of(results.verdicts, [&](const Verdict& other) {
+        return other.claim == verdict.claim && other.evidence == EvidenceKind::Printed &&
+               other.ran();
+      });
+    }
     path = folder / "figures.json";
     results.has_charts = std::filesystem::exists(path);
     const Json charts =

@@ -3,50 +3,35 @@
 
 #include <map>
 
-#include "bench/harness/verdict.hpp"
+#include "bench/report/cells.hpp"
 #include "qk/support/files.hpp"
 
 namespace qkspec::bench {
 
-using Verdicts = std::vector<Verdict>;
-using Cells = std::vector<std::string>;
-
 struct Results {
-  std::map<std::string, std::string> context;  // the build and the machine that judged
   Verdicts verdicts;
+  Cells notes{};                                 // on live runs, and on the user's tables
+  std::map<std::string, std::string> context{};  // the build and the machine that judged
   bool has_charts = true;
 };
 
-/// Each claim's verdicts.
-std::vector<Verdicts> by_claim(const Verdicts& verdicts);
-
-/// The paper's claims, then our questions, which never share a table or a tally; neither is empty.
-std::vector<Verdicts> sections(const Verdicts& verdicts);
-
-/// A section's table, headings first: claim, evidence, outcome, figure, printed, observed, time.
-std::vector<Cells> table_cells(const Verdicts& verdicts);
-/// A verdict's checks, headings first.
-std::vector<Cells> check_cells(const Verdict& verdict);
-/// "Varying k, the rule holds in 30 of 50 choices, …".
-std::string describe(const Sensitivity& sensitivity);
-/// "12 reproduced, 1 numbers-differ, …".
-std::string tally(const Verdicts& verdicts);
-
-/// Columns padded to their widest cell.
-std::string align(const std::vector<Cells>& rows);
-std::string terminal_table(const Verdicts& verdicts);
-/// The reason for each outcome short of a pass, and the legend.
-std::string terminal_notes(const Verdicts& verdicts);
+/// Columns padded to their widest cell. The last may be wrapped to fit 100 characters.
+std::string align(const std::vector<Cells>& rows, bool wrap_last = false);
+/// The headline sentences, the overview, and why anything was not run.
+std::string terminal_page(const Results& results);
 
 std::string escape_xml(const std::string& text);
 std::string escape_markdown(const std::string& text);
 std::string markdown_table(const std::vector<Cells>& rows);
+std::string markdown_summary(const Verdicts& verdicts);
+std::string markdown_overview(const Verdicts& verdicts);
 
 /// The outcomes, in the form of data/expected.csv.
 void write_expected(const Path& path, const Verdicts& verdicts);
 
-/// verdicts.json, verdicts.md, junit.xml, report.html and its figures.
-void write_results(const Path& folder, const Verdicts& verdicts);
-void require_writable_results(const Path& folder);
+/// verdicts.json, verdicts.md, junit.xml, report.html and its charts.
+void write_results(const Path& folder, Results results);
+/// Those of them whose names are fixed.
+std::vector<Path> result_files(const Path& folder);
 
 }  // namespace qkspec::bench

@@ -19,9 +19,10 @@ double round_step(double range) {
 
 }  // namespace
 
-Scale::Scale(const Axis& axis, const std::vector<double>& values, bool cells)
+Scale::Scale(const Axis& axis, std::vector<double> values, bool cells)
     : logarithmic_(axis.logarithmic), slotted_(cells || !axis.categories.empty()) {
   std::vector<double> shown;
+  values.insert(values.end(), axis.covers.begin(), axis.covers.end());
   for (const double value : values) {
     const double place = logarithmic_ ? std::log10(value) : value;
     if (std::abs(place) < 1e100) shown.push_back(place);
@@ -38,7 +39,8 @@ Scale::Scale(const Axis& axis, const std::vector<double>& values, bool cells)
   low_ -= margin;
   high_ += margin;
   for (const std::string& name : axis.categories) ticks.emplace_back(ticks.size(), name);
-  const double step = std::max(round_step(high_ - low_), slotted_ || logarithmic_ ? 1.0 : 0.0);
+  const double step =
+      std::max(round_step(high_ - low_), slotted_ || logarithmic_ || axis.whole ? 1.0 : 0.0);
   for (int i = 0; axis.categories.empty() && i <= kMostTicks; ++i) {
     const double place = (std::ceil(low_ / step) + i) * step;
     const double value = logarithmic_ ? std::pow(10, place) : place;

@@ -8,7 +8,7 @@ namespace qkspec::bench {
 class Scale {
  public:
   /// Covers the values that it can show. With `cells`, they are whole numbers that each get a slot.
-  Scale(const Axis& axis, const std::vector<double>& values, bool cells);
+  Scale(const Axis& axis, std::vector<double> values, bool cells);
 
   /// Places the lowest value at `from`, and the highest at `to`.
   void span(double from, double to);

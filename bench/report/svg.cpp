@@ -22,11 +22,25 @@ constexpr size_t kLongestName = 28;
 // Okabe and Ito's colours, which stay apart under colour blindness.
 constexpr std::array kColours{"#0072b2", "#d55e00", "#009e73", "#cc79a7",
                               "#e69f00", "#56b4e9", "#111111", "#999999"};
-constexpr std::array kDashes{"none", "6 3", "2 2", "8 2 2 2"};
-// Around the point: a disc, a square, a triangle and a diamond.
+constexpr std::array kDashes{"none", "6 3", "2 2", "8 2 2 2", "12 3", "4 2 1 2 1 2", "1 4", "3 6"};
+// Around the point: a disc, a square, a triangle, a diamond, a triangle upside down, a plus, a
+// cross and a bar.
 constexpr std::array kShapes{"m-3.6 0a3.6 3.6 0 1 0 7.2 0a3.6 3.6 0 1 0-7.2 0",
-                             "m-3.2-3.2h6.4v6.4h-6.4z", "m0-4.4l4.2 7.4h-8.4z",
-                             "m0-4.4l4.4 4.4-4.4 4.4-4.4-4.4z"};
+                             "m-3.2-3.2h6.4v6.4h-6.4z",
+                             "m0-4.4l4.2 7.4h-8.4z",
+                             "m0-4.4l4.4 4.4-4.4 4.4-4.4-4.4z",
+                             "m0 4.4l4.2-7.4h-8.4z",
+                             "m-4.4 0h8.8m-4.4-4.4v8.8",
+                             "m-4-4l8 8m0-8l-8 8",
+                             "m-4-1.5h8v3h-8z"};
+constexpr std::array kSmallShapes{"m-2 0a2 2 0 1 0 4 0a2 2 0 1 0-4 0",
+                                  "m-1.8-1.8h3.6v3.6h-3.6z",
+                                  "m0-2.5l2.4 4.2h-4.8z",
+                                  "m0-2.5l2.5 2.5-2.5 2.5-2.5-2.5z",
+                                  "m0 2.5l2.4-4.2h-4.8z",
+                                  "m-2.6 0h5.2m-2.6-2.6v5.2",
+                                  "m-2-2l4 4m0-4l-4 4",
+                                  "m-2.4-.8h4.8v1.6h-4.8z"};
 
 const char* colour(Style style) { return kColours[style % kColours.size()]; }
 
@@ -51,9 +65,11 @@ std::string stroke(const Trace& trace, const std::string& path) {
     look = fmt::format(R"(fill="none" stroke-width="1.4" stroke-dasharray="{}")",
                        trace.mark == Mark::Line ? dash : "4 3");
   if (trace.mark == Mark::Points)
-    look = fmt::format(R"(fill="{}" fill-opacity=".55")", colour(trace.style));
-  if (trace.mark == Mark::Dots)
-    look = R"(stroke-width="4.5" stroke-linecap="round" stroke-opacity=".6")";
+    look = fmt::format(R"(fill="{}" fill-opacity=".55" stroke-width="{}")", colour(trace.style),
+                       trace.style == kInk ? 1.8 : 1);
+  if (trace.mark == Mark::Dots) look = R"(fill="none" stroke-width=".9" stroke-opacity=".8")";
+  if (trace.mark == Mark::Band)
+    look = R"(fill="none" stroke-width="6" stroke-linejoin="round" stroke-opacity=".4")";
   if (trace.mark == Mark::Columns) look = R"(stroke-width="6")";
   return fmt::format(R"(<path d="{}" stroke="{}" {}/>)", path, colour(trace.style), look) + '\n';
 }
@@ -64,7 +80,7 @@ std::string symbol(const Trace& trace, double x, double y) {
     case Mark::Points:
       return at + kShapes[trace.style % kShapes.size()];
     case Mark::Dots:
-      return at + "h.1";
+      return at + kSmallShapes[trace.style % kSmallShapes.size()];
     case Mark::Ticks:
       return at + "m0-9v18";
     default:
@@ -105,9 +121,10 @@ class Plot {
     return fmt::format(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {0} {1:.0f}\" width=\"{0}\" "
         "role=\"img\" "
-        "aria-label=\"{2}\" font-family=\"sans-serif\" font-size=\"12\">\n<rect width=\"100%\" "
+        "aria-label=\"{2}\" font-family=\"sans-serif\" font-size=\"12\">\n<desc>{4}</desc>\n<rect "
+        "width=\"100%\" "
         "height=\"100%\" fill=\"white\"/>\n{3}</svg>\n",
-        kWidth, bottom_ + 44, escape_xml(chart_.title), out_);
+        kWidth, bottom_ + 44, escape_xml(chart_.title), out_, escape_xml(chart_.caption));
   }
 
  private:
@@ -184,7 +201,7 @@ class Plot {
       const double x = x_(trace.x[i]);
       const double y = y_(trace.y[i]);
       if (std::isnan(x + y)) continue;
-      if (trace.mark == Mark::Line) {
+      if (trace.mark == Mark::Line || trace.mark == Mark::Band) {
         path += fmt::format("{}{:.1f} {:.1f}", path.empty() ? 'M' : 'L', x, y);
       } else {
         path += trace.mark == Mark::Columns ? fmt::format("M{:.1f} {:.1f}V{:.1f}", x, y_(0), y)

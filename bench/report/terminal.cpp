@@ -1,157 +1,116 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <functional>
 #include <sstream>
 
 #include "bench/report/report.hpp"
-#include "qk/support/progress.hpp"
+#include "bench/report/sentences.hpp"
 
 namespace qkspec::bench {
 namespace {
 
 constexpr std::size_t kLineWidth = 100;
+constexpr std::size_t kMostInDetail = 4;  // claims; of more, only the headline ones show figures
 
-constexpr const char* kLegend = R"(
-reproduced      the conclusion and every checked figure hold   author    the author's tables, reanalysed
-consistent      the same, on printed numbers alone             own       measured by qkspec: live, or
-numbers-differ  the conclusion holds; a figure does not                  recorded under data/
-contradicted    the conclusion fails                           printed   the paper's numbers, tested
-inconclusive    too little evidence to decide                            against each other
-not-run         no such evidence here; never a pass            time      to judge, not to measure
-(un)supported   a question's rule holds, or fails
-(0.5)           a figure only reported, not checked
-)";
+// In characters, not bytes.
+std::size_t width(const std::string& text) {
+  return std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; });
+}
 
-std::string wrap(const std::string& text) {
+// `text` after `start`, with later lines indented as far.
+std::string wrap(const std::string& start, const std::string& text, std::size_t indent) {
   std::string out;
-  std::string line;
+  std::string line = start;
   std::istringstream words(printable(text));
   for (std::string word; words >> word; line += word + ' ') {
-    if (line.size() + word.size() <= kLineWidth) continue;
+    if (width(line) + width(word) <= kLineWidth || line == start) continue;
     line.back() = '\n';
-    out += std::exchange(line, "    ");
+    out += std::exchange(line, std::string(indent, ' '));
   }
-  line.back() = '\n';
-  return out + line;
+  line.erase(line.find_last_not_of(' ') + 1);
+  return out + line + '\n';
+}
+
+std::string terminal_section(const Section& section, bool details) {
+  std::vector<Cells> rows;
+  for (const std::vector<Entry>& entries : section.rows) {
+    Cells main;
+    Cells under;
+    for (const Entry& entry : entries) {
+      main.push_back(printable(entry.main));
+      under.push_back(printable(entry.detail));
+    }
+    if (!details && !under.back().empty() && entries.size() > 2 &&
+        &entries != section.rows.data() && section.rows[0].back().main == "we measured")
+      main.back() += " in " + under.back();
+    rows.push_back(main);
+    under[0] = "  " + under[0];
+    if (details && std::ranges::any_of(entries, [](const Entry& e) { return !e.detail.empty(); }))
+      rows.push_back(under);
+  }
+  return align(rows, true);
+}
+
+// A reason is given once, for all the claims that share it.
+std::string reasons(const Verdicts& verdicts, bool all) {
+  std::vector<std::pair<const Verdict*, Cells>> groups;
+  for (const Verdict& verdict : verdicts) {
+    const bool passed = verdict.outcome == Outcome::Reproduced ||
+                        verdict.outcome == Outcome::Consistent ||
+                        verdict.outcome == Outcome::Supported;
+    if (verdict.ran() && !verdict.unexpected() && verdict.outcome != Outcome::Contradicted &&
+        (!all || passed))
+      continue;
+    const auto group = std::ranges::find(groups, verdict.reason,
+                                         [](const auto& entry) { return entry.first->reason; });
+    (group == groups.end() ? groups.emplace_back(&verdict, Cells{}) : *group)
+        .second.push_back(verdict.claim);
+  }
+  std::string out;
+  for (const auto& [verdict, claims] : groups) {
+    const std::string subject = claims.size() > 6 ? fmt::format("{} claims", claims.size())
+                                                  : fmt::format("{}", fmt::join(claims, ", "));
+    out += wrap(
+        "",
+        fmt::format("{} ({}): {}", subject, kEvidenceKinds.of(verdict->evidence), verdict->reason),
+        4);
+  }
+  return out;
 }
 
 }  // namespace
 
-std::vector<Verdicts> sections(const Verdicts& verdicts) {
-  std::vector<Verdicts> both(2);
-  for (const Verdict& verdict : verdicts) both[verdict.question ? 1 : 0].push_back(verdict);
-  std::erase_if(both, std::mem_fn(&Verdicts::empty));
-  return both;
-}
-
-std::vector<Cells> table_cells(const Verdicts& verdicts) {
-  std::vector<Cells> rows{{verdicts.at(0).question ? "our question" : "claim", "evidence",
-                           "outcome", "figure", "printed", "observed", "time"}};
-  for (const Verdict& verdict : verdicts) {
-    Cells& row = rows.emplace_back(Cells{verdict.claim, verdict.evidence_label(),
-                                         kOutcomes.of(verdict.outcome), "", "", "", ""});
-    if (const Check* check = verdict.headline_check()) {
-      row[3] = printable(check->name);
-      row[4] = check->printed_text;
-      row[5] = check->kind == CheckKind::Reported ? '(' + check->observed_text + ')'
-                                                  : check->observed_text;
-    }
-    if (verdict.outcome != Outcome::NotRun) row[6] = format_duration(verdict.seconds);
-  }
-  return rows;
-}
-
-std::vector<Verdicts> by_claim(const Verdicts& verdicts) {
-  std::vector<Verdicts> groups;
-  for (const Verdict& verdict : verdicts) {
-    if (groups.empty() || groups.back()[0].claim != verdict.claim) groups.emplace_back();
-    groups.back().push_back(verdict);
-  }
-  return groups;
-}
-
-std::vector<Cells> check_cells(const Verdict& verdict) {
-  std::vector<Cells> rows{{"check", "kind", "printed", "observed", "result"}};
-  for (const Check& check : verdict.checks) {
-    const char* open = check.kind == CheckKind::Reported ? "" : "undecided";
-    rows.push_back({check.name, kCheckKinds.of(check.kind), check.printed_text, check.observed_text,
-                    !check.passed   ? open
-                    : *check.passed ? "passes"
-                                    : "FAILS"});
-  }
-  return rows;
-}
-
-std::string describe(const Sensitivity& s) {
-  std::string out = fmt::format("Varying {}, {} holds for {} of {} choices.", s.varied, s.criterion,
-                                s.count(true), s.choices.size());
-  if (const Choice* failure = s.first_failure()) out += " First failure: " + failure->label + '.';
-  const auto open = std::ranges::find(s.choices, Decision(), &Choice::holds);
-  return open == s.choices.end() ? out : out + " First undecided: " + open->label + '.';
-}
-
-std::string tally(const Verdicts& verdicts) {
-  Cells counts;
-  for (const std::string_view name : kOutcomes.spellings) {
-    const auto count = std::count_if(verdicts.begin(), verdicts.end(), [&](const Verdict& verdict) {
-      return verdict.outcome == kOutcomes.parse(name);
-    });
-    if (count > 0) counts.push_back(fmt::format("{} {}", count, name));
-  }
-  return fmt::format("{}", fmt::join(counts, ", "));
-}
-
-std::string align(const std::vector<Cells>& rows) {
+std::string align(const std::vector<Cells>& rows, bool wrap_last) {
   std::vector<std::size_t> widths;
   for (const Cells& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
-    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], width(row[i]));
   }
   std::string out;
   for (const Cells& row : rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) out += fmt::format("{:<{}}  ", row[i], widths[i]);
-    out.erase(out.find_last_not_of(' ') + 1);
-    out += '\n';
+    std::string line;
+    for (std::size_t i = 0; i + 1 < row.size(); ++i)
+      line += row[i] + std::string(widths[i] + 2 - width(row[i]), ' ');
+    out += wrap_last ? wrap(line, row.back(), width(line)) : line + row.back() + '\n';
   }
   return out;
 }
 
-std::string terminal_table(const Verdicts& verdicts) {
+std::string terminal_page(const Results& results) {
+  const Verdicts& verdicts = results.verdicts;
   std::string out;
-  for (const Verdicts& section : sections(verdicts)) {
-    std::vector<Cells> rows = table_cells(section);
-    for (std::size_t i = 1; i < section.size(); ++i) {
-      if (section[i].claim == section[i - 1].claim) rows[i + 1][0].clear();
-    }
-    out += (out.empty() ? "" : "\n") + align(rows) + "\n" + tally(section) + "\n";
-  }
-  return out;
-}
-
-std::string terminal_notes(const Verdicts& verdicts) {
-  std::string notes;
-  for (const bool ran : {true, false}) {
-    std::vector<std::pair<const Verdict*, Cells>> groups;  // a reason is given once
-    for (const Verdict& verdict : verdicts) {
-      const bool passed = verdict.outcome == Outcome::Reproduced ||
-                          verdict.outcome == Outcome::Consistent ||
-                          verdict.outcome == Outcome::Supported;
-      if (passed || ran == (verdict.outcome == Outcome::NotRun)) continue;
-      const auto group = std::find_if(groups.begin(), groups.end(), [&](const auto& entry) {
-        return entry.first->reason == verdict.reason;
-      });
-      (group == groups.end() ? groups.emplace_back(&verdict, Cells{}) : *group)
-          .second.push_back(verdict.claim);
-    }
-    for (const auto& [verdict, claims] : groups) {
-      const std::string subject = claims.size() > 6 ? fmt::format("{} claims", claims.size())
-                                                    : fmt::format("{}", fmt::join(claims, ", "));
-      notes += wrap(fmt::format("{} ({}, {}): {}", subject, kEvidenceKinds.of(verdict->evidence),
-                                kOutcomes.of(verdict->outcome), verdict->reason));
-    }
-  }
-  return (notes.empty() ? "" : "\n") + notes + kLegend;
+  int number = 0;
+  for (const std::string& sentence : summary(verdicts))
+    out += wrap(fmt::format("{}. ", ++number), sentence, 3);
+  const bool few = by_claim(verdicts).size() <= kMostInDetail;
+  for (const Section& section : overview(verdicts))
+    out += (out.empty() ? "" : "\n") + terminal_section(section, few || section.headline);
+  out += '\n';
+  for (const std::string& line : tallies(verdicts)) out += wrap("", line, 4);
+  out += wrap("", fmt::format("{}", fmt::join(legend(verdicts), " ")), 0);
+  std::string notes = reasons(verdicts, few);
+  for (const std::string& note : results.notes) notes += wrap("", note, 4);
+  return out + (notes.empty() ? "" : '\n' + notes);
 }
 
 }  // namespace qkspec::bench

@@ -1,7 +1,13 @@
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <cmath>
 
 #include "bench/evidence/paper.hpp"
 #include "bench/report/html.hpp"
+#include "bench/report/json.hpp"
+#include "bench/report/sentences.hpp"
+#include "qk/support/progress.hpp"
 #include "qk/table/csv.hpp"
 #include "qk/table/provenance.hpp"
 
@@ -12,75 +18,81 @@ std::string folded(const std::string& title, const std::string& markup) {
   return wrapped("details", element("summary", title) + markup);
 }
 
-Chart sensitivity_chart(const Verdict& verdict) {
-  Chart chart{
-      "Does " + verdict.sensitivity[0].criterion + " hold under other choices?",
-      {"the choices in order (%)"},
-      {""},
-      {{"holds", Mark::Points, 0}, {"undecided", Mark::Points, kGrey}, {"fails", Mark::Points, 1}}};
-  for (const Sensitivity& s : verdict.sensitivity) {
-    for (std::size_t i = 0; i < s.choices.size(); ++i) {
-      const Decision holds = s.choices[i].holds;
-      chart.traces[!holds   ? 1
-                   : *holds ? 0
-                            : 2]
-          .add(100 * (static_cast<double>(i) + 0.5) / static_cast<double>(s.choices.size()),
-               static_cast<double>(chart.y.categories.size()));
-    }
-    chart.y.categories.push_back(s.varied);
-  }
-  return chart;
-}
-
 std::string sensitivity(const Verdict& verdict) {
   if (verdict.sensitivity.empty()) return "";
-  std::string lines;
+  std::string lines =
+      element("h3", "Does " + verdict.sensitivity[0].criterion + " hold under other choices?");
   std::vector<Cells> rows{{"choice", "result", verdict.sensitivity[0].value_name}};
   for (const Sensitivity& s : verdict.sensitivity) {
-    lines += element("li", describe(s));
+    std::string choices = escape_xml("Varying " + s.varied + ':');
+    for (const Choice& choice : runs_of_choices(s)) {
+      const char* sign = !choice.holds ? "? " : *choice.holds ? "✓ " : "✗ ";
+      choices +=
+          ' ' + wrapped("span", sign + escape_xml(choice.label),
+                        fmt::format(R"(class="{0}" title="{0}")", decision_cell(choice.holds)));
+    }
+    lines += wrapped("p", choices, R"(class="choices")");
     for (const Choice& choice : s.choices)
-      rows.push_back({choice.label,
-                      !choice.holds   ? "undecided"
-                      : *choice.holds ? "holds"
-                                      : "fails",
-                      fmt::format("{:.3g}", choice.value)});
+      rows.push_back({choice.label, decision_cell(choice.holds), format_figure(choice.value, 3)});
   }
-  return html_charts({sensitivity_chart(verdict)}) + wrapped("ul", lines) +
-         folded("Every choice", html_table(rows));
+  return lines + folded("Every choice, with its figure", html_table(rows));
 }
 
 std::string evidence(const Verdict& verdict) {
-  const std::string heading = wrapped("h3", escape_xml(verdict.evidence_label()) + ": " +
-                                                element("span", kOutcomes.of(verdict.outcome)));
-  if (verdict.outcome == Outcome::NotRun) return wrapped("div", heading + missing(verdict.reason));
-  std::string headline;
-  if (const Check* check = verdict.headline_check()) {
-    headline = element(
-        "p", fmt::format("{}: observed {}{}.", check->name, check->observed_text,
-                         check->printed_text.empty() ? "" : ", printed " + check->printed_text));
-  }
+  const std::string heading =
+      wrapped("h3", "On " + escape_xml(evidence_name(verdict.evidence)) + ": " +
+                        element("span", kOutcomes.of(verdict.outcome)));
+  if (!verdict.ran()) return wrapped("div", heading + missing(verdict.reason));
   std::vector<Cells> files{{"table", "SHA-256 begins"}};
   for (const InputFile& file : verdict.inputs)
     files.push_back({file.name + (file.live ? " (live)" : ""), file.sha256.substr(0, 12)});
-  return wrapped(
-      "div", heading + element("p", verdict.reason) + headline +
-                 folded("Printed against observed: every check", html_table(check_cells(verdict))) +
-                 folded("Provenance", html_table(files)) + html_charts(verdict.charts) +
-                 sensitivity(verdict));
+  const std::string cost =
+      fmt::format("Evidence: {}. {}Judging took {}.", verdict.evidence_label(),
+                  std::isnan(verdict.measure_seconds)
+                      ? ""
+                      : "Measuring took " + format_duration(verdict.measure_seconds) + ". ",
+                  format_duration(verdict.seconds));
+  return wrapped("div",
+                 heading + html_charts(verdict.charts) + element("p", verdict.reason) +
+                     folded("Every check", html_table(check_cells(verdict))) +
+                     folded("Provenance and timing", element("p", cost) + html_table(files)) +
+                     sensitivity(verdict));
+}
+
+// Charts with one title stand side by side, and so get the same axes.
+void share_axes(Verdicts& one) {
+  const Verdicts all = one;
+  for (Verdict& verdict : one) {
+    for (Chart& chart : verdict.charts) {
+      for (const Verdict& other : all) {
+        const auto same = std::ranges::find(other.charts, chart.title, &Chart::title);
+        if (same == other.charts.end()) continue;
+        for (const Trace& trace : same->traces) {
+          chart.x.covers.insert(chart.x.covers.end(), trace.x.begin(), trace.x.end());
+          chart.y.covers.insert(chart.y.covers.end(), trace.y.begin(), trace.y.end());
+        }
+      }
+    }
+  }
 }
 
 std::string claims(const Verdicts& verdicts) {
   std::string out;
-  for (const Verdicts& one : by_claim(verdicts)) {
+  for (Verdicts& one : by_claim(verdicts)) {
+    share_axes(one);
     std::string sides;
     std::string printed;
     for (const Verdict& verdict : one)
       (verdict.evidence == EvidenceKind::Printed ? printed : sides) += evidence(verdict);
-    out += wrapped("h2", escape_xml((one[0].question ? "Our question: " : "") + one[0].claim),
-                   "id=\"" + escape_xml(one[0].claim) + '"') +
-           wrapped("p", element("strong", one[0].statement)) +
-           element("p", "Rule: " + one[0].rule) + wrapped("div", sides, R"(class="pair")") +
-           printed + '\n';
+    const Verdict& first = one[0];
+    out +=
+        wrapped("h2", escape_xml((first.question ? "Our question: " : "") + first.claim),
+                "id=\"" + escape_xml(first.claim) + '"') +
+        element("p", first.question ? question_sentence(first) : claim_sentence(one)) +
+        wrapped("p", element("small", "Rule: " + first.rule)) +
+        wrapped("div", sides, R"(class="pair")") +
+        (printed.empty() ? "" : folded("The printed numbers, tested against each other", printed)) +
+        '\n';
   }
   return out;
 }
@@ -104,6 +116,7 @@ std::string solver_timings(const Path& folder) {
       trace = chart.traces.insert(trace, {solver, Mark::Line, chart.traces.size()});
     trace->add(table.numbers("order")[row], table.numbers("us_per_matrix")[row]);
   }
+  chart.caption = "Lower is faster. The solver named batched is ours.";
   const auto facts = read_provenance(path);
   return html_charts({chart}) +
          (facts
@@ -115,27 +128,35 @@ std::string solver_timings(const Path& folder) {
 }  // namespace
 
 std::string verdicts_page(const Results& results, const Path& folder) {
-  std::string body = element("p",
-                             "The claims of “Fingerprint, Not Blueprint” (Li Hengyu, arXiv "
-                             "2607.06621), each judged by one fixed rule on the "
-                             "author's tables (CC BY 4.0), on our own measurements, and for four "
-                             "of them on the printed numbers alone.");
-  for (const Verdicts& section : sections(results.verdicts))
-    body += html_table(table_cells(section), true) + element("p", tally(section) + '.');
-  body += wrapped("p", element("small",
-                               "Reproduced: the conclusion and every checked figure hold; on "
-                               "printed numbers this is called consistent. Numbers-differ: the "
-                               "conclusion holds, and a figure does not. Contradicted: the "
-                               "conclusion fails. Inconclusive: too little evidence to decide. "
-                               "Not-run is never a pass. A figure in brackets is only reported."));
+  std::string answer;
+  for (const std::string& sentence : summary(results.verdicts)) answer += element("li", sentence);
+  std::string body = wrapped("ol", answer);
+  for (const Section& section : overview(results.verdicts)) body += html_section(section);
+  for (const Cells& lines : {tallies(results.verdicts), results.notes}) {
+    for (const std::string& line : lines) body += element("p", line);
+  }
+  body += wrapped(
+      "p",
+      element("small",
+              fmt::format(
+                  "{} The paper is by Li Hengyu (arXiv 2607.06621), and its tables are CC BY 4.0. "
+                  "A replay trains the paper's runs again from the paper's own random numbers.",
+                  fmt::join(legend(results.verdicts), " "))));
   if (!results.has_charts)
     body += missing(
-        "This folder has no figures.json, so most figures are missing; make reproduce writes it.");
+        "This folder has no figures.json, so the charts are missing; make reproduce writes it.");
   std::string context;
   for (const auto& [name, value] : results.context) context += fmt::format("{}: {}. ", name, value);
-  return html_page("qkspec: verdicts",
+  return html_page("Does “Fingerprint, Not Blueprint” hold?",
                    body + claims(results.verdicts) + element("h2", "Solver timings") +
                        solver_timings(folder) + element("h2", "This run") + element("p", context));
+}
+
+std::string report_page(const std::vector<Path>& inputs) {
+  namespace fs = std::filesystem;
+  const bool verdicts = inputs.size() == 1 &&
+                        (fs::exists(inputs[0] / "verdicts.json") || inputs[0] == "results/latest");
+  return verdicts ? verdicts_page(read_results(inputs[0]), inputs[0]) : tables_page(inputs);
 }
 
 }  // namespace qkspec::bench

@@ -14,7 +14,6 @@ namespace {
 using std::size_t;
 
 constexpr size_t kShown = 5;
-constexpr double kLeastPrev = 0.25;  // for a previous-token head to count as one
 
 std::string each_checkpoint(const Table& table,
                             const std::function<std::string(const Table&)>& describe) {
@@ -38,11 +37,18 @@ std::vector<size_t> top_rows(const Table& table, const std::string& column) {
 }
 
 std::string top_heads(const Table& heads, const char* title, const char* behaviour) {
+  std::vector<size_t> rows = top_rows(heads, behaviour);
+  const std::vector<double>& values = heads.numbers(behaviour);
+  const double highest = values[rows[0]];
+  std::erase_if(rows, [&](size_t row) { return !(values[row] >= kLeastAttention); });
+  if (rows.empty())
+    return fmt::format("\n  {}: none; the highest {} is {:.3f}, and it takes {}\n", title,
+                       behaviour, highest, kLeastAttention);
   std::vector<std::string> measures{"D_head"};
   if (heads.text("positions", 0) == "rope") measures.emplace_back("rope_imag_frac");
   std::string out = fmt::format("\n  {:<22}{:>6}", title, behaviour);
   for (const std::string& measure : measures) out += fmt::format("  {:>14}  percentile", measure);
-  for (const size_t row : top_rows(heads, behaviour)) {
+  for (const size_t row : rows) {
     out +=
         fmt::format("\n    {:<20}{:>6.3f}", head_name(heads, row), heads.numbers(behaviour)[row]);
     for (const std::string& measure : measures) {
@@ -55,8 +61,9 @@ std::string top_heads(const Table& heads, const char* title, const char* behavio
 
 std::string fingerprint(const Table& heads) {
   const double score = stats::median(top_percentiles(heads, kShown));
-  if (!(stats::quantile(heads.numbers("prev"), 1) >= kLeastPrev) || std::isnan(score))
-    return fmt::format("none, since no head with a spectrum has prev of {} or more.", kLeastPrev);
+  if (!(stats::quantile(heads.numbers("prev"), 1) >= kLeastAttention) || std::isnan(score))
+    return fmt::format("none, since no head with a spectrum has prev of {} or more.",
+                       kLeastAttention);
   const std::string positions = heads.text("positions", 0);
   const bool rotational = score > 2.0 / 3;
   const std::string kind =
@@ -66,7 +73,7 @@ std::string fingerprint(const Table& heads) {
                         rotational ? "" : "not ",
                         rotational == (positions == "rope") ? "as" : "against what", positions);
   return fmt::format(
-      "{}.\n  The top previous-token heads have a median D_head percentile of {:.2f}\n  (under 1/3 "
+      "{}.\n  The top five heads by prev have a median D_head percentile of {:.2f}\n  (under 1/3 "
       "is not rotational, and over 2/3 is).",
       kind, score);
 }

@@ -5,6 +5,9 @@
 
 namespace qkspec::scan {
 
+/// The least `prev` or `ind` at which a head counts as a previous-token or an induction head.
+inline constexpr double kLeastAttention = 0.25;
+
 /// Such as "5.2".
 std::string head_name(const Table& table, std::size_t row);
 

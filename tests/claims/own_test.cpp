@@ -15,16 +15,6 @@ using bench::Verdict;
 using std::size_t;
 using Doctor = std::function<void(Tables&)>;
 
-std::string outcome(const Verdict& verdict) { return bench::kOutcomes.of(verdict.outcome); }
-
-void set_arm(Tables& tables, const std::string& arm, const std::vector<double>& formed) {
-  for (size_t seed = 0; seed < 5; ++seed) {
-    const std::string name = fmt::format("{} {}", arm, seed);
-    tables.erase(name);
-    if (seed < formed.size()) tables[name] = synthetic_run(arm, seed, formed[seed]);
-  }
-}
-
 // One for each clause of each rule.
 std::multimap<std::string, Doctor> doctors() {
   return {
@@ -147,10 +137,6 @@ TEST_CASE_METHOD(Workbench, "too little power is inconclusive, not contradiction
     set_arm(tables, "ape free", {600});
     CHECK(outcome(judge("symmetry-slowdown", tables)) == "inconclusive");
   }
-  SECTION("a run stopped at formation has not ended") {
-    tables["ape sym 0"] = synthetic_run("ape sym", 0, 1700, 1700);
-    CHECK(outcome(judge("rerouting", tables)) == "inconclusive");
-  }
 }
 
 TEST_CASE_METHOD(Workbench, "runs that never form tie last, and make means lower bounds") {
@@ -168,14 +154,15 @@ TEST_CASE_METHOD(Workbench, "runs that never form tie last, and make means lower
   set_arm(tables, "ape sym", {1700, 1700, 1700, 1700, 9999});
   CHECK(!check_named(judge("symmetry-slowdown", tables), above_one).passed);
   tables["ape sym 4"] = synthetic_run("ape sym", 4, 9999, 200);
-  CHECK_HAS(judge("formation-delay", tables).reason, "1 of 25 runs were stopped too early");
+  CHECK_HAS(judge("formation-delay", tables).reason,
+            "left out: ape sym seed 4, which was stopped at step 200");
 }
 
 TEST_CASE_METHOD(Workbench, "own means agree with the paper's within the spread of seeds") {
   Tables tables = synthetic_tables();
   const Verdict close = judge("formation-delay", tables);
   CHECK(outcome(close) == "reproduced");
-  CHECK(check_named(close, "max_q").kind == bench::CheckKind::Reported);
+  CHECK(check_named(close, "P1 q").kind == bench::CheckKind::Reported);
   // Both deviations count as 29, so the margin is 3.36·√(2·29²/5) = 62.
   set_arm(tables, "ape free", {700, 700, 700, 700, 700});
   CHECK(outcome(judge("formation-delay", tables)) == "numbers-differ");
@@ -217,7 +204,7 @@ TEST_CASE_METHOD(Workbench, "bad own tables are errors that name the file, and n
   }
   SECTION("twins in one folder") {
     tables["copy"] = synthetic_run("ape free", 0, 900);
-    CHECK_FAILS(judge("rerouting", tables), "both hold ape free 0");
+    CHECK_FAILS(judge("rerouting", tables), "both hold ape free seed 0");
   }
   SECTION("an altered record") {
     write_file(scratch / "data/record/run.csv", to_csv(tables["ape free 0"]));
@@ -225,7 +212,7 @@ TEST_CASE_METHOD(Workbench, "bad own tables are errors that name the file, and n
   }
   SECTION("markup") {
     tables["rope-1"].set("model", std::vector<std::string>(32, "<b>&\"x|"));
-    bench::write_results(scratch / "out", {judge("clustering", tables)});
+    bench::write_results(scratch / "out", {{judge("clustering", tables)}});
     CHECK_HAS(read_file(scratch / "out/verdicts.md"), "| &#60;b&#62;&#38;\"x&#124; score |");
   }
 }

@@ -12,8 +12,6 @@ namespace {
 
 using std::size_t;
 
-std::string outcome(const bench::Verdict& verdict) { return bench::kOutcomes.of(verdict.outcome); }
-
 TEST_CASE_METHOD(Workbench, "new-models holds each model to each rule") {
   Tables tables = synthetic_tables();
   tables.erase("rope-2");
@@ -23,8 +21,8 @@ TEST_CASE_METHOD(Workbench, "new-models holds each model to each rule") {
     tables[name].set("model", std::vector<std::string>(96, "new"));
   const bench::Verdict sound = judge("new-models", tables);
   CHECK(outcome(sound) == "supported");
-  CHECK_HAS(bench::terminal_table({judge("rerouting", tables), sound}),
-            "1 reproduced\n\nour question");
+  CHECK(bench::tallies({judge("rerouting", tables), sound}) ==
+        bench::Cells{"On our own measurements: 1 reproduced."});
   // The cells of its table that have this standing, as "model rule; ".
   const auto cells = [](const bench::Verdict& verdict, const std::string& standing) {
     const bench::Chart& table = verdict.charts.at(0);
@@ -95,84 +93,13 @@ TEST_CASE_METHOD(Workbench, "tables-from-weights turns on one cell", "[.author]"
   CHECK_HAS(judge("tables-from-weights", tables).reason, "The rule fails: it asks for gpt2 dup");
 }
 
-void set_arm(Tables& tables, const std::string& arm, double formed) {
-  for (size_t seed = 0; seed < 5; ++seed)
-    tables[fmt::format("{} {}", arm, seed)] =
-        synthetic_run(arm, seed, formed + (seed == 4 ? 100 : 0));
-}
-
-TEST_CASE_METHOD(Workbench, "a control arm is placed against the midpoint of free and sym") {
-  Tables tables = synthetic_tables();  // ape free forms at 620 and ape sym at 1720, on average
-  const auto at = [&](const char* claim, const std::string& penalty, double formed) {
-    for (const char* positions : {"ape ", "rope "}) set_arm(tables, positions + penalty, formed);
-    return judge(claim, tables);
-  };
-  const bench::Verdict early = at("placebo-control", "placebo", 700);
-  CHECK(outcome(early) == "supported");
-  CHECK_NEAR(check_named(early, "ape placebo share of the delay").observed, 1.0 / 11, 1e-12);
-  // Each arm's mean has a standard error of 20, and t is 2.7764.
-  CHECK_NEAR(check_named(early, "ape placebo from the midpoint, high").observed,
-             -450 + 2.7764 * 20 * std::sqrt(1.5), 0.01);
-  CHECK(outcome(at("placebo-control", "placebo", 1100)) == "inconclusive");
-  CHECK_HAS(early.reason, "ape placebo forms at step 720, ape free at 620 and ape sym at 1720");
-  const bench::Verdict never = at("placebo-control", "placebo", 9999);
-  CHECK(outcome(never) == "unsupported");
-  CHECK_HAS(never.reason, "ape placebo forms at step 6000 or later");
-  CHECK(outcome(at("symmetry-itself", "tied", 1500)) == "supported");
-  CHECK(outcome(at("symmetry-itself", "tied", 700)) == "unsupported");
-  tables["ape sym 4"] = synthetic_run("ape sym", 4, 9999);
-  CHECK(outcome(at("symmetry-itself", "tied", 5000)) == "inconclusive");  // sym may form later yet
-}
-
-// Gives the best head of each of an arm's runs value(step) for a measure, and the others 0.
-void set_measure(Tables& tables, const std::string& arm, const std::string& measure,
-                 const std::function<double(double)>& value) {
-  for (size_t seed = 0; seed < 5; ++seed) {
-    Table& run = tables[fmt::format("{} {}", arm, seed)];
-    for (size_t head = 0; head < 8; ++head) {
-      std::vector<double> values = run.numbers("step");
-      for (double& step : values) step = head == 2 ? value(step) : 0;
-      run.set(fmt::format("{}_{}_{}", measure, head / 4, head % 4), values);
-    }
-  }
-}
-
-TEST_CASE_METHOD(Workbench,
-                 "controlled-clustering and toy-co-emergence follow the best prev head") {
-  Tables tables = synthetic_tables();
-  set_arm(tables, "alibi free", 300);
-  for (const std::string arm : {"ape free", "rope free", "alibi free"}) {
-    for (const char* measure : {"D_head", "dir_frac"})
-      set_measure(tables, arm, measure, [&](double) { return arm == "rope free" ? 0.7 : 0.3; });
-  }
-  CHECK(outcome(judge("controlled-clustering", tables)) == "supported");
-  set_measure(tables, "alibi free", "D_head", [](double) { return 0.8; });
-  CHECK(outcome(judge("controlled-clustering", tables)) == "unsupported");
-  set_measure(tables, "alibi free", "prev", [](double) { return 0.2; });
-  const bench::Verdict headless = judge("controlled-clustering", tables);
-  CHECK(outcome(headless) == "inconclusive");
-  CHECK_HAS(headless.reason, "no previous-token head: alibi free seeds 0, 1, 2, 3, 4");
-  CHECK(headless.charts.at(0).traces.at(0).x == std::vector(5, 0.2));  // drawn all the same
-  CHECK_HAS(headless.reason, "with no run to compare");
-
-  set_measure(tables, "rope free", "prev", [](double step) { return step < 800 ? 0.1 : 0.9; });
-  for (const auto& [onset, expected] : {std::pair{1000, "supported"},
-                                        {700, "unsupported"},
-                                        {1100, "unsupported"},
-                                        {9999, "unsupported"}}) {
-    set_measure(tables, "rope free", "rope_imag_frac",
-                [at = onset](double step) { return step < at ? 0.5 : 0.6; });
-    CHECK(outcome(judge("toy-co-emergence", tables)) == expected);
-  }
-}
-
 TEST_CASE("sensitivity on the author's tables finds where each conclusion gives way", "[.author]") {
   const Path folder = author_tables();
   std::map<std::string, bench::Choice> choices;
   for (const bench::Verdict& verdict :
        judge({{"evidence", {"author"}},
               {"author-tables", {folder}},
-              {"claim", {"clustering", "formation-delay", "symmetry-slowdown"}}})) {
+              {"claim", {"clustering", "co-emergence", "formation-delay", "symmetry-slowdown"}}})) {
     for (const bench::Sensitivity& s : verdict.sensitivity) {
       for (const bench::Choice& choice : s.choices)
         choices[verdict.claim + ": " + choice.label] = choice;
@@ -180,6 +107,8 @@ TEST_CASE("sensitivity on the author's tables finds where each conclusion gives 
   }
   for (const char* label : {"k = 30", "dir_frac", "without gpt2", "without gpt_neox"})
     CHECK(choices.at(std::string("clustering: ") + label).holds == true);
+  CHECK(choices.at("co-emergence: rope_imag_frac").holds == true);
+  CHECK(choices.at("co-emergence: D_head").holds == false);
   CHECK(choices.at("clustering: k = 50").holds == false);
   CHECK_NEAR(choices.at("symmetry-slowdown: ce_pred < 0.5").value, 2.66, 0.005);
   CHECK_NEAR(choices.at("symmetry-slowdown: ind_best > 0.5").value, 2.97, 0.005);

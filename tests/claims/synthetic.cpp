@@ -1,6 +1,7 @@
 #include "tests/claims/synthetic.hpp"
 
 #include <cmath>
+#include <sstream>
 
 #include "bench/claims/all.hpp"
 #include "bench/harness/judge.hpp"
@@ -92,18 +93,27 @@ void add_series(Tables& tables) {
 
 }  // namespace
 
-Table synthetic_run(const std::string& arm, size_t seed, double formed, double last) {
+Table synthetic_run(const std::string& arm, size_t seed, double formed, double last,
+                    double sharpening) {
+  std::istringstream words(arm);
+  Row labels;
+  for (std::string word; words >> word;) {
+    const size_t mark = word.find('=');
+    labels.emplace_back(labels.empty()       ? "positions"
+                        : labels.size() == 1 ? "arm"
+                                             : word.substr(0, mark),
+                        word.substr(mark + 1));
+  }
   Table table;
   for (int index = 0; 100 * index <= last; ++index) {
     const double step = 100.0 * index;
-    Row row{{"positions", arm.substr(0, arm.find(' '))},
-            {"arm", arm.substr(arm.find(' ') + 1)},
-            {"seed", static_cast<double>(seed)},
-            {"step", step},
-            {"ce_pred", step < formed    ? 3.0
-                        : step == formed ? 2.0
-                                         : 0.23},
-            {"penalty", 1e-4}};
+    Row row = labels;
+    row.insert(row.end(), {{"seed", static_cast<double>(seed)},
+                           {"step", step},
+                           {"ce_pred", step < formed                ? 3.0
+                                       : step < formed + sharpening ? 2.0
+                                                                    : 0.23},
+                           {"penalty", 1e-4}});
     for (size_t head = 0; head < 8; ++head)
       row.emplace_back(fmt::format("prev_{}_{}", head / 4, head % 4), head == 2 ? 0.9 : 0.1);
     row.insert(row.end(), {{"dir_frac_0_2", 0.004},
@@ -113,6 +123,16 @@ Table synthetic_run(const std::string& arm, size_t seed, double formed, double l
     table.append(row);
   }
   return table;
+}
+
+void set_arm(Tables& tables, const std::string& arm, const std::vector<double>& formed,
+             double sharpening) {
+  for (size_t seed = 0; seed < std::max<size_t>(5, formed.size()); ++seed) {
+    const std::string name = fmt::format("{} {}", arm, seed);
+    tables.erase(name);
+    if (seed < formed.size())
+      tables[name] = synthetic_run(arm, seed, formed[seed], 6000, sharpening);
+  }
 }
 
 Tables synthetic_tables() {
@@ -179,7 +199,7 @@ bench::Verdict Workbench::judge(const std::string& claim, const Tables& own, con
 
 std::vector<bench::Verdict> judge(const std::map<std::string, std::vector<std::string>>& options) {
   const Arguments arguments{{}, options};
-  return bench::Session(arguments).judge(bench::select_claims(arguments.all("claim")));
+  return bench::Judge(arguments).judge(bench::select_claims(arguments.all("claim")));
 }
 
 const bench::Check& check_named(const bench::Verdict& verdict, const std::string& name) {

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "bench/harness/verdict.hpp"
+#include "bench/harness/claim.hpp"
 #include "tests/support/support.hpp"
 
 namespace qkspec::test {
@@ -16,8 +16,16 @@ using Tables = std::map<std::string, Table>;
 /// ….
 Tables synthetic_tables();
 
-/// A run that forms at `formed` and is evaluated every 100 steps until `last`.
-Table synthetic_run(const std::string& arm, std::size_t seed, double formed, double last = 6000);
+/// A run that forms at `formed`, has its last loss `sharpening` steps later, and is evaluated every
+/// 100 steps until `last`. After "ape sym", an arm may have columns such as "streams=paper".
+Table synthetic_run(const std::string& arm, std::size_t seed, double formed, double last = 6000,
+                    double sharpening = 100);
+/// Replaces an arm's first five runs by one for each step.
+void set_arm(Tables& tables, const std::string& arm, const std::vector<double>& formed,
+             double sharpening = 100);
+inline std::string outcome(const bench::Verdict& verdict) {
+  return bench::kOutcomes.of(verdict.outcome);
+}
 
 /// Replaces each value of a column by change(value, row).
 void edit(Table& table, const std::string& column,

@@ -64,7 +64,7 @@ TEST_CASE_METHOD(Bare, "without the author's tables the headline claims still ge
          {"reason", "seconds", "live", "pinned", "sensitivity", "checks", "inputs"})
       CHECK(verdict.contains(key));
   }
-  CHECK(outcomes.size() == 38);
+  CHECK(outcomes.size() == 45);
   CHECK(outcomes["clustering/author"] == "not-run");
   CHECK(outcomes["clustering/printed"] == "consistent");
   CHECK(outcomes["formation-delay/printed"] == "numbers-differ");
@@ -72,12 +72,55 @@ TEST_CASE_METHOD(Bare, "without the author's tables the headline claims still ge
        {"formation-delay", "symmetry-slowdown", "rerouting", "phase-channel", "ginibre-null"}) {
     CHECK(outcomes[claim + "/own"] != "not-run");
   }
-  CHECK_HAS(read_file(out + "/junit.xml"), "tests=\"38\" failures=\"0\"");
+  CHECK_HAS(read_file(out + "/junit.xml"), "tests=\"45\" failures=\"0\"");
 
   CHECK(qkspec({"reproduce", "--out", out, "--evidence", "author"}).status == 3);
   CHECK(qkspec({"reproduce", "--out", out, "--evidence", "author", "--claim", "k-composition"})
             .status == 0);
   CHECK(qkspec({"reproduce", "--out", out, "--evidence", "printed"}).status == 0);
+}
+
+TEST_CASE_METHOD(Bare, "the options for CI") {
+  const auto verdicts = [&] { return Json::parse(read_file(out + "/verdicts.json")); };
+  const Words headline{"reproduce",  "--out",  out,          "--headline",
+                       "--evidence", "replay", "--evidence", "printed"};
+  CHECK(qkspec(headline).status == 0);
+  CHECK(verdicts()["summary"].size() == 4);
+  CHECK(verdicts()["verdicts"].size() == 8);
+  const Json replay = verdicts()["verdicts"][6];
+  CHECK((replay["checks"][0]["low"] < 2.9 && replay["checks"][0]["high"] > 2.9 &&
+         replay["measure_seconds"] > 0));
+
+  const auto with = [&](const Words& more) {
+    Words words = headline;
+    words.insert(words.end(), more.begin(), more.end());
+    return qkspec(words);
+  };
+  CHECK(with({"--no-record"}).status == 3);
+  CHECK(
+      with({"--expected", file("e.csv", "claim,evidence,outcome\nclustering,printed,consistent\n")})
+          .status == 0);
+  CHECK(with({"--expected",
+              file("e.csv", "claim,evidence,outcome\nclustering,printed,contradicted\n")})
+            .status == 1);
+  CHECK_HAS(
+      with({"--expected", file("e.csv", "claim,evidence,outcome\nclusters,own,reproduced\n")}).err,
+      "e.csv: data row 1: unknown claim 'clusters'");
+}
+
+TEST_CASE_METHOD(Bare, "measure says what it will do, and what the hub withheld") {
+  const ScopedVariable empty("HF_HUB_CACHE", scratch / "hub");
+  CHECK_HAS(qkspec({"measure", "--claim", "full-ban", "--list"}).out,
+            "runs/rope_imag_streams-paper_qk-bias-off_seed0.csv train --positions rope --penalty "
+            "imag --seed 0 --streams paper --qk-bias off");
+  const Outcome result = qkspec({"measure", "--claim", "head-taxonomy", "--out", out});
+  CHECK(result.status == 3);
+  CHECK_HAS(result.out, "download 0.5 GB");
+  CHECK_HAS(result.out, "Not measured, for the reasons above: heads/gpt2.csv");
+  // From nothing: the record's scan must not stand in for the one that failed.
+  const Outcome claim = run({"claim-head-taxonomy", "--measure"});
+  CHECK(claim.status == 3);
+  CHECK_HAS(claim.out, "not-run");
 }
 
 TEST_CASE_METHOD(Bare, "bad usage is one line and exit 2") {
@@ -110,7 +153,7 @@ TEST_CASE_METHOD(Bare, "help, the man page and completion know every command and
     return run_under({.wrapper = bash}, words).out;
   };
   for (const std::string command :
-       {"reproduce", "scan", "ablate", "train", "eig", "stats", "report"}) {
+       {"reproduce", "measure", "scan", "ablate", "train", "eig", "stats", "report"}) {
     CHECK_HAS(qkspec({"--help"}).out, "  qkspec " + command);
     CHECK_HAS(page, ".SS " + command);
     CHECK_HAS(completed({""}), command);
@@ -156,7 +199,9 @@ TEST_CASE_METHOD(Bare, "each claim is a benchmark with its verdict in the label"
         run({"claim-" + claim, "--benchmark_format=json", "--benchmark_min_time=0"});
     CHECK(result.status == 0);
     const Json runs = Json::parse(result.out)["benchmarks"];
-    const Json& own = runs[verdict["question"] == true ? 0 : 1];
+    const Json own = *std::find_if(runs.begin(), runs.end() - 1, [](const Json& entry) {
+      return entry["name"].get<std::string>().find("/own") != std::string::npos;
+    });
     CHECK_HAS(own["name"].get<std::string>(), claim + "/own");
     CHECK_HAS(own["label"].get<std::string>(), verdict["outcome"].get<std::string>() + ": ");
     if (claim == "clustering") CHECK_NEAR(runs[2]["p"].get<double>(), 1.0 / 35, 1e-12);

@@ -14,7 +14,7 @@ namespace {
 using namespace kernels;
 using std::size_t;
 
-Rows gaussian(size_t rows, size_t columns, double deviation = 1) {
+Rows gaussian_rows(size_t rows, size_t columns, double deviation = 1) {
   Rows matrix;
   matrix.resize(rows, columns);
   stats::Random random(rows, columns);
@@ -28,9 +28,9 @@ TEST_CASE("products of any size match plain sums, and a row does not depend on t
   using Size = std::array<size_t, 3>;
   const Size size = GENERATE(Size{1, 1, 1}, Size{13, 37, 70}, Size{270, 33, 5}, Size{5, 600, 97});
   const size_t depth = size[1];
-  Rows a = gaussian(size[0], depth);
-  const Rows b = gaussian(depth, size[2]);
-  Rows flipped = gaussian(size[2], depth);
+  Rows a = gaussian_rows(size[0], depth);
+  const Rows b = gaussian_rows(depth, size[2]);
+  Rows flipped = gaussian_rows(size[2], depth);
   for (size_t i = 0; i < depth * size[2]; ++i)
     flipped[i / depth][i % depth] = b[i % depth][i / depth];
   on_every_instruction_set([&](const std::string&) {
@@ -43,8 +43,8 @@ TEST_CASE("products of any size match plain sums, and a row does not depend on t
                           flipped.from(first, 0, std::min<size_t>(32, size[2] - first)));
     CHECK((by_panels.values == by_rows.values));
     by_rows.bias[0] = 2;
-    Rows out = gaussian(size[0], size[2]);
-    Rows alone = gaussian(1, size[2]);
+    Rows out = gaussian_rows(size[0], size[2]);
+    Rows alone = gaussian_rows(1, size[2]);
     multiply(out.pointers(), Write::Assign, a.pointers(), by_rows);
     multiply(alone.pointers(), Write::Assign, std::vector{a.pointers().back()}, by_rows);
     CHECK(std::ranges::equal(alone[0], out[size[0] - 1]));
@@ -63,7 +63,7 @@ TEST_CASE("products of any size match plain sums, and a row does not depend on t
 }
 
 TEST_CASE("kernels on a row match their definitions at any length") {
-  const Rows input = gaussian(1, GENERATE(1, 7, 16, 101), 4);
+  const Rows input = gaussian_rows(1, GENERATE(1, 7, 16, 101), 4);
   const ConstSpan x = input[0];
   const auto check = [&](const std::function<void(Span)>& kernel,
                          const std::function<double(double)>& plain) {

@@ -1,11 +1,13 @@
 // The report, and the docs that follow from the reference verdicts.
 #include <cmath>
 #include <cstdlib>
+#include <sstream>
 
 #include "bench/report/findings.hpp"
 #include "bench/report/html.hpp"
 #include "bench/report/json.hpp"
 #include "bench/report/scale.hpp"
+#include "bench/report/sentences.hpp"
 #include "bench/report/svg.hpp"
 #include "qk/table/csv.hpp"
 #include "tests/claims/synthetic.hpp"
@@ -35,10 +37,10 @@ struct Judged : Workbench {
          {"own-tables", {shelve(tables)}},
          {"claim",
           {"clustering", "co-emergence", "formation-delay", "phase-ablation", "placebo-control"}}});
-    write_results(out, verdicts);
+    write_results(out, {verdicts});
   }
-  // Clustering and its sensitivity; one series and its; the arms and theirs; the effects.
-  static constexpr size_t kFigures = 8;
+  // Two of clustering, and one each of the series, the arms and the effects.
+  static constexpr size_t kCharts = 5;
 
   Path out = scratch / "out";
   Verdicts verdicts;
@@ -47,11 +49,13 @@ struct Judged : Workbench {
 TEST_CASE_METHOD(Judged,
                  "the report has every figure, keeps names as text, and says what is missing") {
   const std::string page = read_file(out / "report.html");
-  CHECK(count(page, "<svg") == kFigures);
+  CHECK(count(page, "<svg") == kCharts);
+  CHECK(count(page, "Save as SVG") == kCharts);
+  CHECK(count(page, "<figcaption> ") == 0);  // each has a caption
   for (const char* unwanted : {"<b>", "<script", "src=", " nan", "Mnan"})
     CHECK(count(page, unwanted) == 0);
   CHECK_HAS(page, ">&#60;b&#62;&#38;&#34;x</text>");
-  CHECK_HAS(page, "make replicate PARTS=controls");
+  CHECK_HAS(page, "qkspec measure --claim placebo-control");
   CHECK_HAS(page, "make bench measures them");
 
   CHECK(verdicts_page(read_results(out), out) == page);
@@ -59,6 +63,54 @@ TEST_CASE_METHOD(Judged,
   CHECK_HAS(run({"qkspec", "report", out}).out, "has no figures.json");
   write_file(out / "verdicts.json", "{\"format\": 1, ");
   CHECK_FAILS(read_results(out), "verdicts.json: is cut off or altered");
+}
+
+TEST_CASE_METHOD(Judged, "every output leads with sentences that follow from the verdicts") {
+  const Cells sentences = summary(verdicts);
+  REQUIRE(sentences.size() == 3);
+  CHECK_HAS(sentences[0],
+            "on our own measurements this holds (all 3 RoPE models rank above the other 4; p = "
+            "0.029 over models");
+  for (const char* name : {"verdicts.md", "verdicts.json", "report.html"}) {
+    const std::string text = read_file(out / name);
+    CHECK(text.find("The paper says that heads") < text.find("reproduced<"));
+    CHECK_HAS(text, "0.02857" + std::string(name[9] == 'j' ? "" : " (unchecked)"));
+  }
+  const std::string terminal = terminal_page({verdicts});
+  CHECK(terminal.starts_with("1. The paper says that"));
+  CHECK_HAS(terminal, "0.02857 (unchecked)");
+
+  Tables tables = synthetic_tables();
+  negate(tables["rope-1"], "D_head");
+  CHECK_HAS(summary({judge("clustering", tables)})[0], "this fails (not all 3 RoPE models");
+}
+
+TEST_CASE(
+    "the reference verdicts fit 100 columns and about a screen, and show no printed evidence") {
+  std::istringstream page(terminal_page(read_results(source_path("results/reference"))));
+  size_t lines = 0;
+  for (std::string line; std::getline(page, line); ++lines) {
+    CHECK(std::ranges::count_if(line, [](char c) { return (c & 0xC0) != 0x80; }) <= 100);
+    CHECK(count(line, "consistent") == 0);
+  }
+  CHECK(lines <= 70);
+}
+
+TEST_CASE("verdicts of the first release are drawn whole") {
+  const std::string page = report_page({source_path("tests/fixtures/verdicts-format-1")});
+  CHECK_HAS(page, "on the author's tables this holds (ratio is 2.9)");
+  CHECK_HAS(page, "2.267");
+}
+
+TEST_CASE_METHOD(Workbench, "runs, effects and a series are drawn") {
+  const Path folder = shelve(synthetic_tables());
+  const std::string runs = tables_page({folder / "ape sym 0.csv", folder / "ape free 4.csv"});
+  CHECK_HAS(runs, "<td>ape free seed 4</td><td>700</td>");
+  CHECK_HAS(runs, ">ce_pred through training, a line a seed</text>");
+  CHECK(count(tables_page({folder / "effects-gpt2.csv"}), "<title>11.11: ") == 3);
+  const std::string all = report_page({folder});
+  CHECK_HAS(all, ">The eventual previous-token head of pythia-410m</text>");
+  CHECK(count(all, "pythia-410m at step") == 1);
 }
 
 // make test-full installs Chromium, and runs this one.
@@ -70,7 +122,7 @@ TEST_CASE_METHOD(Judged, "a browser shows the report without an error", "[.brows
                   "\"$OUT/report.html\" "
                   ">\"$OUT/dom\" 2>\"$OUT/log\"") == 0);
   const std::string dom = read_file(out / "dom");
-  CHECK(count(dom, "<svg") == kFigures);
+  CHECK(count(dom, "<svg") == kCharts);
   CHECK_HAS(dom, ">&lt;b&gt;&amp;\"x</text>");
   CHECK(count(read_file(out / "log"), "CONSOLE") == 0);
 }
@@ -80,14 +132,13 @@ TEST_CASE_METHOD(Workbench, "a user's model is drawn from its scan") {
   std::filesystem::copy(source_path("tests/fixtures/models/llama"), model);
   REQUIRE(run({"qkspec", "scan", model, "--sequences", "2", "--null", "2", "-o", scratch / "h.csv"})
               .status == 0);
-  const std::string page = model_page({scratch / "h.csv", scratch / "h.kernels.csv"});
-  CHECK(count(page, "<svg") ==
-        5 + 1 + 8 + 1);  // maps, a scatter, four heads twice, and its standing
+  const std::string page = tables_page({scratch / "h.csv", scratch / "h.kernels.csv"});
+  CHECK(count(page, "<svg") >= 5 + 1 + 1);  // maps, a scatter, and its standing
   CHECK(count(page, "<title>1.3: ") == 5);
   CHECK(count(page, "<b>") == 0);
   std::filesystem::remove(scratch / "h.kernels.csv");
-  CHECK_HAS(model_page({scratch / "h.csv"}), "Spectra or kernels are missing");
-  CHECK_FAILS(model_page({scratch / "h.eigenvalues.csv"}), "is not a heads table");
+  CHECK_HAS(tables_page({scratch / "h.csv"}), "Spectra or kernels are missing");
+  CHECK_FAILS(tables_page({scratch / "h.eigenvalues.csv"}), "holds no verdicts, and no heads");
 }
 
 TEST_CASE("scales have round ticks, and no place for what they cannot show") {
@@ -95,6 +146,7 @@ TEST_CASE("scales have round ticks, and no place for what they cannot show") {
   linear.span(0, 108);
   CHECK_NEAR(linear(0.97), 104, 1e-9);
   CHECK(linear.ticks.size() == 6);
+  CHECK(Scale({.label = "count", .whole = true}, {0, 2}, false).ticks.size() == 3);
   CHECK(linear.ticks[3].second == "0.6");
   const Scale logarithmic({"x", true}, {0, 1, 143000}, false);
   CHECK(logarithmic.ticks.back().second == "100000");

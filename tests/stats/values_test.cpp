@@ -2,11 +2,13 @@
 #include <cmath>
 
 #include "stats/adjust.hpp"
+#include "stats/clustered_partial.hpp"
 #include "stats/correlation.hpp"
 #include "stats/describe.hpp"
 #include "stats/intervals.hpp"
 #include "stats/mann_whitney.hpp"
 #include "stats/permutation.hpp"
+#include "stats/random.hpp"
 #include "tests/stats/plain.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/support.hpp"
@@ -203,6 +205,35 @@ TEST_CASE("progress counts every draw once") {
   permutation_test(Values{1, 2}, Values{3, 4}, Alternative::Less,
                    {.most_enumerated = 0, .draws = 2345, .progress = count});
   CHECK(done == 2345);
+}
+
+TEST_CASE("the fast bootstrap of a partial correlation gives the plain one's interval") {
+  const std::uint64_t seed = GENERATE(range(0, 12));
+  Random random(seed);
+  const std::size_t rows = 20 + random.below(60);
+  // Uneven clusters, ties, lumps, and in some cases a control that repeats another.
+  std::vector<Values> columns(3 + seed % 3, Values(rows));
+  Values labels(rows);
+  for (std::size_t i = 0; i < rows; ++i) {
+    labels[i] = static_cast<double>(random.below(7));
+    for (Values& column : columns)
+      column[i] = i % 9 == 1 ? column[0] : std::exp(3 * random.normal());
+  }
+  if (seed % 6 == 5) columns[4] = columns[3];
+  const Statistic plain = [&](std::span<const std::size_t> chosen) {
+    std::vector<Values> drawn(columns.size());
+    for (std::size_t c = 0; c < columns.size(); ++c) {
+      for (const std::size_t row : chosen) drawn[c].push_back(columns[c][row]);
+    }
+    return partial_coefficient(drawn[0], drawn[1], {drawn.begin() + 2, drawn.end()},
+                               Partial::ResidualRanks);
+  };
+  const Interval slow = cluster_bootstrap(labels, plain, {.resamples = 200});
+  const Interval fast = cluster_bootstrap(
+      labels,
+      clustered_partial(labels, columns[0], columns[1], {columns.begin() + 2, columns.end()}),
+      {.resamples = 200});
+  check_all({fast.estimate, fast.low, fast.high}, {slow.estimate, slow.low, slow.high}, 1e-12);
 }
 
 }  // namespace

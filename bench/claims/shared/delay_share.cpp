@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "bench/claims/shared/training_rules.hpp"
+#include "bench/report/charts.hpp"
 
 namespace qkspec::bench::claims {
 namespace {
@@ -25,39 +26,61 @@ std::string mean_step(const Formation& arm) {
   return fmt::format("{:.0f}{}", arm.summary().mean, arm.unformed > 0 ? " or later" : "");
 }
 
-}  // namespace
-
 std::vector<Recipe> arms_beside(toy::Arm control) {
   return {kApeFree,  kApeSym,  {Positions::Ape, control},
           kRopeFree, kRopeSym, {Positions::Rope, control}};
 }
 
+}  // namespace
+
 void check_against_midpoint(Evidence& evidence, Checks& checks, toy::Arm control, bool late) {
-  const Formations arms =
-      evidence.formation(arms_beside(control), toy::FormationRule{kFineInterval});
-  if (!arms.all_ranked()) return;
-  for (const Positions positions : {Positions::Ape, Positions::Rope}) {
-    const Formation& arm = arms.of({positions, control});
-    const Formation& free = arms.of({positions, toy::Arm::Free});
-    const Formation& sym = arms.of({positions, toy::Arm::Sym});
-    const std::string name = arm_name(arm.arm);
-    const stats::Interval gap = from_midpoint(arm.summary(), free.summary(), sym.summary());
-    if (positions == Positions::Ape) {
+  Labels shares;
+  const auto read = [&](const Formations& arms, const std::string& at) {
+    Reading reading{};
+    for (const Positions positions : {Positions::Ape, Positions::Rope}) {
+      const Formation& arm = arms.of({positions, control});
+      const Formation& free = arms.of({positions, toy::Arm::Free});
+      const Formation& sym = arms.of({positions, toy::Arm::Sym});
+      const std::string name = arm_name(arm.arm);
+      const stats::Interval gap = from_midpoint(arm.summary(), free.summary(), sym.summary());
+      const double base = free.summary().mean;
+      const double share = (arm.summary().mean - base) / (sym.summary().mean - base);
+      checks.report(fmt::format("{} from the midpoint{}", name, at), gap);
+      checks.report(fmt::format("{} share of the delay{}", name, at), share);
+      checks.report(fmt::format("{} over free{}", name, at),
+                    stats::ratio_interval(arm.summary(), free.summary()));
+      if (positions != Positions::Ape) continue;
       const Decision after =
           unless_overturned(above(gap, 0), free.unformed + sym.unformed > 0, arm.unformed > 0);
-      checks.conclusion(
-          fmt::format("{} {} the midpoint of free and sym at 95%", name, late ? "after" : "before"),
-          after ? *after == late : after, gap.estimate);
-      checks.note(fmt::format("on average {} forms at step {}, ape free at {} and ape sym at {}",
-                              name, mean_step(arm), mean_step(free), mean_step(sym)));
+      reading = {after ? *after == late : after, gap.estimate};
+      shares.push_back(fmt::format("{}{:.0f}%", arm.unformed > 0 ? "over " : "",
+                                   std::floor(100 * share + (arm.unformed > 0 ? 0 : 0.5))));
+      if (at.empty())
+        checks.note(fmt::format("on average {} forms at step {}, ape free at {} and ape sym at {}",
+                                name, mean_step(arm), mean_step(free), mean_step(sym)));
     }
-    const double base = free.summary().mean;
-    checks.report(name + " from the midpoint, low", gap.low);
-    checks.report(name + " from the midpoint, high", gap.high);
-    checks.report(name + " share of the delay",
-                  (arm.summary().mean - base) / (sym.summary().mean - base));
-    checks.report(name + " over free", arm.summary().mean / base);
+    return reading;
+  };
+  at_both_thresholds(evidence, checks, arms_beside(control),
+                     fmt::format("ape {} {} the midpoint of free and sym at 95%",
+                                 toy::kArms.of(control), late ? "after" : "before"),
+                     read);
+  if (shares.size() == 2)
+    checks.finding(fmt::format("{} has {} of sym's delay ({} at loss 0.5)",
+                               late ? "built-in symmetry" : "a placebo", shares[0], shares[1]));
+}
+
+Charts midpoint_charts(Evidence& evidence, toy::Arm control) {
+  const std::vector<Run> runs = evidence.runs(arms_beside(control), kFirstSeeds);
+  Charts charts;
+  for (const auto& [rule, ending] : kThresholds) {
+    charts.push_back(formation_by_arm(runs, rule));
+    charts.back().caption = fmt::format(
+        "Further right is slower learning. See whether ape {} lies nearer to ape free or to ape "
+        "sym.",
+        toy::kArms.of(control));
   }
+  return charts;
 }
 
 }  // namespace qkspec::bench::claims

@@ -40,7 +40,7 @@ stats::Interval check_incremental_validity(Checks& checks, const ScannedModel& m
   stats::Interval interval =
       stats::cluster_bootstrap(model["layer"], d_head_partial(model, {"dir_frac"}));
   if (model.rotary())
-    checks.conclusion(model.label + " interval above 0", above(interval, 0), interval.estimate);
+    checks.conclusion(model.label + " interval above 0", above(interval, 0), interval);
   return interval;
 }
 

@@ -23,8 +23,7 @@ Choice try_rule(std::string label, const std::function<void(Checks&)>& rule,
 std::vector<Sensitivity> vary_formation(void (*rule)(Evidence&, Checks&), const std::string& shown,
                                         Evidence evidence, const Checks& blank) {
   using toy::kPaperInterval;
-  std::vector<Run> runs;
-  for (const Recipe& arm : kGrid) std::ranges::copy(evidence.runs(arm), std::back_inserter(runs));
+  const std::vector<Run> runs = evidence.runs(kGrid);
   const auto choose = [&](Sensitivity& among, const std::string& label,
                           const toy::FormationRule& formed) {
     const auto readable = [&](const Run& run) {

@@ -39,8 +39,9 @@ void mean_figure(Checks& checks, const Formation& arm) {
   const Summary ours = arm.summary();
   const Summary printed = printed_formation(checks.paper(), arm.arm);
   const double margin = kAgreement * std::sqrt(squared_error(ours) + squared_error(printed));
-  checks.figure_over_seeds(arm_name(arm.arm) + " mean", ours.mean,
-                           std::abs(ours.mean - printed.mean) <= margin, comparable(arm));
+  checks.figure_over_seeds(
+      arm_name(arm.arm) + " mean", ours.mean,
+      comparable(arm) ? std::abs(ours.mean - printed.mean) <= margin : Decision());
 }
 
 void ratio_figure(Checks& checks, const std::string& name, const Formation& arm,
@@ -53,8 +54,42 @@ void ratio_figure(Checks& checks, const std::string& name, const Formation& arm,
   for (const Summary& summary : four)
     variance += squared_error(summary) / (summary.mean * summary.mean);
   const double gap = std::abs(std::log(ratio * four[3].mean / four[2].mean));
-  checks.figure_over_seeds(name, ratio, gap <= kAgreement * std::sqrt(variance),
-                           comparable(arm) && comparable(baseline));
+  checks.figure_over_seeds(name, ratio,
+                           comparable(arm) && comparable(baseline)
+                               ? gap <= kAgreement * std::sqrt(variance)
+                               : Decision());
+  checks.within(stats::ratio_interval(four[0], four[1]));
+}
+
+void at_both_thresholds(Evidence& evidence, Checks& checks, std::span<const Recipe> arms,
+                        const std::string& name,
+                        const std::function<Reading(const Formations&, const std::string&)>& read) {
+  std::vector<Reading> readings;
+  for (const auto& [rule, ending] : kThresholds) {
+    const Formations formed = evidence.formation(arms, rule, kFirstSeeds);
+    if (formed.all_ranked()) readings.push_back(read(formed, ending));
+  }
+  if (readings.empty()) return;
+  const bool agree = readings.size() == 2 && readings[0].decision == readings[1].decision;
+  checks.conclusion(name + ", at both thresholds", agree ? readings[0].decision : Decision(),
+                    std::isnan(readings[0].value) ? 0 : readings[0].value);
+  if (agree || readings.size() < 2) return;
+  const auto word = [](Decision decision) {
+    return !decision ? "is undecided" : *decision ? "holds" : "fails";
+  };
+  checks.note(fmt::format("the rule {} at ce_pred < 2.154, and {} at < 0.5",
+                          word(readings[0].decision), word(readings[1].decision)));
+}
+
+std::vector<Run> ended_runs(Checks& checks, std::vector<Run> runs) {
+  std::erase_if(runs, [&](const Run& run) {
+    if (is_whole(run) || run.settled_row()) return false;
+    checks.left_out(
+        fmt::format("{}, which was stopped at step {}, short of 500 steps after formation",
+                    run_name(run.recipe), run.last_step()));
+    return true;
+  });
+  return runs;
 }
 
 void final_figure(Checks& checks, const std::string& name, const std::vector<Run>& runs,
@@ -74,16 +109,12 @@ void final_figure(Checks& checks, const std::string& name, const std::vector<Run
 
 void every_run(Checks& checks, const std::string& name, const std::vector<Run>& runs,
                const OfRun& value, const std::function<double(double)>& margin) {
-  Decision passed = true;
-  double worst = value(runs.at(0));
+  if (runs.empty()) return checks.conclusion(name + ", with no run that has ended", {}, 0);
+  double worst = value(runs[0]);
   for (const Run& run : runs) {
-    const double observed = value(run);
-    if (std::isnan(observed) || margin(observed) < margin(worst)) worst = observed;
-    if (margin(observed) > 0) continue;
-    const bool settled = is_whole(run) || run.settled_row();
-    if (passed != false) passed = settled ? false : Decision();
+    if (std::isnan(value(run)) || margin(value(run)) < margin(worst)) worst = value(run);
   }
-  checks.conclusion(name, passed, worst);
+  checks.conclusion(name, margin(worst) > 0, worst);
 }
 
 }  // namespace qkspec::bench

@@ -19,6 +19,23 @@ void mean_figure(Checks& checks, const Formation& arm);
 void ratio_figure(Checks& checks, const std::string& name, const Formation& arm,
                   const Formation& baseline);
 
+/// A share of a delay depends on where formation is read, so it is read at two levels of the loss.
+/// Each has an ending for the names of its checks.
+inline constexpr std::array<std::pair<toy::FormationRule, const char*>, 2> kThresholds{
+    {{{kFineInterval}, ""}, {{kFineInterval, kSharpLoss}, " at ce_pred < 0.5"}}};
+
+struct Reading {
+  Decision decision;
+  double value;
+};
+/// A conclusion on seeds 0–4 that is undecided unless `read` decides alike at both levels.
+void at_both_thresholds(
+    Evidence& evidence, Checks& checks, std::span<const Recipe> arms, const std::string& name,
+    const std::function<Reading(const Formations&, const std::string& ending)>& read);
+
+/// The runs that went 6,000 steps, or 500 past formation. The others are named, and left out.
+std::vector<Run> ended_runs(Checks& checks, std::vector<Run> runs);
+
 using OfRun = std::function<double(const Run&)>;
 
 /// The mean over runs of a value at the end of training. It is only reported unless five runs went
@@ -26,8 +43,7 @@ using OfRun = std::function<double(const Run&)>;
 void final_figure(Checks& checks, const std::string& name, const std::vector<Run>& runs,
                   const OfRun& value);
 
-/// A rule that `margin` of `value` is positive in every run; the worst value is shown. A run
-/// stopped before 6,000 steps, and before 500 steps after formation, cannot fail it.
+/// A rule that `margin` of `value` is positive in every run; the worst value is shown.
 void every_run(Checks& checks, const std::string& name, const std::vector<Run>& runs,
                const OfRun& value, const std::function<double(double)>& margin);
 

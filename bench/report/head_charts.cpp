@@ -9,16 +9,8 @@
 #include "stats/describe.hpp"
 
 namespace qkspec::bench {
-namespace {
 
 using std::size_t;
-
-Style style_of(const Recipe& arm) { return static_cast<Style>(arm.arm); }
-
-// Step 0 has no place on a logarithmic axis; Pythia's step 1 has the same weights.
-Axis training_steps() { return {"training step", true}; }
-
-}  // namespace
 
 std::string short_name(const ScannedModel& model) {
   return model.label.substr(model.label.find('/') + 1);
@@ -31,6 +23,10 @@ std::string describe_column(const std::string& column) {
                                                  {"dir_frac", "antisymmetric share of M"},
                                                  {"rope_imag_frac", "share in the phase"},
                                                  {"ce_pred", "loss, nats"},
+                                                 {"dCE_sym", "rise in the loss, nats"},
+                                                 {"dCE_anti", "rise in the loss, nats"},
+                                                 {"prev_best", "share of attention"},
+                                                 {"ind_best", "share of attention"},
                                                  {"dInd_rope", "rise in the loss, nats"},
                                                  {"dICL_sym", "rise in the loss, nats"}};
   return units.contains(column) ? fmt::format("{} ({})", column, units.at(column)) : column;
@@ -48,13 +44,15 @@ Table rows_of_head(const Table& table, const ScannedModel& model, size_t row) {
   return table.select(rows);
 }
 
-Chart percentiles_by_model(std::vector<ScannedModel> models) {
+Chart percentiles_by_model(std::vector<ScannedModel> models, const Paper& paper) {
   std::stable_sort(models.begin(), models.end(), [](const ScannedModel& a, const ScannedModel& b) {
     return a.rotary() && !b.rotary();
   });
   Chart chart{"The top five previous-token heads",
               {"percentile of D_head within the model (0 to 1)"},
               {""}};
+  chart.x.covers = {0, 1};
+  Trace printed{"the paper's median", Mark::Points, kInk};
   Trace medians{"median", Mark::Ticks, kInk};
   for (const ScannedModel& model : models) {
     const auto y = static_cast<double>(chart.y.categories.size());
@@ -62,10 +60,16 @@ Chart percentiles_by_model(std::vector<ScannedModel> models) {
     chart.y.categories.push_back(short_name(model));
     chart.traces.push_back({kPositions.of(model.positions), Mark::Points,
                             static_cast<Style>(model.positions), top, std::vector(top.size(), y)});
+    if (const Printed* score = paper.find("clustering", model.label + " score"))
+      printed.add(score->value, y + 0.3);
     medians.add(stats::median(top), y);
   }
   chart.traces.push_back(medians);
+  if (!printed.x.empty()) chart.traces.push_back(printed);
   chart.file = "clustering";
+  chart.caption =
+      "Further right, a head is more rotational than the model's other heads. The paper expects "
+      "the RoPE models on the right, and all others on the left.";
   return chart;
 }
 
@@ -85,27 +89,35 @@ Chart permutation_distribution(const std::vector<double>& rope, const std::vecto
   for (const auto& [difference, count] : counts) splits.add(difference, count);
   return {"The permutation distribution, at k = 5",
           {"mean score of RoPE less that of the rest"},
-          {"labellings"},
-          {splits, {"observed", Mark::Rule, 1, {stats::mean(rope) - stats::mean(other)}}}};
+          {.label = "labellings", .whole = true},
+          {splits, {"observed", Mark::Rule, 1, {stats::mean(rope) - stats::mean(other)}}},
+          "",
+          "Each column counts the ways to call as many models (or families) RoPE that give this "
+          "difference. p is the share at or beyond the observed line."};
 }
 
-Chart by_head(const std::vector<ScannedModel>& models, const std::string& x, const std::string& y) {
+Chart by_head(const std::vector<ScannedModel>& models, const std::string& x, const std::string& y,
+              std::string caption) {
   Chart chart{
       fmt::format("{} against {}, by head", y, x), {describe_column(x)}, {describe_column(y)}};
   for (const ScannedModel& model : models)
     chart.traces.push_back(
         {short_name(model), Mark::Dots, chart.traces.size(), model[x], model[y]});
+  chart.caption = std::move(caption);
   // The largest cloud goes underneath, where it cannot bury the others.
   std::stable_sort(chart.traces.begin(), chart.traces.end(),
                    [](const Trace& a, const Trace& b) { return a.x.size() > b.x.size(); });
   return chart;
 }
 
-Chart head_map(const ScannedModel& model, const std::string& measure) {
-  return {describe_column(measure),
-          {"head"},
-          {"layer"},
-          {{"", Mark::Cells, 0, model["head"], model["layer"], model[measure]}}};
+Chart head_map(const Table& heads, const std::string& column) {
+  return {
+      describe_column(column),
+      {"head"},
+      {"layer"},
+      {{"", Mark::Cells, 0, heads.numbers("head"), heads.numbers("layer"), heads.numbers(column)}},
+      "",
+      "Each cell is a head, and darker is higher. The first layer is at the top."};
 }
 
 Chart eigenvalue_cloud(const ScannedModel& model, size_t row) {
@@ -115,66 +127,7 @@ Chart eigenvalue_cloud(const ScannedModel& model, size_t row) {
     chart.traces.push_back({"a draw of its null", Mark::Points, kGrey, values.numbers("null_re"),
                             values.numbers("null_im")});
   chart.traces.push_back({"the head", Mark::Points, 0, values.numbers("re"), values.numbers("im")});
-  return chart;
-}
-
-Charts checkpoint_curves(const std::vector<Series>& all) {
-  Charts charts;
-  for (const Series& series : all) {
-    charts.push_back(
-        {"The eventual previous-token head of " + series.label,
-         training_steps(),
-         {"share, or percentile (0 to 1)"},
-         {{"prev", Mark::Line, 0, series.step, series.prev},
-          {"rope_imag_frac percentile", Mark::Line, 1, series.step, series.phase_percentile}}});
-  }
-  return charts;
-}
-
-Charts median_curves(const std::vector<Series>& all) {
-  Chart chart{"The median head through training", training_steps(), {"median D_head"}};
-  for (const Series& series : all) {
-    const Style style = chart.traces.size() / 2;
-    const auto onset = series.behaviour_onset();
-    chart.traces.push_back({series.label, Mark::Line, style, series.step, series.median_d_head});
-    chart.traces.push_back(
-        {"the behaviour's onset", Mark::Rule, kGrey, {onset ? series.step[*onset] : kMissing}});
-  }
-  return {chart};
-}
-
-Charts formation_by_arm(Evidence& evidence, std::span<const Recipe> arms,
-                        const toy::FormationRule& rule) {
-  Chart chart{"When induction forms, a point a seed", {"training step"}, {""}};
-  Trace means{"mean", Mark::Ticks, kInk};
-  Trace unformed{"not formed by then", Mark::Points, kGrey};
-  for (const Recipe& arm : arms) {
-    const std::vector<Run> runs = evidence.runs(arm);
-    const auto y = static_cast<double>(chart.y.categories.size());
-    chart.y.categories.push_back(arm_name(arm));
-    Trace formed{"", Mark::Points, style_of(arm)};
-    for (size_t i = 0; i < runs.size(); ++i) {
-      const Table& table = *runs[i].table;
-      const auto step = rule.step(table);
-      const double spread =
-          0.6 * ((static_cast<double>(i) + 0.5) / static_cast<double>(runs.size()) - 0.5);
-      (step ? formed : unformed).add(step.value_or(table.numbers("step").back()), y + spread);
-    }
-    if (formed.x.size() == runs.size()) means.add(stats::mean(formed.x), y);
-    chart.traces.push_back(formed);
-  }
-  if (!unformed.x.empty()) chart.traces.push_back(unformed);
-  chart.traces.insert(chart.traces.end(), {means, {"", Mark::Rule, kGrey, {0}}});
-  return {chart};
-}
-
-Chart run_curves(Evidence& evidence, const std::vector<Recipe>& arms, const std::string& column) {
-  Chart chart{
-      column + " through training, a line a seed", {"training step"}, {describe_column(column)}};
-  for (const Recipe& arm : arms) {
-    for (const Run& run : evidence.runs(arm))
-      chart.traces.push_back({arm_name(arm), Mark::Line, style_of(arm), run["step"], run[column]});
-  }
+  chart.caption = "Eigenvalues far from the real axis, where Im λ is 0, make a head rotational.";
   return chart;
 }
 
@@ -183,6 +136,8 @@ Chart solver_race(const Table& summary) {
               {"speed over the fastest peer's"},
               {""},
               {{"", Mark::Rule, kGrey, {1}}}};
+  chart.caption =
+      "Further right is faster. The upright line is the fastest of the other libraries.";
   std::vector<std::string>& sets = chart.y.categories;
   for (size_t row = 0; row < summary.rows(); ++row) {
     if (std::isnan(summary.numbers("speedup")[row])) continue;

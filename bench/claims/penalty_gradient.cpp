@@ -1,0 +1,83 @@
+#include <algorithm>
+
+#include "bench/claims/shared/training_rules.hpp"
+#include "bench/report/charts.hpp"
+
+namespace qkspec::bench::claims::penalty_gradient {
+namespace {
+
+constexpr const char* kRule =
+    "The paper holds its penalty's denominator constant when it takes the gradient. On the paper's "
+    "streams, ape sym with the true gradient must form earlier than ape sym: the paired 95% "
+    "interval "
+    "of the difference is above 0, whether formation is read at ce_pred < 2.154 or < 0.5. It must "
+    "also end with its penalty under 0.01.";
+
+constexpr Recipe kFree = on_paper_streams(kApeFree);
+constexpr Recipe kConstant = on_paper_streams(kApeSym);
+constexpr std::array kArms{kFree, kApeSymLive, kConstant};
+
+// Over the seeds that both arms have.
+std::vector<double> differences(const Formation& later, const Formation& earlier) {
+  std::vector<double> values;
+  for (std::size_t i = 0; i < later.seeds.size(); ++i) {
+    const auto same = std::ranges::find(earlier.seeds, later.seeds[i]);
+    if (same != earlier.seeds.end())
+      values.push_back(later.steps[i] - earlier.steps[same - earlier.seeds.begin()]);
+  }
+  return values;
+}
+
+void judge(Evidence& evidence, Checks& checks) {
+  const std::vector<Run> runs = evidence.runs(kApeSymLive, kFirstSeeds);
+  std::vector<double> ratios;
+  at_both_thresholds(
+      evidence, checks, kArms, "an earlier formation with the true gradient at 95%",
+      [&](const Formations& arms, const std::string& at) {
+        const Formation& live = arms.of(kApeSymLive);
+        const Formation& constant = arms.of(kConstant);
+        const stats::Interval gain =
+            stats::mean_interval(stats::summarise(differences(constant, live)));
+        checks.report("steps gained" + at, gain);
+        for (const auto& [name, arm] : {std::pair{"ratio with the true gradient", &live},
+                                        {"ratio with the paper's gradient", &constant}}) {
+          const stats::Interval ratio =
+              stats::ratio_interval(arm->summary(), arms.of(kFree).summary());
+          checks.report(name + at, ratio);
+          ratios.push_back(ratio.estimate);
+        }
+        return Reading{unless_overturned(above(gain, 0), live.unformed > 0, constant.unformed > 0),
+                       gain.estimate};
+      });
+  if (ratios.size() < 4) return;
+  every_run(
+      checks, "runs ending with the penalty < 0.01", ended_runs(checks, runs),
+      [](const Run& run) { return run["penalty"].back(); },
+      [](double penalty) { return 0.01 - penalty; });
+  checks.finding(
+      fmt::format("the true gradient takes the slowdown from {:.1f}× to {:.1f}× ({:.1f}× to "
+                  "{:.1f}× at loss 0.5)",
+                  ratios[1], ratios[0], ratios[3], ratios[2]));
+}
+
+Charts charts(Evidence& evidence, const Paper& /*paper*/) {
+  return {run_curves(evidence.runs(kArms, kFirstSeeds), "ce_pred",
+                     "The loss drops when induction forms. The two sym arms differ only in how the "
+                     "penalty's gradient is taken.")};
+}
+
+}  // namespace
+
+Claim claim() {
+  return {
+      .id = "penalty-gradient",
+      .statement = "Does much of the slowdown come from how the paper differentiates its penalty?",
+      .rule = kRule,
+      .headline = "ratio with the true gradient",
+      .judge = judge,
+      .charts = charts,
+      .question = true,
+      .bears_on = "symmetry-slowdown"};
+}
+
+}  // namespace qkspec::bench::claims::penalty_gradient

@@ -1,0 +1,82 @@
+#include <cmath>
+
+#include "bench/harness/claim.hpp"
+#include "bench/report/charts.hpp"
+
+namespace qkspec::bench::claims::runs_from_seeds {
+namespace {
+
+constexpr const char* kRule =
+    "Each of the paper's 25 runs, trained again from the paper's random streams, must form at the "
+    "author's step, and its ce_pred must be within 1e-3 of the author's at every evaluation before "
+    "that.";
+
+constexpr double kTolerance = 1e-3;
+
+void judge(Evidence& evidence, Checks& checks) {
+  std::vector<Run> runs;
+  for (const Recipe& arm : kGrid)
+    std::ranges::copy(evidence.runs(on_paper_streams(arm), kFirstSeeds), std::back_inserter(runs));
+  if (evidence.lacking()) return;
+  const std::vector<Run> originals = evidence.authors_originals(runs);
+  if (originals.size() < runs.size())
+    return evidence.lack("It needs the author's tables as well as ours.", false);
+
+  double same_step = 0;
+  CurveGap worst;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    const std::string name = run_name(originals[i].recipe);
+    const auto ours = toy::kPaperFormation.step(*runs[i].table);
+    const auto theirs = toy::kPaperFormation.step(*originals[i].table);
+    const bool stopped_early =
+        !ours && runs[i].last_step() < theirs.value_or(originals[i].last_step());
+    checks.conclusion(name + " forming at the author's step",
+                      stopped_early ? Decision() : ours == theirs,
+                      ours.value_or(runs[i].last_step()));
+    const CurveGap gap = curve_gap(runs[i], originals[i]);
+    checks.conclusion(name + " within 0.001 before formation", gap.before <= kTolerance,
+                      gap.before);
+    same_step += ours == theirs ? 1 : 0;
+    worst = {std::max(worst.before, gap.before), std::max(worst.after, gap.after)};
+  }
+  const auto count = static_cast<double>(runs.size());
+  checks.conclusion("all 25 runs", runs.size() == kGrid.size() * kPaperSeeds ? true : Decision(),
+                    count);
+  checks.report("runs at the author's step", same_step);
+  checks.report("largest difference before formation", worst.before);
+  checks.report("largest difference from formation on", worst.after);
+  checks.finding(
+      fmt::format("{} of {} form at the author's step, with losses within {:.1g} until then",
+                  same_step, count, worst.before));
+}
+
+Charts charts(Evidence& evidence, const Paper& /*paper*/) {
+  Charts all;
+  for (const Positions positions : {Positions::Ape, Positions::Rope}) {
+    std::vector<Run> runs;
+    for (const Recipe& arm : kGrid) {
+      if (arm.positions == positions)
+        std::ranges::copy(evidence.runs(on_paper_streams(arm), kFirstSeeds),
+                          std::back_inserter(runs));
+    }
+    all.push_back(run_curves(runs, "ce_pred", "The loss drops when induction forms.",
+                             evidence.authors_originals(runs)));
+    all.back().title = "The paper's " + kPositions.of(positions) + " runs, trained again";
+  }
+  return all;
+}
+
+}  // namespace
+
+Claim claim() {
+  return {.id = "runs-from-seeds",
+          .statement = "Do the author's training runs follow from their seeds?",
+          .rule = kRule,
+          .headline = "runs at the author's step",
+          .judge = judge,
+          .charts = charts,
+          .question = true,
+          .bears_on = "formation-delay"};
+}
+
+}  // namespace qkspec::bench::claims::runs_from_seeds

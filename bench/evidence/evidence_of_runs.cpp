@@ -1,0 +1,108 @@
+// The requests for training runs.
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "bench/evidence/evidence.hpp"
+#include "bench/plan/jobs.hpp"
+
+namespace qkspec::bench {
+
+std::vector<Run> Evidence::select_runs(Recipe arm, Seeds seeds, bool prefer_live, bool required) {
+  if (kind_ == EvidenceKind::Replay) arm = on_paper_streams(arm);
+  if (kind_ != EvidenceKind::Own) seeds = kFirstSeeds;
+  for (std::uint64_t seed = seeds.first; seed <= seeds.last; ++seed)
+    ledger.tables.push_back(run_table(with_seed(arm, seed)));
+  std::map<std::uint64_t, Run> by_seed;
+  for (const Run& run : tables_->runs(arm)) {
+    const std::uint64_t seed = run.recipe.seed;
+    if (seed == seed_left_out || !(seeds.has(seed) || seeds.others_too)) continue;
+    if (!by_seed.contains(seed) || run.file.live == prefer_live)
+      by_seed.insert_or_assign(seed, run);
+  }
+  std::vector<Run> found;
+  for (const auto& [seed, run] : by_seed) {
+    ledger.live_runs += run.file.live && std::ranges::count(ledger.inputs, run.file) == 0 ? 1 : 0;
+    read({found.emplace_back(run).file});
+  }
+  if (!required) return found;
+  account(found.size(), {});
+  const std::size_t planned = seeds.last - seeds.first + 1;
+  if (found.size() < planned)
+    note(fmt::format("some arms have fewer than the planned {} seeds", planned));
+  ledger.seeds = std::min(ledger.seeds, found.size());
+  ledger.coverage = coverage(ledger.seeds, planned, "seed");
+  return found;
+}
+
+std::vector<Run> Evidence::runs(const Recipe& arm, Seeds seeds) {
+  return select_runs(arm, seeds, false);
+}
+
+std::vector<Run> Evidence::runs(std::span<const Recipe> arms, Seeds seeds) {
+  std::vector<Run> all;
+  for (const Recipe& arm : arms) std::ranges::copy(runs(arm, seeds), std::back_inserter(all));
+  return all;
+}
+
+std::vector<Run> Evidence::runs_if_any(const Recipe& arm, Seeds seeds) {
+  return select_runs(arm, seeds, false, false);
+}
+
+std::vector<Run> Evidence::authors_runs(const Recipe& arm) {
+  std::vector<Run> found = authors_->runs(arm);
+  for (const Run& run : found) read({run.file});
+  return found;
+}
+
+std::vector<Run> Evidence::authors_originals(const std::vector<Run>& runs) {
+  std::vector<Run> found;
+  for (const Run& run : runs) {
+    if (const auto original = original_of(run, *authors_))
+      read({found.emplace_back(*original).file});
+  }
+  return found;
+}
+
+Formations Evidence::formation(std::span<const Recipe> arms,
+                               const std::optional<toy::FormationRule>& rule, Seeds seeds) {
+  const toy::FormationRule chosen = other_rule.value_or(rule.value_or(toy::kPaperFormation));
+  std::vector<std::vector<Run>> all;
+  double latest = 0;
+  for (const Recipe& arm : arms) {
+    for (const Run& run : all.emplace_back(select_runs(arm, seeds, !rule && !other_rule)))
+      latest = std::max(latest, chosen.step(*run.table).value_or(0));
+  }
+  Formations result;
+  std::size_t total = 0;
+  std::size_t unformed = 0;
+  for (std::size_t i = 0; i < arms.size(); ++i) {
+    Formation& formation = result.emplace_back(Formation{arms[i]});
+    for (const Run& run : all[i]) {
+      const auto step = chosen.step(*run.table);
+      ++total;
+      if (!step && run.last_step() < latest) {
+        ledger.left_out.push_back(fmt::format("{}, which was stopped at step {}, too early to rank",
+                                              run_name(run.recipe), run.last_step()));
+        continue;
+      }
+      const std::size_t grid =
+          run.table->rows() > 2
+              ? std::lcm(static_cast<std::size_t>(run["step"][1] - run["step"][0]), chosen.interval)
+              : 0;
+      if (grid > chosen.interval)
+        note(fmt::format("some runs show formation only every {} steps", grid));
+      formation.seeds.push_back(run.recipe.seed);
+      formation.steps.push_back(step.value_or(run.last_step()));
+      formation.ranked.push_back(step.value_or(std::numeric_limits<double>::infinity()));
+      formation.unformed += step ? 0 : 1;
+    }
+    unformed += formation.unformed;
+  }
+  if (unformed > 0) note(fmt::format("{} of {} runs never formed", unformed, total));
+  if (ledger.live_runs > 0)
+    note(fmt::format("{} of {} runs were trained live", ledger.live_runs, total));
+  return result;
+}
+
+}  // namespace qkspec::bench

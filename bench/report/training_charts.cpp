@@ -1,0 +1,137 @@
+#include <algorithm>
+
+#include "bench/report/charts.hpp"
+#include "stats/describe.hpp"
+
+namespace qkspec::bench {
+namespace {
+
+// The names of the arms, in the order in which they come. Streams are left out if all share them.
+class ArmNames {
+ public:
+  template <class Items>
+  explicit ArmNames(const Items& items) {
+    for (const auto& item : items)
+      mixed_ |= item.recipe.variant.streams != items[0].recipe.variant.streams;
+    for (const auto& item : items) {
+      if (index(item.recipe) == names.size()) names.push_back(name(item.recipe));
+    }
+  }
+  [[nodiscard]] std::size_t index(const Recipe& recipe) const {
+    return std::ranges::find(names, name(recipe)) - names.begin();
+  }
+
+  Labels names;
+
+ private:
+  [[nodiscard]] std::string name(Recipe recipe) const {
+    if (!mixed_) recipe.variant.streams = toy::Streams::Own;
+    return arm_name(recipe);
+  }
+  bool mixed_ = false;
+};
+
+// Step 0 has no place on a logarithmic axis; Pythia's step 1 has the same weights.
+Axis checkpoint_steps() { return {"training step", true}; }
+
+}  // namespace
+
+Chart checkpoint_curves(const Series& series) {
+  Chart chart{"The eventual previous-token head of " + series.label,
+              checkpoint_steps(),
+              {"share, or percentile (0 to 1)"}};
+  for (const auto& [name, values] : {std::pair{"prev", &series.prev},
+                                     {"rope_imag_frac percentile", &series.phase_percentile},
+                                     {"D_head percentile", &series.d_head_percentile}}) {
+    if (!values->empty())
+      chart.traces.push_back({name, Mark::Line, chart.traces.size(), series.step, *values});
+  }
+  chart.caption =
+      "The solid line is the head's attention on the previous token. The others say how rotational "
+      "it is, "
+      "beside the model's other heads. See whether they rise with the solid line or before it.";
+  return chart;
+}
+
+Chart median_curves(const std::vector<Series>& all) {
+  Chart chart{"The median head through training", checkpoint_steps(), {"median D_head"}};
+  for (const Series& series : all) {
+    chart.traces.push_back({series.label, Mark::Line, static_cast<Style>(&series - all.data()),
+                            series.step, series.median_d_head});
+    if (const auto onset = series.behaviour_onset())
+      chart.traces.push_back(
+          {"a previous-token head forms", Mark::Rule, kGrey, {series.step[*onset]}});
+  }
+  chart.caption =
+      "A falling line means that the typical head is losing its rotation. See how much of the fall "
+      "comes after a previous-token head has formed.";
+  return chart;
+}
+
+Chart formation_by_arm(const std::vector<FormationPoint>& points) {
+  const ArmNames arms(points);
+  Chart chart{"When induction forms, a point a seed",
+              {.label = "training step", .covers = {0}},
+              {"", false, arms.names}};
+  Trace means{"mean", Mark::Ticks, kInk};
+  Trace unformed{"not formed by then", Mark::Points, kGrey};
+  for (std::size_t arm = 0; arm < arms.names.size(); ++arm) {
+    std::vector<FormationPoint> own = points;
+    std::erase_if(own,
+                  [&](const FormationPoint& point) { return arms.index(point.recipe) != arm; });
+    Trace formed{"", Mark::Points, static_cast<Style>(own[0].recipe.arm)};
+    for (std::size_t i = 0; i < own.size(); ++i) {
+      const double spread =
+          0.6 * ((static_cast<double>(i) + 0.5) / static_cast<double>(own.size()) - 0.5);
+      (own[i].formed ? formed : unformed).add(own[i].step, static_cast<double>(arm) + spread);
+    }
+    if (formed.x.size() == own.size()) means.add(stats::mean(formed.x), static_cast<double>(arm));
+    chart.traces.push_back(formed);
+  }
+  if (!unformed.x.empty()) chart.traces.push_back(unformed);
+  chart.traces.push_back(means);
+  chart.caption =
+      "Further right is slower learning. Compare each constrained arm with the free arm that has "
+      "the same positions.";
+  return chart;
+}
+
+Chart formation_by_arm(const std::vector<Run>& runs, const toy::FormationRule& rule) {
+  std::vector<FormationPoint> points(runs.size());
+  std::ranges::transform(runs, points.begin(), [&](const Run& run) {
+    const auto step = rule.step(*run.table);
+    return FormationPoint{run.recipe, step.value_or(run.last_step()), step.has_value()};
+  });
+  Chart chart = formation_by_arm(points);
+  if (rule.threshold != toy::kFormationLoss)
+    chart.title =
+        fmt::format("When {} falls under {}, a point a seed", rule.column, rule.threshold);
+  return chart;
+}
+
+Chart run_curves(const std::vector<Run>& runs, const std::string& column, std::string caption,
+                 const std::vector<Run>& authors) {
+  const ArmNames arms(runs);
+  // Long runs are cut where the last of all has settled, since the rest is flat.
+  double end = 0;
+  for (const Run& run : runs)
+    end = std::max(end, run.settled_row() ? run["step"][*run.settled_row()] : run.last_step());
+  Chart chart{
+      column + " through training, a line a seed", {"training step"}, {describe_column(column)}};
+  const auto draw = [&](const Run& run, Trace trace) {
+    for (std::size_t row = 0; row < run.table->rows() && run["step"][row] <= end; ++row)
+      trace.add(run["step"][row], run[column][row]);
+    chart.traces.push_back(std::move(trace));
+  };
+  for (const Run& run : authors) draw(run, {"the author's runs", Mark::Band, kGrey});
+  for (const Run& run : runs)
+    draw(run, {arms.names[arms.index(run.recipe)], Mark::Line, arms.index(run.recipe)});
+  chart.caption =
+      std::move(caption) +
+      (authors.empty()
+           ? ""
+           : " A replayed run should lie on the author's, which is the grey band under it.");
+  return chart;
+}
+
+}  // namespace qkspec::bench
