@@ -101,6 +101,7 @@ class ClusteredPartial {
     std::map<double, size_t> numbers;
     for (size_t row = 0; row < labels.size(); ++row) {
       const auto [entry, added] = numbers.emplace(labels[row], numbers.size());
+      leads_.push_back(added ? 1 : 0);
       if (added)
         clusters_.push_back(
             {std::vector<std::vector<double>>(count_), std::vector<double>(count_ * count_)});
@@ -114,8 +115,9 @@ class ClusteredPartial {
 
   double operator()(std::span<const size_t> rows) const {
     std::vector<double> draws(clusters_.size());
-    for (size_t at = 0; at < rows.size(); at += clusters_[cluster_of_[rows[at]]].columns[0].size())
-      ++draws[cluster_of_[rows[at]]];
+    for (const size_t row : rows) {
+      if (leads_[row] != 0) ++draws[cluster_of_[row]];
+    }
     std::vector<double> products(count_ * count_);
     for (size_t c = 0; c < clusters_.size(); ++c) {
       for (size_t i = 0; i < products.size(); ++i)
@@ -169,6 +171,7 @@ class ClusteredPartial {
   };
   size_t count_;
   std::vector<size_t> cluster_of_;
+  std::vector<std::uint8_t> leads_;  // whether a row is the first of its cluster
   std::vector<Cluster> clusters_;
 };
 
