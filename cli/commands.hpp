@@ -13,6 +13,8 @@ eig::Solver chosen_solver(const Arguments& arguments);
 /// What scan and ablate share. Their summary goes to standard output unless the table does.
 Option revision_option();
 Option tokens_option();
+Option probe_length_option();
+std::optional<std::size_t> chosen_probe_length(const Arguments& arguments);
 void show_heads(const Arguments& arguments, const Table& table, const std::string& summary);
 
 Command reproduce_command();

@@ -3,6 +3,7 @@
 #include "cli/commands.hpp"
 #include "qk/eig/backends.hpp"
 #include "qk/spectra/matrix_file.hpp"
+#include "qk/support/outputs.hpp"
 
 namespace qkspec::cli {
 namespace {

@@ -2,6 +2,7 @@
 #include "bench/report/html.hpp"
 #include "bench/report/json.hpp"
 #include "cli/commands.hpp"
+#include "qk/support/outputs.hpp"
 
 namespace qkspec::cli {
 namespace {
@@ -9,6 +10,12 @@ namespace {
 int run_report(const Arguments& arguments) {
   std::vector<Path> inputs(arguments.operands.begin(), arguments.operands.end());
   if (inputs.empty()) inputs = {"results/latest"};
+  Paths outputs;
+  for (const std::string& page : arguments.all("fill")) outputs.emplace_back(page);
+  if (const auto output = arguments.output()) outputs.push_back(*output);
+  require_writable(outputs, bench::files_of_report(inputs));
+  if (arguments.has("fill") && inputs.size() > 1)
+    fail("--fill reads one folder of verdicts; remove {}", inputs[1].string());
   if (arguments.has("fill")) {
     const bench::Results results = bench::read_results(inputs[0]);
     for (const std::string& page : arguments.all("fill"))

@@ -4,6 +4,7 @@
 #include "bench/harness/judge.hpp"
 #include "bench/report/report.hpp"
 #include "cli/commands.hpp"
+#include "qk/support/outputs.hpp"
 
 namespace qkspec::cli {
 namespace {
@@ -13,8 +14,9 @@ int run_reproduce(const Arguments& arguments) {
   const Path out = arguments.text("out").value_or("results/latest");
   bench::Judge judge(arguments, bench::claim_ids());
   const bool preview = arguments.has("preview");
-  for (const Path& path : preview ? std::vector<Path>() : bench::result_files(out))
-    require_writable(path);
+  Paths outputs = preview ? Paths() : bench::result_files(out);
+  if (const auto path = arguments.text("write-expected")) outputs.emplace_back(*path);
+  require_writable(outputs, judge.given_files());
   const bench::Results results{judge.judge(claims), judge.notes()};
   const bench::Verdicts& verdicts = results.verdicts;
   if (!preview) bench::write_results(out, results);

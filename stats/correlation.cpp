@@ -8,6 +8,8 @@
 #include <stdexcept>
 
 #include "stats/describe.hpp"
+#include "stats/normality.hpp"
+#include "stats/random.hpp"
 
 namespace qkspec::stats {
 namespace {
@@ -21,8 +23,15 @@ double dot(const Vector& a, const Vector& b) {
   return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
 }
 
-// The residual on an intercept and an orthonormal basis, at length 1; empty if nothing is left.
-Vector unit_residual(Sample variable, const std::vector<Vector>& basis) {
+// A variable's residual at length 1, which is empty if nothing is left; and how much of that
+// length could be the rounding of its values.
+struct Direction {
+  Vector unit{};
+  double noise = 0;
+};
+
+// On an intercept and an orthonormal basis.
+Direction unit_residual(Sample variable, const std::vector<Direction>& basis) {
   double largest = 0;
   for (const double value : variable) largest = std::max(largest, std::abs(value));
   // Scaling by a power of two keeps squares in range, and starting from the first value makes a
@@ -34,25 +43,29 @@ Vector unit_residual(Sample variable, const std::vector<Vector>& basis) {
   const double centre = mean(residual);
   for (double& value : residual) value -= centre;
   const double before = std::sqrt(dot(residual, residual));
-  for (const Vector& axis : basis) {
+  double noise = std::numeric_limits<double>::epsilon() * std::sqrt(residual.size());
+  for (const auto& [axis, axis_noise] : basis) {
     const double overlap = dot(residual, axis);
     for (std::size_t i = 0; i < residual.size(); ++i) residual[i] -= overlap * axis[i];
+    noise += std::abs(overlap) * axis_noise;
   }
-  const double length = basis.empty() ? before : std::sqrt(dot(residual, residual));
-  if (length <= kExplained * before) return {};
+  const double length = std::sqrt(dot(residual, residual));
+  if (length <= kExplained * before || (!basis.empty() && length <= noise)) return {};
   for (double& value : residual) value *= 1 / length;
-  return residual;
+  return {residual, noise / length};
 }
 
 struct Coefficient {
   double value;
   std::size_t independent_controls;
+  Vector a{};  // what was correlated
+  Vector b{};
 };
 
 Coefficient correlate(const char* function, Sample x, Sample y, const std::vector<Sample>& controls,
                       Partial kind) {
   const auto residual = [&](const char* argument, Sample variable,
-                            const std::vector<Vector>& basis) {
+                            const std::vector<Direction>& basis) {
     const bool ranked = kind == Partial::RankResiduals;
     require_sample(function, argument, variable, controls.size() + 3,
                    ranked ? Infinities::Allowed : Infinities::Refused);
@@ -62,23 +75,47 @@ Coefficient correlate(const char* function, Sample x, Sample y, const std::vecto
     }
     return ranked ? unit_residual(ranks(variable), basis) : unit_residual(variable, basis);
   };
-  std::vector<Vector> basis;
+  std::vector<Direction> basis;
   for (const Sample control : controls) {
-    Vector axis = residual("a control", control, basis);
-    if (!axis.empty()) basis.push_back(std::move(axis));
+    Direction axis = residual("a control", control, basis);
+    if (!axis.unit.empty()) basis.push_back(std::move(axis));
   }
-  Vector a = residual("x", x, basis);
-  Vector b = residual("y", y, basis);
+  Vector a = residual("x", x, basis).unit;
+  Vector b = residual("y", y, basis).unit;
   if (a.empty() || b.empty()) return {kNan, basis.size()};
   if (kind == Partial::ResidualRanks) {
-    a = unit_residual(ranks(a), {});
-    b = unit_residual(ranks(b), {});
+    a = unit_residual(ranks(a), {}).unit;
+    b = unit_residual(ranks(b), {}).unit;
   }
   // Dividing by the lengths again makes a perfect correlation exactly ±1.
-  return {std::clamp(dot(a, b) / std::sqrt(dot(a, a) * dot(b, b)), -1.0, 1.0), basis.size()};
+  const double r = std::clamp(dot(a, b) / std::sqrt(dot(a, a) * dot(b, b)), -1.0, 1.0);
+  return {r, basis.size(), std::move(a), std::move(b)};
 }
 
-TestResult t_test(Coefficient coefficient, std::size_t n, Alternative alternative,
+// Pairs a with every order of b if there are few enough, and else with orders drawn at random.
+std::pair<double, std::string> permutation_p(const Vector& a, Vector b, Alternative alternative) {
+  constexpr std::size_t kMostEnumerated = 10;
+  const double observed = extremity(dot(a, b), alternative) - 1e-12;
+  double total = 0;
+  double as_extreme = 0;
+  const auto count = [&] {
+    ++total;
+    as_extreme += extremity(dot(a, b), alternative) >= observed ? 1 : 0;
+  };
+  if (b.size() <= kMostEnumerated) {
+    std::ranges::sort(b);
+    do {
+      count();
+    } while (std::ranges::next_permutation(b).found);
+    return {as_extreme / total, "exact over all pairings"};
+  }
+  const std::size_t draws = affordable_draws(4 * b.size());
+  Random random(0);
+  for (std::size_t draw = 0; draw <= draws; ++draw, random.shuffle(std::span(b))) count();
+  return {as_extreme / total, std::to_string(draws) + " random pairings, seed 0"};
+}
+
+TestResult t_test(const Coefficient& coefficient, std::size_t n, Alternative alternative,
                   const std::string& name) {
   const double r = coefficient.value;
   const std::size_t degrees = n - 2 - coefficient.independent_controls;
@@ -93,16 +130,38 @@ TestResult t_test(Coefficient coefficient, std::size_t n, Alternative alternativ
   return result;
 }
 
+// Student's t is exact for Pearson's r of normal values at any n, but only approximates ranks.
+TestResult test(const Coefficient& coefficient, std::size_t n, bool ranked, Alternative alternative,
+                const std::string& name) {
+  constexpr double kFarFromNormal = 50;  // the product of two normal kurtoses is 9
+  TestResult result = t_test(coefficient, n, alternative, name);
+  if (std::isnan(result.p)) return result;
+  const Shape a = shape_of(coefficient.a);
+  const Shape b = shape_of(coefficient.b);
+  const bool perfect = std::abs(coefficient.value) > 1 - 1e-14;
+  if (!perfect && (is_near_normal(a, b, n, coefficient.value * std::sqrt(n)) ||
+                   (!ranked && a.kurtosis * b.kurtosis < kFarFromNormal))) {
+    // No pairing is rarer than one in n!.
+    const double least = ranked ? std::exp(-std::lgamma(static_cast<double>(n + 1))) : 0;
+    result.p = std::max({result.p, least, std::numeric_limits<double>::min()});
+    return result;
+  }
+  const auto [p, how] = permutation_p(coefficient.a, coefficient.b, alternative);
+  // Permuting residuals ignores the degrees of freedom that the controls took, and t does not.
+  if (coefficient.independent_controls > 0 && result.p >= p) return result;
+  return {result.statistic, p, name + ", " + how, std::nullopt, result.p};
+}
+
 }  // namespace
 
 TestResult pearson(Sample x, Sample y, Alternative alternative) {
-  return t_test(correlate("pearson", x, y, {}, Partial::Pearson), x.size(), alternative,
-                "Pearson correlation");
+  return test(correlate("pearson", x, y, {}, Partial::Pearson), x.size(), false, alternative,
+              "Pearson correlation");
 }
 
 TestResult spearman(Sample x, Sample y, Alternative alternative) {
-  return t_test(correlate("spearman", x, y, {}, Partial::RankResiduals), x.size(), alternative,
-                "Spearman rank correlation");
+  return test(correlate("spearman", x, y, {}, Partial::RankResiduals), x.size(), true, alternative,
+              "Spearman rank correlation");
 }
 
 TestResult partial_correlation(Sample x, Sample y, const std::vector<Sample>& controls,
@@ -110,8 +169,8 @@ TestResult partial_correlation(Sample x, Sample y, const std::vector<Sample>& co
   const char* name = kind == Partial::Pearson         ? "partial Pearson correlation"
                      : kind == Partial::ResidualRanks ? "Spearman correlation of residuals"
                                                       : "partial correlation of ranks";
-  return t_test(correlate("partial_correlation", x, y, controls, kind), x.size(), alternative,
-                name);
+  return test(correlate("partial_correlation", x, y, controls, kind), x.size(),
+              kind != Partial::Pearson, alternative, name);
 }
 
 double partial_coefficient(Sample x, Sample y, const std::vector<Sample>& controls, Partial kind) {

@@ -1,5 +1,5 @@
-// Correlations, with p from Student's t. Where a variable is constant, or is wholly explained by
-// the controls, the statistic and p are NaN.
+// Correlations. The p is from Student's t where that is safe, and else by permutation. Where a
+// variable is constant, or is wholly explained by the controls, the statistic and p are NaN.
 #pragma once
 
 #include <vector>

@@ -1,12 +1,16 @@
 #include "stats/mann_whitney.hpp"
 
 #include <algorithm>
+#include <boost/math/distributions/binomial.hpp>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <numeric>
 #include <stdexcept>
 
 #include "stats/describe.hpp"
+#include "stats/normality.hpp"
+#include "stats/permutation.hpp"
 
 namespace qkspec::stats {
 namespace {
@@ -15,6 +19,8 @@ using std::size_t;
 
 constexpr size_t kAutomaticExactSize = 20'000;
 constexpr size_t kLargestExactSize = 80'000;
+constexpr size_t kMostTies = 100;
+constexpr size_t kMostTieSteps = 500'000;
 
 // Centred on their mean, and x's first.
 std::vector<double> pooled_ranks(const char* function, Sample x, Sample y) {
@@ -27,8 +33,11 @@ std::vector<double> pooled_ranks(const char* function, Sample x, Sample y) {
   return pooled;
 }
 
-// ways[s]: how many choices of `group` ranks have the doubled sum s. Doubled ranks are whole.
-std::vector<double> count_rank_sums(Sample centred, size_t group) {
+// For each sum of the smaller group's centred ranks, a number in proportion to its chance.
+using Distribution = std::vector<std::pair<double, double>>;
+
+// ways[k][s] counts the choices of k ranks with the doubled sum s. Doubled ranks are whole.
+Distribution count_rank_sums(Sample centred, size_t group) {
   const size_t n = centred.size();
   std::vector<size_t> doubled;
   for (const double rank : centred)
@@ -42,43 +51,99 @@ std::vector<double> count_rank_sums(Sample centred, size_t group) {
       for (size_t s = 0; s <= (k - 1) * doubled[i]; ++s) ways[k][s + doubled[i]] += ways[k - 1][s];
     }
   }
-  return std::move(ways[group]);
+  Distribution sums;
+  for (size_t s = 0; s < ways[group].size(); ++s) {
+    if (ways[group][s] > 0)
+      sums.emplace_back((static_cast<double>(s) - static_cast<double>(group * (n + 1))) / 2,
+                        ways[group][s]);
+  }
+  return sums;
 }
 
-void exact_p(Sample centred, size_t x_size, double deviation, Alternative alternative,
-             TestResult& result) {
-  const size_t group = std::min(x_size, centred.size() - x_size);
-  const std::vector<double> ways = count_rank_sums(centred, group);
-  const auto distance = [&](size_t doubled_sum) {
-    const double own =
-        (static_cast<double>(doubled_sum) - static_cast<double>(group * (centred.size() + 1))) / 2;
-    return extremity(group == x_size ? own : -own, alternative);
+using Ties = std::map<double, size_t>;  // how many values share each rank
+
+// The same, a tie at a time, which is quick at any size if there are few ties or one holds nearly
+// everything. Each value joins the group with one chance, and outcomes of the right size are kept.
+// Empty if it would take long.
+Distribution weigh_ties(const Ties& ties, size_t n, size_t group) {
+  const auto chance = [&](size_t size, size_t taken) {
+    return pdf(boost::math::binomial(static_cast<double>(size),
+                                     static_cast<double>(group) / static_cast<double>(n)),
+               static_cast<double>(taken));
   };
+  const auto largest = std::ranges::max_element(ties, {}, &Ties::value_type::second);
+  std::map<std::pair<size_t, double>, double> states{{{0, 0}, 1}};  // by count and sum
+  size_t steps = 0;
+  for (const auto& [rank, size] : ties) {
+    if (rank == largest->first) continue;
+    steps += states.size() * (std::min(size, group) + 1);
+    if (steps > kMostTieSteps) return {};
+    decltype(states) next;
+    for (size_t taken = 0; taken <= std::min(size, group); ++taken) {
+      const double weight = chance(size, taken);
+      for (const auto& [state, before] : states) {
+        if (state.first + taken <= group)
+          next[{state.first + taken, state.second + static_cast<double>(taken) * rank}] +=
+              before * weight;
+      }
+    }
+    states.swap(next);
+  }
+  Distribution sums;
+  for (const auto& [state, before] : states) {
+    if (const size_t rest = group - state.first; rest <= largest->second)
+      sums.emplace_back(state.second + static_cast<double>(rest) * largest->first,
+                        before * chance(largest->second, rest));
+  }
+  return sums;
+}
+
+// `sign` turns the smaller group's sum into that of x.
+void exact_p(const Distribution& sums, double sign, double deviation, Alternative alternative,
+             TestResult& result) {
   const auto tail = [&](double threshold) {
     double count = 0;
-    for (size_t s = 0; s < ways.size(); ++s) count += distance(s) >= threshold ? ways[s] : 0;
-    return count;
+    for (const auto& [sum, ways] : sums)
+      count += extremity(sign * sum, alternative) >= threshold ? ways : 0;
+    return std::max(count, std::numeric_limits<double>::min());
   };
   double utmost = extremity(deviation, alternative);
-  for (size_t s = 0; s < ways.size(); ++s) {
-    if (ways[s] > 0) utmost = std::max(utmost, distance(s));
-  }
+  for (const auto& [sum, ways] : sums)
+    utmost = std::max(utmost, extremity(sign * sum, alternative));
   const double total = tail(-std::numeric_limits<double>::infinity());
   result.p = tail(extremity(deviation, alternative)) / total;
   result.least_p = tail(utmost) / total;
   result.method = "exact Mann-Whitney test, honouring ties";
 }
 
+double variance_of_u(Sample centred, double pairs) {
+  const auto n = static_cast<double>(centred.size());
+  return pairs / (n * (n - 1)) *
+         std::inner_product(centred.begin(), centred.end(), centred.begin(), 0.0);
+}
+
+// Large ties also make U move in steps that the correction for continuity does not cover.
+bool normal_is_safe(Sample centred, const Ties& ties, size_t x_size, double pairs,
+                    double deviation) {
+  const double spread = std::sqrt(variance_of_u(centred, pairs));
+  double step = std::numeric_limits<double>::infinity();
+  for (auto tie = std::next(ties.begin()); tie != ties.end(); ++tie)
+    step = std::min(step, tie->first - std::prev(tie)->first);
+  std::vector<double> in_x(centred.size());
+  std::fill_n(in_x.begin(), x_size, 1);
+  return step <= 0.01 * spread &&
+         is_near_normal(shape_of(centred), shape_of(in_x), centred.size(), deviation / spread);
+}
+
 void normal_p(Sample centred, double pairs, double deviation, Alternative alternative,
               TestResult& result) {
-  const auto n = static_cast<double>(centred.size());
-  const double variance = pairs / (n * (n - 1)) *
-                          std::inner_product(centred.begin(), centred.end(), centred.begin(), 0.0);
+  const double variance = variance_of_u(centred, pairs);
   result.method = "Mann-Whitney test, normal approximation corrected for ties and continuity";
   if (variance == 0) return;
   const double tail =
       std::erfc((extremity(deviation, alternative) - 0.5) / std::sqrt(2 * variance)) / 2;
-  result.p = std::min(1.0, alternative == Alternative::TwoSided ? 2 * tail : tail);
+  result.p = std::clamp(alternative == Alternative::TwoSided ? 2 * tail : tail,
+                        std::numeric_limits<double>::min(), 1.0);
 }
 
 // The k-th smallest x − y, from 1, for sorted samples: bisects on the value, so that the
@@ -120,11 +185,27 @@ TestResult mann_whitney(Sample x, Sample y, Alternative alternative, RankMethod 
   }
   TestResult result;
   result.statistic = pairs / 2 + deviation;
+  const size_t group = std::min(x.size(), y.size());
+  Ties ties;
+  Distribution sums;
   if (method == RankMethod::Exact ||
       (method == RankMethod::Automatic && size <= kAutomaticExactSize)) {
-    exact_p(centred, x.size(), deviation, alternative, result);
-  } else {
+    sums = count_rank_sums(centred, group);
+  } else if (method == RankMethod::Automatic) {
+    for (const double rank : centred) ++ties[rank];
+    if (ties.size() <= kMostTies) sums = weigh_ties(ties, centred.size(), group);
+  }
+  if (!sums.empty()) {
+    exact_p(sums, group == x.size() ? 1 : -1, deviation, alternative, result);
+  } else if (method == RankMethod::Normal ||
+             normal_is_safe(centred, ties, x.size(), pairs, deviation)) {
     normal_p(centred, pairs, deviation, alternative, result);
+  } else {
+    const TestResult drawn =
+        permutation_test(Sample(centred).first(x.size()), Sample(centred).last(y.size()),
+                         alternative, {.draws = affordable_draws(group)});
+    result = {result.statistic, drawn.p, "Mann-Whitney test, on ranks by the " + drawn.method,
+              drawn.least_p};
   }
   return result;
 }

@@ -6,7 +6,7 @@
 namespace qkspec::stats {
 
 enum class RankMethod {
-  Automatic,  // exact where that is quick: (smaller size × total size) at most 20,000
+  Automatic,  // exact where that is quick; else normal where that is safe; else sampled
   Exact,      // the permutation distribution of U, given the ties
   Normal,     // with corrections for ties and for continuity
 };

@@ -20,6 +20,8 @@ struct TestResult {
   /// Exact tests only: the p of the most extreme way to deal these values into groups of these
   /// sizes. If it is not below the level, no outcome could have been significant.
   std::optional<double> least_p;
+  /// What Student's t would have given, where a permutation has taken its place.
+  std::optional<double> t_p{};
 };
 
 /// How far a statistic lies from its null mean, in the direction that the alternative looks.

@@ -69,7 +69,8 @@ endif()
 
 # With a copy of tokens.cpp, so that a fuzzing build needs no kernels.
 add_library(qkspec_fuzz_targets OBJECT fuzz/targets.cpp ${PROJECT_SOURCE_DIR}/qk/scan/tokens.cpp)
-target_link_libraries(qkspec_fuzz_targets PUBLIC qkspec::checkpoint qkspec::table)
+target_link_libraries(qkspec_fuzz_targets PUBLIC qkspec::checkpoint qkspec::table
+  PRIVATE nlohmann_json::nlohmann_json)
 qkspec_test(fuzz LIBRARIES qkspec_fuzz_targets)
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/entry.cpp)
 target_link_libraries(fuzzer PRIVATE qkspec_fuzz_targets)

@@ -26,7 +26,6 @@ NEEDS = {"train": Needs(1, 500, 60), "scan": Needs(4, 4000, 120), "ablate": Need
 class Job(NamedTuple):
     arguments: list[str]
     needs: Needs
-    passing: bool = False  # its download is deleted once it has been measured
 
 
 def find_qkspec(config: Mapping[str, object], checkout: Path) -> str:
@@ -62,7 +61,7 @@ def split_series(name: str, arguments: list[str]) -> Iterator[tuple[str, Job]]:
         rest += ["--sequences", SERIES_PROBES]
     for revision in found.revision:
         label = re.sub(r"[^\w.-]", "_", revision)
-        yield f"{name}/{label}", Job([*rest, "--revision", revision], needs, passing=True)
+        yield f"{name}/{label}", Job([*rest, "--revision", revision, "--discard-download"], needs)
 
 
 def parse_jobs(text: str, source: str) -> dict[str, Job]:

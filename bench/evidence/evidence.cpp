@@ -126,9 +126,19 @@ ScannedModel Evidence::model(const std::string& label, const Columns& wanted) {
 std::vector<ScannedModel> Evidence::every_model(const Labels& named, const Columns& wanted) {
   Labels labels = named;
   for (const std::string& label : tables_->model_labels()) {
-    if (std::ranges::count(labels, label) == 0) labels.push_back(label);
+    const auto model = tables_->model(label, {});
+    if (std::ranges::count(labels, label) == 0 && model && model->decoder_only())
+      labels.push_back(label);
   }
   return gather(labels, named.size(), wanted);
+}
+
+std::vector<ScannedModel> Evidence::every_stack(const Columns& wanted) {
+  for (const PlannedModel& model : kEncoders) ledger.tables.push_back(scan_table(model));
+  for (const PlannedModel& model : kModels) {
+    if (model.positions == Positions::Ape) ledger.tables.push_back(scan_table(model));
+  }
+  return gather(tables_->model_labels(), 0, wanted);
 }
 
 std::optional<ScannedModel> Evidence::authors_model(const std::string& label) {

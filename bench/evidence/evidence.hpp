@@ -46,8 +46,11 @@ class Evidence {
   /// measured, and the verdict names the rest.
   std::vector<ScannedModel> models(const Labels& labels, const Columns& wanted);
   ScannedModel model(const std::string& label, const Columns& wanted);
-  /// The named models, and then all others that were measured and have a previous-token head.
+  /// The named models, and then all other decoder-only language models that were measured and
+  /// have a previous-token head.
   std::vector<ScannedModel> every_model(const Labels& named, const Columns& wanted);
+  /// Likewise every stack of any model, encoders too.
+  std::vector<ScannedModel> every_stack(const Columns& wanted);
   /// Pythia's two models through training.
   std::vector<Series> series();
   std::vector<Untrained> untrained();

@@ -23,6 +23,10 @@ std::optional<size_t> peak(const std::vector<double>& values) {
 
 std::string ScannedModel::head_name(size_t row) const { return scan::head_name(heads, row); }
 
+bool ScannedModel::decoder_only() const {
+  return causal() && std::ranges::count(kEncoders, family, &PlannedModel::family) == 0;
+}
+
 bool ScannedModel::in_paper() const { return std::ranges::count(seven_models(), label) > 0; }
 
 std::vector<size_t> ScannedModel::ranked_by(std::string_view column) const {

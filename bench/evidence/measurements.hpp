@@ -27,6 +27,11 @@ struct ScannedModel {
     return heads.numbers(column);
   }
   [[nodiscard]] bool rotary() const { return positions == Positions::Rope; }
+  [[nodiscard]] bool causal() const {
+    return !heads.has("causal") || heads.numbers("causal")[0] != 0;
+  }
+  /// Whether it is a language model with one causal stack, as all of the paper's are.
+  [[nodiscard]] bool decoder_only() const;
   /// Whether it is one of the seven.
   [[nodiscard]] bool in_paper() const;
   /// "5.2".

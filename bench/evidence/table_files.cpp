@@ -5,11 +5,11 @@
 #include <set>
 
 #include "bench/evidence/tables.hpp"
+#include "qk/scan/series.hpp"
 #include "qk/scan/summary.hpp"
 #include "qk/support/digest.hpp"
 #include "qk/support/lower_case.hpp"
 #include "qk/support/progress.hpp"
-#include "qk/table/cells.hpp"
 #include "qk/table/csv.hpp"
 #include "qk/table/provenance.hpp"
 #include "stats/describe.hpp"
@@ -22,9 +22,14 @@ using Key = std::vector<std::string>;
 
 std::string extension(const Path& path) { return lower_case(path.extension()); }
 
+bool could_be_table(const Path& path) {
+  const std::string type = extension(path);
+  return type == ".csv" || type == ".tsv" || type == ".txt" || type == ".parquet";
+}
+
 // Names that start with a dot or ~$ are editors' locks and copies, as are hidden folders' files.
 // Provenance, training state and unfinished parts belong to a table.
-std::vector<Path> table_files(const Path& folder) {
+std::vector<Path> files_under(const Path& folder) {
   std::vector<Path> paths;
   for (fs::recursive_directory_iterator
            entry(folder, fs::directory_options::follow_directory_symlink),
@@ -36,12 +41,11 @@ std::vector<Path> table_files(const Path& folder) {
     if (name.starts_with('.') || name.starts_with("~$") || provenance || type == ".state" ||
         type == ".parts") {
       entry.disable_recursion_pending();
-    } else if ((type == ".csv" || type == ".tsv" || type == ".txt") && entry->is_regular_file()) {
+    } else if (could_be_table(name) && entry->is_regular_file()) {
       paths.push_back(entry->path());
     } else if (!entry->is_directory()) {
-      warn(printable(
-          entry->path().string() +
-          ": is not used, since it is not a .csv, .tsv or .txt file; save a table as CSV"));
+      warn(printable(entry->path().string() + ": is not used, since it is not a .csv, .tsv, .txt "
+                                              "or .parquet file; save a table as CSV"));
     }
   }
   std::sort(paths.begin(), paths.end());
@@ -60,6 +64,12 @@ void split(const Table& table, TableKind kind, const Key& columns, const std::st
       if (key.back().empty())
         fail("{}: column '{}' is empty in data row {}; fill it in", table.source, column->name,
              row + 1);
+    }
+    if (kind != TableKind::Run) key[0] = scan::stack_name(table, row);
+    if (kind == TableKind::Effects && scan::head_name(table, row).find('+') != std::string::npos) {
+      key.push_back(effect + " of heads together");  // which no claim reads
+      groups[key].push_back(row);
+      continue;
     }
     if (kind == TableKind::Run) {
       const Recipe recipe = toy::recipe_of(table, row);
@@ -138,9 +148,7 @@ std::string KeyedTable::name() const {
                      key[0], key[1]);
 }
 
-std::optional<double> KeyedTable::training_step() const {
-  return key.at(1).starts_with("step") ? parse_number(key[1].substr(4), '.') : std::nullopt;
-}
+std::optional<double> KeyedTable::training_step() const { return scan::training_step(key.at(1)); }
 
 bool is_measured(const Table& table, const std::string& column) {
   return table.has(column) &&
@@ -183,12 +191,23 @@ Series to_series(const std::string& label, const std::map<double, ScannedModel>&
     if (!behaviour) continue;
     series.prev.push_back(complete_column(model.heads, "prev")[head]);
     series.d_head_percentile.push_back(model.percentiles("D_head")[head]);
-    series.icl_score.push_back(complete_column(model.heads, "icl_score")[head]);
+    if (is_measured(last.heads, "icl_score"))
+      series.icl_score.push_back(complete_column(model.heads, "icl_score")[head]);
     if (!last.rotary()) continue;
     series.rope_imag_frac.push_back(complete_column(model.heads, "rope_imag_frac")[head]);
     series.phase_percentile.push_back(model.percentiles("rope_imag_frac")[head]);
   }
   return series;
+}
+
+std::vector<Path> tables_under(const Path& folder) {
+  std::vector<Path> paths;
+  std::error_code not_a_folder;
+  for (const auto& entry : fs::recursive_directory_iterator(folder, not_a_folder)) {
+    if (could_be_table(entry.path()))
+      paths.insert(paths.end(), {entry.path(), with_suffix(entry.path(), ".json")});
+  }
+  return paths;
 }
 
 std::vector<KeyedTable> read_table_file(const Path& path, InputFile file) {
@@ -205,7 +224,7 @@ std::vector<KeyedTable> read_table_file(const Path& path, InputFile file) {
     }
   }
   std::vector<KeyedTable> parts;
-  classify(parse_csv(bytes, path.string()), file, parts);
+  classify(parse_table(bytes, path.string()), file, parts);
   return parts;
 }
 
@@ -213,7 +232,7 @@ std::vector<KeyedTable> read_table_folder(const Path& folder, const InputFile& o
   if (!fs::is_directory(folder))
     fail("{}: is not a folder; name the folder that holds the tables", folder.string());
   std::vector<KeyedTable> parts;
-  for (const Path& path : table_files(folder)) {
+  for (const Path& path : files_under(folder)) {
     InputFile file = origin;
     file.name = path.lexically_relative(folder).string();
     try {

@@ -13,14 +13,15 @@ enum class TableKind { Heads, Effects, Composition, Eigenvalues, Run, Formation 
 /// The rows of one table that share a key. Those of one kind with the same key are twins.
 struct KeyedTable {
   TableKind kind;
-  /// ScannedModel and revision, and for effects the effect; for a run, its arm and its seed.
+  /// Model (with its stack) and revision, and for effects the effect; for a run, its arm and its
+  /// seed.
   std::vector<std::string> key;
   Table table;
   InputFile file;
 
   /// "ape sym seed 3", or "the scan of gpt2 at main".
   [[nodiscard]] std::string name() const;
-  /// The N of a revision "stepN".
+  /// The N of a revision such as "stepN".
   [[nodiscard]] std::optional<double> training_step() const;
 };
 
@@ -28,6 +29,9 @@ struct KeyedTable {
 /// flags of each part's file. A recorded table must match the digest in its provenance. Any
 /// other file is named in a warning.
 std::vector<KeyedTable> read_table_folder(const Path& folder, const InputFile& origin);
+
+/// The files under `folder` that could be tables, and their provenance; none if it is no folder.
+std::vector<Path> tables_under(const Path& folder);
 
 /// The parts of one file.
 std::vector<KeyedTable> read_table_file(const Path& path, InputFile file);

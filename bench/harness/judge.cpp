@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "bench/evidence/table_files.hpp"
 #include "bench/plan/jobs.hpp"
 #include "qk/support/build_info.hpp"
 #include "qk/support/lower_case.hpp"
@@ -52,6 +53,10 @@ std::vector<Option> Judge::options() {
 Judge::Judge(const Arguments& arguments, const Labels& known_claims)
     : named_expectations_(arguments.text("expected")) {
   read_expected(named_expectations_.value_or(data_folder() / "expected.csv"), known_claims);
+  for (const char* option : {"own-tables", "live-tables", "author-tables"}) {
+    for (const std::string& folder : arguments.all(option))
+      std::ranges::copy(tables_under(folder), std::back_inserter(given_files_));
+  }
   for (const std::string& kind : arguments.all("evidence"))
     wanted_.insert(kEvidenceKinds.parse(kind));
   const bool measured = wanted_.empty() || wanted_.contains(EvidenceKind::Own) ||

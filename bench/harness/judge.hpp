@@ -28,7 +28,11 @@ class Judge {
   /// After judging: what became of the user's tables, and how live runs compare.
   Labels notes();
 
+  /// The tables that the user has named, which no output may replace.
+  [[nodiscard]] const std::vector<Path>& given_files() const { return given_files_; }
+
  private:
+  std::vector<Path> given_files_;
   Evidence evidence(EvidenceKind kind);
 
   void read_expected(const Path& path, const Labels& known_claims);

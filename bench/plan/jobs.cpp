@@ -49,8 +49,9 @@ void add_series(Jobs& jobs, const PlannedModel& model) {
 }
 
 void add_ablation(Jobs& jobs, const PlannedModel& model, const std::string& effect, Removal removal,
-                  std::optional<Loss> loss = {},
-                  const std::vector<spectra::HeadIndex>& heads = {}) {
+                  std::optional<Loss> loss = {}, const char* head = nullptr) {
+  const auto heads =
+      head != nullptr ? scan::parse_groups(head, "") : std::vector<forward::HeadGroup>();
   jobs.push_back({effect_table(model, effect),
                   scan::AblateOptions{{model.hub_name}, removal, {model.revision}, heads, loss},
                   (heads.empty() ? kSweepCost : kScanCost) * model.parameters, model.hub_name,
@@ -101,12 +102,14 @@ void add_part(Jobs& jobs, Part part, const Selection& selection) {
       for (const PlannedModel& model : kModels) {
         if (model.in(selection.models)) add_scans(jobs, model);
       }
+      for (const PlannedModel& model : kEncoders) {
+        if (model.in(selection.models)) add_scans(jobs, model);
+      }
       return;
     case Part::Ablations:  // of the two heads that the paper names, which a sweep has too
       if (std::ranges::count(selection.parts, Part::Sweeps) > 0) return;
-      add_ablation(jobs, kGpt2, "dICL_sym", Removal::Antisymmetric, Loss::Induction, {{5, 1}});
-      return add_ablation(jobs, *find_model("pythia-410m"), "dInd_rope", Removal::Phase, {},
-                          {{5, 2}});
+      add_ablation(jobs, kGpt2, "dICL_sym", Removal::Antisymmetric, Loss::Induction, "5.1");
+      return add_ablation(jobs, *find_model("pythia-410m"), "dInd_rope", Removal::Phase, {}, "5.2");
     case Part::Sweeps:
       return add_sweeps(jobs, selection.models);
     case Part::Series:

@@ -7,9 +7,11 @@
 #include "qk/hub/http.hpp"
 #include "qk/support/build_info.hpp"
 #include "qk/support/digest.hpp"
+#include "qk/support/outputs.hpp"
 #include "qk/support/parallel.hpp"
 #include "qk/support/progress.hpp"
 #include "qk/table/csv.hpp"
+#include "qk/table/provenance.hpp"
 #include "qk/toy/seed_range.hpp"
 
 namespace qkspec::bench {
@@ -104,7 +106,7 @@ std::string describe_work(const Jobs& jobs, const Path& work) {
 }
 
 Labels measure(const Jobs& jobs, const Path& work, const Path& out) {
-  for (const Job& job : jobs) require_writable(out / job.table);
+  for (const Job& job : jobs) require_writable(table_paths(out / job.table), {});
   Labels skipped;
   Jobs runs;
   for (const Job& job : jobs) {

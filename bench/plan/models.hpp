@@ -44,6 +44,17 @@ inline constexpr std::array<PlannedModel, 11> kModels{{
     {ModelSet::Small, "", "EleutherAI/gpt-neo-125m", "21def0189f5705e2521767faed922f1f15e7d7db", "gpt_neo", Positions::Ape, 125, 526},
     {ModelSet::Small, "", "HuggingFaceTB/SmolLM2-135M-Instruct", "12fd25f77366fa6b3b4b768ec3050bf629380bac", "llama", Positions::Rope, 135, 269},
 }};
+/// For the question causal-mask: seven encoders, and BART with its two stacks.
+inline constexpr std::array<PlannedModel, 8> kEncoders{{
+    {ModelSet::Small, "", "google-bert/bert-base-uncased", "86b5e0934494bd15c9632b12f734a8a67f723594", "bert", Positions::Ape, 110, 440},
+    {ModelSet::Small, "", "google-bert/bert-base-cased", "cd5ef92a9fb2f889e972770a36d4ed042daf221e", "bert", Positions::Ape, 109, 436},
+    {ModelSet::Small, "", "google-bert/bert-base-multilingual-cased", "3f076fdb1ab68d5b2880cb87a0886f315b8146f8", "bert", Positions::Ape, 179, 714},
+    {ModelSet::Small, "", "distilbert/distilbert-base-uncased", "12040accade4e8a0f71eabdb258fecc2e7e948be", "distilbert", Positions::Ape, 67, 268},
+    {ModelSet::Small, "", "FacebookAI/roberta-base", "e2da8e2f811d1448a5b465c236feacd80ffbac7b", "roberta", Positions::Ape, 125, 499},
+    {ModelSet::Small, "", "FacebookAI/xlm-roberta-base", "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089", "xlm-roberta", Positions::Ape, 279, 1116},
+    {ModelSet::Small, "", "answerdotai/ModernBERT-base", "8949b909ec900327062f0ebf497f51aef5e6f0c8", "modernbert", Positions::Rope, 150, 599},
+    {ModelSet::Small, "", "facebook/bart-large-cnn", "37f520fa929c961707657b28798b30c003dd100b", "bart", Positions::Ape, 406, 1625},
+}};
 // clang-format on
 
 Labels seven_models();

@@ -9,6 +9,7 @@
 #include "bench/report/svg.hpp"
 #include "qk/eig/backends.hpp"
 #include "qk/support/build_info.hpp"
+#include "qk/support/outputs.hpp"
 
 namespace qkspec::bench {
 namespace {

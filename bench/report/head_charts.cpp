@@ -19,6 +19,9 @@ std::string short_name(const ScannedModel& model) {
 std::string describe_column(const std::string& column) {
   const std::map<std::string, std::string> units{{"prev", "share of attention"},
                                                  {"ind", "share of attention"},
+                                                 {"next", "share of attention"},
+                                                 {"dInd_head", "rise in the loss, nats"},
+                                                 {"dCE_head", "rise in the loss, nats"},
                                                  {"D_head", "imaginary share of the spectrum"},
                                                  {"dir_frac", "antisymmetric share of M"},
                                                  {"rope_imag_frac", "share in the phase"},

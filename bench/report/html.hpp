@@ -23,6 +23,8 @@ std::string html_page(const std::string& title, const std::string& body);
 std::string verdicts_page(const Results& results, const Path& folder);
 /// For a user's own tables, or folders of them: scans, series, ablations and training runs.
 std::string tables_page(const std::vector<Path>& paths);
+/// The files that report_page reads.
+std::vector<Path> files_of_report(const std::vector<Path>& inputs);
 /// The first if `inputs` is one folder of verdicts, and else the second.
 std::string report_page(const std::vector<Path>& inputs);
 

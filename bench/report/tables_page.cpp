@@ -5,6 +5,7 @@
 #include "bench/evidence/tables.hpp"
 #include "bench/report/charts.hpp"
 #include "bench/report/html.hpp"
+#include "qk/scan/saving.hpp"
 #include "qk/scan/summary.hpp"
 #include "qk/table/csv.hpp"
 
@@ -14,13 +15,13 @@ namespace {
 constexpr std::size_t kTopHeads = 2;  // of each kind
 
 // This checkpoint's rows of a long table that stands beside its heads table, if there is one.
-Table beside(const KeyedTable& part, const char* suffix) {
-  const Path path = with_suffix(Path(part.table.source).replace_extension(), suffix);
+Table beside(const KeyedTable& part, const char* name) {
+  const Path path = scan::long_table(part.table.source, name);
   if (!std::filesystem::exists(path)) return {};
   const Table table = read_csv(path);
   std::vector<std::size_t> rows;
   for (std::size_t row = 0; row < table.rows(); ++row) {
-    if (table.text("model", row) == part.key[0] && table.text("revision", row) == part.key[1])
+    if (scan::stack_name(table, row) == part.key[0] && table.text("revision", row) == part.key[1])
       rows.push_back(row);
   }
   return table.select(rows);
@@ -62,16 +63,17 @@ std::string preformatted(const std::string& summary) {
 }
 
 std::string scan_section(const KeyedTable& part, ScannedModel& model) {
-  model.eigenvalues = beside(part, ".eigenvalues.csv");
-  const Table kernels = beside(part, ".kernels.csv");
+  model.eigenvalues = beside(part, "eigenvalues");
+  const Table kernels = beside(part, "kernels");
   std::string out = element("h2", part.key[0] + " at " + part.key[1]);
   if (model.heads.has("induction_loss")) out += preformatted(scan::summarise_heads(model.heads));
   Charts maps;
-  for (const char* measure : {"prev", "ind", "D_head", "dir_frac", "rope_imag_frac"}) {
-    if (model.heads.has(measure) && (model.rotary() || measure[0] != 'r'))
+  for (const char* measure : {"prev", "next", "ind", "D_head", "dir_frac", "rope_imag_frac"}) {
+    if (is_measured(model.heads, measure) &&
+        (!model.causal() || std::string_view(measure) != "next"))
       maps.push_back(head_map(model.heads, measure));
   }
-  const bool behaviour = model.heads.has("prev") && model.heads.has("ind");
+  const bool behaviour = is_measured(model.heads, "prev") && model.heads.has("ind");
   if (behaviour)
     maps.push_back(by_head({model}, "D_head", "prev",
                            "Previous-token heads are at the top, and rotational heads on the "
@@ -95,6 +97,8 @@ std::string series_section(const std::string& name,
   Charts charts{median_curves({series})};
   if (!series.prev.empty()) {
     charts.insert(charts.begin(), checkpoint_curves(series));
+  }
+  if (!series.icl_score.empty()) {
     charts.push_back({"Learning from the context",
                       charts[0].x,
                       {"icl_score (nats)"},
@@ -131,10 +135,11 @@ std::string scans(const std::vector<KeyedTable>& parts) {
     if (is_measured(model.heads, "prev")) ranked.push_back(std::move(model));
   }
   if (ranked.empty()) return body;
+  const bool any_encoder = !std::ranges::all_of(ranked, &ScannedModel::decoder_only);
   const auto record = measured_tables({});
   for (const std::string& label : record->model_labels()) {
-    if (auto model = record->model(label, {{"prev", "D_head"}}))
-      ranked.push_back(std::move(*model));
+    auto model = record->model(label, {{"prev", "D_head"}});
+    if (model && (model->decoder_only() || any_encoder)) ranked.push_back(std::move(*model));
   }
   return body + element("h2", "Among the recorded models") + element("p", "Yours are marked ▸.") +
          html_charts({percentiles_by_model(ranked, Paper())});
@@ -144,12 +149,14 @@ std::string ablations(const std::vector<KeyedTable>& parts) {
   std::string body;
   for (const KeyedTable& part : parts) {
     if (part.kind != TableKind::Effects) continue;
+    body += element("h2", "The ablation " + part.name()) +
+            preformatted(scan::summarise_effects(part.table));
+    if (!part.table.has(part.key[2])) continue;  // heads that were ablated together
     Chart map = head_map(part.table, part.key[2]);
     map.caption +=
         " The darkest is the head that needs the removed part most, and a blank one was not "
         "ablated.";
-    body += element("h2", "The ablation " + part.name()) +
-            preformatted(scan::summarise_effects(part.table)) + html_charts({map});
+    body += html_charts({map});
   }
   return body;
 }

@@ -4,9 +4,11 @@
 #include <cmath>
 
 #include "bench/evidence/paper.hpp"
+#include "bench/evidence/table_files.hpp"
 #include "bench/report/html.hpp"
 #include "bench/report/json.hpp"
 #include "bench/report/sentences.hpp"
+#include "qk/scan/saving.hpp"
 #include "qk/support/progress.hpp"
 #include "qk/table/csv.hpp"
 #include "qk/table/provenance.hpp"
@@ -150,6 +152,18 @@ std::string verdicts_page(const Results& results, const Path& folder) {
   return html_page("Does “Fingerprint, Not Blueprint” hold?",
                    body + claims(results.verdicts) + element("h2", "Solver timings") +
                        solver_timings(folder) + element("h2", "This run") + element("p", context));
+}
+
+std::vector<Path> files_of_report(const std::vector<Path>& inputs) {
+  std::vector<Path> files;
+  for (const Path& input : inputs) {
+    files.insert(files.end(), {input, with_suffix(input, ".json"), input / "verdicts.json",
+                               input / "figures.json"});
+    for (const char* name : {"composition", "eigenvalues", "kernels"})
+      files.push_back(scan::long_table(input, name));
+    std::ranges::copy(tables_under(input), std::back_inserter(files));
+  }
+  return files;
 }
 
 std::string report_page(const std::vector<Path>& inputs) {

@@ -12,6 +12,7 @@
 #include "qk/eig/verify.hpp"
 #include "qk/hub/http.hpp"
 #include "qk/support/error.hpp"
+#include "qk/support/outputs.hpp"
 #include "qk/support/parallel.hpp"
 #include "qk/support/progress.hpp"
 #include "stats/describe.hpp"

@@ -8,6 +8,7 @@
 #include "qk/eig/backends.hpp"
 #include "qk/kernels/machine.hpp"
 #include "qk/support/build_info.hpp"
+#include "qk/support/outputs.hpp"
 #include "qk/support/parallel.hpp"
 #include "qk/support/progress.hpp"
 #include "qk/table/provenance.hpp"
@@ -82,7 +83,7 @@ std::string machine_line() {
 
 void run_and_summarise(const Arguments& arguments, const std::string& title,
                        const std::function<Table()>& summarise) {
-  if (arguments.output()) require_writable(*arguments.output());
+  if (arguments.output()) require_writable(table_paths(*arguments.output()), {});
   ProgressReporter progress;
   run_benchmarks(arguments.has("table") ? &progress : nullptr);
   const Table table = summarise();

@@ -1,55 +1,112 @@
 #include "qk/checkpoint/architecture.hpp"
 
+#include <fmt/ranges.h>
+
+#include <algorithm>
 #include <cmath>
-#include <map>
 
 #include "qk/checkpoint/families/families.hpp"
+#include "qk/checkpoint/harmless.hpp"
 
 namespace qkspec::checkpoint {
 namespace {
 
-std::optional<std::size_t> first_token(const Config& config) {
-  for (const char* key : {"bos_token_id", "eos_token_id.0", "eos_token_id"}) {
-    if (config.has(key) && config.number(key) >= 0) return config.index(key);
+using families::refuse_if;
+
+std::vector<std::size_t> first_tokens(const Config& config) {
+  std::vector<std::size_t> tokens;
+  for (const std::string key :
+       {"bos_token_id", "eos_token_id", "decoder_start_token_id", "pad_token_id"}) {
+    for (std::size_t i = 0; i < std::max<std::size_t>(config.entries(key), 1); ++i) {
+      const std::string one = config.entries(key) > 0 ? fmt::format("{}.{}", key, i) : key;
+      if (config.has(one) && config.number(one) >= 0) tokens.push_back(config.index(one));
+    }
   }
-  return std::nullopt;
+  return tokens;
 }
 
-}  // namespace
-
-Architecture describe(const Config& config) {
-  using namespace families;
-  const std::map<std::string, Architecture (*)(const Config&)> readers{
-      {"bloom", bloom}, {"gemma", gemma},     {"gemma2", gemma2},
-      {"gpt2", gpt2},   {"gpt_neo", gpt_neo}, {"gpt_neox", gpt_neox},
-      {"gptj", gptj},   {"llama", llama},     {"mistral", mistral},
-      {"olmo", olmo},   {"opt", opt},         {"phi", phi},
-      {"qwen2", qwen2}, {"qwen3", qwen3},     {"qkspec_toy", qkspec_toy}};
-  const std::string family = config.text("model_type");
-  if (!readers.contains(family)) {
-    std::string known;
-    for (const auto& [name, reader] : readers) known += (known.empty() ? "" : ", ") + name;
-    fail("{}: the family '{}' is not supported; use a model of one of: {}", config.source(), family,
-         known);
-  }
+void refuse_altered_models(const Config& config) {
   if (config.has("quantization_config")) {
     fail("{}: quantised weights ({}) are not supported; use the unquantised model", config.source(),
          config.text("quantization_config.quant_method", "method not named"));
   }
-  Architecture a = readers.at(family)(config);
-  a.family = family;
+  if (config.entries("pruned_heads") > 0)
+    fail(
+        "{}: pruned_heads is not supported, since the layers then differ in size; scan the model "
+        "from before pruning, or save it with those heads zeroed",
+        config.source());
+  refuse_if(config.entries("per_layer_config") > 0, config, "per_layer_config");
+}
+
+void complete(Architecture& a, const Config& config) {
   a.tied = config.flag("tie_word_embeddings", a.tied);
-  a.first_token = first_token(config);
-  a.head_width = head_width(config, a);
+  a.first_tokens = first_tokens(config);
+  a.head_width = families::head_width(config, a);
   if (a.key_heads == 0) a.key_heads = a.heads;
   if (a.heads % a.key_heads != 0)
     fail("{}: {} key heads do not divide {} heads; mend the config", config.source(), a.key_heads,
          a.heads);
   if (a.mlp_width == 0) a.mlp_width = 4 * a.width;
+  if (a.embedding_width == 0) a.embedding_width = a.width;
   if (a.score_scale == 0) a.score_scale = 1 / std::sqrt(static_cast<double>(a.head_width));
+  if (a.norms_follow) a.residual = Residual::FromNorm;
+  if (a.norm != NormKind::Layer) a.biases.norms = false;
   refuse_if(!std::isfinite(a.score_scale), config, "a query_pre_attn_scalar of 0 or less");
+  refuse_if(!std::isfinite(a.logit_scale), config, "a logits_scaling of 0");
   refuse_if(a.epsilon < 0, config, "a norm with a negative epsilon");
-  return a;
+}
+
+void name_unread(std::vector<Architecture>& stacks, const Config& config) {
+  for (const auto& [key, value] : config.unread()) {
+    if (is_harmless_setting(key, value)) continue;
+    for (Architecture& a : stacks) a.unread_settings.push_back(key);
+  }
+}
+
+// Gemma 3 with its vision tower, of which the language model alone is measured.
+std::vector<Architecture> describe_wrapped(const Config& config) {
+  const Config text = config.section("text_config");
+  Architecture a = families::gemma3_text(text, true);
+  a.family = text.text("model_type", "gemma3_text");
+  refuse_if(a.family != "gemma3_text", config, "a text_config of the family '" + a.family + "'");
+  refuse_altered_models(text);
+  complete(a, text);
+  a.tied = config.flag("tie_word_embeddings", true);
+  // The published configs leave out whatever is the family's default.
+  if (!text.has("bos_token_id"))
+    a.first_tokens.insert(a.first_tokens.begin(), config.index("bos_token_id", 2));
+  a.names.unread = "*vision_tower.* *multi_modal_projector.*";
+  std::vector<Architecture> stacks{a};
+  name_unread(stacks, text);
+  name_unread(stacks, config);
+  return stacks;
+}
+
+}  // namespace
+
+std::vector<Architecture> describe(const Config& config) {
+  const std::string family = config.text("model_type");
+  refuse_altered_models(config);
+  if (family == "gemma3") return describe_wrapped(config);
+  std::vector<Architecture> stacks;
+  std::set<std::string_view> known{"gemma3"};
+  for (const auto& list : {families::gpt_like(), families::llama_like(), families::bert_like()}) {
+    for (const auto& [name, read] : list) {
+      known.insert(name);
+      if (name != family) continue;
+      stacks.push_back(read(config));
+      stacks.back().family = family;
+      complete(stacks.back(), config);
+    }
+  }
+  if (stacks.empty()) {
+    fail("{}: the family '{}' is not supported; use a model of one of: {}", config.source(), family,
+         fmt::join(known, ", "));
+  }
+  name_unread(stacks, config);
+  // BartForCausalLM saves its decoder alone.
+  if (stacks.size() > 1 && !config.flag("is_encoder_decoder", true)) stacks.erase(stacks.begin());
+  return stacks;
 }
 
 }  // namespace qkspec::checkpoint

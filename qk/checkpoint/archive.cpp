@@ -1,28 +1,43 @@
 #include "qk/checkpoint/archive.hpp"
 
-#include "qk/checkpoint/json.hpp"
 #include "qk/checkpoint/safetensors.hpp"
-#include "qk/hub/hub.hpp"
 
 namespace qkspec::checkpoint {
 
-constexpr std::size_t kMaxIndexBytes = std::size_t{20} << 20;
+namespace {
 
+// torch.compile and PEFT wrap modules at any depth, and TensorFlow had its own names for a norm.
+std::string plain_name(std::string name) {
+  for (const auto& [stored, plain] : {std::pair<std::string_view, const char*>{"_orig_mod.", ""},
+                                      {".base_layer.", "."},
+                                      {"LayerNorm.gamma", "LayerNorm.weight"},
+                                      {"LayerNorm.beta", "LayerNorm.bias"}}) {
+    for (std::size_t at = 0; (at = name.find(stored, at)) != std::string::npos;)
+      name.replace(at, stored.size(), plain);
+  }
+  return name;
+}
+
+}  // namespace
+
+// A shard may hold a stale copy of a tensor, so each is taken only from where the index says.
 Archive::Archive(const Source& source) {
-  for (const std::string name : {"model.safetensors", "pytorch_model.bin"}) {
-    if (const auto file = source.locate(name)) {
-      tensors = open(name, *file);
-      return;
-    }
-    if (const auto index = source.locate(name + ".index.json")) {
-      open_shards(source, *index);
-      return;
+  const WeightFiles weights = source.weight_files();
+  std::map<std::string, Tensors> files;
+  for (const auto& [name, path] : weights.files) files[name] = open(name, path);
+  for (const auto& [name, shard] : weights.shard_of) {
+    if (!files[shard].contains(name))
+      fail("{}: puts tensor '{}' in {}, which lacks it; download both again",
+           weights.index.string(), name, shard);
+  }
+  for (const auto& [file, stored] : files) {
+    for (const auto& [name, tensor] : stored) {
+      if (weights.shard_of.contains(name) && weights.shard_of.at(name) != file) continue;
+      if (!tensors.emplace(plain_name(name), tensor).second)
+        fail("{}: holds the tensor '{}' twice; save the model again with save_pretrained",
+             tensor.file, plain_name(name));
     }
   }
-  fail(
-      "{}: has no model.safetensors or pytorch_model.bin, whole or in shards; save the model with "
-      "save_pretrained",
-      source.name);
 }
 
 // The format goes by `name`, since a downloaded file may be called by its digest.
@@ -34,34 +49,6 @@ Tensors Archive::open(const std::string& name, const Path& path) {
   }
   return name.ends_with(".safetensors") ? parse_safetensors(bytes, path.string())
                                         : parse_torch(bytes, path.string(), inflated_);
-}
-
-// A shard may hold a stale copy of a tensor, so each is taken only from where the index says.
-void Archive::open_shards(const Source& source, const Path& index) {
-  const Json json = parse_object(read_file(index, kMaxIndexBytes), index.string());
-  const auto map = json.find("weight_map");
-  if (map == json.end() || !map->is_object())
-    fail("{}: has no weight_map; download it again", index.string());
-  std::map<std::string, Tensors> shards;
-  for (const auto& [name, value] : map->get_ref<const Json::object_t&>()) {
-    const std::string shard = value.is_string() ? value.get<std::string>() : "";
-    if (!hub::is_contained(shard)) {
-      fail("{}: the shard '{}' is not a file inside the model's folder; mend the index",
-           index.string(), shard);
-    }
-    if (!shards.contains(shard)) {
-      const auto path = source.locate(shard);
-      if (!path)
-        fail("{}: names the shard {}, which is missing; download it", index.string(), shard);
-      shards[shard] = open(shard, *path);
-    }
-    const auto found = shards[shard].find(name);
-    if (found == shards[shard].end()) {
-      fail("{}: puts tensor '{}' in {}, which lacks it; download both again", index.string(), name,
-           shard);
-    }
-    tensors.insert(*found);
-  }
 }
 
 }  // namespace qkspec::checkpoint

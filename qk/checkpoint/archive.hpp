@@ -10,11 +10,11 @@ class Archive {
  public:
   explicit Archive(const Source& source);
 
+  /// Under the names that transformers would give them, but for any prefix.
   Tensors tensors;
 
  private:
   Tensors open(const std::string& name, const Path& path);
-  void open_shards(const Source& source, const Path& index);
 
   std::vector<std::unique_ptr<MappedFile>> maps_;
   Inflated inflated_;

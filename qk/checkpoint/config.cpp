@@ -25,6 +25,11 @@ Config::Config(std::string_view text, std::string source)
     : source_(std::move(source)), json_(std::make_shared<Json>(parse_object(text, source_))) {}
 
 const Json* Config::find(const std::string& key) const {
+  read_.insert(key);
+  return peek(key);
+}
+
+const Json* Config::peek(const std::string& key) const {
   const Json* at = json_.get();
   for (std::size_t first = 0; first < key.size();) {
     const std::size_t dot = std::min(key.find('.', first), key.size());
@@ -42,7 +47,46 @@ const Json* Config::find(const std::string& key) const {
 bool Config::is_null(const std::string& key) const { return json_->contains(key) && !has(key); }
 
 std::string Config::first_of(const std::vector<std::string>& keys) const {
-  return *std::find_if(keys.begin(), keys.end() - 1, [&](const auto& key) { return has(key); });
+  std::string first =
+      *std::find_if(keys.begin(), keys.end() - 1, [&](const auto& key) { return has(key); });
+  for (const std::string& key : keys) {
+    if (has(key) && *peek(key) == *peek(first)) read_.insert(key);
+  }
+  return first;
+}
+
+std::size_t Config::entries(const std::string& key) const {
+  const Json* value = peek(key);
+  return value != nullptr && value->is_structured() ? value->size() : 0;
+}
+
+Config Config::section(const std::string& key) const {
+  const Json* value = find(key);
+  if (value == nullptr || !value->is_object()) bad(key, "an object");
+  return {value->dump(), source_};
+}
+
+void Config::pass_over(const std::vector<std::string>& keys) const {
+  read_.insert(keys.begin(), keys.end());
+}
+
+std::vector<std::pair<std::string, std::string>> Config::unread() const {
+  std::vector<std::pair<std::string, std::string>> found;
+  const std::function<void(const Json&, const std::string&)> list = [&](const Json& object,
+                                                                        const std::string& prefix) {
+    for (const auto& [name, value] : object.get_ref<const Json::object_t&>()) {
+      const std::string key = prefix + name;
+      if (value.empty() || read_.contains(key)) continue;  // null is empty too
+      const auto inside = read_.lower_bound(key + '.');
+      if (inside == read_.end() || !inside->starts_with(key + '.')) {
+        found.emplace_back(key, value.dump());
+      } else if (value.is_object()) {
+        list(value, key + '.');
+      }
+    }
+  };
+  list(*json_, "");
+  return found;
 }
 
 void Config::bad(const std::string& key, const char* expected) const {

@@ -2,140 +2,172 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <span>
+
+#include "qk/checkpoint/binder.hpp"
+
 namespace qkspec::checkpoint {
 namespace {
 
 using std::size_t;
 
-// Finds tensors by module name, and checks them against the shapes that the config implies.
-struct Binder {
-  const std::string& model;
-  const Architecture& architecture;
-  const Tensors& tensors;
-  std::string scope;  // such as "h.3."
-
-  [[nodiscard]] const Tensor* find(const std::string& name) const {
-    for (const std::string& spelling : {architecture.names.prefix + name, name}) {
-      if (const auto found = tensors.find(spelling); found != tensors.end()) return &found->second;
-    }
-    return nullptr;
-  }
-
-  // A length of 0 in `shape` stands for any.
-  [[nodiscard]] View view(const std::string& name, std::vector<size_t> shape) const {
-    const Tensor* tensor = find(name);
-    if (tensor == nullptr)
-      fail("{}: has no tensor '{}'; check that config.json belongs to these weights", model, name);
-    const auto type = tensor->type();
-    if (!type) {
-      fail(
-          "{}: tensor '{}' has the type {}, and quantised weights are not supported; use F32, F16 "
-          "or BF16 weights",
-          tensor->file, name, tensor->type_name);
-    }
-    if (shape[0] == 0 && !tensor->shape.empty()) shape[0] = std::max<size_t>(tensor->shape[0], 1);
-    if (tensor->shape != shape) {
-      fail(
-          "{}: tensor '{}' has the shape [{}] where the config implies [{}]; check that "
-          "config.json belongs to these weights",
-          tensor->file, name, fmt::join(tensor->shape, ", "), fmt::join(shape, ", "));
-    }
-    const bool matrix = shape.size() == 2;
-    return {tensor->data,
-            *type,
-            matrix ? shape[0] : 1,
-            shape.back(),
-            matrix ? tensor->strides[0] : 0,
-            tensor->strides.back()};
-  }
-
-  [[nodiscard]] View optional_vector(const std::string& name, size_t size) const {
-    return find(name) != nullptr ? view(name, {size}) : View{};
-  }
-
-  [[nodiscard]] Linear linear(const std::string& module, size_t outputs, size_t inputs) const {
-    if (module.empty()) return {};
-    const std::string name = scope + module;
-    return {architecture.stored_transposed ? view(name + ".weight", {inputs, outputs}).transposed()
-                                           : view(name + ".weight", {outputs, inputs}),
-            optional_vector(name + ".bias", outputs)};
-  }
-
-  [[nodiscard]] Norm norm(const std::string& module, size_t size) const {
-    if (module.empty()) return {};
-    Norm result{std::vector<double>(size, 1), std::vector<double>(size)};
-    if (architecture.norm == NormKind::LayerWithoutParameters) return result;
-    view(scope + module + ".weight", {size}).read(result.gain.data());
-    optional_vector(scope + module + ".bias", size).read(result.bias.data());
-    for (double& gain : result.gain) gain += architecture.norm == NormKind::RmsAroundOne ? 1 : 0;
-    return result;
-  }
-};
-
-// `count` heads of `width` rows each, the first at head `first` and the rest `stride` heads apart.
-std::vector<Linear> split(const Linear& all, size_t width, size_t count, size_t first = 0,
-                          size_t stride = 1) {
-  std::vector<Linear> heads(count);
-  for (size_t head = 0; head < count; ++head) {
-    const size_t row = (first + head * stride) * width;
-    heads[head] = {all.weight.row_range(row, width), all.bias.column_range(row, width)};
-  }
-  return heads;
+Linear rows_of(const Linear& all, size_t first, size_t count) {
+  return {all.weight.row_range(first, count), all.bias.column_range(first, count)};
 }
 
-Layer bind_layer(const Binder& binder, Parts parts) {
-  const Architecture& a = binder.architecture;
-  const TensorNames& names = a.names;
-  const size_t k = a.head_width;
-  Layer layer;
-  layer.attention_norm = binder.norm(names.attention_norm, a.width);
-  if (names.fused_qkv.empty()) {
-    layer.queries = split(binder.linear(names.query, a.heads * k, a.width), k, a.heads);
-    layer.keys = split(binder.linear(names.key, a.key_heads * k, a.width), k, a.key_heads);
-    layer.values = split(binder.linear(names.value, a.key_heads * k, a.width), k, a.key_heads);
-  } else {
-    const Linear fused = binder.linear(names.fused_qkv, 3 * a.heads * k, a.width);
-    size_t first = 0;
-    for (auto* part : {&layer.queries, &layer.keys, &layer.values}) {
-      *part = split(fused, k, a.heads, first, a.fused_by_head ? 3 : 1);
-      first += a.fused_by_head ? 1 : a.heads;
+class LayerBinder {
+ public:
+  LayerBinder(Binder& binder, const Architecture& a, size_t index)
+      : binder_(binder), a_(a), index_(index) {}
+
+  void bind_attention(Layer& layer) {
+    const TensorNames& names = a_.names;
+    if (index_ > 0 || a_.first_layer_has_norm) layer.attention_norm = norm(names.attention_norm);
+    const size_t k = a_.head_width;
+    const size_t group = a_.heads / a_.key_heads;
+    const bool fused = !names.fused_qkv.empty();
+    const auto projection = [&](const std::string& name, size_t heads) {
+      return fused ? linear(names.fused_qkv, (a_.heads + 2 * a_.key_heads) * k, a_.width,
+                            a_.biases.qkv)
+                   : linear(name, heads * k, a_.width, a_.biases.qkv);
+    };
+    const Linear queries = projection(names.query, a_.heads);
+    const Linear keys = projection(names.key, a_.key_heads);
+    const Linear values = projection(names.value, a_.key_heads);
+    for (size_t head = 0; head < a_.heads; ++head)
+      layer.queries.push_back(
+          rows_of(queries, (head + (a_.fused_by_head ? head / group * 2 : 0)) * k, k));
+    for (size_t head = 0; head < a_.key_heads; ++head) {
+      const size_t key =
+          a_.fused_by_head ? head * (group + 2) + group : head + (fused ? a_.heads : 0);
+      const size_t value = key + (a_.fused_by_head ? 1 : fused ? a_.key_heads : 0);
+      layer.keys.push_back(rows_of(keys, key * k, k));
+      layer.values.push_back(rows_of(values, value * k, k));
     }
+    layer.query_norm = head_norm(names.query_norm, a_.heads);
+    layer.key_norm = head_norm(names.key_norm, a_.key_heads);
+    layer.out = linear(names.out, a_.width, a_.heads * k, a_.biases.out);
+    if (a_.norms_follow) layer.mlp_norm = norm(names.mlp_norm);  // the next layer's heads read it
   }
-  layer.query_norm = binder.norm(names.query_norm, k);
-  layer.key_norm = binder.norm(names.key_norm, k);
-  layer.out = binder.linear(names.out, a.width, a.heads * k);
-  if (parts == Parts::Heads) return layer;
-  layer.attention_output_norm = binder.norm(names.attention_output_norm, a.width);
-  layer.mlp_norm = binder.norm(names.mlp_norm, a.width);
-  layer.gate = binder.linear(names.gate, a.mlp_width, a.width);
-  layer.up = binder.linear(names.up, a.mlp_width, a.width);
-  layer.down = binder.linear(names.down, a.width, a.mlp_width);
-  layer.mlp_output_norm = binder.norm(names.mlp_output_norm, a.width);
-  return layer;
+
+  void bind_rest(Layer& layer) {
+    const TensorNames& names = a_.names;
+    layer.attention_output_norm = norm(names.attention_output_norm);
+    if (!a_.norms_follow) layer.mlp_norm = norm(names.mlp_norm);
+    const bool fused = !names.gate.empty() && names.gate == names.up;
+    layer.gate = linear(names.gate, a_.mlp_width * (fused ? 2 : 1), a_.width, a_.biases.mlp);
+    layer.up = fused ? layer.gate : linear(names.up, a_.mlp_width, a_.width, a_.biases.mlp);
+    if (fused && !layer.up.weight.empty()) {
+      layer.gate = rows_of(layer.gate, 0, a_.mlp_width);
+      layer.up = rows_of(layer.up, a_.mlp_width, a_.mlp_width);
+    }
+    layer.down = linear(names.down, a_.width, a_.mlp_width, a_.biases.mlp);
+    layer.mlp_output_norm = norm(names.mlp_output_norm);
+  }
+
+ private:
+  [[nodiscard]] std::string in_layer(const std::string& module) const {
+    return module.empty() ? "" : fmt::format("{}.{}.{}", a_.names.layer, index_, module);
+  }
+  Linear linear(const std::string& module, size_t outputs, size_t inputs, bool biased) {
+    return binder_.linear(in_layer(module), outputs, inputs, biased);
+  }
+  Norm norm(const std::string& module) { return binder_.norm(in_layer(module), a_.width); }
+
+  Norm head_norm(const std::string& module, size_t heads) {
+    if (module.empty() || a_.head_norms == HeadNorms::Whole)
+      return binder_.norm(in_layer(module), heads * a_.head_width);
+    const bool apart = a_.head_norms == HeadNorms::PerHead;
+    Norm all;
+    for (size_t head = 0; head < heads; ++head) {
+      const Norm one = binder_.norm(in_layer(apart ? fmt::format("{}.{}", module, head) : module),
+                                    a_.head_width, !apart);
+      all.gain.insert(all.gain.end(), one.gain.begin(), one.gain.end());
+      all.bias.insert(all.bias.end(), one.bias.begin(), one.bias.end());
+    }
+    return all;
+  }
+
+  Binder& binder_;
+  const Architecture& a_;
+  size_t index_;
+};
+
+// A stored head wins over the config's word that it is tied, as in transformers.
+void bind_embeddings(Model& model, Binder& binder) {
+  const Architecture& a = model.architecture;
+  const std::string& head = a.names.unembedding;
+  const bool stored = binder.has(head);
+  model.tokens = binder.table(
+      a.tied && stored && !binder.has(a.names.tokens) ? head : a.names.tokens, a.embedding_width);
+  if (stored || (a.tied && !head.empty())) {
+    model.unembedding = {stored ? binder.table(head, a.embedding_width) : model.tokens,
+                         a.biases.unembedding ? binder.bias(head, model.tokens.rows) : View{}};
+    if (model.unembedding.weight.rows != model.tokens.rows)
+      fail(
+          "{}: its head has {} rows, and its embeddings {}; check that config.json belongs to "
+          "these weights",
+          model.name, model.unembedding.weight.rows, model.tokens.rows);
+  }
+  model.project_in = binder.linear(a.names.project_in, a.width, a.embedding_width, false);
+  model.project_out = binder.linear(a.names.project_out, a.embedding_width, a.width, false);
+}
+
+void bind_positions(Model& model, Binder& binder) {
+  const Architecture& a = model.architecture;
+  if (const View types = binder.table(a.names.token_types, a.width); !types.empty())
+    model.token_type = types.row_range(0, 1);
+  const View table = binder.table(a.names.position_table, a.width);
+  if (table.empty()) return;
+  if (table.rows <= a.first_position_row)
+    fail("{}: its position table has no positions; download the model again", model.name);
+  model.position_table = table.row_range(a.first_position_row, table.rows - a.first_position_row);
+  if (a.positionless_token) model.no_position = table.row_range(a.first_position_row - 1, 1);
+}
+
+// "a, b, c and 4 more".
+std::string some_of(const std::vector<std::string>& names, size_t most) {
+  const size_t shown = std::min(names.size(), most);
+  return fmt::format("{}{}", fmt::join(std::span(names).first(shown), ", "),
+                     shown < names.size() ? fmt::format(" and {} more", names.size() - shown) : "");
 }
 
 }  // namespace
 
 Model::Model(const Source& source, Parts parts)
-    : name(source.name), architecture(source.architecture), archive_(source) {
+    : name(source.name),
+      architecture(source.architecture),
+      unread(source.unread_files()),
+      archive_(source) {
   const Architecture& a = architecture;
-  const Binder binder{name, a, archive_.tensors, ""};
-  tokens = binder.view(a.names.tokens + ".weight", {0, a.width});
-  for (size_t index = 0; index < a.layers; ++index) {
-    layers.push_back(bind_layer(
-        {name, a, archive_.tensors, fmt::format("{}.{}.", a.names.layer, index)}, parts));
-  }
-  final_norm = binder.norm(a.names.final_norm, a.width);
-  unembedding = {
-      a.tied ? tokens : binder.view(a.names.unembedding + ".weight", {tokens.rows, a.width}),
-      binder.optional_vector(a.names.unembedding + ".bias", tokens.rows)};
-  if (parts == Parts::Heads) return;
+  if (a.has_experts && parts == Parts::All)
+    fail("{}: is a mixture of experts, which qkspec cannot run; scan its weights instead", name);
+  Binder binder(name, a, archive_.tensors);
+  bind_embeddings(*this, binder);
   embedding_norm = binder.norm(a.names.embedding_norm, a.width);
-  if (a.names.position_table.empty()) return;
-  const View table = binder.view(a.names.position_table + ".weight", {0, a.width});
-  if (table.rows <= a.first_position_row)
-    fail("{}: its position table has no positions; download the model again", name);
-  position_table = table.row_range(a.first_position_row, table.rows - a.first_position_row);
+  layers.resize(a.layers);
+  for (size_t index = 0; index < a.layers; ++index)
+    LayerBinder(binder, a, index).bind_attention(layers[index]);
+  final_norm =
+      a.norms_follow ? std::exchange(embedding_norm, {}) : binder.norm(a.names.final_norm, a.width);
+  for (size_t index = 0; a.norms_follow && index < a.layers; ++index) {
+    std::swap(layers[index].attention_norm, final_norm);  // each norm moves one block on
+    std::swap(layers[index].mlp_norm, final_norm);
+  }
+  binder.lenient = parts == Parts::Heads;
+  for (size_t index = 0; index < a.layers; ++index)
+    LayerBinder(binder, a, index).bind_rest(layers[index]);
+  bind_positions(*this, binder);
+
+  if (const std::vector<std::string> names = binder.unread(); !names.empty())
+    unread.push_back(fmt::format(
+        "these tensors are no part of the {} model that its config describes, and are not used: {}",
+        a.family, some_of(names, 6)));
+  if (!a.unread_settings.empty())
+    unread.push_back(fmt::format(
+        "these settings in config.json are not used, and it is run as a plain {} model: {}",
+        a.family, some_of(a.unread_settings, 30)));
 }
 
 }  // namespace qkspec::checkpoint

@@ -24,7 +24,7 @@ struct Layer {
   std::vector<Linear> queries;  // a head each
   std::vector<Linear> keys;     // a key head each
   std::vector<Linear> values;
-  Norm query_norm;
+  Norm query_norm;  // with an entry for each coordinate of each head
   Norm key_norm;
   Linear out;
 
@@ -47,15 +47,31 @@ class Model {
   std::string name;
   Architecture architecture;
 
-  View tokens;          // [vocabulary, width]
+  View tokens;          // [vocabulary, embedding width]
   View position_table;  // from position 0
+  View no_position;     // the row of the positionless token
+  View token_type;      // the first, which every token gets
+  Linear project_in;
   Norm embedding_norm;
   std::vector<Layer> layers;
   Norm final_norm;
-  Linear unembedding;
+  Linear project_out;
+  Linear unembedding;  // empty if the model does not predict the next token
 
+  /// A sentence for each part of the checkpoint that could have mattered, and was not used.
+  std::vector<std::string> unread;
+
+  [[nodiscard]] bool predicts() const { return !unembedding.weight.empty(); }
   [[nodiscard]] std::size_t longest_sequence() const {
     return position_table.empty() ? architecture.longest_sequence : position_table.rows;
+  }
+  /// The norm whose output a layer's attention reads; empty if it reads the bare stream.
+  [[nodiscard]] const Norm& norm_before(std::size_t layer) const {
+    return layer == 0 && layers[0].attention_norm.empty() ? embedding_norm
+                                                          : layers[layer].attention_norm;
+  }
+  [[nodiscard]] bool reads_centred(std::size_t layer) const {
+    return architecture.centres() && !norm_before(layer).empty();
   }
 
  private:

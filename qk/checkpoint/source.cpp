@@ -1,7 +1,9 @@
 #include "qk/checkpoint/source.hpp"
 
-#include <set>
+#include <fmt/ranges.h>
 
+#include "qk/checkpoint/harmless.hpp"
+#include "qk/checkpoint/json.hpp"
 #include "qk/hub/hub.hpp"
 #include "qk/support/digest.hpp"
 
@@ -11,58 +13,139 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kMaxConfigBytes = std::size_t{1} << 22;
-
-// The hub still answers to the names that these models had before they had owners.
-std::string full_name(const std::string& name) {
-  if (name == "distilgpt2") return "distilbert/" + name;
-  const bool gpt2 =
-      name == "gpt2" || name == "gpt2-medium" || name == "gpt2-large" || name == "gpt2-xl";
-  return gpt2 ? "openai-community/" + name : name;
-}
-
-std::string folder_version(const Path& folder, std::string config) {
-  for (const Path& file : std::set<Path>(fs::directory_iterator(folder), {})) {
-    if ((file.extension() != ".safetensors" && file.extension() != ".bin") ||
-        !fs::is_regular_file(file))
-      continue;
-    config += fmt::format(" {} {}", fs::file_size(file),
-                          fs::last_write_time(file).time_since_epoch().count());
-  }
-  return sha256(config);
-}
+constexpr std::size_t kMaxIndexBytes = std::size_t{20} << 20;
+constexpr const char* kMerge =
+    "merge it into its base model with PEFT's merge_and_unload, and save that";
 
 }  // namespace
 
 Source::Source(const std::string& model, const std::string& wanted_revision, bool in_passing)
-    : revision(wanted_revision.empty() ? "main" : wanted_revision) {
+    : revision(wanted_revision.empty() ? "main" : wanted_revision),
+      weight_names_{"model.safetensors", "model.safetensors.index.json", "pytorch_model.bin",
+                    "pytorch_model.bin.index.json"} {
   if (fs::is_directory(model)) {
     name = (fs::absolute(model) / "").lexically_normal().parent_path().filename();
     folder = Path(model) / wanted_revision;
+    if (!fs::is_directory(folder) && revision == "main") folder = model;
     if (!fs::is_directory(folder))
       fail("{}: has no subfolder for the revision {}; check --revision", model, revision);
   } else if (fs::exists(model)) {
     fail("{}: is a file; name the folder that holds config.json and the weights", model);
   } else if (hub::is_repository_name(model)) {
-    name = full_name(model);
+    name = hub::full_name(model);
     repository_ = std::make_shared<hub::Repository>(name, revision);
   } else {
     fail("{}: is neither a folder nor a hub name such as openai-community/gpt2; check the path",
          model);
   }
   const auto config_path = locate("config.json");
+  if (!config_path && locate("adapter_config.json"))
+    fail("{}: holds only an adapter at {}, and not a whole model; {}", model, revision, kMerge);
   if (!config_path)
     fail("{}: has no config.json at {}; check the name, and that it is a transformers model", model,
          revision);
   folder = config_path->parent_path();
-  const std::string config = read_file(*config_path, kMaxConfigBytes);
-  architecture = describe(Config(config, config_path->string()));
-  version = repository_ ? repository_->commit() : folder_version(folder, config);
-  if (repository_) repository_->in_passing = in_passing;
+  config_ = read_file(*config_path, kMaxConfigBytes);
+  const Config config(config_, config_path->string());
+  if (config.has("transformers_weights")) weight_names_ = {config.text("transformers_weights")};
+  if (!hub::is_contained(weight_names_[0]))
+    fail("{}: transformers_weights is not a file inside the model's folder; mend the config",
+         config.source());
+  stacks = describe(config);
+  architecture = stacks.back();
+  if (!repository_) return;
+  version_ = repository_->commit();
+  repository_->in_passing = in_passing;
 }
 
 std::optional<Path> Source::locate(const std::string& file) const {
   if (repository_) return repository_->fetch(file);
   return fs::exists(folder / file) ? std::optional(folder / file) : std::nullopt;
+}
+
+// A cache that snapshot_download filled does not say which names the hub lacks, so each is tried.
+WeightFiles Source::weight_files() const {
+  std::exception_ptr uncached;
+  for (const std::string& file : weight_names_) {
+    std::optional<Path> path;
+    try {
+      path = locate(file);
+    } catch (const hub::NotCached&) {
+      if (!uncached) uncached = std::current_exception();
+    }
+    if (path)
+      return file.ends_with(".index.json") ? read_index(*path) : WeightFiles{{{file, *path}}};
+  }
+  if (uncached) std::rethrow_exception(uncached);
+  if (locate("adapter_config.json"))
+    fail("{}: holds only an adapter, and not a whole model; {}", name, kMerge);
+  fail(
+      "{}: has no model.safetensors or pytorch_model.bin, whole or in shards; save the model with "
+      "save_pretrained",
+      name);
+}
+
+WeightFiles Source::read_index(const Path& index) const {
+  const Json json = parse_object(read_file(index, kMaxIndexBytes), index.string());
+  const auto map = json.find("weight_map");
+  if (map == json.end() || !map->is_object())
+    fail("{}: has no weight_map; download it again", index.string());
+  WeightFiles weights{{}, index};
+  for (const auto& [tensor, value] : map->get_ref<const Json::object_t&>()) {
+    const std::string& shard = weights.shard_of[tensor] =
+        value.is_string() ? value.get<std::string>() : "";
+    if (weights.files.contains(shard)) continue;
+    if (!hub::is_contained(shard)) {
+      fail("{}: the shard '{}' is not a file inside the model's folder; mend the index",
+           index.string(), shard);
+    }
+    const auto path = locate(shard);
+    if (!path) fail("{}: names the shard {}, which is missing; download it", index.string(), shard);
+    weights.files[shard] = *path;
+  }
+  return weights;
+}
+
+const std::string& Source::version() const {
+  if (!version_.empty()) return version_;
+  const WeightFiles weights = weight_files();
+  std::string content = weights.index.empty() ? config_ : config_ + read_file(weights.index);
+  for (const auto& [file, path] : weights.files) content += fast_digest(MappedFile(path).bytes());
+  return version_ = sha256(content);
+}
+
+std::vector<Path> Source::inputs() const {
+  std::vector<Path> paths{folder / "config.json"};
+  for (const std::string& file : weight_names_) paths.push_back(folder / file);
+  if (repository_) return paths;
+  for (const auto& [file, path] : weight_files().files) paths.push_back(path);
+  return paths;
+}
+
+std::vector<std::string> Source::unread_files() const {
+  if (repository_) return {};
+  const WeightFiles weights = weight_files();
+  std::set<std::string> others;
+  std::vector<std::string> sentences;
+  for (const Path& path : std::set<Path>(fs::directory_iterator(folder), {})) {
+    const std::string file = path.filename();
+    if (weights.files.contains(file) ||
+        matches_any(file, ".* training_args* optimizer* scheduler*"))
+      continue;
+    if (matches_any(file, "adapter_model.*")) {
+      sentences.push_back(
+          fmt::format("the adapter {} is not applied; to measure with it, {}", file, kMerge));
+    } else if (matches_any(file, "*.safetensors *.bin")) {
+      others.insert(file);
+    }
+  }
+  if (!others.empty()) {
+    sentences.push_back(fmt::format(
+        "its weights are read from {}, and not from {}",
+        weights.index.empty() ? weights.files.begin()->first : weights.index.filename().string(),
+        fmt::join(others, ", ")));
+  }
+  return sentences;
 }
 
 void Source::release() const {

@@ -12,25 +12,42 @@ class Repository;
 
 namespace qkspec::checkpoint {
 
+struct WeightFiles {
+  std::map<std::string, Path> files;              // by their names in the checkpoint
+  Path index{};                                   // empty unless they are shards
+  std::map<std::string, std::string> shard_of{};  // each tensor
+};
+
 class Source {
  public:
-  /// `model` is a folder, or else a hub name. An empty revision is "main"; a folder's
+  /// `model` is a folder, or else a hub name. An empty revision is "main"; a folder's other
   /// revisions are its subfolders. Weights downloaded `in_passing` stay only until release().
   Source(const std::string& model, const std::string& wanted_revision, bool in_passing = false);
 
   std::string name;  // the full hub name, or the folder's name
   std::string revision;
-  /// The hub's commit; for a folder, a digest of its config and its weight files' sizes and times.
-  std::string version;
   Path folder;
-  Architecture architecture;
+  std::vector<Architecture> stacks;
+  Architecture architecture;  // the stack to measure; at first, the last
 
-  /// The file of this name on disk, if the checkpoint has one.
-  [[nodiscard]] std::optional<Path> locate(const std::string& file) const;
+  /// Downloads them if need be.
+  [[nodiscard]] WeightFiles weight_files() const;
+  /// The hub's commit; for a folder, a digest of the content of its config and its weights.
+  [[nodiscard]] const std::string& version() const;
+  /// The files on disk that no output may replace.
+  [[nodiscard]] std::vector<Path> inputs() const;
+  /// A sentence for each thing in a folder that looks like weights, and is not read.
+  [[nodiscard]] std::vector<std::string> unread_files() const;
   void release() const;
 
  private:
+  [[nodiscard]] std::optional<Path> locate(const std::string& file) const;
+  [[nodiscard]] WeightFiles read_index(const Path& index) const;
+
   std::shared_ptr<hub::Repository> repository_;
+  std::string config_;
+  std::vector<std::string> weight_names_;  // to look for, in turn
+  mutable std::string version_;
 };
 
 }  // namespace qkspec::checkpoint

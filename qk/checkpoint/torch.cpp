@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "qk/checkpoint/pickle.hpp"
 
@@ -16,6 +17,7 @@ constexpr std::string_view kLegacyMagic =
     "\x80\x02\x8A\x0A\x6C\xFC\x9C\x46\xF9\x20\x6A\xA8\x50\x19\x2E";
 constexpr std::string_view kParameter = "torch._utils\n_rebuild_parameter";
 constexpr size_t kMaxAxes = 16;
+constexpr size_t kMaxName = 1024;
 
 struct StorageClass {
   std::string_view global;
@@ -110,13 +112,24 @@ struct Reader {
     return result;
   }
 
+  // A training script's checkpoint holds the weights under a key, such as "model".
   [[nodiscard]] Tensors tensors(const Storages& storages) const {
-    const Value& dictionary = root(Kind::Dictionary);
+    std::vector<std::pair<std::string, const Value*>> pending{{"", &root(Kind::Dictionary)}};
+    std::set<const Value*> seen{pending[0].second};
     Tensors result;
-    for (size_t i = 0; i < dictionary.items.size(); i += 2) {
-      const std::string_view name = item(dictionary, i, Kind::Text).text;
-      const Value& value = pickle.values[dictionary.items[i + 1]];
-      if (value.kind == Kind::Call) result[std::string(name)] = tensor(name, value, storages);
+    while (!pending.empty()) {
+      const auto [prefix, dictionary] = pending.back();
+      pending.pop_back();
+      for (size_t i = 0; i + 1 < dictionary->items.size(); i += 2) {
+        const Value& key = pickle.values[dictionary->items[i]];
+        const Value& value = pickle.values[dictionary->items[i + 1]];
+        if (key.kind != Kind::Text) continue;  // as in an optimiser's state
+        require(prefix.size() + key.text.size() <= kMaxName);
+        const std::string name = prefix + std::string(key.text);
+        if (value.kind == Kind::Call) result[name] = tensor(name, value, storages);
+        if (value.kind == Kind::Dictionary && seen.insert(&value).second)
+          pending.emplace_back(name + '.', &value);
+      }
     }
     return result;
   }

@@ -13,13 +13,15 @@ using std::size_t;
 // With a pair (a, c) of a query and (b, e) of a key, the phase adds (cb − ae)·sin((j − i)θ).
 // Expanding the sine makes that four products of something of i with something of j.
 Matrix phase_term(const Matrix& queries, const Matrix& keys, const Rotary& rotary) {
-  Matrix left(queries.rows, 4 * rotary.frequencies.size());
+  const std::vector<double>& frequencies = rotary.frequencies_at(queries.rows);
+  if (frequencies.empty()) return {queries.rows, queries.rows};
+  Matrix left(queries.rows, 4 * frequencies.size());
   Matrix right(left.rows, left.columns);
   for (size_t i = 0; i < left.rows; ++i) {
-    for (size_t t = 0; t < rotary.frequencies.size(); ++t) {
+    for (size_t t = 0; t < frequencies.size(); ++t) {
       const auto [first, second] = rotary.pair(t);
-      const double cosine = std::cos(static_cast<double>(i) * rotary.frequencies[t]);
-      const double sine = std::sin(static_cast<double>(i) * rotary.frequencies[t]);
+      const double cosine = rotary.gain * std::cos(static_cast<double>(i) * frequencies[t]);
+      const double sine = rotary.gain * std::sin(static_cast<double>(i) * frequencies[t]);
       const double a = queries(i, first);
       const double c = queries(i, second);
       const double b = keys(i, first);
@@ -40,7 +42,7 @@ Matrix ablation_term(Removal removal, const Matrix& queries, const Matrix& keys,
   const double sign = removal == Removal::Symmetric ? 1 : -1;
   Matrix term(whole.rows, whole.rows);
   for (size_t i = 0; i < term.rows; ++i) {
-    for (size_t j = 0; j <= i; ++j) term(i, j) = (whole(i, j) + sign * whole(j, i)) / 2;
+    for (size_t j = 0; j < term.rows; ++j) term(i, j) = (whole(i, j) + sign * whole(j, i)) / 2;
   }
   return term;
 }

@@ -1,6 +1,7 @@
 #include "qk/forward/attention.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace qkspec::forward {
@@ -12,20 +13,26 @@ using kernels::Rows;
 using kernels::Span;
 using std::size_t;
 
-// Queries go in blocks, and a block never meets the keys after it.
+// Queries go in blocks, and under a causal mask a block never meets the keys after it.
 constexpr size_t kQueryBlock = 48;
 
-// xᵢ·Wq and xᵢ·Wk for the ablated head, where xᵢ is the input standardised: no gain, no biases.
-std::pair<Matrix, Matrix> bare_projections(const checkpoint::Model& model, const Stream& stream) {
+// The layer's input, standardised as its norm would, with no gain and no bias.
+Matrix bare_inputs(const checkpoint::Model& model, std::size_t layer, const Stream& stream) {
   const checkpoint::Architecture& a = model.architecture;
   Matrix inputs(stream.residual.size(), a.width);
   std::vector<float> row(a.width);
   for (size_t i = 0; i < inputs.rows; ++i) {
-    kernels::standardise(row, stream.residual[i], a.centres(), static_cast<float>(a.epsilon));
+    std::ranges::copy(stream.residual[i], row.begin());
+    if (!model.norm_before(layer).empty())
+      kernels::standardise(row, row, a.centres(), static_cast<float>(a.epsilon));
     std::copy(row.begin(), row.end(), &inputs(i, 0));
   }
-  return {multiply(inputs, query_factor(model, stream.ablation->head)),
-          multiply(inputs, key_factor(model, stream.ablation->head))};
+  return inputs;
+}
+
+float to_brain_float(float value) {
+  const auto bits = std::bit_cast<std::uint32_t>(value);
+  return std::bit_cast<float>((bits + 0x7FFFU + (bits >> 16 & 1)) & 0xFFFF0000U);
 }
 
 void scale_row(Matrix& matrix, size_t row, double scale) {
@@ -40,24 +47,33 @@ Norm::Norm(const checkpoint::Norm& norm, const checkpoint::Architecture& archite
       centres_(architecture.centres()),
       epsilon_(static_cast<float>(architecture.epsilon)) {}
 
-float Norm::operator()(Span out, kernels::ConstSpan x) const {
+float Norm::operator()(Span out, kernels::ConstSpan x, size_t first) const {
+  if (empty()) {
+    if (out.data() != x.data()) std::ranges::copy(x, out.begin());
+    return 1;
+  }
   const float scale = kernels::standardise(out, x, centres_, epsilon_);
-  kernels::scale_and_shift(out, gain_.data(), bias_.data());
+  kernels::scale_and_shift(out, &gain_[first], &bias_[first]);
   return scale;
 }
 
 // Angles are float32 products, as they were when the models were trained.
-void Attention::rotate(Span head, size_t position) {
-  const std::vector<double>& frequencies = a_.rotary.frequencies;
-  const size_t pairs = frequencies.size();
-  while (turns_.size() < (position + 1) * pairs) {
-    const size_t at = turns_.size() / pairs;
-    const float angle =
-        static_cast<float>(at) * static_cast<float>(frequencies[turns_.size() % pairs]);
-    turns_.emplace_back(std::cos(angle), std::sin(angle));
+void Attention::find_turns(const Rotary& rotary, size_t length) {
+  const std::vector<double>& frequencies = rotary.frequencies_at(length);
+  if (std::exchange(turns_of_, &frequencies) != &frequencies) turns_.clear();
+  const auto gain = static_cast<float>(rotary.gain);
+  while (turns_.size() < length * frequencies.size()) {
+    const size_t at = turns_.size() / frequencies.size();
+    const float angle = static_cast<float>(at) *
+                        static_cast<float>(frequencies[turns_.size() % frequencies.size()]);
+    turns_.emplace_back(gain * std::cos(angle), gain * std::sin(angle));
   }
+}
+
+void Attention::rotate(Span head, const Rotary& rotary, size_t position) const {
+  const size_t pairs = rotary.frequencies.size();
   for (size_t t = 0; t < pairs; ++t) {
-    const auto [first, second] = a_.rotary.pair(t);
+    const auto [first, second] = rotary.pair(t);
     const auto [cosine, sine] = turns_[position * pairs + t];
     const float x = head[first];
     head[first] = x * cosine - head[second] * sine;
@@ -65,30 +81,44 @@ void Attention::rotate(Span head, size_t position) {
   }
 }
 
-// The clamp, the norms within heads and the rotation; and the ablation's term, which must be
-// divided as those norms divide.
+// The clamp, the norms of queries and keys, and the rotation; and the ablation's terms, which must
+// be divided as those norms divide.
 void Attention::prepare(size_t layer, const Stream& stream, Rows& qkv, size_t top) {
   const Norm query_norm(model_.layers[layer].query_norm, a_);
   const Norm key_norm(model_.layers[layer].key_norm, a_);
-  const bool ablated = stream.ablation && stream.ablation->head.layer == layer;
-  auto [queries, keys] = ablated ? bare_projections(model_, stream) : std::pair<Matrix, Matrix>();
+  const Rotary& rotary = a_.rotary_of(layer);
+  const size_t k = a_.head_width;
   const auto limit = static_cast<float>(a_.qkv_clamp);
-  std::vector<float> scales(a_.heads + a_.key_heads, 1);
-  for (size_t i = 0; i < stream.residual.size(); ++i) {
+  find_turns(rotary, stream.position + stream.residual.size());
+  Matrix scales(stream.residual.size(), a_.heads + a_.key_heads);
+  for (size_t i = 0; i < scales.rows; ++i) {
     const Span row = qkv[top + i];
     if (limit > 0) {
       for (float& value : row) value = std::clamp(value, -limit, limit);
     }
-    for (size_t slot = 0; slot < scales.size(); ++slot) {
-      const Span head = row.subspan(slot * a_.head_width, a_.head_width);
-      if (!query_norm.empty()) scales[slot] = (slot < a_.heads ? query_norm : key_norm)(head, head);
-      if (a_.positions == Positions::Rope) rotate(head, stream.position + i);
+    for (size_t slot = 0, count = 1; slot < scales.columns; slot += count) {
+      const bool query = slot < a_.heads;
+      if (a_.head_norms == checkpoint::HeadNorms::Whole) count = query ? a_.heads : a_.key_heads;
+      const Span part = row.subspan(slot * k, count * k);
+      std::fill_n(
+          &scales(i, slot), count,
+          (query ? query_norm : key_norm)(part, part, (query ? slot : slot - a_.heads) * k));
     }
-    if (!ablated) continue;
-    scale_row(queries, i, scales[stream.ablation->head.head]);
-    scale_row(keys, i, scales[a_.heads + a_.key_head_of(stream.ablation->head.head)]);
+    for (size_t slot = 0; slot < scales.columns; ++slot)
+      rotate(row.subspan(slot * k, k), rotary, stream.position + i);
   }
-  removed_ = ablated ? ablation_term(stream.ablation->removal, queries, keys, a_.rotary) : Matrix();
+  removed_.clear();
+  for (const spectra::HeadIndex index : stream.ablation.heads) {
+    if (index.layer != layer || stream.ablation.removal == Removal::Head) continue;
+    const Matrix inputs = bare_inputs(model_, layer, stream);
+    Matrix queries = multiply(inputs, query_factor(model_, index));
+    Matrix keys = multiply(inputs, key_factor(model_, index));
+    for (size_t i = 0; i < scales.rows; ++i) {
+      scale_row(queries, i, scales(i, index.head));
+      scale_row(keys, i, scales(i, a_.heads + a_.key_head_of(index.head)));
+    }
+    removed_[index.head] = ablation_term(stream.ablation.removal, queries, keys, rotary);
+  }
 }
 
 void Attention::pack(const Rows& source, size_t top, size_t column, size_t keys) {
@@ -101,28 +131,41 @@ void Attention::pack(const Rows& source, size_t top, size_t column, size_t keys)
   values_.set_rows(source.from(top, column + a_.key_heads * a_.head_width, keys));
 }
 
+void Attention::add_alibi(Span scores, size_t head, size_t query, size_t first_key) const {
+  const auto slope = static_cast<float>(alibi_slope(head, a_.heads));
+  const auto rounded = [&](size_t position) {
+    return to_brain_float(to_brain_float(slope) * to_brain_float(static_cast<float>(position)));
+  };
+  for (size_t j = 0; j < scores.size(); ++j) {
+    scores[j] -=
+        a_.rounded_alibi
+            ? (rounded(query) - rounded(first_key + j)) * static_cast<float>(a_.score_scale)
+            : slope * (static_cast<float>(query) - static_cast<float>(first_key + j));
+  }
+}
+
 // From the products of a block of queries to their weights, which are 0 on keys out of sight.
 void Attention::weigh(size_t layer, size_t head, const Stream& stream, size_t first, size_t count) {
   const auto scale =
       static_cast<float>(a_.score_scale / (a_.scale_by_layer ? static_cast<double>(layer + 1) : 1));
-  const auto slope = static_cast<float>(alibi_slope(head, a_.heads));
-  const size_t window = layer < a_.windows.size() ? a_.windows[layer] : 0;
-  const bool ablated = removed_.rows > 0 && stream.ablation->head.head == head;
+  const size_t length = stream.position + stream.residual.size();
+  const size_t window =
+      layer < a_.windows.size() && a_.windows[layer] > 0 ? a_.windows[layer] : length;
+  const auto removed = removed_.find(head);
   for (size_t i = 0; i < count; ++i) {
     const size_t query = stream.position + first + i;
-    const size_t seen = window > 0 ? std::min(window, query + 1) : query + 1;
-    const size_t oldest = query + 1 - seen;
+    const size_t oldest = query + 1 - std::min(window, query + 1);
+    const size_t seen = (a_.causal ? query + 1 : std::min(query + window, length)) - oldest;
     const Span scores = scores_[i].subspan(oldest, seen);
-    for (size_t j = 0; ablated && j < seen; ++j)
-      scores[j] = static_cast<float>(scores[j] - removed_(query, oldest + j));
+    for (size_t j = 0; removed != removed_.end() && j < seen; ++j)
+      scores[j] = static_cast<float>(scores[j] - removed->second(query, oldest + j));
     for (float& score : scores) score *= scale;
     if (a_.score_cap > 0) kernels::soft_cap(scores, static_cast<float>(a_.score_cap));
-    for (size_t j = 0; a_.positions == Positions::Alibi && j < seen; ++j)
-      scores[j] -= slope * static_cast<float>(seen - 1 - j);
+    if (a_.positions == Positions::Alibi) add_alibi(scores, head, query, oldest);
     std::ranges::fill(weights_[i], 0.0F);
     const Span weights = weights_[i].subspan(oldest, seen);
     kernels::softmax(weights, scores);
-    if (stream.watch) stream.watch({layer, head, query, scores, weights});
+    if (stream.watch) stream.watch({layer, head, query, oldest, scores, weights});
   }
 }
 
@@ -144,7 +187,7 @@ void Attention::run(size_t layer, Stream& stream, Rows& qkv, Rows& mixed, size_t
     }
     for (size_t first = 0; first < rows; first += kQueryBlock) {
       const size_t count = std::min(kQueryBlock, rows - first);
-      const size_t keys = stream.position + first + count;
+      const size_t keys = stream.position + (a_.causal ? first + count : rows);
       queries.resize(count);
       for (size_t i = 0; i < count; ++i) queries[i] = &qkv[top + first + i][head * k];
       scores_.resize(count, keys);
@@ -157,6 +200,10 @@ void Attention::run(size_t layer, Stream& stream, Rows& qkv, Rows& mixed, size_t
       for (size_t i = 0; i < count; ++i)
         std::ranges::copy(outputs_[i], &mixed[top + first + i][head * k]);
     }
+  }
+  for (const spectra::HeadIndex index : stream.ablation.heads) {
+    if (index.layer != layer || stream.ablation.removal != Removal::Head) continue;
+    for (size_t i = 0; i < rows; ++i) std::fill_n(&mixed[top + i][index.head * k], k, 0.0F);
   }
 }
 

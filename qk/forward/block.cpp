@@ -74,8 +74,9 @@ void Block::add(const std::vector<float*>& rows, const std::vector<float*>& inpu
   multiply(space.update.pointers(), Write::Assign, inputs, weights);
   for (size_t i = 0; i < rows.size(); ++i) {
     const kernels::Span update = space.update[i];
-    if (!norm.empty()) norm(update, update);
-    std::transform(update.begin(), update.end(), rows[i], rows[i], std::plus<>());
+    norm(update, update);
+    const auto scale = static_cast<float>(a_.update_scale);
+    for (size_t j = 0; j < update.size(); ++j) rows[i][j] += scale * update[j];
   }
 }
 

@@ -12,11 +12,12 @@ namespace qkspec::forward {
 using Token = std::uint32_t;
 using Sequence = std::vector<Token>;
 
-/// One query's attention. Both spans cover the keys that it sees, and end at its own position.
+/// One query's attention. Both spans cover the keys that it sees, from `first_key` on.
 struct AttentionRow {
   std::size_t layer;
   std::size_t head;
   std::size_t query;
+  std::size_t first_key;
   kernels::ConstSpan scores;
   kernels::ConstSpan weights;
 };
@@ -25,7 +26,7 @@ struct Stream {
   kernels::Rows residual;  // a row a token
   /// Rows before this are not read after the last layer, which therefore leaves them unfinished.
   std::size_t first_read = 0;
-  std::optional<Ablation> ablation{};
+  Ablation ablation{};
   /// Called on any thread, but for one stream on one at a time.
   std::function<void(const AttentionRow&)> watch{};
 

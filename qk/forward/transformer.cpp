@@ -25,13 +25,19 @@ std::vector<size_t> share_out(size_t count, size_t rows) {
 
 }  // namespace
 
+Transformer::Transformer(const checkpoint::Model& model) : model_(model), block_(model) {
+  if (model.project_in.weight.empty()) return;
+  pack(project_in_, {&model.project_in, 1});
+  pack(project_out_, {&model.project_out, 1});
+}
+
 void Transformer::provide_workspaces(size_t count) {
   while (spaces_.size() < std::min(count, thread_count())) spaces_.emplace_back(model_);
 }
 
 double Transformer::logit_cost() const {
   const checkpoint::Architecture& a = model_.architecture;
-  return static_cast<double>(model_.tokens.rows) /
+  return static_cast<double>(model_.unembedding.weight.rows) /
          static_cast<double>(2 * (a.heads + a.key_heads) * a.head_width +
                              (a.names.gate.empty() ? 2 : 3) * a.mlp_width);
 }
@@ -39,16 +45,27 @@ double Transformer::logit_cost() const {
 void Transformer::embed(Stream& stream, std::span<const Token> tokens) const {
   const checkpoint::Architecture& a = model_.architecture;
   const Norm norm(model_.embedding_norm, a);
-  std::vector<float> position(a.width);
+  kernels::Rows narrow;
+  kernels::Rows& looked_up = project_in_.columns > 0 ? narrow : stream.residual;
   stream.residual.resize(tokens.size(), a.width);
-  for (size_t i = 0; i < tokens.size(); ++i) {
+  looked_up.resize(tokens.size(), a.embedding_width);
+  for (size_t i = 0; i < tokens.size(); ++i)
+    model_.tokens.row_range(tokens[i], 1).read(looked_up[i].data());
+  if (project_in_.columns > 0)
+    multiply(stream.residual.pointers(), kernels::Write::Assign, narrow.pointers(), project_in_);
+  std::vector<float> position(a.width);
+  std::vector<float> type(a.width);
+  model_.token_type.read(type.data());
+  for (size_t i = 0, next = stream.position; i < tokens.size(); ++i) {
     const kernels::Span row = stream.residual[i];
-    model_.tokens.row_range(tokens[i], 1).read(row.data());
-    if (!model_.position_table.empty())
-      model_.position_table.row_range(stream.position + i, 1).read(position.data());
+    if (tokens[i] == a.positionless_token) {
+      model_.no_position.read(position.data());
+    } else if (!model_.position_table.empty()) {
+      model_.position_table.row_range(next++, 1).read(position.data());
+    }
     for (size_t j = 0; j < a.width; ++j)
-      row[j] = row[j] * static_cast<float>(a.embedding_scale) + position[j];
-    if (!norm.empty()) norm(row, row);
+      row[j] = row[j] * static_cast<float>(a.embedding_scale) + type[j] + position[j];
+    norm(row, row);
   }
 }
 
@@ -74,6 +91,12 @@ void Transformer::read_logits(std::span<const Stream> streams, const Reader& rea
   kernels::Rows normalised;
   normalised.resize(rows.size(), a.width);
   for (size_t i = 0; i < rows.size(); ++i) norm(normalised[i], rows[i]);
+  if (project_out_.columns > 0) {
+    kernels::Rows narrow;
+    narrow.resize(rows.size(), a.embedding_width);
+    multiply(narrow.pointers(), kernels::Write::Assign, normalised.pointers(), project_out_);
+    normalised = std::move(narrow);
+  }
   const std::vector<float*> inputs = normalised.pointers();
 
   const std::vector<size_t> edges = share_out(rows.size(), rows.size());
@@ -89,6 +112,9 @@ void Transformer::read_logits(std::span<const Stream> streams, const Reader& rea
       multiply(logits.pointers(), kernels::Write::Assign,
                std::span(inputs).subspan(edges[share], logits.size()), slab_);
       for (size_t i = 0; i < logits.size(); ++i) {
+        if (a.logit_scale != 1) {
+          for (float& logit : logits[i]) logit *= static_cast<float>(a.logit_scale);
+        }
         if (a.logit_cap > 0) kernels::soft_cap(logits[i], static_cast<float>(a.logit_cap));
         reader(edges[share] + i, static_cast<Token>(first), logits[i]);
       }

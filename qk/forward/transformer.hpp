@@ -11,7 +11,7 @@ inline constexpr std::size_t kBatchTokens = 8448;
 
 class Transformer {
  public:
-  explicit Transformer(const checkpoint::Model& model) : model_(model), block_(model) {}
+  explicit Transformer(const checkpoint::Model& model);
 
   /// Replaces the stream's rows by these tokens, from its position.
   void embed(Stream& stream, std::span<const Token> tokens) const;
@@ -33,6 +33,8 @@ class Transformer {
 
   const checkpoint::Model& model_;
   Block block_;
+  kernels::Packed project_in_;
+  kernels::Packed project_out_;
   kernels::Packed slab_;  // of the unembedding
   std::vector<Workspace> spaces_;
 };

@@ -12,6 +12,8 @@
 #include "qk/support/build_info.hpp"
 #include "qk/support/digest.hpp"
 #include "qk/support/error.hpp"
+#include "qk/support/lower_case.hpp"
+#include "qk/support/outputs.hpp"
 #include "qk/support/progress.hpp"
 
 namespace qkspec::hub {
@@ -106,15 +108,26 @@ void download(const Download& job) {
       job.label, job.digest);
 }
 
-bool offline() {
-  std::string value =
-      environment("HF_HUB_OFFLINE").value_or(environment("TRANSFORMERS_OFFLINE").value_or(""));
-  for (char& c : value) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
-  return value == "1" || value == "ON" || value == "YES" || value == "TRUE";
+bool is_switched_on(const char* variable) {
+  const std::string value = lower_case(environment(variable).value_or(""));
+  return value == "1" || value == "on" || value == "yes" || value == "true";
 }
 
-Path user_cache() {
-  return environment("XDG_CACHE_HOME").value_or(environment("HOME").value_or(".") + "/.cache");
+bool offline() {
+  return is_switched_on(environment("HF_HUB_OFFLINE") ? "HF_HUB_OFFLINE" : "TRANSFORMERS_OFFLINE");
 }
+
+Path expanded(const Path& path) {
+  Path whole;
+  for (const Path& name : path) {
+    const std::string part = name;
+    std::string variable = part == "~" && whole.empty() ? "$HOME" : part;
+    std::erase_if(variable, [](char c) { return c == '{' || c == '}'; });
+    whole /= variable.starts_with('$') ? environment(&variable[1]).value_or(part) : part;
+  }
+  return whole;
+}
+
+Path user_cache() { return expanded(environment("XDG_CACHE_HOME").value_or("~/.cache")); }
 
 }  // namespace qkspec::hub

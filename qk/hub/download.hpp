@@ -19,6 +19,11 @@ struct Download {
 /// renames. Does nothing if the target exists. Throws Unavailable if the server does not deliver.
 void download(const Download& job);
 
+/// Whether it is 1, ON, YES or TRUE, in any case.
+bool is_switched_on(const char* variable);
+/// With a leading ~ and any $VARIABLE replaced, as a job file or a notebook leaves them.
+Path expanded(const Path& path);
+
 /// Whether HF_HUB_OFFLINE or TRANSFORMERS_OFFLINE forbids the network.
 bool offline();
 

@@ -133,7 +133,9 @@ Response send(Request request) {
     std::string next;
     Response response = send_once(request, next);
     const bool relative = response.header("location").find("//") == std::string::npos;
-    if (!response.is_redirect() || (!request.sink && !relative)) return response;
+    const bool moved =
+        origin(next) == origin(request.url) && response.header("x-linked-etag").empty();
+    if (!response.is_redirect() || !(request.sink || relative || moved)) return response;
     if (origin(next) != origin(request.url)) request.token.clear();
     request.url = next;
   }

@@ -35,8 +35,8 @@ struct Request {
   std::function<void(const Response&, std::string_view)> sink{};
 };
 
-/// Follows redirects: all for a GET, and relative ones for a HEAD, since the hub describes a file
-/// in the redirect that leads away from it. The token never goes to another host or port.
+/// Follows redirects: all for a GET, and those within the host for a HEAD, since the hub describes
+/// a file in the redirect that leads away from it. The token never goes to another host or port.
 Response send(Request request);
 
 /// Whether to try again after `failures` tries in a row without progress. If so, this first waits

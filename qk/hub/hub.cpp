@@ -5,6 +5,7 @@
 
 #include "qk/support/build_info.hpp"
 #include "qk/support/error.hpp"
+#include "qk/support/outputs.hpp"
 
 namespace qkspec::hub {
 namespace {
@@ -15,7 +16,7 @@ std::string first_set(const char* name, const char* older_name, const std::strin
   return environment(name).value_or(environment(older_name).value_or(otherwise));
 }
 
-Path home() { return environment("HF_HOME").value_or(user_cache() / "huggingface"); }
+Path home() { return expanded(environment("HF_HOME").value_or(user_cache() / "huggingface")); }
 
 std::string strip(std::string text, const char* characters = " \t\r\n") {
   text.erase(text.find_last_not_of(characters) + 1);
@@ -23,7 +24,8 @@ std::string strip(std::string text, const char* characters = " \t\r\n") {
 }
 
 std::string find_token() {
-  const Path file = environment("HF_TOKEN_PATH").value_or(home() / "token");
+  if (is_switched_on("HF_HUB_DISABLE_IMPLICIT_TOKEN")) return "";
+  const Path file = expanded(environment("HF_TOKEN_PATH").value_or(home() / "token"));
   std::string token = first_set("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN", "");
   std::error_code unreadable;
   if (token.empty() && fs::is_regular_file(file, unreadable)) token = read_file(file);
@@ -37,7 +39,32 @@ bool is_hex(const std::string& text, std::size_t length) {
   return text.size() == length && text.find_first_not_of("0123456789abcdef") == std::string::npos;
 }
 
+// The cache may be read-only, and serves without these notes.
+void note_in_cache(const Path& path, std::string_view text) {
+  try {
+    if (!fs::exists(path) || read_file(path) != text) write_file(path, text);
+  } catch (const std::runtime_error&) {
+    return;
+  }
+}
+
 }  // namespace
+
+std::string full_name(const std::string& name) {
+  const auto among = [&](std::initializer_list<std::string_view> names) {
+    return std::ranges::count(names, name) > 0;
+  };
+  if (among({"gpt2", "gpt2-medium", "gpt2-large", "gpt2-xl"})) return "openai-community/" + name;
+  if (among(
+          {"distilgpt2", "distilroberta-base", "distilbert-base-uncased", "distilbert-base-cased"}))
+    return "distilbert/" + name;
+  if (among({"bert-base-uncased", "bert-base-cased", "bert-large-uncased", "bert-large-cased",
+             "bert-base-multilingual-cased"}))
+    return "google-bert/" + name;
+  if (among({"roberta-base", "roberta-large", "xlm-roberta-base", "xlm-roberta-large"}))
+    return "FacebookAI/" + name;
+  return name;
+}
 
 bool is_repository_name(const std::string& name) {
   const auto allowed = [](unsigned char c) {
@@ -62,7 +89,10 @@ Repository::Repository(std::string name, std::string revision)
   std::string folder = "models--" + name_;
   if (const std::size_t slash = folder.find('/'); slash != std::string::npos)
     folder.replace(slash, 1, "--");
-  folder_ = Path(first_set("HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", home() / "hub")) / folder;
+  const Path cache = expanded(first_set("HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", home() / "hub"));
+  const std::string short_name = Path(name_).filename();
+  folder_ = cache / folder;
+  short_folder_ = full_name(short_name) == name_ ? cache / ("models--" + short_name) : folder_;
   if (is_hex(revision_, 40)) commit_ = revision_;
 }
 
@@ -82,41 +112,51 @@ Path Repository::absence_marker(const std::string& file) const {
   return folder_ / ".no_exist" / commit_ / file;
 }
 
-bool Repository::cached(const std::string& file) const {
-  return !commit_.empty() && fs::exists(snapshot(file));
+std::optional<Path> Repository::cached(const std::string& file) const {
+  for (const Path& path : {snapshot(file), short_folder_ / "snapshots" / commit_ / file}) {
+    if (!commit_.empty() && fs::exists(path)) return path;
+  }
+  return std::nullopt;
 }
 
 std::optional<Path> Repository::fetch(const std::string& file) {
   if (!is_contained(file))
     fail("{}: the file name '{}' leads outside the repository; the model is damaged", name_, file);
-  if (cached(file)) return snapshot(file);
+  if (auto path = cached(file)) return path;
   if (!commit_.empty() && fs::exists(absence_marker(file))) return std::nullopt;
-  if (offline()) return from_cache(file, "HF_HUB_OFFLINE is set");
-
-  Response head = send({url(file), token_});
-  for (int failures = 1; wait_to_retry(head, failures); ++failures)
-    head = send({url(file), token_});
-  if (!head.error.empty() || head.status >= 500 || head.status == 429) {
-    return from_cache(file, "the hub cannot be reached (" + head.describe() + ")");
+  if (offline()) unreachable_ = "HF_HUB_OFFLINE is set";
+  if (unreachable_.empty()) {
+    Response head = send({url(file), token_});
+    for (int failures = 1; wait_to_retry(head, failures); ++failures)
+      head = send({url(file), token_});
+    const std::string code = head.header("x-error-code");
+    if (!head.error.empty() || head.status >= 500 || head.status == 429) {
+      unreachable_ = "the hub cannot be reached (" + head.describe() + ")";
+    } else if (head.status == 200 || head.is_redirect()) {
+      return store(file, head);
+    } else if (head.status == 404 && (code.empty() || code == "EntryNotFound")) {
+      if (!commit_.empty() && !code.empty()) note_in_cache(absence_marker(file), "");
+      return std::nullopt;
+    } else if (code == "RevisionNotFound") {
+      throw Unavailable(refusal(head));
+    } else {
+      return from_cache(file, refusal(head));
+    }
   }
-  if (head.status == 200 || head.is_redirect()) return store(file, head);
-  const std::string code = head.header("x-error-code");
-  if (head.status != 404 || (!code.empty() && code != "EntryNotFound")) refuse(head);
-  if (!commit_.empty() && !code.empty()) write_file(absence_marker(file), "");
-  return std::nullopt;
+  return from_cache(file, fmt::format("{}: {} is not in the cache, and {}; try again online, or "
+                                      "name a folder that holds the model",
+                                      name_, file, unreachable_));
 }
 
-std::optional<Path> Repository::from_cache(const std::string& file, const std::string& why) {
-  const Path reference = folder_ / "refs" / revision_;
-  if (commit_.empty() && fs::is_regular_file(reference)) {
+std::optional<Path> Repository::from_cache(const std::string& file, const std::string& otherwise) {
+  for (const Path& reference : {folder_ / "refs" / revision_, short_folder_ / "refs" / revision_}) {
+    if (!commit_.empty() || !fs::is_regular_file(reference)) continue;
     const std::string commit = strip(read_file(reference));
     if (is_hex(commit, 40)) commit_ = commit;
   }
-  if (cached(file)) return snapshot(file);
+  if (auto path = cached(file)) return path;
   if (!commit_.empty() && fs::exists(absence_marker(file))) return std::nullopt;
-  throw Unavailable(fmt::format(
-      "{}: {} is not in the cache, and {}; try again online, or name a folder that holds the model",
-      name_, file, why));
+  throw NotCached(otherwise);
 }
 
 Path Repository::store(const std::string& file, const Response& head) {
@@ -131,11 +171,10 @@ Path Repository::store(const std::string& file, const Response& head) {
   }
   if (commit_.empty()) {
     commit_ = commit;
-    const Path reference = folder_ / "refs" / revision_;
-    if (!fs::exists(reference) || read_file(reference) != commit) write_file(reference, commit);
+    note_in_cache(folder_ / "refs" / revision_, commit);
   }
+  if (const auto path = cached(file)) return *path;
   Path link = snapshot(file);
-  if (cached(file)) return link;
   const bool apart = in_passing && !fs::exists(folder_ / "blobs" / digest);
   if (apart) hold_passing_folder();
   Path blob = (apart ? passing_folder() : folder_ / "blobs") / digest;
@@ -145,8 +184,8 @@ Path Repository::store(const std::string& file, const Response& head) {
     throw Unavailable(std::string(error.what()) + "; run the command again to resume");
   }
   if (apart) return blob;
-  require_writable(link);
   std::error_code error;
+  fs::create_directories(link.parent_path(), error);
   if (fs::is_symlink(link) && !fs::exists(link)) fs::remove(link, error);
   fs::create_symlink(blob.lexically_relative(link.parent_path()), link, error);
   return fs::exists(link) ? link : blob;  // some file systems have no links
@@ -170,7 +209,7 @@ void Repository::release() {
   passing_lock_.reset();
 }
 
-void Repository::refuse(const Response& head) const {
+std::string Repository::refusal(const Response& head) const {
   const std::string code = head.header("x-error-code");
   const char* remedy = "check the model's name";
   if (code == "RevisionNotFound") {
@@ -182,8 +221,8 @@ void Repository::refuse(const Response& head) const {
   } else if (head.status == 403) {
     remedy = "check that HF_TOKEN has access, and that a mirror carries the model";
   }
-  throw Unavailable(
-      fmt::format("{} at {}: the hub refuses ({}); {}", name_, revision_, head.describe(), remedy));
+  return fmt::format("{} at {}: the hub refuses ({}); {}", name_, revision_, head.describe(),
+                     remedy);
 }
 
 }  // namespace qkspec::hub

@@ -7,6 +7,12 @@
 
 namespace qkspec::hub {
 
+/// The hub did not say whether it has the file, and the cache lacks it. A file of another name may
+/// still be there.
+struct NotCached : Unavailable {
+  using Unavailable::Unavailable;
+};
+
 /// One revision of a model repository. The first file fetched fixes the commit for the rest.
 class Repository {
  public:
@@ -15,7 +21,8 @@ class Repository {
   Repository(std::string name, std::string revision);
 
   /// The cached file, downloaded if need be; nothing if the repository has no such file. Falls
-  /// back on the cache if the hub cannot be reached, and throws Unavailable if it is not there.
+  /// back on the cache if the hub cannot be reached or refuses access, and throws NotCached if it
+  /// is not there.
   std::optional<Path> fetch(const std::string& file);
 
   /// From now on, files that the cache lacks are kept apart from it, and only until release().
@@ -31,21 +38,25 @@ class Repository {
   [[nodiscard]] Path snapshot(const std::string& file) const;
   [[nodiscard]] Path passing_folder() const { return folder_ / "qkspec-passing" / commit_; }
   [[nodiscard]] Path absence_marker(const std::string& file) const;
-  [[nodiscard]] bool cached(const std::string& file) const;
-  std::optional<Path> from_cache(const std::string& file, const std::string& why);
+  [[nodiscard]] std::optional<Path> cached(const std::string& file) const;
+  std::optional<Path> from_cache(const std::string& file, const std::string& otherwise);
   void hold_passing_folder();
   [[nodiscard]] Path lock_file(const std::string& name) const;
   Path store(const std::string& file, const Response& head);
-  [[noreturn]] void refuse(const Response& head) const;
+  [[nodiscard]] std::string refusal(const Response& head) const;
 
   std::string name_;
   std::string revision_;
   std::string commit_;
   std::string token_;
   Path folder_;
+  Path short_folder_;        // where a client that was asked for "gpt2" has put that model
+  std::string unreachable_;  // why, once the hub has failed to answer
   std::optional<FileLock> passing_lock_;
 };
 
+/// The hub still answers to the names that some models had before they had owners.
+std::string full_name(const std::string& name);
 /// Whether `name` has the form owner/model, or model alone.
 bool is_repository_name(const std::string& name);
 /// Whether `path` stays inside the folder that it is relative to.

@@ -8,6 +8,7 @@
 #include "qk/support/build_info.hpp"
 #include "qk/support/error.hpp"
 #include "qk/support/parallel.hpp"
+#include "qk/support/progress.hpp"
 
 namespace qkspec {
 namespace {
@@ -155,6 +156,7 @@ int run_command(const Command& command, const std::vector<std::string>& words) {
 }
 
 void print(std::string_view text) {
+  if (Listener* listener = Listener::current) return listener->output(text);
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     fail("standard output cannot be written; check the pipe, or free some disk space");
   }

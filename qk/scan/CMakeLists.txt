@@ -1,2 +1,3 @@
 qkspec_library(scan
-  PUBLIC qkspec::forward qkspec::table)
+  PUBLIC qkspec::forward qkspec::table
+  PRIVATE nlohmann_json::nlohmann_json)

@@ -1,17 +1,20 @@
 #include "qk/scan/ablate.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "qk/scan/checkpoints.hpp"
+#include "qk/scan/series.hpp"
 #include "qk/table/provenance.hpp"
+#include "stats/describe.hpp"
 
 namespace qkspec::scan {
 namespace {
 
 using checkpoint::Model;
 using checkpoint::Source;
+using forward::HeadGroup;
 using forward::Removal;
-using spectra::HeadIndex;
 using std::size_t;
 
 constexpr size_t kScreenSequences = 16;
@@ -29,7 +32,9 @@ std::vector<Effect> effects_of(const AblateOptions& options) {
   std::vector<Effect> effects{{"dInd_rope", Removal::Phase, Loss::Induction, 200},
                               {"dICL_sym", Removal::Antisymmetric, Loss::Induction, 300},
                               {"dCE_sym", Removal::Antisymmetric, Loss::Corpus, 0},
-                              {"dCE_anti", Removal::Symmetric, Loss::Corpus, 0}};
+                              {"dCE_anti", Removal::Symmetric, Loss::Corpus, 0},
+                              {"dInd_head", Removal::Head, Loss::Induction, 200},
+                              {"dCE_head", Removal::Head, Loss::Corpus, 0}};
   std::erase_if(effects, [&](const Effect& effect) {
     return effect.removal != options.removal || effect.loss != options.loss.value_or(effect.loss);
   });
@@ -41,106 +46,145 @@ std::vector<Effect> effects_of(const AblateOptions& options) {
     warn("--corpus is not used, since only the induction loss is measured");
   if (options.tokens && effects.front().loss != Loss::Induction)
     warn("--tokens is not used, since only the corpus loss is measured");
+  if (options.probe_length && (options.tokens || effects.front().loss != Loss::Induction))
+    warn("--probe-length is not used, since no random probes are made");
   return effects;
 }
 
 std::string flags(const AblateOptions& options) {
   std::string text = "--remove " + forward::kRemovals.of(options.removal);
-  if (!options.heads.empty()) text += " --heads " + format_heads(options.heads);
+  if (!options.heads.empty()) text += " --heads " + format_groups(options.heads);
   if (options.loss) text += " --loss " + kLosses.of(*options.loss);
   if (options.sequences) text += fmt::format(" --sequences {}", *options.sequences);
   if (options.tokens) text += " --tokens " + options.tokens->filename().string();
+  if (options.probe_length) text += fmt::format(" --probe-length {}", *options.probe_length);
   if (options.corpus) text += " --corpus " + options.corpus->filename().string();
   return fmt::format("{} --seed {}", text, options.seed);
 }
 
-std::vector<HeadIndex> all_heads(const checkpoint::Architecture& a) {
-  std::vector<HeadIndex> heads(a.layers * a.heads);
-  for (size_t i = 0; i < heads.size(); ++i) heads[i] = {i / a.heads, i % a.heads};
+std::vector<HeadGroup> all_heads(const checkpoint::Architecture& a) {
+  std::vector<HeadGroup> heads(a.layers * a.heads);
+  for (size_t i = 0; i < heads.size(); ++i) heads[i] = {{i / a.heads, i % a.heads}};
   return heads;
 }
 
+HeadGroup in_order(HeadGroup group) {
+  std::sort(group.begin(), group.end());
+  return group;
+}
+
+// Sums over the targets of each sequence that a group has been run on.
 struct HeadEffect {
-  double sequences;
-  double baseline;
-  double rise;
-  double screen;  // the rise on the sequences that every head had
+  std::vector<double> targets;
+  std::vector<double> baseline;
+  std::vector<double> rises;
+  double screen = 0;  // the rise on the sequences that every head had
+
+  [[nodiscard]] double rise() const { return stats::sum(rises) / stats::sum(targets); }
+  // Of a ratio of sums, with sequences as the independent units. One sequence gives none.
+  [[nodiscard]] double standard_error() const {
+    const double mean = rise();
+    std::vector<double> residuals(rises.size());
+    for (size_t s = 0; s < rises.size(); ++s) residuals[s] = rises[s] - mean * targets[s];
+    return stats::standard_deviation(residuals) * std::sqrt(rises.size()) / stats::sum(targets);
+  }
 };
 
-std::map<HeadIndex, HeadEffect> measure(const Model& model, const Effect& effect,
-                                        std::vector<HeadIndex> heads, const Sequences& sequences,
+std::map<HeadGroup, HeadEffect> measure(const Model& model, const Effect& effect,
+                                        std::vector<HeadGroup> groups, const Sequences& sequences,
                                         Journal& journal, const std::string& version) {
-  const bool screening = heads.empty();
-  if (screening) heads = all_heads(model.architecture);
-  std::sort(heads.begin(), heads.end());
-  const auto run = [&](const std::vector<HeadIndex>& chosen,
-                       std::span<const forward::Sequence> text) {
-    return sweep(model,
-                 {effect.removal, effect.loss, chosen, text,
-                  fmt::format("{} {} {}", version, effect.column, digest(text)),
-                  fmt::format("{} {}, {} heads on {} sequences", model.name, effect.column,
-                              chosen.size(), text.size())},
-                 journal);
+  const bool screening = groups.empty();
+  if (screening) groups = all_heads(model.architecture);
+  std::ranges::transform(groups, groups.begin(), in_order);
+  std::map<HeadGroup, HeadEffect> results;
+  const auto run = [&](std::span<const forward::Sequence> text) {
+    std::sort(groups.begin(), groups.end());
+    const SweepSums sums = sweep(model,
+                                 {effect.removal, effect.loss, groups, text,
+                                  fmt::format("{} {} {}", version, effect.column, digest(text)),
+                                  fmt::format("{} {}, {} heads on {} sequences", model.name,
+                                              effect.column, groups.size(), text.size())},
+                                 journal);
+    for (size_t i = 0; i < groups.size(); ++i) {
+      HeadEffect& result = results[groups[i]];
+      for (size_t s = 0; s < text.size(); ++s) {
+        result.targets.push_back(sums.targets[s]);
+        result.baseline.push_back(sums.baseline.at(s));
+        result.rises.push_back(sums.ablated[i].at(s) - sums.baseline[s]);
+      }
+    }
   };
   const size_t screened = std::min(kScreenSequences, sequences.size());
-  const SweepSums first = run(heads, std::span(sequences).first(screened));
-  std::map<HeadIndex, HeadEffect> results;
-  for (size_t i = 0; i < heads.size(); ++i) {
-    const double rise = (first.ablated[i] - first.baseline) / first.targets;
-    results[heads[i]] = {static_cast<double>(screened), first.baseline / first.targets, rise, rise};
-  }
+  run(std::span(sequences).first(screened));
+  for (auto& [group, result] : results) result.screen = result.rise();
   if (screened == sequences.size()) return results;
 
-  if (screening && heads.size() > kConfirmedHeads) {
-    std::stable_sort(heads.begin(), heads.end(),
-                     [&](HeadIndex a, HeadIndex b) { return results[a].rise > results[b].rise; });
-    heads.resize(kConfirmedHeads);
-    std::sort(heads.begin(), heads.end());
+  if (screening && groups.size() > kConfirmedHeads) {
+    std::ranges::stable_sort(groups, std::greater<>(),
+                             [&](const HeadGroup& group) { return results[group].screen; });
+    groups.resize(kConfirmedHeads);
   }
-  const SweepSums rest = run(heads, std::span(sequences).subspan(screened));
-  const double targets = first.targets + rest.targets;
-  for (size_t i = 0; i < heads.size(); ++i) {
-    HeadEffect& result = results[heads[i]];
-    result = {static_cast<double>(sequences.size()), (first.baseline + rest.baseline) / targets,
-              (result.screen * first.targets + (rest.ablated[i] - rest.baseline)) / targets,
-              result.screen};
-  }
+  run(std::span(sequences).subspan(screened));
   return results;
 }
 
-// `sequences` and `baseline` are the first effect's; a second has its own under its name.
+struct Texts {
+  TokenFile probes;
+  TokenFile corpus;
+};
+
+// `sequences` and `baseline` are the first effect's; a second has its own under its name. A row of
+// several heads has no layer or head, and only the column `heads` names it.
 Table ablate(const Source& source, const AblateOptions& options, const std::vector<Effect>& effects,
-             Journal& journal) {
+             const Texts& given, Journal& journal) {
+  const std::string& version = source.version();
   const Model model(source, checkpoint::Parts::All);
+  warn_of_unread(model);
+  if (!model.predicts())
+    fail("{}: has no head that predicts the next token, and so no loss; ablate a language model",
+         model.name);
   std::vector<Sequences> texts;  // all first, so that a bad file is reported at once
   for (const Effect& effect : effects) {
     std::optional<size_t> count = options.sequences;
     if (count && effect.loss == Loss::Corpus && effects.size() > 1 && !options.corpus)
       count = std::min(*count, kMostSamplesBeside);
-    texts.push_back(effect.loss == Loss::Induction
-                        ? probe_sequences(model, {options.tokens, count}, effect.probes)
-                        : corpus_sequences(model, {options.corpus, count}, options.seed));
+    texts.push_back(
+        effect.loss == Loss::Induction
+            ? probe_sequences(model, given.probes, count, effect.probes, options.probe_length)
+            : corpus_sequences(model, given.corpus, count, options.seed));
   }
-  const std::vector<HeadIndex> heads =
+  const std::vector<HeadGroup> groups =
       options.heads.empty() ? all_heads(model.architecture) : options.heads;
-  std::vector<Row> rows(heads.size());
-  std::transform(heads.begin(), heads.end(), rows.begin(), place);
+  const bool joint =
+      std::ranges::any_of(groups, [](const HeadGroup& group) { return group.size() > 1; });
+  std::vector<Row> rows(groups.size());
+  std::vector<Row> errors(groups.size());
+  for (size_t i = 0; i < groups.size(); ++i) {
+    rows[i] =
+        groups[i].size() == 1 ? place(groups[i][0]) : Row{{"layer", kMissing}, {"head", kMissing}};
+    if (joint) rows[i].emplace_back("heads", format_heads(groups[i], '+'));
+  }
   for (size_t e = 0; e < effects.size(); ++e) {
     const std::string& column = effects[e].column;
     const std::string prefix = e == 0 ? "" : column + '_';
-    const auto results =
-        measure(model, effects[e], options.heads, texts[e], journal, source.version);
-    for (size_t i = 0; i < heads.size(); ++i) {
-      const HeadEffect& result = results.at(heads[i]);
-      rows[i].insert(rows[i].end(), {{prefix + "sequences", result.sequences},
-                                     {prefix + "baseline", at_float_precision(result.baseline)},
-                                     {column, at_float_precision(result.rise)}});
+    const auto results = measure(model, effects[e], options.heads, texts[e], journal, version);
+    for (size_t i = 0; i < groups.size(); ++i) {
+      const HeadEffect& result = results.at(in_order(groups[i]));
+      rows[i].insert(rows[i].end(),
+                     {{prefix + "sequences", static_cast<double>(result.rises.size())},
+                      {prefix + "baseline", at_float_precision(stats::sum(result.baseline) /
+                                                               stats::sum(result.targets))},
+                      {column, at_float_precision(result.rise())}});
       if (options.heads.empty())
         rows[i].emplace_back(column + "_screen", at_float_precision(result.screen));
+      errors[i].emplace_back(column + "_se", at_float_precision(result.standard_error()));
     }
   }
   Table table;
-  for (const Row& row : rows) table.append(row);
+  for (size_t i = 0; i < rows.size(); ++i) {
+    rows[i].insert(rows[i].end(), errors[i].begin(), errors[i].end());
+    table.append(rows[i]);
+  }
   return table;
 }
 
@@ -153,10 +197,17 @@ std::string arguments_of(const AblateOptions& options) {
 Table run_ablation(const AblateOptions& options, const std::optional<Path>& output) {
   const Stopwatch watch;
   const std::vector<Effect> effects = effects_of(options);
-  Journal journal(output);
+  const WarningsOnce once;
   const std::vector<Source> sources = find_checkpoints(options.models, options.revisions);
+  if (output)
+    require_writable(table_paths(*output), input_files(sources, {options.tokens, options.corpus}));
+  const Texts given{TokenFile(options.tokens), TokenFile(options.corpus)};
+  Journal journal(output);
   for (const Source& source : sources) {
-    require_heads(source, options.heads);
+    for (const HeadGroup& group : options.heads) require_heads(source, group);
+    if (source.stacks.size() > 1)
+      warn(source.name + ": only its decoder is ablated, since the encoder has no loss");
+    if (options.removal == Removal::Head) continue;
     const bool rotary = source.architecture.positions == Positions::Rope;
     if (options.removal == Removal::Phase && !rotary)
       fail("{}: has no rotary phase; choose --remove antisymmetric or symmetric", source.name);
@@ -168,7 +219,7 @@ Table run_ablation(const AblateOptions& options, const std::optional<Path>& outp
   Table table;
   for (const Source& source : sources) {
     append_labelled(table, {{"model", source.name}, {"revision", source.revision}},
-                    ablate(source, options, effects, journal));
+                    ablate(source, options, effects, given, journal));
     source.release();
   }
   if (!output) return table;

@@ -9,14 +9,15 @@ struct AblateOptions {
   std::vector<std::string> models;
   forward::Removal removal;
   std::vector<std::string> revisions{};
-  /// Each on every sequence. Without any, all heads are screened and the top ones confirmed.
-  std::vector<spectra::HeadIndex> heads{};
+  /// Each group on every sequence. Without any, all heads are screened and the top ones confirmed.
+  std::vector<forward::HeadGroup> heads{};
   /// Only this one of the losses that the removal has an effect for.
   std::optional<Loss> loss{};
   std::optional<std::size_t> sequences{};
   std::optional<Path> tokens{};
   std::optional<Path> corpus{};
   std::uint64_t seed = 0;
+  std::optional<std::size_t> probe_length{};
 };
 
 /// The arguments of the qkspec command that asks for this ablation.

@@ -14,28 +14,36 @@ using std::size_t;
 using Sums = std::vector<double>;
 
 // A head's sums over its queries are these, then the score and the count at each offset.
-enum Slot : size_t { Queries, Prev, Dup, Ind, FirstOffset };
+enum Slot : size_t { Queries, Prev, Dup, Ind, Next, NextQueries, FirstOffset };
 // The model's.
 enum LossSum : size_t { FirstHalf, SecondHalf, Targets, Losses };
 
 struct Layout {
-  size_t heads;  // of a layer
-  size_t offsets;
+  size_t heads;   // of a layer
+  size_t behind;  // the furthest that a key can be from its query
+  size_t ahead;
 
-  [[nodiscard]] size_t per_head() const { return FirstOffset + 2 * offsets; }
+  [[nodiscard]] size_t offsets() const { return behind + 1 + ahead; }
+  [[nodiscard]] size_t per_head() const { return FirstOffset + 2 * offsets(); }
   [[nodiscard]] size_t per_layer() const { return heads * per_head(); }
 };
 
-void add_row(double* sums, const forward::AttentionRow& row, size_t half) {
-  const size_t seen = row.weights.size();
-  const auto weight = [&](size_t back) { return back < seen ? row.weights[seen - 1 - back] : 0; };
+void add_row(double* sums, const forward::AttentionRow& row, size_t half, Layout layout) {
+  const auto weight = [&](size_t key) {
+    return key >= row.first_key && key - row.first_key < row.weights.size()
+               ? row.weights[key - row.first_key]
+               : 0;
+  };
   sums[Queries] += 1;
-  sums[Prev] += weight(1);
-  sums[Dup] += weight(half);
-  sums[Ind] += weight(half - 1);
-  for (size_t back = 0; back < seen; ++back) {
-    sums[FirstOffset + 2 * back] += row.scores[seen - 1 - back];
-    sums[FirstOffset + 2 * back + 1] += 1;
+  sums[Prev] += weight(row.query - 1);
+  sums[Dup] += weight(row.query - half);
+  sums[Ind] += weight(row.query - half + 1);
+  sums[Next] += weight(row.query + 1);
+  sums[NextQueries] += row.query < 2 * half ? 1 : 0;
+  double* at = sums + FirstOffset + 2 * (layout.behind + row.first_key - row.query);
+  for (size_t j = 0; j < row.scores.size(); ++j) {
+    at[2 * j] += row.scores[j];
+    at[2 * j + 1] += 1;
   }
 }
 
@@ -59,9 +67,9 @@ Sums sum_batch(const checkpoint::Model& model, forward::Transformer& transformer
   Sequence targets;
   for (size_t s = 0; s < batch.size(); ++s) {
     transformer.embed(streams[s], batch[s]);
-    streams[s].first_read = 1;
+    streams[s].first_read = model.predicts() ? 1 : batch[s].size();
     streams[s].watch = [&, s, half = batch[s].size() / 2](const forward::AttentionRow& row) {
-      if (row.query > half) add_row(&by_stream[s][row.head * layout.per_head()], row, half);
+      if (row.query > half) add_row(&by_stream[s][row.head * layout.per_head()], row, half, layout);
     };
     targets.insert(targets.end(), batch[s].begin() + 2, batch[s].end());
   }
@@ -76,6 +84,7 @@ Sums sum_batch(const checkpoint::Model& model, forward::Transformer& transformer
     }
     progress.advance(tokens);
   }
+  if (!model.predicts()) return sums;
   for (forward::Stream& stream : streams) stream.residual.drop_last();  // it has no target
   add_losses(&sums[sums.size() - Losses], batch, transformer.losses(streams, targets));
   progress.advance(tokens * transformer.logit_cost());
@@ -93,13 +102,15 @@ Behaviour tabulate(const Sums& sums, Layout layout) {
          {"dup", mean(own[Dup], own[Queries])},
          {"ind", mean(own[Ind], own[Queries])},
          {"induction_loss", mean(losses[SecondHalf], losses[Targets])},
-         {"icl_score", mean(losses[SecondHalf] - losses[FirstHalf], losses[Targets])}});
-    for (size_t back = layout.offsets; back-- > 0;) {
-      const double* at = own + FirstOffset + 2 * back;
+         {"icl_score", mean(losses[SecondHalf] - losses[FirstHalf], losses[Targets])},
+         {"next", mean(own[Next], own[NextQueries])}});
+    for (size_t slot = 0; slot < layout.offsets(); ++slot) {
+      const double* at = own + FirstOffset + 2 * slot;
       if (at[1] == 0) continue;  // beyond the layer's window
       Row row = place({head / layout.heads, head % layout.heads});
       row.insert(row.end(),
-                 {{"offset", 0 - static_cast<double>(back)}, {"score", mean(at[0], at[1])}});
+                 {{"offset", static_cast<double>(slot) - static_cast<double>(layout.behind)},
+                  {"score", mean(at[0], at[1])}});
       result.kernels.append(row);
     }
   }
@@ -110,8 +121,9 @@ Behaviour tabulate(const Sums& sums, Layout layout) {
 
 Behaviour measure_behaviour(const checkpoint::Model& model, const Sequences& probes,
                             Journal& journal, const std::string& key) {
-  Layout layout{model.architecture.heads, 0};
-  for (const Sequence& tokens : probes) layout.offsets = std::max(layout.offsets, tokens.size());
+  Layout layout{model.architecture.heads, 0, 0};
+  for (const Sequence& tokens : probes) layout.behind = std::max(layout.behind, tokens.size() - 1);
+  if (!model.architecture.causal) layout.ahead = layout.behind / 2;
   forward::Transformer transformer(model);
   const double cost = static_cast<double>(model.architecture.layers) + transformer.logit_cost();
   Progress progress(model.name + " attention", cost * static_cast<double>(token_count(probes)));

@@ -7,7 +7,7 @@
 namespace qkspec::scan {
 
 struct Behaviour {
-  Table heads;    // a row a head, in order: prev, dup, ind, induction_loss, icl_score
+  Table heads;    // a row a head, in order: prev, dup, ind, induction_loss, icl_score, next
   Table kernels;  // layer, head, offset, score
 };
 

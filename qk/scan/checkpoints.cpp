@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <set>
 
 #include "qk/eig/backends.hpp"
 #include "qk/kernels/machine.hpp"
@@ -19,26 +18,9 @@ using checkpoint::Source;
 using spectra::HeadIndex;
 using Words = std::vector<std::string>;
 
-void fold_steps_into_revisions(Words& models, Words& revisions) {
-  std::set<Path> parents;
-  Words steps;
-  for (const std::string& model : models) {
-    const Path folder = (std::filesystem::absolute(model) / "").lexically_normal().parent_path();
-    const std::string name = folder.filename();
-    if (!std::filesystem::is_directory(folder) || !name.starts_with("step") || name.size() == 4 ||
-        name.find_first_not_of("0123456789", 4) != std::string::npos)
-      return;
-    parents.insert(folder.parent_path());
-    steps.push_back(name);
-  }
-  if (steps.size() < 2 || parents.size() > 1) return;
-  models = {*parents.begin()};
-  revisions = steps;
-}
-
 std::string approximation(const checkpoint::Architecture& a) {
   if (!a.names.query_norm.empty())
-    return "each head's queries and keys have a norm, whose divisor depends on the token and is "
+    return "its queries and keys have a norm, whose divisor depends on the token and is "
            "left out of M";
   return a.qkv_clamp > 0 ? "queries and keys are clamped, which M and the ablations leave out" : "";
 }
@@ -48,22 +30,6 @@ void add_once(Words& words, const std::string& word) {
 }
 
 }  // namespace
-
-std::vector<Source> find_checkpoints(Words models, Words revisions) {
-  if (revisions.empty()) fold_steps_into_revisions(models, revisions);
-  std::vector<Source> sources;
-  std::set<std::pair<std::string, std::string>> seen;
-  for (const std::string& model : models) {
-    for (const std::string& revision : revisions.empty() ? Words{""} : revisions) {
-      const Source& source = sources.emplace_back(model, revision, revisions.size() > 1);
-      if (!seen.emplace(source.name, source.revision).second) {
-        fail("{}: a second model is named {} at {}; name each once, or rename a folder", model,
-             source.name, source.revision);
-      }
-    }
-  }
-  return sources;
-}
 
 std::vector<HeadIndex> parse_heads(const std::string& list, const std::string& option) {
   std::vector<HeadIndex> heads;
@@ -82,11 +48,30 @@ std::vector<HeadIndex> parse_heads(const std::string& list, const std::string& o
   return heads;
 }
 
-std::string format_heads(const std::vector<HeadIndex>& heads) {
+std::string format_heads(const std::vector<HeadIndex>& heads, char between) {
   std::string text;
   for (const HeadIndex& head : heads)
-    text += fmt::format("{}{}.{}", text.empty() ? "" : ",", head.layer, head.head);
-  return text;
+    text += fmt::format("{}{}.{}", between, head.layer, head.head);
+  return text.erase(0, 1);
+}
+
+std::vector<forward::HeadGroup> parse_groups(const std::string& list, const std::string& option) {
+  std::vector<forward::HeadGroup> groups;
+  for (std::size_t at = 0, end = 0; at <= list.size(); at = end + 1) {
+    end = std::min(list.find(',', at), list.size());
+    std::string word = list.substr(at, end - at);
+    std::ranges::replace(word, '+', ',');
+    const forward::HeadGroup group = parse_heads(word, option);
+    const auto same = [&](const auto& other) { return std::ranges::is_permutation(group, other); };
+    if (std::ranges::none_of(groups, same)) groups.push_back(group);
+  }
+  return groups;
+}
+
+std::string format_groups(const std::vector<forward::HeadGroup>& groups) {
+  std::string text;
+  for (const forward::HeadGroup& group : groups) text += ',' + format_heads(group, '+');
+  return text.erase(0, 1);
 }
 
 void require_heads(const Source& source, const std::vector<HeadIndex>& heads) {
@@ -117,6 +102,21 @@ void warn_of_approximation(const Source& source) {
     warn(fmt::format("{}: the measures of weights are approximate: {}", source.name, why));
 }
 
+void warn_of_unread(const checkpoint::Model& model) {
+  for (const std::string& sentence : model.unread) warn(model.name + ": " + sentence);
+}
+
+std::vector<Path> input_files(const std::vector<Source>& sources,
+                              const std::vector<std::optional<Path>>& others) {
+  std::vector<Path> files;
+  for (const Source& source : sources)
+    std::ranges::copy(source.inputs(), std::back_inserter(files));
+  for (const auto& other : others) {
+    if (other) files.push_back(*other);
+  }
+  return files;
+}
+
 std::string command_line(const std::string& verb, const Words& models, const Words& revisions,
                          const std::string& flags) {
   std::string line = fmt::format("{} {} ", verb, fmt::join(models, " "));
@@ -133,7 +133,7 @@ Row provenance(const std::string& verb, const std::vector<Source>& sources,
   for (const Source& source : sources) {
     add_once(names, source.name);
     add_once(revisions, source.revision);
-    versions.push_back(source.version);
+    versions.push_back(source.version());
     if (const std::string why = approximation(source.architecture); !why.empty())
       add_once(approximations, source.name + ": " + why);
   }

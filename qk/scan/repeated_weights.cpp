@@ -15,7 +15,9 @@ void RepeatedWeights::add(const std::string& model, const std::string& revision,
     // A first step leaves the weights as they were, since its learning rate is 0.
     const bool first_step = std::min(other.revision, revision) == "step0" &&
                             std::max(other.revision, revision) == "step1";
-    if (other.model != model || other.radii != radii || first_step) continue;
+    const bool final_copy =
+        revision == "main" && &other == &seen_.back() && other.revision.starts_with("checkpoint");
+    if (other.model != model || other.radii != radii || first_step || final_copy) continue;
     warn(printable(
         fmt::format("{}: {} has the same heads as {}; one of them may be a mislabelled copy", model,
                     revision, other.revision)));

@@ -4,6 +4,9 @@
 #include "qk/scan/behaviour.hpp"
 #include "qk/scan/checkpoints.hpp"
 #include "qk/scan/repeated_weights.hpp"
+#include "qk/scan/saving.hpp"
+#include "qk/scan/series.hpp"
+#include "qk/scan/summary.hpp"
 #include "qk/scan/weights.hpp"
 #include "qk/support/progress.hpp"
 #include "qk/table/provenance.hpp"
@@ -33,55 +36,120 @@ std::string flags(const ScanOptions& options) {
   std::string text = runs_text(options) ? "" : "--weights-only ";
   if (options.sequences) text += fmt::format("--sequences {} ", *options.sequences);
   if (options.tokens) text += fmt::format("--tokens {} ", options.tokens->filename().string());
+  if (options.probe_length) text += fmt::format("--probe-length {} ", *options.probe_length);
+  if (options.stack) text += fmt::format("--stack {} ", checkpoint::kStacks.of(*options.stack));
   return text + weight_flags(options);
 }
 
-// Heads, composition, eigenvalues and kernels, each from its `layer` column.
-std::vector<Table> measure(const Source& source, const ScanOptions& options, bool series,
-                           Journal& journal) {
-  const Model model(source, runs_text(options) ? checkpoint::Parts::All : checkpoint::Parts::Heads);
-  const Sequences probes = runs_text(options)
-                               ? probe_sequences(model, {options.tokens, options.sequences},
-                                                 series ? kSeriesProbes : kProbes)
-                               : Sequences();
-  std::vector<Table> tables(4);
-  {
+void warn_of_unused(const ScanOptions& options) {
+  for (const auto& [name, given] : {std::pair{"tokens", options.tokens.has_value()},
+                                    {"sequences", options.sequences.has_value()},
+                                    {"probe-length", options.probe_length.has_value()}}) {
+    if (given && !runs_text(options))
+      warn(fmt::format("--{} is not used, since no text is run through the model", name));
+  }
+  if (options.probe_length && options.tokens)
+    warn("--probe-length is not used, since --tokens gives the probes");
+}
+
+// A source for each stack that is to be measured.
+std::vector<Source> stacks_of(const Source& source, const ScanOptions& options) {
+  std::vector<Source> stacks;
+  for (const checkpoint::Architecture& a : source.stacks) {
+    if (a.stack != options.stack.value_or(a.stack)) continue;
+    stacks.push_back(source);
+    stacks.back().architecture = a;
+  }
+  if (stacks.empty())
+    fail("{}: has only {} {}; drop --stack", source.name,
+         source.architecture.stack == checkpoint::Stack::Encoder ? "an" : "a",
+         checkpoint::kStacks.of(source.architecture.stack));
+  return stacks;
+}
+
+class Scanner {
+ public:
+  Scanner(const ScanOptions& options, const std::optional<Path>& output)
+      : options_(options),
+        tokens_(runs_text(options) ? options.tokens : std::nullopt),
+        journal_(output) {}
+
+  // A finished checkpoint of a series is kept whole, so that it is not downloaded again.
+  std::vector<Table> tables(const Source& source, bool series) {
+    const std::string key =
+        source.version() + ' ' + checkpoint::kStacks.of(source.architecture.stack);
+    const auto compute = [&] { return measure(source, key, series); };
+    return series ? journal_.part(key + flags(options_) + digest(tokens_.sequences), compute)
+                  : compute();
+  }
+  void finish() { journal_.discard(); }
+
+ private:
+  // Heads, composition, eigenvalues and kernels, each from its `layer` column.
+  std::vector<Table> measure(const Source& source, const std::string& key, bool series) {
+    const bool runs = runs_text(options_) && !source.architecture.has_experts;
+    const Model model(source, runs ? checkpoint::Parts::All : checkpoint::Parts::Heads);
+    warn_of_unread(model);
+    if (runs != runs_text(options_))
+      warn(model.name +
+           ": is a mixture of experts, which qkspec cannot run, so only its weights are measured");
+    if (!model.predicts() && !model.architecture.names.unembedding.empty())
+      warn(model.name +
+           ": has no head that predicts the next token, so its losses and copying are missing");
+    const Sequences probes =
+        runs ? probe_sequences(model, tokens_, options_.sequences, series ? kSeriesProbes : kProbes,
+                               options_.probe_length)
+             : Sequences();
+    std::vector<Table> tables = measure_weights(model, key);
+    if (!runs) return tables;
+    Behaviour behaviour =
+        measure_behaviour(model, probes, journal_, key + " attention " + digest(probes));
+    for (const Column& column : behaviour.heads.columns()) tables[0].add(column);
+    tables[3] = std::move(behaviour.kernels);
+    return tables;
+  }
+
+  std::vector<Table> measure_weights(const Model& model, const std::string& key) {
     const std::size_t layers = model.architecture.layers;
-    WeightScanner scanner(model, options);
+    std::vector<Table> tables(4);
+    WeightScanner scanner(model, options_);
     Progress progress(model.name + " weights", static_cast<double>(layers));
     for (std::size_t layer = 0; layer < layers; ++layer) {
-      const std::vector<Table> parts = journal.part(
-          fmt::format("{} {} weights {}", source.version, weight_flags(options), layer), [&] {
+      const std::vector<Table> parts =
+          journal_.part(fmt::format("{} {} weights {}", key, weight_flags(options_), layer), [&] {
             const Scan scan = scanner.measure(layer);
             return std::vector{scan.heads, scan.composition, scan.eigenvalues};
           });
       for (std::size_t i = 0; i < parts.size(); ++i) tables.at(i).append(parts[i]);
       progress.advance(1, fmt::format("layer {} of {}", layer + 1, layers));
     }
+    return tables;
   }
-  if (!runs_text(options)) return tables;
-  Behaviour behaviour =
-      measure_behaviour(model, probes, journal, source.version + " attention " + digest(probes));
-  for (const Column& column : behaviour.heads.columns()) tables[0].add(column);
-  tables[3] = std::move(behaviour.kernels);
-  return tables;
-}
 
-// The main table goes last, so that it never stands beside an older scan's long tables.
-void save(const Path& output, const Scan& scan, const Row& facts) {
-  for (const auto& [name, table] : {std::pair{".composition.csv", &scan.composition},
-                                    {".eigenvalues.csv", &scan.eigenvalues},
-                                    {".kernels.csv", &scan.kernels}}) {
-    if (std::filesystem::is_other(output)) break;
-    const Path path = with_suffix(Path(output).replace_extension(), name);
-    if (table->rows() > 0) {
-      save_table(path, *table, facts);
-    } else {
-      std::filesystem::remove(path);
-      std::filesystem::remove(with_suffix(path, ".json"));
-    }
+  const ScanOptions& options_;
+  TokenFile tokens_;
+  Journal journal_;
+};
+
+// The long tables name a stack only where a checkpoint is not simply a decoder.
+void append(Scan& all, const Source& source, const std::string& revision,
+            std::vector<Table> tables) {
+  const checkpoint::Architecture& a = source.architecture;
+  for (Table& table : tables) {
+    if (table.rows() > 0 &&
+        (&table == tables.data() || source.stacks[0].stack == checkpoint::Stack::Encoder))
+      table.set("stack", std::vector(table.rows(), checkpoint::kStacks.of(a.stack)));
   }
-  save_table(output, scan.heads, facts);
+  tables[0].set("causal", std::vector(tables[0].rows(), a.causal ? 1.0 : 0.0));
+  tables[0].set("D_head_percentile", percentiles(tables[0].numbers("D_head")));
+  const Row identity{{"model", source.name}, {"revision", revision}};
+  Row description = identity;
+  description.insert(description.end(),
+                     {{"family", a.family}, {"positions", kPositions.of(a.positions)}});
+  append_labelled(all.heads, description, tables.at(0));
+  append_labelled(all.composition, identity, tables.at(1));
+  append_labelled(all.eigenvalues, identity, tables.at(2));
+  append_labelled(all.kernels, identity, tables.at(3));
 }
 
 }  // namespace
@@ -92,38 +160,34 @@ std::string arguments_of(const ScanOptions& options) {
 
 Scan run_scan(const ScanOptions& options, const std::optional<Path>& output) {
   const Stopwatch watch;
-  Journal journal(output);
-  const std::vector<Source> sources = find_checkpoints(options.models, options.revisions);
+  const WarningsOnce once;  // the checkpoints of a series share most of theirs
+  warn_of_unused(options);
+  const std::vector<Source> sources =
+      find_checkpoints(options.models, options.revisions, options.discard_downloads);
+  if (output) require_writable(scan_paths(*output), input_files(sources, {options.tokens}));
   for (const Source& source : sources) {
-    if (options.composition) require_heads(source, *options.composition);
-    warn_of_approximation(source);
+    for (const Source& stack : stacks_of(source, options)) {
+      if (options.composition) require_heads(stack, *options.composition);
+      warn_of_approximation(stack);
+    }
   }
-  const bool series = sources.size() > 1 && sources[0].name == sources[1].name;
+  Scanner scanner(options, output);
   Scan all;
   RepeatedWeights copies;
   for (const Source& source : sources) {
-    const auto compute = [&] { return measure(source, options, series, journal); };
-    // A finished checkpoint of a series is kept whole, so that it is not downloaded again.
-    const std::vector<Table> tables =
-        series
-            ? journal.part(source.version + flags(options) + file_digest(options.tokens), compute)
-            : compute();
+    const bool series = std::ranges::count(sources, source.name, &Source::name) > 1;
+    static_cast<void>(
+        source.version());  // once for both stacks, and of the weights as they are now
+    for (const Source& stack : stacks_of(source, options)) {
+      const std::vector<Table> tables = scanner.tables(stack, series);
+      append(all, stack, options.untrained ? std::string(kUntrained) : source.revision, tables);
+      copies.add(source.name, source.revision, tables[0]);
+    }
     source.release();
-    const Row identity{{"model", source.name},
-                       {"revision", options.untrained ? std::string(kUntrained) : source.revision}};
-    Row description = identity;
-    description.insert(description.end(),
-                       {{"family", source.architecture.family},
-                        {"positions", kPositions.of(source.architecture.positions)}});
-    append_labelled(all.heads, description, tables.at(0));
-    append_labelled(all.composition, identity, tables.at(1));
-    append_labelled(all.eigenvalues, identity, tables.at(2));
-    append_labelled(all.kernels, identity, tables.at(3));
-    copies.add(source.name, source.revision, tables[0]);
   }
   if (!output) return all;
-  save(*output, all, provenance("scan", sources, flags(options), watch.seconds()));
-  journal.discard();
+  save_scan(*output, all, provenance("scan", sources, flags(options), watch.seconds()));
+  scanner.finish();
   return all;
 }
 

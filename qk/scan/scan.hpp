@@ -25,6 +25,9 @@ struct ScanOptions {
   std::optional<Path> tokens{};
   /// The heads whose K-composition is wanted; nothing for all.
   std::optional<std::vector<spectra::HeadIndex>> composition{};
+  std::optional<checkpoint::Stack> stack{};   // nothing for all that a model has
+  std::optional<std::size_t> probe_length{};  // the tokens that a probe says twice
+  bool discard_downloads = false;
 };
 
 struct Scan {

@@ -18,35 +18,43 @@ using forward::Sequence;
 using forward::Token;
 using std::size_t;
 
-constexpr size_t kHalf = 64;
 constexpr size_t kSamples = 32;
 constexpr size_t kSampleLength = 128;
 
-Token first_token(const Model& model, const char* option) {
-  const auto token = model.architecture.first_token;
-  if (!token || *token >= model.tokens.rows) {
-    fail(
-        "{}: its config has no bos_token_id or eos_token_id within the vocabulary; set one, or "
-        "give sequences with {}",
-        model.name, option);
+Token first_token(const Model& model) {
+  for (const size_t token : model.architecture.first_tokens) {
+    if (token < model.tokens.rows) return static_cast<Token>(token);
   }
-  return static_cast<Token>(*token);
+  warn(model.name +
+       ": its config names no bos, eos or pad token within the vocabulary, so sequences start with "
+       "token 0");
+  return 0;
 }
 
-Sequences read_sequences(const Model& model, const Text& text) {
-  const std::string source = text.file->string();
-  Sequences sequences = parse_tokens(read_file(*text.file), source);
-  sequences.resize(std::min(sequences.size(), text.count.value_or(SIZE_MAX)));
+size_t context(const Model& model) {
+  return std::min(model.longest_sequence(), model.architecture.trained_context);
+}
+
+void warn_past_context(const Model& model, size_t length) {
+  if (length > context(model))
+    warn(fmt::format("{}: sequences of {} tokens outrun the {} positions that it was trained on",
+                     model.name, length, context(model)));
+}
+
+Sequences given_sequences(const Model& model, const TokenFile& file, std::optional<size_t> count) {
+  Sequences sequences = file.sequences;
+  if (count > sequences.size())
+    warn(fmt::format("{}: has only {} sequences, where --sequences asks for {}", file.name,
+                     sequences.size(), *count));
+  sequences.resize(std::min(sequences.size(), count.value_or(SIZE_MAX)));
+  size_t longest = 0;
   for (size_t s = 0; s < sequences.size(); ++s) {
-    if (const Token most = std::ranges::max(sequences[s]); most >= model.tokens.rows) {
-      fail("{}: sequence {} has the token {}, and {} has only {}; use the model's own tokenizer",
-           source, s + 1, most, model.name, model.tokens.rows);
-    }
-    if (sequences[s].size() < 2 || sequences[s].size() > model.longest_sequence()) {
-      fail("{}: sequence {} has {} tokens; give {} from 2 to {}", source, s + 1,
-           sequences[s].size(), model.name, std::min(kMaxLength, model.longest_sequence()));
-    }
+    if (sequences[s].size() < 2)
+      fail("{}: sequence {} has 1 token; give at least 2, a sequence a line", file.name, s + 1);
+    require_readable(model, sequences[s], fmt::format("{}: sequence {}", file.name, s + 1));
+    longest = std::max(longest, sequences[s].size());
   }
+  warn_past_context(model, longest);
   return sequences;
 }
 
@@ -71,32 +79,58 @@ void check_probes(const Sequences& sequences, const std::string& source) {
 
 }  // namespace
 
-Sequences probe_sequences(const Model& model, const Text& text, size_t usual) {
-  if (text.file) {
-    Sequences sequences = read_sequences(model, text);
-    check_probes(sequences, text.file->string());
+TokenFile::TokenFile(const std::optional<Path>& path) : name(path.value_or("")) {
+  if (path) sequences = parse_tokens(read_file(*path), name);
+}
+
+void require_readable(const Model& model, const Sequence& tokens, const std::string& what) {
+  if (const Token most = std::ranges::max(tokens); most >= model.tokens.rows) {
+    fail("{} has the token {}, and {} has only {}; use the model's own tokenizer", what, most,
+         model.name, model.tokens.rows);
+  }
+  if (const size_t most = std::min(kMaxLength, model.longest_sequence()); tokens.size() > most)
+    fail("{} has {} tokens; give {} at most {}", what, tokens.size(), model.name, most);
+}
+
+Sequences probe_sequences(const Model& model, const TokenFile& file, std::optional<size_t> count,
+                          size_t usual, std::optional<size_t> length) {
+  if (!file.sequences.empty()) {
+    Sequences sequences = given_sequences(model, file, count);
+    check_probes(sequences, file.name);
     return sequences;
   }
-  if (model.longest_sequence() <= 2 * kHalf) {
-    fail("{}: has only {} positions, and a probe has {}; give shorter ones with --tokens",
-         model.name, model.longest_sequence(), 2 * kHalf + 1);
+  const size_t half =
+      length.value_or(std::clamp<size_t>((context(model) - 1) / 2, 2, kProbeLength));
+  if (2 * half + 1 > model.longest_sequence()) {
+    fail("{}: has only {} positions, and a probe has {}; lower --probe-length", model.name,
+         model.longest_sequence(), 2 * half + 1);
   }
-  Sequences sequences(text.count.value_or(usual),
-                      Sequence(2 * kHalf + 1, first_token(model, "--tokens")));
+  if (!length && half < kProbeLength) {
+    warn(fmt::format(
+        "{}: has only {} positions, so its probes repeat {} tokens and not the usual {}",
+        model.name, context(model), half, kProbeLength));
+  }
+  warn_past_context(model, 2 * half + 1);
+  Sequences sequences(count.value_or(usual), Sequence(2 * half + 1, first_token(model)));
   std::mt19937 engine(0);  // the author's inputs, token for token
   for (Sequence& tokens : sequences) {
-    for (size_t i = 1; i <= kHalf; ++i)
-      tokens[i] = tokens[i + kHalf] = static_cast<Token>(engine() % model.tokens.rows);
+    for (size_t i = 1; i <= half; ++i)
+      tokens[i] = tokens[i + half] = static_cast<Token>(engine() % model.tokens.rows);
   }
   return sequences;
 }
 
-Sequences corpus_sequences(const Model& model, const Text& text, std::uint64_t seed) {
-  if (text.file) return read_sequences(model, text);
-  if (model.longest_sequence() < 2)
-    fail("{}: has one position, and so nothing to predict", model.name);
-  return forward::sample(model, first_token(model, "--corpus"), text.count.value_or(kSamples),
-                         std::min(kSampleLength, model.longest_sequence()), seed);
+Sequences corpus_sequences(const Model& model, const TokenFile& file, std::optional<size_t> count,
+                           std::uint64_t seed) {
+  if (!file.sequences.empty()) return given_sequences(model, file, count);
+  if (context(model) < 2) fail("{}: has one position, and so nothing to predict", model.name);
+  if (!model.architecture.causal)
+    fail(
+        "{}: has no causal mask, and so cannot write its own text; give --corpus, or --loss "
+        "induction",
+        model.name);
+  return forward::sample(model, first_token(model), count.value_or(kSamples),
+                         std::min(kSampleLength, context(model)), seed);
 }
 
 std::vector<std::span<const Sequence>> batches(std::span<const Sequence> all) {
@@ -121,10 +155,6 @@ std::string digest(std::span<const Sequence> sequences) {
   std::string text;
   for (const Sequence& tokens : sequences) text += fmt::format("{}\n", fmt::join(tokens, " "));
   return sha256(text);
-}
-
-std::string file_digest(const std::optional<Path>& file) {
-  return file && std::filesystem::is_regular_file(*file) ? sha256(read_file(*file)) : "";
 }
 
 }  // namespace qkspec::scan

@@ -14,24 +14,34 @@ inline constexpr std::size_t kMaxLength = 8193;
 /// Token ids, a sequence a line, as people save them: docs/tables.md has the rules.
 Sequences parse_tokens(std::string_view bytes, const std::string& source);
 
-/// Which sequences to use: a file's, or those made for the model; and at most how many.
-struct Text {
-  std::optional<Path> file{};
-  std::optional<std::size_t> count{};
+/// A file of token ids, read once: it may be a pipe, or change while the work goes on.
+struct TokenFile {
+  explicit TokenFile(const std::optional<Path>& path);
+
+  std::string name;       // empty if there is no file
+  Sequences sequences{};  // then none
 };
 
-/// Probes [first token, s, s]: a file's, or else `usual` with 64 tokens of s from std::mt19937.
-Sequences probe_sequences(const checkpoint::Model& model, const Text& text, std::size_t usual);
-/// A file's sequences, or else 32 of 128 tokens that the model itself draws.
-Sequences corpus_sequences(const checkpoint::Model& model, const Text& text, std::uint64_t seed);
+inline constexpr std::size_t kProbeLength = 64;
+
+/// Probes [first token, s, s]: at most `count` of the file's; or else that many, or `usual`, with
+/// `length` tokens of s from std::mt19937.
+Sequences probe_sequences(const checkpoint::Model& model, const TokenFile& file,
+                          std::optional<std::size_t> count, std::size_t usual,
+                          std::optional<std::size_t> length = {});
+/// The file's sequences, or else 32 of 128 tokens that the model itself draws.
+Sequences corpus_sequences(const checkpoint::Model& model, const TokenFile& file,
+                           std::optional<std::size_t> count, std::uint64_t seed);
+/// Fails unless the model has these tokens, and room for them. `what` names the sequence.
+void require_readable(const checkpoint::Model& model, const forward::Sequence& tokens,
+                      const std::string& what);
 
 /// Even runs of at most forward::kBatchTokens tokens, or of one sequence.
 std::vector<std::span<const forward::Sequence>> batches(std::span<const forward::Sequence> all);
 
 std::size_t token_count(std::span<const forward::Sequence> sequences);
 
-/// These name a text to the journal, so that a resumed job cannot mix two. A pipe has no digest.
+/// Names a text to the journal, so that a resumed job cannot mix two.
 std::string digest(std::span<const forward::Sequence> sequences);
-std::string file_digest(const std::optional<Path>& file);
 
 }  // namespace qkspec::scan

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "qk/support/error.hpp"
+#include "qk/support/lower_case.hpp"
 #include "stats/describe.hpp"
 
 namespace qkspec::scan {
@@ -18,7 +19,7 @@ constexpr size_t kShown = 5;
 std::string each_checkpoint(const Table& table,
                             const std::function<std::string(const Table&)>& describe) {
   const auto name = [&](size_t row) {
-    return table.text("model", row) + " at " + table.text("revision", row);
+    return stack_name(table, row) + " at " + table.text("revision", row);
   };
   std::string out;
   std::vector<size_t> rows;
@@ -66,12 +67,16 @@ std::string fingerprint(const Table& heads) {
                        kLeastAttention);
   const std::string positions = heads.text("positions", 0);
   const bool rotational = score > 2.0 / 3;
+  const std::string expectation =
+      heads.has("causal") && heads.numbers("causal")[0] == 0
+          ? "and the paper predicts nothing for a model without a causal mask, whose heads need an "
+            "asymmetric M\n  to tell left from right"
+          : fmt::format("{} the paper predicts for {} positions",
+                        rotational == (positions == "rope") ? "as" : "against what", positions);
   const std::string kind =
       score >= 1.0 / 3 && !rotational
           ? "unclear, between the paper's two clusters"
-          : fmt::format("{}rotational, {} the paper predicts for {} positions",
-                        rotational ? "" : "not ",
-                        rotational == (positions == "rope") ? "as" : "against what", positions);
+          : fmt::format("{}rotational, {}", rotational ? "" : "not ", expectation);
   return fmt::format(
       "{}.\n  The top five heads by prev have a median D_head percentile of {:.2f}\n  (under 1/3 "
       "is not rotational, and over 2/3 is).",
@@ -80,7 +85,14 @@ std::string fingerprint(const Table& heads) {
 
 }  // namespace
 
+std::string stack_name(const Table& table, size_t row) {
+  const bool encoder = table.has("stack") && lower_case(table.text("stack", row)) == "encoder";
+  return table.text("model", row) + (encoder ? " (encoder)" : "");
+}
+
 std::string head_name(const Table& table, size_t row) {
+  if (std::isnan(table.numbers("layer")[row]) && table.has("heads"))
+    return table.text("heads", row);
   return fmt::format("{}.{}", table.numbers("layer")[row], table.numbers("head")[row]);
 }
 
@@ -117,11 +129,17 @@ std::vector<double> top_percentiles(const Table& heads, size_t k, const std::str
 std::string summarise_heads(const Table& heads) {
   if (!heads.has("prev")) return "";
   return each_checkpoint(heads, [](const Table& one) {
-    return fmt::format(
-        "  {} heads; induction loss {:.4f}, icl_score {:.2f}\n{}{}\n  Fingerprint: {}\n",
-        one.rows(), one.numbers("induction_loss")[0], one.numbers("icl_score")[0],
-        top_heads(one, "previous-token heads", "prev"), top_heads(one, "induction heads", "ind"),
-        fingerprint(one));
+    if (std::isnan(one.numbers("prev")[0]))
+      return std::string("  Only its weights were measured.\n");
+    const double loss = one.numbers("induction_loss")[0];
+    const bool ahead = one.has("causal") && one.has("next") && one.numbers("causal")[0] == 0;
+    return fmt::format("  {} heads{}\n{}{}{}\n  Fingerprint: {}\n", one.rows(),
+                       std::isnan(loss) ? ""
+                                        : fmt::format("; induction loss {:.4f}, icl_score {:.2f}",
+                                                      loss, one.numbers("icl_score")[0]),
+                       top_heads(one, "previous-token heads", "prev"),
+                       ahead ? top_heads(one, "next-token heads", "next") : "",
+                       top_heads(one, "induction heads", "ind"), fingerprint(one));
   });
 }
 
@@ -130,10 +148,16 @@ std::string summarise_effects(const Table& effects) {
     std::string out;
     for (const std::string& effect : effect_columns()) {
       if (!one.has(effect)) continue;
-      out += fmt::format("\n  head   {:>10}  baseline  sequences\n", effect);
+      size_t width = 7;
+      for (const size_t row : top_rows(one, effect))
+        width = std::max(width, head_name(one, row).size() + 1);
+      out += fmt::format("\n  {:<{}}{:>10}  standard error  baseline  sequences\n", "head", width,
+                         effect);
       for (const size_t row : top_rows(one, effect)) {
-        out += fmt::format("  {:<7}{:>+10.4f}  {:>8.4f}  {:>9}\n", head_name(one, row),
-                           one.numbers(effect)[row],
+        const double error = one.has(effect + "_se") ? one.numbers(effect + "_se")[row] : kMissing;
+        out += fmt::format("  {:<{}}{:>+10.4f}  {:>14}  {:>8.4f}  {:>9}\n", head_name(one, row),
+                           width, one.numbers(effect)[row],
+                           std::isnan(error) ? "" : fmt::format("{:.4f}", error),
                            one.numbers(column_beside(one, effect, "baseline"))[row],
                            one.numbers(column_beside(one, effect, "sequences"))[row]);
       }
@@ -143,7 +167,7 @@ std::string summarise_effects(const Table& effects) {
 }
 
 std::vector<std::string> effect_columns() {
-  return {"dInd_rope", "dICL_sym", "dCE_sym", "dCE_anti"};
+  return {"dInd_rope", "dICL_sym", "dCE_sym", "dCE_anti", "dInd_head", "dCE_head"};
 }
 
 std::string column_beside(const Table& effects, const std::string& effect,

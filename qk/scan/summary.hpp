@@ -8,7 +8,9 @@ namespace qkspec::scan {
 /// The least `prev` or `ind` at which a head counts as a previous-token or an induction head.
 inline constexpr double kLeastAttention = 0.25;
 
-/// Such as "5.2".
+/// A row's model, marked if the row is of an encoder: the stacks of one model are measured apart.
+std::string stack_name(const Table& table, std::size_t row);
+/// Such as "5.2", or "3.10+3.2".
 std::string head_name(const Table& table, std::size_t row);
 
 /// Rows from the highest value down; ties keep their order, and missing values come last.

@@ -7,9 +7,9 @@
 namespace qkspec::scan {
 namespace {
 
+using forward::HeadGroup;
 using forward::Sequence;
 using forward::Stream;
-using spectra::HeadIndex;
 using std::size_t;
 
 // One batch through the intact model, which goes only as far as an ablation has needed it.
@@ -20,43 +20,53 @@ class Batch {
       : layers_(model.architecture.layers), transformer_(transformer), intact_(sequences.size()) {
     for (size_t s = 0; s < sequences.size(); ++s) {
       const std::span<const forward::Token> tokens = sequences[s];
-      transformer.embed(intact_[s], tokens.first(tokens.size() - 1));
+      transformer.embed(intact_[s], tokens);
       intact_[s].first_read = loss == Loss::Induction ? tokens.size() / 2 + 1 : 0;
-      std::ranges::copy(tokens.subspan(intact_[s].first_read + 1), std::back_inserter(targets));
+      std::ranges::copy(tokens.subspan(intact_[s].first_read + 1), std::back_inserter(targets_));
+      counts.push_back(static_cast<double>(tokens.size() - intact_[s].first_read - 1));
     }
   }
 
-  // Heads of one layer go through together, and so share the loading of the later layers.
-  std::vector<double> ablated(std::span<const HeadIndex> heads, forward::Removal removal) {
-    advance_to(heads[0].layer);
+  // Groups that start in one layer go through together, and so share the loading of later layers.
+  std::vector<double> ablated(std::span<const HeadGroup> groups, forward::Removal removal) {
+    advance_to(groups[0][0].layer);
     std::vector<Stream> streams;
-    Sequence all_targets;
-    for (const HeadIndex head : heads) {
-      for (const Stream& stream : intact_) streams.emplace_back(stream).ablation = {head, removal};
-      all_targets.insert(all_targets.end(), targets.begin(), targets.end());
+    for (const HeadGroup& group : groups) {
+      for (const Stream& stream : intact_) streams.emplace_back(stream).ablation = {group, removal};
     }
     for (size_t layer = reached_; layer < layers_; ++layer) transformer_.apply(layer, streams);
-    return sum_by_run(transformer_.losses(streams, all_targets));
+    return losses(streams);
   }
 
+  // It must come last.
   std::vector<double> baseline() {
     advance_to(layers_);
-    return sum_by_run(transformer_.losses(intact_, targets));
+    return losses(intact_);
   }
 
-  Sequence targets;
+  std::vector<double> counts;  // of each sequence's targets
 
  private:
   void advance_to(size_t layer) {
     for (; reached_ < layer; ++reached_) transformer_.apply(reached_, intact_);
   }
 
-  [[nodiscard]] std::vector<double> sum_by_run(const std::vector<double>& losses) const {
-    std::vector<double> sums(losses.size() / targets.size());
-    for (size_t row = 0; row < losses.size(); ++row) sums[row / targets.size()] += losses[row];
+  // A sum for each stream.
+  std::vector<double> losses(std::vector<Stream>& streams) {
+    Sequence targets;
+    for (size_t s = 0; s < streams.size(); s += intact_.size())
+      targets.insert(targets.end(), targets_.begin(), targets_.end());
+    for (Stream& stream : streams) stream.residual.drop_last();  // it has no target
+    const std::vector<double> losses = transformer_.losses(streams, targets);
+    std::vector<double> sums(streams.size());
+    for (size_t s = 0, row = 0; s < streams.size(); ++s) {
+      for (size_t i = streams[s].first_read; i < streams[s].residual.size(); ++i)
+        sums[s] += losses[row++];
+    }
     return sums;
   }
 
+  Sequence targets_;
   size_t layers_;
   forward::Transformer& transformer_;
   std::vector<Stream> intact_;
@@ -72,10 +82,10 @@ SweepSums sweep(const checkpoint::Model& model, const SweepJob& job, Journal& jo
            transformer.logit_cost() / (job.loss == Loss::Induction ? 2 : 1);
   };
   double cost = cost_from(0);
-  for (const HeadIndex head : job.heads) cost += cost_from(head.layer);
+  for (const HeadGroup& group : job.groups) cost += cost_from(group[0].layer);
   Progress progress(job.label, cost * static_cast<double>(token_count(job.sequences)));
 
-  SweepSums total{0, 0, std::vector<double>(job.heads.size())};
+  SweepSums total{{}, {}, std::vector<std::vector<double>>(job.groups.size())};
   for (const std::span<const Sequence> sequences : batches(job.sequences)) {
     Batch batch(model, transformer, job.loss, sequences);
     const size_t tokens = token_count(sequences);
@@ -93,18 +103,21 @@ SweepSums sweep(const checkpoint::Model& model, const SweepJob& job, Journal& jo
       return sums;
     };
     const size_t together = std::max<size_t>(forward::kBatchTokens / tokens, 1);
-    for (size_t first = 0; first < job.heads.size();) {
-      std::vector<HeadIndex> group{job.heads[first]};
-      while (group.size() < together && first + group.size() < job.heads.size() &&
-             job.heads[first + group.size()].layer == group[0].layer)
-        group.push_back(job.heads[first + group.size()]);
-      for (const double sum :
-           part(format_heads(group), static_cast<double>(group.size()) * cost_from(group[0].layer),
-                [&] { return batch.ablated(group, job.removal); }))
-        total.ablated.at(first++) += sum;
+    for (size_t first = 0, end = 0; first < job.groups.size(); first = end) {
+      const size_t layer = job.groups[first][0].layer;
+      std::vector<HeadGroup> groups;
+      while (groups.size() < together && end < job.groups.size() &&
+             job.groups[end][0].layer == layer)
+        groups.push_back(job.groups[end++]);
+      const std::vector<double> sums =
+          part(format_groups(groups), static_cast<double>(groups.size()) * cost_from(layer),
+               [&] { return batch.ablated(groups, job.removal); });
+      for (size_t i = 0; i < sums.size(); ++i)
+        total.ablated.at(first + i / sequences.size()).push_back(sums[i]);
     }
-    total.baseline += part("baseline", cost_from(0), [&] { return batch.baseline(); }).at(0);
-    total.targets += static_cast<double>(batch.targets.size());
+    std::ranges::copy(part("baseline", cost_from(0), [&] { return batch.baseline(); }),
+                      std::back_inserter(total.baseline));
+    std::ranges::copy(batch.counts, std::back_inserter(total.targets));
   }
   return total;
 }

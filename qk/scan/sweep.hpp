@@ -1,4 +1,4 @@
-// The loss with each of many heads ablated in turn.
+// The loss with each of many heads, or groups of heads, ablated in turn.
 #pragma once
 
 #include "qk/forward/transformer.hpp"
@@ -12,17 +12,17 @@ namespace qkspec::scan {
 enum class Loss { Induction, Corpus };
 inline constexpr Names<Loss, 2> kLosses{"loss", {"induction", "corpus"}};
 
-/// Sums over targets.
+/// Sums over each sequence's targets.
 struct SweepSums {
-  double targets = 0;
-  double baseline = 0;
-  std::vector<double> ablated;  // for each head
+  std::vector<double> targets;
+  std::vector<double> baseline;
+  std::vector<std::vector<double>> ablated;  // for each group
 };
 
 struct SweepJob {
   forward::Removal removal;
   Loss loss;
-  std::vector<spectra::HeadIndex> heads;  // in ascending order
+  std::vector<forward::HeadGroup> groups;  // in ascending order, and each in itself
   std::span<const forward::Sequence> sequences;
   std::string key;    // names the checkpoint and the sequences to the journal
   std::string label;  // of the progress bar

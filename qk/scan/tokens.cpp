@@ -2,9 +2,12 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "qk/scan/sequences.hpp"
 #include "qk/support/error.hpp"
+#include "qk/support/json_text.hpp"
 #include "qk/support/progress.hpp"
 #include "qk/table/cells.hpp"
 #include "qk/table/encoding.hpp"
@@ -15,7 +18,9 @@ namespace {
 using forward::Sequence;
 using forward::Token;
 using std::size_t;
+using Json = nlohmann::json;
 
+constexpr const char* kFromProse = "To turn text into ids, run python -m qkspec tokens MODEL FILE";
 constexpr size_t kMaxHeadings = 60;  // more is prose, given by mistake
 
 struct Line {
@@ -49,19 +54,64 @@ Line parse_line(std::string_view text) {
     }
     if (is_missing(trim(word))) continue;  // the end of a short row
     const double id = parse_number(trim(word), '.').value_or(-1);
-    const bool decimals = word.find('.') != std::string_view::npos && !word.ends_with(".0");
-    if (id < 0 || id > UINT32_MAX || id != std::floor(id) || decimals) return {line.tokens, word};
+    const bool could_be_thousands = word.size() > 4 && word[word.size() - 4] == '.';
+    if (id < 0 || id > UINT32_MAX || id != std::floor(id) || could_be_thousands)
+      return {line.tokens, word};
     line.tokens.push_back(static_cast<Token>(id));
   }
   return line;
 }
 
-// As pandas names columns.
-bool counts_from_zero(const Sequence& tokens) {
+bool counts_from(Token first, const Sequence& tokens) {
   for (size_t i = 0; i < tokens.size(); ++i) {
-    if (tokens[i] != i) return false;
+    if (tokens[i] != first + i) return false;
   }
   return true;
+}
+
+// The line of names above the sequences.
+struct Heading {
+  size_t names = 0;
+  bool over_index = false;  // it starts with an empty cell, or with a name before 0,1,2…
+
+  explicit Heading(std::string_view raw) {
+    const size_t cut = std::min(raw.find_first_of(",;\t"), raw.size());
+    const Line rest = parse_line(raw.substr(cut));
+    over_index = cut == 0 || raw.starts_with("\"\"") ||
+                 (rest.stray.empty() && rest.tokens.size() > 1 && counts_from(0, rest.tokens));
+    for (size_t i = 0; i < raw.size(); ++i)
+      names += !separates(raw[i]) && (i == 0 || separates(raw[i - 1])) ? 1 : 0;
+  }
+
+  // R quotes its row names, and gives them no heading.
+  [[nodiscard]] bool skips_first(std::string_view raw, const Line& line) const {
+    return over_index || (raw.starts_with('"') && line.tokens.size() == names + 1);
+  }
+};
+
+// In nested lists a bracket ends a sequence, and a line end does not.
+std::string lists_to_lines(std::string_view text) {
+  std::string lines(text);
+  int depth = 0;
+  for (char& c : lines) {
+    depth += c == '[' ? 1 : c == ']' ? -1 : 0;
+    if (depth > 0 && (c == '\n' || c == '\r')) c = ' ';
+    if (c == ']') c = '\n';
+  }
+  return lines;
+}
+
+void check_first_column(const Sequences& sequences, bool headed, const std::string& source) {
+  Sequence firsts;
+  for (const Sequence& tokens : sequences) firsts.push_back(tokens[0]);
+  if (firsts.size() < 3 || firsts[0] > 1 || !counts_from(firsts[0], firsts)) return;
+  if (headed)
+    fail(
+        "{}: its first column counts the rows; remove that column, or if it holds tokens remove "
+        "the heading",
+        source);
+  warn(source +
+       ": its first column counts the rows, and is read as tokens; remove it if it is an index");
 }
 
 [[noreturn]] void refuse_size(const std::string& source, size_t line) {
@@ -78,40 +128,98 @@ void count_ahead(std::string_view rest, size_t line, const std::string& source) 
   }
 }
 
-}  // namespace
-
-Sequences parse_tokens(std::string_view bytes, const std::string& source) {
-  std::string converted;
-  const std::string_view text = decode_text(bytes, source, converted);
+Sequences parse_lines(std::string_view rest, const std::string& source) {
   Sequences sequences;
-  bool indexed = false;  // a header that starts with an empty cell stands over an index column
+  std::optional<Heading> heading;
+  bool indexed = false;
   size_t headings = 0;
-  std::string_view rest = text;
   for (size_t number = 1; !rest.empty(); ++number) {
     const std::string_view raw = take_until(rest, [](char c) { return c == '\r' || c == '\n'; });
     rest.remove_prefix(std::min<size_t>(rest.size(), rest.starts_with("\r\n") ? 2 : 1));
     Line line = parse_line(raw);
     if (trim(raw).starts_with('#') || (line.tokens.empty() && line.stray.empty())) continue;
-    const bool numbered = line.stray.empty() && counts_from_zero(line.tokens) &&
-                          raw.find_first_of(",;\t") != std::string_view::npos;
+    const bool numbered = line.stray.empty() && counts_from(0, line.tokens) && !heading &&
+                          raw.find_first_of(",;\t") != std::string_view::npos &&
+                          raw.find('[') == std::string_view::npos;
     const bool titled = !line.stray.empty() && line.tokens.size() < 2 && ++headings <= kMaxHeadings;
     if (sequences.empty() && (numbered || titled)) {
       warn(fmt::format("{}: line {} is taken for a heading", source, number));
-      indexed = raw.find_first_of(",;\t") == 0 || raw.starts_with("\"\"");
+      heading.emplace(raw);
       continue;
     }
     if (!line.stray.empty()) {
-      fail("{}: line {} has '{}', which is not a token id; write whole numbers, a sequence a line",
-           source, number, line.stray.substr(0, 40));
+      fail(
+          "{}: line {} has '{}', which is not a token id; write whole numbers, a sequence a line. "
+          "{}",
+          source, number, line.stray.substr(0, 40), sequences.empty() ? kFromProse : "");
     }
+    if (sequences.empty()) indexed = heading && heading->skips_first(raw, line);
     if (indexed) line.tokens.erase(line.tokens.begin());
     if (line.tokens.size() > kMaxLength || sequences.size() == kMaxSequences)
       refuse_size(source, number);
     if (sequences.empty() && !indexed) count_ahead(rest, number, source);
     if (!line.tokens.empty()) sequences.push_back(std::move(line.tokens));
   }
+  if (!indexed) check_first_column(sequences, heading.has_value(), source);
+  return sequences;
+}
+
+// A tokenizer's output: objects whose input_ids are one sequence or several. Padding is dropped.
+void add_encoded(const Json& ids, const Json& mask, Sequences& sequences,
+                 const std::string& source) {
+  if (ids.is_array() && !ids.empty() && ids[0].is_array() && !ids[0].empty() &&
+      !ids[0][0].is_array()) {
+    for (size_t row = 0; row < ids.size(); ++row)
+      add_encoded(ids[row], mask.is_array() && row < mask.size() ? mask[row] : Json(), sequences,
+                  source);
+    return;
+  }
+  if (ids.size() > kMaxLength || sequences.size() == kMaxSequences)
+    refuse_size(source, sequences.size() + 1);
+  Sequence& tokens = sequences.emplace_back();
+  for (size_t i = 0; ids.is_array() && i < ids.size(); ++i) {
+    if (!ids[i].is_number_unsigned() || ids[i] > UINT32_MAX) return tokens.clear();
+    if (!mask.is_array() || i >= mask.size() || mask[i] != 0) tokens.push_back(ids[i]);
+  }
+}
+
+Sequences parse_objects(std::string_view text, const std::string& source) {
+  Sequences sequences;
+  const auto add = [&](const Json& object) {
+    if (!object.is_object() || !object.contains("input_ids"))
+      fail("{}: record {} has no input_ids; save the tokenizer's output. {}", source,
+           sequences.size() + 1, kFromProse);
+    add_encoded(object["input_ids"], object.value("attention_mask", Json()), sequences, source);
+  };
+  std::istringstream stream(plain_json(text, source));
+  try {
+    for (Json value; stream >> std::ws && !stream.eof() && stream >> value;) {
+      if (!value.is_array()) add(value);
+      for (size_t i = 0; value.is_array() && i < value.size(); ++i) add(value[i]);
+    }
+  } catch (const Json::exception&) {
+    fail("{}: is not valid JSON after sequence {}; mend it, or copy it again", source,
+         sequences.size());
+  }
+  if (const auto bad = std::ranges::find_if(sequences, &Sequence::empty); bad != sequences.end())
+    fail("{}: sequence {} is not a list of token ids; write whole numbers", source,
+         bad - sequences.begin() + 1);
+  return sequences;
+}
+
+}  // namespace
+
+Sequences parse_tokens(std::string_view bytes, const std::string& source) {
+  std::string converted;
+  const std::string_view text = decode_text(bytes, source, converted);
+  const size_t first = text.find_first_not_of("[ \t\r\n");
+  const bool lists = trim(text).starts_with('[') || text.find("[[") != std::string_view::npos;
+  Sequences sequences = first != std::string_view::npos && text[first] == '{'
+                            ? parse_objects(text, source)
+                        : lists ? parse_lines(lists_to_lines(text), source)
+                                : parse_lines(text, source);
   if (sequences.empty())
-    fail("{}: has no token ids; write whole numbers, a sequence a line", source);
+    fail("{}: has no token ids; write whole numbers, a sequence a line. {}", source, kFromProse);
   return sequences;
 }
 

@@ -22,10 +22,10 @@ constexpr std::array<std::pair<const char*, double Spectral::*>, 4> kRatios{
      {"imag_mass", &Spectral::imag_mass},
      {"henrici", &Spectral::henrici}}};
 
-Matrix gaussian_factor(const checkpoint::Model& model, stats::Random& random) {
+Matrix gaussian_factor(const checkpoint::Model& model, size_t layer, stats::Random& random) {
   Matrix factor(model.architecture.width, model.architecture.head_width);
   random.fill_normal(factor.values);
-  if (model.architecture.centres()) spectra::centre_columns(factor);
+  if (model.reads_centred(layer)) spectra::centre_columns(factor);
   return factor;
 }
 
@@ -46,10 +46,10 @@ void add_null(Row& row, const Spectral& observed, const std::vector<Spectral>& d
 void WeightScanner::measure_head(spectra::HeadIndex index, Row& row, Table& eigenvalues) const {
   const size_t stream = index.layer * model_.architecture.heads + index.head;
   stats::Random untrained(options_.seed, stream, UINT64_MAX);  // apart from the null's draws
-  const Matrix query =
-      options_.untrained ? gaussian_factor(model_, untrained) : query_factor(model_, index);
-  const Matrix key =
-      options_.untrained ? gaussian_factor(model_, untrained) : key_factor(model_, index);
+  const Matrix query = options_.untrained ? gaussian_factor(model_, index.layer, untrained)
+                                          : query_factor(model_, index);
+  const Matrix key = options_.untrained ? gaussian_factor(model_, index.layer, untrained)
+                                        : key_factor(model_, index);
   const spectra::Core core(query, key);
   if (core.square_norm() == 0) {
     warn(fmt::format("{}: head {}.{} has a zero operator, so its measures are missing", model_.name,
@@ -71,7 +71,7 @@ void WeightScanner::measure_head(spectra::HeadIndex index, Row& row, Table& eige
                                           options_.solver));
   }
   if (model_.architecture.positions == Positions::Rope) {
-    const spectra::Phase phase = measure_phase(core, model_.architecture.rotary);
+    const spectra::Phase phase = measure_phase(core, model_.architecture.rotary_of(index.layer));
     row.insert(row.end(), {{"rope_imag_frac", phase.rope_imag_frac},
                            {"freq_centroid", phase.freq_centroid},
                            {"hi_freq_dir", phase.hi_freq_dir}});
@@ -79,8 +79,8 @@ void WeightScanner::measure_head(spectra::HeadIndex index, Row& row, Table& eige
   std::vector<std::complex<double>>
       drawn;  // the first draw's eigenvalues, to plot beside the head's
   if (options_.null_draws > 0) {
-    const spectra::NullOptions null{spectra::frame_dimension(model_), options_.null_draws,
-                                    options_.seed, stream, options_.solver};
+    const spectra::NullOptions null{spectra::frame_dimension(model_, index.layer),
+                                    options_.null_draws, options_.seed, stream, options_.solver};
     add_null(row, spectral, spectra::draw_null(shape.singular_values, null));
     const Matrix first = spectra::null_core(shape.singular_values, null, 0);
     drawn = eig::eigenvalues(first.values, first.rows, options_.solver).values;

@@ -57,6 +57,20 @@ Matrix column_sums(const View& view) {
   return sums;
 }
 
+// U·E, given Eᵀ·E and 1ᵀ·E. Under LayerNorm, U is centred over the vocabulary.
+Matrix round_trip(const checkpoint::Model& model, const Matrix& gram, const Matrix& sum) {
+  const View& unembedding = model.unembedding.weight;
+  const bool tied = unembedding.data == model.tokens.data;
+  Matrix product = tied ? gram : cross_product(unembedding, model.tokens);
+  if (!model.architecture.centres()) return product;
+  const Matrix unembedding_sum = tied ? sum : column_sums(unembedding);
+  for (size_t i = 0; i < product.rows; ++i) {
+    const double mean = unembedding_sum(0, i) / static_cast<double>(unembedding.rows);
+    for (size_t j = 0; j < product.columns; ++j) product(i, j) -= mean * sum(0, j);
+  }
+  return product;
+}
+
 void put_at_norm_one(Matrix& stack, size_t first_row, const Matrix& block) {
   const double scale = 1 / std::sqrt(inner(block, block));
   std::transform(block.values.begin(), block.values.end(), &stack(first_row, 0),
@@ -70,17 +84,19 @@ Vocabulary::Vocabulary(const checkpoint::Model& model)
     : size_(static_cast<double>(model.tokens.rows)),
       sum_(column_sums(model.tokens)),
       gram_(cross_product(model.tokens, model.tokens)) {
-  const View& unembedding = model.unembedding.weight;
-  const bool tied = unembedding.data == model.tokens.data;
-  round_trip_ = tied ? gram_ : cross_product(unembedding, model.tokens);
-  const Matrix unembedding_sum = tied ? sum_ : column_sums(unembedding);
-  for (size_t i = 0; i < round_trip_.rows; ++i) {
-    const double mean = model.architecture.centres() ? unembedding_sum(0, i) / size_ : 0;
-    for (size_t j = 0; j < round_trip_.columns; ++j) {
-      round_trip_(i, j) = model.final_norm.gain[i] * (round_trip_(i, j) - mean * sum_(0, j));
-    }
+  if (model.predicts()) round_trip_ = round_trip(model, gram_, sum_);
+  if (!model.project_in.weight.empty()) {
+    const Matrix in = to_matrix(model.project_in.weight);
+    sum_ = multiply(sum_, transposed(in));
+    gram_ = multiply(in, multiply(gram_, transposed(in)));
+    if (model.predicts())
+      round_trip_ = multiply(transposed(to_matrix(model.project_out.weight)),
+                             multiply(round_trip_, transposed(in)));
   }
-  if (!std::isfinite(inner(round_trip_, gram_))) {
+  const std::vector<double>& gain = model.final_norm.gain;
+  for (size_t i = 0; i < round_trip_.values.size() && !gain.empty(); ++i)
+    round_trip_.values[i] *= gain[i / round_trip_.columns];
+  if (!std::isfinite(inner(model.predicts() ? round_trip_ : gram_, gram_))) {
     fail(
         "{}: the embeddings hold a weight that is NaN or infinite; use a checkpoint from before it "
         "diverged",
@@ -100,6 +116,7 @@ double Vocabulary::self_match(const Matrix& query, const Matrix& key) const {
 }
 
 double Vocabulary::copying(const Matrix& value, const Matrix& output, eig::Solver solver) const {
+  if (round_trip_.rows == 0) return std::numeric_limits<double>::quiet_NaN();
   const Matrix circuit = multiply(transposed(output), multiply(round_trip_, value));
   const auto values = eig::eigenvalues(circuit.values, circuit.rows, solver).values;
   const auto positive =

@@ -13,7 +13,7 @@ class Vocabulary {
 
   /// With T = E·M·Eᵀ: (mean diagonal − mean off-diagonal) / root mean square.
   [[nodiscard]] double self_match(const Matrix& query, const Matrix& key) const;
-  /// The share of the eigenvalues of Wo·U·E·Wv that have a positive real part.
+  /// The share of the eigenvalues of Wo·U·E·Wv that have a positive real part; NaN without a U.
   [[nodiscard]] double copying(const Matrix& value, const Matrix& output, eig::Solver solver) const;
 
  private:

@@ -24,7 +24,7 @@ Matrix value_factor(const checkpoint::Model& model, HeadIndex index);
 Matrix output_factor(const checkpoint::Model& model, HeadIndex index);
 
 /// The dimension of the space that those columns lie in.
-std::size_t frame_dimension(const checkpoint::Model& model);
+std::size_t frame_dimension(const checkpoint::Model& model, std::size_t layer);
 
 Matrix to_matrix(const checkpoint::View& view);
 void centre_columns(Matrix& matrix);

@@ -89,7 +89,7 @@ Phase measure_phase(const Core& core, const Rotary& rotary) {
     weighted += rotary.frequencies[pair] * norm;
     if (pair < pairs / 2) fast += norm;
   }
-  return {imaginary / (real + imaginary), weighted / imaginary, fast / imaginary};
+  return {pairs == 0 ? 0 : imaginary / (real + imaginary), weighted / imaginary, fast / imaginary};
 }
 
 }  // namespace qkspec::spectra

@@ -10,6 +10,7 @@
 #include "qk/table/csv.hpp"
 #include "stats/adjust.hpp"
 #include "stats/correlation.hpp"
+#include "stats/describe.hpp"
 #include "stats/intervals.hpp"
 #include "stats/mann_whitney.hpp"
 #include "stats/permutation.hpp"
@@ -27,14 +28,21 @@ constexpr Names<Procedure, 6> kProcedures{
 constexpr std::uint64_t kMaxDraws = 100'000'000;
 constexpr double kMaxDrawnValues = 1e10;
 
+const std::vector<double>& numbers_of(const Table& table, const std::string& name) {
+  const std::vector<double>& values = table.numbers(name);
+  if (const std::string& doubt = table.column(name).doubt; !doubt.empty())
+    warn(fmt::format("{}: column '{}': {}; it is read as a fraction", table.source, name, doubt));
+  return values;
+}
+
 // The rows that have a value in each of the number columns and in the label column, if any.
 Table complete_rows(const Table& table, const std::vector<std::string>& columns,
-                    const std::optional<std::string>& label, size_t least) {
+                    const std::optional<std::string>& label, size_t least, bool ranked = false) {
   std::vector<bool> complete(table.rows(), true);
   for (const std::string& name : columns) {
-    const std::vector<double>& values = table.numbers(name);
+    const std::vector<double>& values = numbers_of(table, name);
     for (size_t row = 0; row < values.size(); ++row) {
-      if (std::isinf(values[row]))
+      if (!ranked && std::isinf(values[row]))
         fail("{}: column '{}' is infinite in data row {}; correct the cell or leave it empty",
              table.source, name, row + 1);
       if (std::isnan(values[row])) complete[row] = false;
@@ -43,8 +51,7 @@ Table complete_rows(const Table& table, const std::vector<std::string>& columns,
   const Column* labels = label ? &table.column(*label) : nullptr;
   std::vector<size_t> rows;
   for (size_t row = 0; row < table.rows(); ++row) {
-    const std::string text = labels != nullptr ? labels->text(row) : "any";
-    if (complete[row] && !text.empty() && text != "NA") rows.push_back(row);
+    if (complete[row] && (labels == nullptr || !labels->lacks_label(row))) rows.push_back(row);
   }
   if (rows.size() < least)
     fail("{}: has {} complete rows; this needs at least {}", table.source, rows.size(), least);
@@ -97,13 +104,14 @@ Json describe(const stats::TestResult& result, const Arguments& arguments) {
             {"statistic", result.statistic},
             {"p", result.p}};
   if (result.least_p) json["least_p"] = *result.least_p;
+  if (result.t_p) json["t_p"] = *result.t_p;
   return json;
 }
 
 Json compare_groups(Procedure procedure, const Table& all, const Arguments& arguments) {
   const std::string value = arguments.required("value");
   const std::string group = arguments.required("group");
-  const Table table = complete_rows(all, {value}, group, 2);
+  const Table table = complete_rows(all, {value}, group, 2, procedure == Procedure::MannWhitney);
   const auto [numbers, names] = number_groups(table.column(group));
   if (names.size() != 2) {
     fail("{}: column '{}' has {} groups, from '{:.40}' to '{:.40}'; keep exactly two", table.source,
@@ -136,7 +144,8 @@ Json compare_groups(Procedure procedure, const Table& all, const Arguments& argu
 Json correlate(Procedure procedure, const Table& all, const Arguments& arguments) {
   std::vector<std::string> names = arguments.all("control");
   names.insert(names.begin(), {arguments.required("x"), arguments.required("y")});
-  const Table table = complete_rows(all, names, std::nullopt, names.size() + 1);
+  const Table table =
+      complete_rows(all, names, std::nullopt, names.size() + 1, procedure == Procedure::Spearman);
   std::vector<stats::Sample> controls;
   for (size_t i = 2; i < names.size(); ++i) controls.emplace_back(table.numbers(names[i]));
   const bool ranked = procedure == Procedure::Spearman;
@@ -163,10 +172,14 @@ Json bootstrap_mean(const Table& all, const Arguments& arguments) {
   const auto cluster = arguments.text("cluster");
   const Table table = complete_rows(all, {arguments.required("value")}, cluster, 2);
   const std::vector<double>& values = table.numbers(arguments.required("value"));
+  if (cluster && number_groups(table.column(*cluster)).second.size() < 2)
+    fail("{}: column '{}' has one cluster, and an interval needs two or more; drop --cluster",
+         table.source, *cluster);
+  const double origin = stats::median(values);  // so that an offset does not round the sums
   const auto mean = [&](std::span<const size_t> rows) {
     double sum = 0;
-    for (const size_t row : rows) sum += values[row];
-    return sum / static_cast<double>(rows.size());
+    for (const size_t row : rows) sum += values[row] - origin;
+    return origin + sum / static_cast<double>(rows.size());
   };
   stats::BootstrapOptions options{.seed = arguments.seed()};
   options.resamples = draws(arguments, options.resamples, table, values.size());
@@ -184,7 +197,7 @@ Json bootstrap_mean(const Table& all, const Arguments& arguments) {
 
 void adjust(Table table, const Arguments& arguments) {
   const std::string name = arguments.required("value");
-  const std::vector<double> p = table.numbers(name);
+  const std::vector<double> p = numbers_of(table, name);
   for (size_t row = 0; row < p.size(); ++row) {
     if (p[row] < 0 || p[row] > 1)
       fail("{}: column '{}' is {} in data row {}; a p-value lies from 0 to 1", table.source, name,
@@ -200,7 +213,7 @@ void adjust(Table table, const Arguments& arguments) {
             .dump() +
         '\n');
   }
-  fmt::print(stderr, "{}, over a family of {}\n", adjusted.method, adjusted.family_size);
+  inform(fmt::format("{}, over a family of {}", adjusted.method, adjusted.family_size));
   std::string added = "q";
   while (table.has(added)) added += "_adjusted";
   table.set(added, adjusted.q);
@@ -208,7 +221,11 @@ void adjust(Table table, const Arguments& arguments) {
 }
 
 std::string plain(const Json& value) {
-  if (value.is_number_float()) return fmt::format("{:.10g}", value.get<double>());
+  if (value.is_number_float()) {
+    const double number = value.get<double>();
+    if (std::isnan(number)) return "undefined";
+    return std::abs(number) < 1e7 ? fmt::format("{:.10g}", number) : format_number(number);
+  }
   if (value.is_string()) return printable(value.get<std::string>());
   return value.is_array() ? plain(value[0]) + " against " + plain(value[1]) : value.dump();
 }
@@ -222,12 +239,16 @@ int run_procedure(const Arguments& arguments) {
       " x y control alternative ",  " x y control alternative ",
       " value cluster draws seed ", " value method "};
   for (const auto& [name, values] : arguments.values) {
-    if (name != "json" && name != "threads" &&
+    if (name != "json" && name != "threads" && name != "decimal" &&
         accepted.at(static_cast<size_t>(procedure)).find(' ' + name + ' ') == std::string::npos) {
       fail("--{} does not apply to {}; remove it", name, arguments.operands[0]);
     }
   }
-  const Table table = read_csv(arguments.operands[1] == "-" ? "/dev/stdin" : arguments.operands[1]);
+  CsvOptions options{.keep_unnamed = procedure == Procedure::Adjust};
+  if (const auto mark = arguments.text("decimal"))
+    options.decimal_mark = kDecimalMarks.parse(*mark) == DecimalMark::Point ? '.' : ',';
+  const std::string& file = arguments.operands[1];
+  const Table table = parse_table(read_file(file), file == "-" ? "standard input" : file, options);
   warn_of_total(table);
   if (procedure == Procedure::Adjust) {
     adjust(table, arguments);

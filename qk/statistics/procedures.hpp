@@ -12,6 +12,9 @@ inline constexpr Names<stats::Alternative, 3> kAlternatives{"alternative",
 inline constexpr Names<stats::Correction, 4> kCorrections{"method",
                                                           {"bh", "by", "holm", "bonferroni"}};
 
+enum class DecimalMark { Point, Comma };
+inline constexpr Names<DecimalMark, 2> kDecimalMarks{"decimal mark", {"point", "comma"}};
+
 /// The whole of `qkspec stats`, whose operands are the procedure and the file.
 int run_procedure(const Arguments& arguments);
 

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "qk/support/error.hpp"
+#include "qk/support/parallel.hpp"
 
 namespace qkspec {
 namespace {
@@ -29,6 +30,32 @@ std::string digest(const EVP_MD* kind, std::string_view prefix, std::string_view
 }  // namespace
 
 std::string sha256(std::string_view bytes) { return digest(EVP_sha256(), "", bytes); }
+
+// GHASH, the polynomial hash of AES-GCM, over each piece; then SHA-256 over those.
+std::string fast_digest(std::string_view bytes) {
+  constexpr std::size_t kPiece = std::size_t{1} << 24;
+  constexpr int kTag = 16;
+  const std::size_t pieces = bytes.size() / kPiece + 1;
+  std::string tags(pieces * kTag, '\0');
+  parallel_for(pieces, [&](std::size_t index, std::size_t) {
+    const std::unique_ptr<EVP_CIPHER_CTX, void (*)(EVP_CIPHER_CTX*)> context(EVP_CIPHER_CTX_new(),
+                                                                             EVP_CIPHER_CTX_free);
+    const std::string_view piece = bytes.substr(index * kPiece, kPiece);
+    std::array<unsigned char, kTag> zeros{};
+    int size = 0;
+    if (!context ||
+        EVP_EncryptInit_ex(context.get(), EVP_aes_128_gcm(), nullptr, zeros.data(), zeros.data()) !=
+            1 ||
+        EVP_EncryptUpdate(context.get(), nullptr, &size,
+                          reinterpret_cast<const unsigned char*>(piece.data()),
+                          static_cast<int>(piece.size())) != 1 ||
+        EVP_EncryptFinal_ex(context.get(), zeros.data(), &size) != 1 ||
+        EVP_CIPHER_CTX_ctrl(context.get(), EVP_CTRL_GCM_GET_TAG, kTag, &tags[index * kTag]) != 1) {
+      fail("OpenSSL could not compute a digest; check its installation");
+    }
+  });
+  return sha256(tags);
+}
 
 std::string git_blob_sha1(std::string_view bytes) {
   return digest(EVP_sha1(), fmt::format("blob {}{}", bytes.size(), '\0'), bytes);

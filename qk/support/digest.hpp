@@ -7,6 +7,9 @@ namespace qkspec {
 
 /// Digests in lower-case hexadecimal.
 std::string sha256(std::string_view bytes);
+/// Tells large files apart at several gigabytes a second, on every thread. Unlike SHA-256, it does
+/// not withstand a forger.
+std::string fast_digest(std::string_view bytes);
 /// The name that git gives a file's content, which the hub uses for small files.
 std::string git_blob_sha1(std::string_view bytes);
 

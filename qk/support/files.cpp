@@ -6,16 +6,12 @@
 #include <unistd.h>
 
 #include <array>
-#include <atomic>
 #include <cerrno>
 #include <cstdio>
-#include <list>
 #include <memory>
-#include <optional>
 #include <system_error>
 
 #include "qk/support/error.hpp"
-#include "qk/support/interrupt.hpp"
 
 namespace qkspec {
 namespace {
@@ -29,60 +25,28 @@ using File = std::unique_ptr<std::FILE, Closer>;
 
 std::string last_error() { return std::generic_category().message(errno); }
 
-[[noreturn]] void cannot_write(const Path& path, const std::string& cause) {
-  fail("{}: cannot be written ({}); choose a writable folder with free space", path.string(),
-       cause);
-}
-
 File open_to_read(const Path& path) {
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) fail("{}: is a folder; name a file", path.string());
-  File file(std::fopen(path.c_str(), "rb"));
+  File file(path == "-" ? fdopen(dup(STDIN_FILENO), "rb") : std::fopen(path.c_str(), "rb"));
   if (!file) fail("{}: cannot be read ({}); check the path", path.string(), last_error());
   return file;
+}
+
+}  // namespace
+
+void cannot_write(const Path& path) {
+  fail("{}: cannot be written ({}); choose a writable folder with free space", path.string(),
+       last_error());
 }
 
 void make_parent(const Path& path) {
   std::error_code error;
   if (path.has_parent_path()) fs::create_directories(path.parent_path(), error);
-  if (error) cannot_write(path, error.message());
+  errno = error.value();
+  if (error) cannot_write(path);
   if (fs::is_directory(path, error)) fail("{}: is a folder; name a file", path.string());
 }
-
-bool is_stream(const Path& path) {
-  std::error_code ignored;
-  return fs::is_other(path, ignored);
-}
-
-Path temporary_name(const Path& path) {
-  static std::atomic<unsigned> counter = 0;
-  return with_suffix(path, fmt::format(".{}-{}.tmp", getpid(), counter++));
-}
-
-// A file under its temporary name, which is removed unless it has been renamed.
-struct Draft {
-  explicit Draft(const Path& path) {
-    std::error_code ignored;
-    target = fs::is_symlink(path, ignored) ? fs::weakly_canonical(path) : path;
-    temporary = temporary_name(target);
-  }
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-  ~Draft() { unlink(temporary.c_str()); }
-
-  Path target;
-  Path temporary;
-};
-
-void put(const Path& path, std::string_view bytes, bool sync, const Path& named) {
-  const File file(std::fopen(path.c_str(), "wb"));
-  if (!file || std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size() ||
-      std::fflush(file.get()) != 0 || (sync && fsync(fileno(file.get())) != 0)) {
-    cannot_write(named, last_error());
-  }
-}
-
-}  // namespace
 
 std::string read_file(const Path& path, std::size_t limit) {
   const File file = open_to_read(path);
@@ -108,42 +72,11 @@ std::string read_file(const Path& path, std::size_t limit) {
   return bytes;
 }
 
-void write_files(const std::vector<FileContent>& files) {
-  std::optional<DeferredStop> no_litter;
-  std::list<Draft> drafts;
-  for (const auto& [path, bytes] : files) {
-    make_parent(path);
-    if (is_stream(path)) {
-      put(path, bytes, false, path);
-      continue;
-    }
-    if (!no_litter) no_litter.emplace();
-    put(drafts.emplace_back(path).temporary, bytes, true, path);
-  }
-  for (const Draft& draft : drafts) {
-    if (std::rename(draft.temporary.c_str(), draft.target.c_str()) != 0)
-      cannot_write(draft.target, last_error());
-  }
-}
-
-void write_file(const Path& path, std::string_view bytes) {
-  write_files({{path, std::string(bytes)}});
-}
-
-void require_writable(const Path& path) {
-  make_parent(path);
-  if (is_stream(path)) return;
-  const DeferredStop no_litter;
-  const Path probe = temporary_name(path);
-  if (!File(std::fopen(probe.c_str(), "wb"))) cannot_write(path, last_error());
-  fs::remove(probe);
-}
-
 Path with_suffix(const Path& path, std::string_view suffix) { return Path(path).concat(suffix); }
 
 TemporaryFolder::TemporaryFolder(const std::string& name) {
   std::string pattern = fs::temp_directory_path() / (name + "-XXXXXX");
-  if (mkdtemp(pattern.data()) == nullptr) cannot_write(pattern, last_error());
+  if (mkdtemp(pattern.data()) == nullptr) cannot_write(pattern);
   path = pattern;
 }
 
@@ -172,7 +105,7 @@ MappedFile::~MappedFile() {
 FileLock::FileLock(const Path& path, std::string_view what) {
   make_parent(path);
   descriptor_ = open(path.c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0666);
-  if (descriptor_ < 0) cannot_write(path, last_error());
+  if (descriptor_ < 0) cannot_write(path);
   // A file system without locks fails with another code, and the work goes on unguarded.
   if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     fmt::print(stderr, "waiting for another process that works on {}\n", what);

@@ -9,24 +9,13 @@ namespace qkspec {
 
 using Path = std::filesystem::path;
 
-/// The whole of a file or pipe; refused past `limit` bytes.
+/// The whole of a file or pipe, or of standard input for "-"; refused past `limit` bytes.
 std::string read_file(const Path& path, std::size_t limit = std::size_t{1} << 28);
 
-/// Writes to a temporary name and renames, so `path` is always either the old or the new file.
-/// Missing folders are made. A device or pipe is written directly.
-void write_file(const Path& path, std::string_view bytes);
-
-struct FileContent {
-  Path path;
-  std::string bytes;
-};
-
-/// As write_file, for files that belong together: none is renamed until all are written, so a full
-/// disk cannot leave old ones beside new ones.
-void write_files(const std::vector<FileContent>& files);
-
-/// Fails now if write_file(path) would, so that long work is not done for nothing.
-void require_writable(const Path& path);
+/// Makes the folders that `path` lies in. Fails if it is itself a folder.
+void make_parent(const Path& path);
+/// Fails with the cause that errno holds.
+[[noreturn]] void cannot_write(const Path& path);
 
 /// `path` with `suffix` added to its whole name: run.csv and ".json" give run.csv.json.
 Path with_suffix(const Path& path, std::string_view suffix);

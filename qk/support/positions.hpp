@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "qk/support/names.hpp"
@@ -14,6 +15,14 @@ inline constexpr Names<Positions, 3> kPositions{"positions", {"ape", "rope", "al
 struct Rotary {
   std::vector<double> frequencies{};
   bool interleaved = false;
+  double gain = 1;  // of the cosines and sines
+  /// They take the place of `frequencies` in a sequence that is longer than this.
+  std::vector<double> long_frequencies{};
+  std::size_t longest_short = SIZE_MAX;
+
+  [[nodiscard]] const std::vector<double>& frequencies_at(std::size_t length) const {
+    return length > longest_short ? long_frequencies : frequencies;
+  }
 
   /// Pair t of p is (t, t + p), or (2t, 2t + 1) if interleaved.
   [[nodiscard]] std::pair<std::size_t, std::size_t> pair(std::size_t t) const {

@@ -6,9 +6,19 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <set>
 #include <utility>
 
+#include "qk/support/error.hpp"
+
 namespace qkspec {
+namespace {
+
+std::mutex warnings_mutex;
+int warnings_holders = 0;
+std::set<std::string> warnings_given;
+
+}  // namespace
 
 std::string format_duration(double seconds) {
   if (seconds < 0.00995) return fmt::format("{:.1f} ms", seconds * 1e3);
@@ -42,6 +52,8 @@ void Progress::set_total(double total) {
 }
 
 void Progress::advance(double amount, std::string_view note) {
+  Listener* listener = Listener::current;
+  if (listener != nullptr) listener->poll();
   const std::scoped_lock lock(mutex_);
   done_ += amount;
   const double now = watch_.seconds();
@@ -53,17 +65,39 @@ void Progress::advance(double amount, std::string_view note) {
       total_ == kUnknown ? format_duration(now) + " so far"
                          : fmt::format("{:3.0f}%, {} left", 100 * share, format_duration(left)),
       note.empty() ? "" : "; ", note);
-  bar_open_ = alone_ && isatty(STDERR_FILENO) != 0;
+  bar_open_ = listener == nullptr && alone_ && isatty(STDERR_FILENO) != 0;
   if (bar_open_) {
     // Line wrap is switched off while the bar is drawn, so a narrow terminal does not scroll.
     const std::string bar(static_cast<std::size_t>(share * 16), '#');
     fmt::print(stderr, "\r\033[?7l{} [{:.<16}] {}\033[K\033[?7h", label_, bar, status);
   } else {
-    fmt::print(stderr, "{}: {}\n", label_, status);
+    inform(label_ + ": " + status);
   }
-  next_print_ = now + (bar_open_ ? 0.2 : 15);
+  next_print_ = now + (bar_open_ || listener != nullptr ? 0.2 : 15);
 }
 
-void warn(std::string_view message) { fmt::print(stderr, "warning: {}\n", message); }
+WarningsOnce::WarningsOnce() {
+  const std::scoped_lock lock(warnings_mutex);
+  ++warnings_holders;
+}
+
+WarningsOnce::~WarningsOnce() {
+  const std::scoped_lock lock(warnings_mutex);
+  if (--warnings_holders == 0) warnings_given.clear();
+}
+
+void warn(std::string_view message) {
+  const std::string line = printable(std::string(message));
+  if (const std::scoped_lock lock(warnings_mutex);
+      warnings_holders > 0 && !warnings_given.insert(line).second)
+    return;
+  if (Listener* listener = Listener::current) return listener->warning(line);
+  fmt::print(stderr, "warning: {}\n", line);
+}
+
+void inform(std::string_view message) {
+  if (Listener* listener = Listener::current) return listener->status(message);
+  fmt::print(stderr, "{}\n", message);
+}
 
 }  // namespace qkspec

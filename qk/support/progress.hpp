@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <mutex>
 #include <string>
@@ -52,5 +53,29 @@ class Progress {
 
 /// One line on standard error.
 void warn(std::string_view message);
+/// While one exists, a warning that has been given is not given again.
+struct WarningsOnce {
+  WarningsOnce();
+  WarningsOnce(const WarningsOnce&) = delete;
+  WarningsOnce& operator=(const WarningsOnce&) = delete;
+  ~WarningsOnce();
+};
+/// One line on standard error, for news that is no cause for concern.
+void inform(std::string_view message);
+
+/// Takes the place of the standard streams while the library runs inside another program. It is
+/// called from any thread.
+class Listener {
+ public:
+  virtual ~Listener() = default;
+  virtual void output(std::string_view text) = 0;
+  virtual void warning(std::string_view message) = 0;
+  /// News, or a line of progress that replaces the one before.
+  virtual void status(std::string_view line) = 0;
+  /// Called whenever work advances. It may throw, to stop the work.
+  virtual void poll() = 0;
+
+  static inline std::atomic<Listener*> current = nullptr;
+};
 
 }  // namespace qkspec

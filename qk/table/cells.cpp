@@ -36,41 +36,66 @@ std::optional<double> parse_plain(std::string_view text) {
   return value;
 }
 
-struct MarkEvidence {
-  bool point = false;
+// What a column's cells say of its decimal mark.
+struct Marks {
+  bool point = false;  // some cell is a number only with this mark
   bool comma = false;
+  bool text = false;
+  bool whole = false;                     // some number has no mark
+  bool padded = false;                    // as 1.400 is: beside 600, that looks like thousands
+  std::optional<std::size_t> open_row{};  // the first that is a different number with each mark
 };
 
-MarkEvidence proven_marks(const Column& column) {
-  MarkEvidence evidence;
-  for (const std::string& cell : column.texts) {
-    if (cell.find(',') == std::string::npos &&
-        (evidence.point || cell.find('.') == std::string::npos)) {
-      continue;
-    }
+Marks read_marks(const Column& column) {
+  Marks marks;
+  for (std::size_t row = 0; row < column.texts.size() && !marks.text; ++row) {
+    const std::string& cell = column.texts[row];
+    if (is_missing(cell) || (marks.point && cell.find(',') == std::string::npos)) continue;
     const bool point = parse_number(cell, '.').has_value();
-    const bool comma = parse_number(cell, ',').has_value();
-    evidence.point |= point && !comma;
-    evidence.comma |= comma && !point;
+    const bool marked = cell.find_first_of(".,") != std::string::npos;
+    const bool comma = marked ? parse_number(cell, ',').has_value() : point;
+    marks.point |= point && !comma;
+    marks.comma |= comma && !point;
+    marks.text |= !point && !comma;
+    marks.whole |= !marked;
+    if (!point || !comma || !marked) continue;
+    marks.padded |= cell.ends_with('0');
+    if (!marks.open_row) marks.open_row = row;
   }
-  return evidence;
+  return marks;
 }
 
-void read_column(Column& column, MarkEvidence evidence, std::span<const std::size_t> lines) {
-  const char mark = evidence.comma && !evidence.point ? ',' : '.';
+constexpr const char* kEitherWay =
+    "could be a fraction or a count of thousands, which qkspec stats settles with --decimal point "
+    "or --decimal comma";
+
+std::string problem_at(const Column& column, std::size_t row, std::span<const std::size_t> lines,
+                       const char* problem) {
+  return fmt::format("line {}: '{:.40}' {}", lines[row], column.texts[row], problem);
+}
+
+// The column's decimal mark; nothing if `cell`, its first open one, could be meant either way.
+std::optional<char> settle(const std::string& cell, const Marks& own, const Marks& file,
+                           char delimiter) {
+  const bool has_comma = cell.find(',') != std::string::npos;
+  const char mark = file.comma && !file.point ? ',' : '.';
+  const bool as_fraction = has_comma == (mark == ',');
+  if (as_fraction && ((own.whole && own.padded) || (has_comma && delimiter == ',')))
+    return std::nullopt;
+  if (file.comma == file.point && (has_comma || delimiter == ';')) return std::nullopt;
+  return mark;
+}
+
+void read_column(Column& column, char mark, std::span<const std::size_t> lines) {
   for (std::size_t row = 0; row < column.texts.size(); ++row) {
     const std::string& cell = column.texts[row];
     const auto number = is_missing(cell) ? kMissing : parse_number(cell, mark);
-    const bool readable_with_comma = cell.find(',') != std::string::npos && parse_number(cell, ',');
-    const char* problem = nullptr;
     if (!number) {
-      problem = readable_with_comma ? "has a decimal comma where other cells have a point"
-                                    : "is not a number";
-    } else if (readable_with_comma && evidence.comma == evidence.point) {
-      problem = "could have a decimal comma or a thousands separator";
-    }
-    if (problem != nullptr) {
-      column.not_numeric = fmt::format("line {}: '{:.40}' {}", lines[row], cell, problem);
+      column.not_numeric =
+          problem_at(column, row, lines,
+                     !parse_number(cell, mark == '.' ? ',' : '.') ? "is not a number"
+                     : mark == '.' ? "has a decimal comma where a point is expected"
+                                   : "has a decimal point where a comma is expected");
       column.numbers.clear();
       return;
     }
@@ -107,16 +132,26 @@ std::optional<double> parse_number(std::string_view cell, char decimal_mark) {
   return parse_plain(mark == text.size() ? *whole : *whole + '.' + text.substr(mark + 1));
 }
 
-void read_numbers(std::span<Column> columns, std::span<const std::size_t> lines) {
-  std::vector<MarkEvidence> own;
-  MarkEvidence file;
+void read_numbers(std::span<Column> columns, std::span<const std::size_t> lines, char delimiter,
+                  std::optional<char> decimal_mark) {
+  std::vector<Marks> all;
+  Marks file;
   for (const Column& column : columns) {
-    own.push_back(proven_marks(column));
-    file.point |= own.back().point;
-    file.comma |= own.back().comma;
+    const Marks& own = all.emplace_back(decimal_mark ? Marks() : read_marks(column));
+    file.point |= own.point && !own.text;
+    file.comma |= own.comma && !own.text;
   }
   for (std::size_t i = 0; i < columns.size(); ++i) {
-    read_column(columns[i], own[i].point || own[i].comma ? own[i] : file, lines);
+    Column& column = columns[i];
+    const Marks& own = all[i];
+    std::optional<char> mark = decimal_mark.value_or(own.comma && !own.point ? ',' : '.');
+    if (own.open_row && !own.point && !own.comma && !own.text) {
+      const std::string problem = problem_at(column, *own.open_row, lines, kEitherWay);
+      mark = settle(column.texts[*own.open_row], own, file, delimiter);
+      if (!mark) column.not_numeric = problem;
+      if (own.whole && !file.point && !file.comma) column.doubt = problem;
+    }
+    if (mark) read_column(column, *mark, lines);
   }
 }
 

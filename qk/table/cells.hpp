@@ -14,8 +14,9 @@ bool is_missing(std::string_view cell);
 std::optional<double> parse_number(std::string_view cell, char decimal_mark);
 
 /// Gives each column of texts its numbers, or the reason why it has none; lines[row] is the row's
-/// line in the file. One decimal mark serves the file. A cell such as 1,234 is read by the mark
-/// that the other cells prove, and is refused if they prove none.
-void read_numbers(std::span<Column> columns, std::span<const std::size_t> lines);
+/// line in the file. Without a `decimal_mark`, a cell such as 1,234 or 1.234 is read by the mark
+/// that the other numbers prove, and is refused where they leave it open.
+void read_numbers(std::span<Column> columns, std::span<const std::size_t> lines, char delimiter,
+                  std::optional<char> decimal_mark);
 
 }  // namespace qkspec

@@ -6,6 +6,7 @@
 #include "qk/support/error.hpp"
 #include "qk/table/cells.hpp"
 #include "qk/table/encoding.hpp"
+#include "qk/table/parquet.hpp"
 
 namespace qkspec {
 namespace {
@@ -26,6 +27,7 @@ bool could_be_formula(std::string_view text) {
 
 struct Record {
   std::vector<std::string> cells;
+  std::vector<bool> quoted;
   size_t line = 0;
   size_t after_blanks = 0;  // the empty records just before it
   bool unclosed_quote = false;
@@ -48,6 +50,7 @@ class Splitter {
   bool next(Record& record) {
     for (record.after_blanks = 0; !rest_.empty(); ++record.after_blanks) {
       record.cells.clear();
+      record.quoted.clear();
       record.line = line_;
       do {
         record.cells.push_back(cell(record));
@@ -95,6 +98,7 @@ class Splitter {
     while (skip(' ')) {
     }
     std::string text;
+    record.quoted.push_back(rest_.starts_with('"'));
     for (bool quoted = skip('"'); quoted;) {
       text += take(rest_.find('"'));
       record.unclosed_quote |= !skip('"');
@@ -119,6 +123,23 @@ struct Layout {
   size_t score = 0;
 };
 
+bool is_number(const std::string& cell) {
+  return !is_missing(cell) && (parse_number(cell, '.') || parse_number(cell, ','));
+}
+
+// Whether `above` has a name for each number of `row`, which is then data with an unnamed note.
+bool names_the_numbers(const Record& above, const Record& row) {
+  if (above.cells.size() != row.cells.size() || std::ranges::any_of(above.cells, is_number))
+    return false;
+  size_t numbers = 0;
+  for (size_t i = 0; i < row.cells.size(); ++i) {
+    if (!is_number(row.cells[i])) continue;
+    if (above.cells[i].empty()) return false;
+    ++numbers;
+  }
+  return numbers > 0 && above.filled() > 1;
+}
+
 // The header is the first record about as full as the rows below it; titles are emptier. A
 // delimiter scores by how many of those rows then have the header's width.
 Layout try_delimiter(std::string_view text, char delimiter) {
@@ -134,12 +155,15 @@ Layout try_delimiter(std::string_view text, char delimiter) {
   const size_t extent = std::max_element(votes.begin(), votes.end(), [](auto& a, auto& b) {
                           return a.second < b.second;
                         })->first;
-  const auto header = std::find_if(sample.begin(), sample.end(), [&](const Record& record) {
+  auto header = std::find_if(sample.begin(), sample.end(), [&](const Record& record) {
     const bool rows_are_named = record.cells.size() + 1 == extent && record.filled() > 1;  // by R
     return record.extent() >= extent || rows_are_named;
   });
+  const auto named = std::find_if(std::reverse_iterator(header), sample.rend(),
+                                  [&](auto& above) { return names_the_numbers(above, *header); });
+  if (named != sample.rend()) header = named.base() - 1;
   const bool has_names = std::any_of(header->cells.begin(), header->cells.end(), [](auto& cell) {
-    return !is_missing(cell) && !parse_number(cell, '.') && !parse_number(cell, ',');
+    return !is_missing(cell) && !is_number(cell);
   });
   const auto alike = std::count_if(header, sample.end(), [&](const Record& record) {
     return record.cells.size() > 1 && record.extent() <= header->cells.size() + 1;
@@ -165,17 +189,28 @@ Layout find_layout(std::string_view text) {
        kMaxCells);
 }
 
-std::string quote(std::string text, bool is_text) {
+std::string quote(std::string text, bool is_text, bool always = false) {
   if (is_text && could_be_formula(text)) text.insert(0, "'");
-  if (text.find_first_of(",;|\t\"\r\n") == std::string::npos && !text.starts_with('#')) return text;
+  if (!always && text.find_first_of(",;|\t\"\r\n") == std::string::npos && !text.starts_with('#'))
+    return text;
   std::string quoted = "\"";
   for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
   return quoted + '"';
 }
 
+void add_cells(std::vector<Column>& columns, Record& record) {
+  record.cells.resize(columns.size());
+  record.quoted.resize(columns.size());
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (record.quoted[i] && !record.cells[i].empty() && is_missing(record.cells[i]))
+      columns[i].literal_rows.push_back(columns[i].texts.size());
+    columns[i].texts.push_back(std::move(record.cells[i]));
+  }
+}
+
 }  // namespace
 
-Table parse_csv(std::string_view bytes, const std::string& source) {
+Table parse_csv(std::string_view bytes, const std::string& source, const CsvOptions& options) {
   std::string converted;
   const std::string_view text = decode_text(bytes, source, converted);
   const Layout layout = find_layout(text);
@@ -206,23 +241,27 @@ Table parse_csv(std::string_view bytes, const std::string& source) {
       lines.push_back(record.line);
     }
     // R's write.table gives row names no heading.
-    if (lines.empty() && record.extent() == columns.size() + 1 && record.cells[0] == "1") {
+    if (lines.empty() && record.extent() == columns.size() + 1 &&
+        (record.cells[0] == "1" || (record.quoted[0] && header.quoted[0]) ||
+         (layout.delimiter == '\t' && !is_number(record.cells[0])))) {
       columns.insert(columns.begin(), Column{});
     }
-    if (record.extent() > columns.size() || record.cells.size() < header.extent()) {
+    const size_t row_names = columns.size() - header.cells.size();
+    if (record.extent() > columns.size() || record.cells.size() < header.extent() + row_names) {
       fail(
           "{}: line {}: has {} cells where the header has {}; mend the line, or copy the file "
           "again if it is cut off",
           source, record.line, record.cells.size(), header.extent());
     }
     if ((lines.size() + 1) * columns.size() > kMaxCells) refuse_cells(source);
-    record.cells.resize(columns.size());
-    for (size_t i = 0; i < columns.size(); ++i)
-      columns[i].texts.push_back(std::move(record.cells[i]));
+    add_cells(columns, record);
     lines.push_back(record.line);
   }
-  std::erase_if(columns, [](const Column& column) { return column.name.empty(); });
-  read_numbers(columns, lines);
+  std::erase_if(columns, [&](const Column& column) {
+    return column.name.empty() &&
+           (!options.keep_unnamed || std::ranges::all_of(column.texts, &std::string::empty));
+  });
+  read_numbers(columns, lines, columns.size() > 1 ? layout.delimiter : '\n', options.decimal_mark);
   Table table(source);
   for (Column& column : columns) table.add(std::move(column));
   return table;
@@ -230,13 +269,19 @@ Table parse_csv(std::string_view bytes, const std::string& source) {
 
 Table read_csv(const Path& path) { return parse_csv(read_file(path, kMaxBytes), path.string()); }
 
+Table parse_table(std::string_view bytes, const std::string& source, const CsvOptions& options) {
+  const bool parquet = bytes.starts_with("PAR1") && bytes.find('\0') != std::string::npos;
+  return parquet ? parse_parquet(bytes, source) : parse_csv(bytes, source, options);
+}
+
 std::string to_csv(const Table& table) {
   std::string out;
   for (const Column& column : table.columns()) out += quote(column.name, true) + ',';
   if (!out.empty()) out.back() = '\n';
   for (size_t row = 0; row < table.rows(); ++row) {
     for (const Column& column : table.columns()) {
-      out += quote(column.text(row), !column.not_numeric.empty());
+      out += quote(column.text(row), !column.not_numeric.empty(),
+                   std::ranges::binary_search(column.literal_rows, row));
       out += ',';
     }
     out.back() = '\n';

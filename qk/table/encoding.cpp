@@ -12,6 +12,19 @@
 namespace qkspec {
 namespace {
 
+// Only to say what a refused file is.
+constexpr std::array<std::pair<std::string_view, const char*>, 8> kNotText{
+    {{"PK\3\4", "a spreadsheet or an archive, not text; save it as CSV"},
+     {"\xD0\xCF\x11\xE0", "a spreadsheet or an archive, not text; save it as CSV"},
+     {"\x1F\x8B", "compressed with gzip; unpack it with gunzip"},
+     {"\x28\xB5\x2F\xFD", "compressed with zstd; unpack it with unzstd"},
+     {"\xFD"
+      "7zXZ",
+      "compressed with xz; unpack it with unxz"},
+     {"BZh91AY", "compressed with bzip2; unpack it with bunzip2"},
+     {"ARROW1", "an Arrow or Feather file; save it as CSV"},
+     {"\x93NUMPY", "a NumPy array, not text; save it with numpy.savetxt"}}};
+
 std::optional<std::string_view> convert(std::string_view bytes, const char* encoding,
                                         std::string& text) {
   namespace conv = boost::locale::conv;
@@ -27,8 +40,8 @@ std::optional<std::string_view> convert(std::string_view bytes, const char* enco
 
 std::string_view decode_text(std::string_view bytes, const std::string& source,
                              std::string& converted) {
-  if (bytes.starts_with("PK\3\4") || bytes.starts_with("\xD0\xCF\x11\xE0")) {
-    fail("{}: is a spreadsheet or an archive, not text; save it as CSV", source);
+  for (const auto& [start, what] : kNotText) {
+    if (bytes.starts_with(start)) fail("{}: is {}", source, what);
   }
   std::optional<std::string_view> text = bytes;
   if (bytes.starts_with("\xFE\xFF") || (bytes.size() > 1 && bytes[0] == '\0')) {

@@ -5,13 +5,14 @@
 
 #include "qk/support/build_info.hpp"
 #include "qk/support/digest.hpp"
+#include "qk/support/outputs.hpp"
+#include "qk/support/progress.hpp"
 #include "qk/table/csv.hpp"
 
 namespace qkspec {
 
 Journal::Journal(const std::optional<Path>& output) {
-  if (output) require_writable(*output);
-  if (output && !std::filesystem::is_other(*output)) folder_ = with_suffix(*output, ".parts");
+  if (output && !is_stream(*output)) folder_ = with_suffix(*output, ".parts");
 }
 
 std::vector<Table> Journal::part(const std::string& key,
@@ -21,7 +22,7 @@ std::vector<Table> Journal::part(const std::string& key,
   std::vector<Table> tables;
   if (std::filesystem::exists(path)) {
     if (!std::exchange(announced_, true))
-      fmt::print(stderr, "resuming from {}\n", folder_->string());
+      inform(fmt::format("resuming from {}", folder_->string()));
     const std::string bytes = read_file(path);
     for (std::size_t first = 0, end = 0; (end = bytes.find('\0', first)) != std::string::npos;
          first = end + 1) {
@@ -50,7 +51,13 @@ std::vector<double> Journal::numbers(const std::string& key,
 }
 
 void Journal::discard() {
-  if (folder_) std::filesystem::remove_all(*folder_);
+  if (!folder_) return;
+  std::error_code ignored;  // there may be no folder, or the user's own files in it
+  for (const Path& path : Paths(std::filesystem::directory_iterator(*folder_, ignored), {})) {
+    const std::string name = path.filename();
+    if (name.substr(0, name.find('.')).size() == sha256("").size()) std::filesystem::remove(path);
+  }
+  std::filesystem::remove(*folder_, ignored);
 }
 
 }  // namespace qkspec

@@ -7,6 +7,7 @@
 #include <bit>
 
 #include "qk/support/error.hpp"
+#include "qk/table/cells.hpp"
 #include "qk/table/thrift.hpp"
 
 namespace qkspec {
@@ -191,6 +192,7 @@ class ColumnReader {
   void push(const Cell& cell) {
     if (type_ != kByteArray) return column.numbers.push_back(std::get<double>(cell));
     spend(sizeof(std::string) + std::get<std::string>(cell).size());
+    if (is_missing(std::get<std::string>(cell))) column.literal_rows.push_back(column.texts.size());
     column.texts.push_back(std::get<std::string>(cell));
   }
 

@@ -9,6 +9,7 @@
 #include "qk/support/digest.hpp"
 #include "qk/support/error.hpp"
 #include "qk/support/json_text.hpp"
+#include "qk/support/outputs.hpp"
 #include "qk/table/csv.hpp"
 
 namespace qkspec {
@@ -25,9 +26,20 @@ std::string today() {
 
 }  // namespace
 
-void save_table(const Path& path, const Table& table, const Row& facts) {
+Paths table_paths(const Path& path) {
+  if (is_stream(path)) return {path};
+  const Path beside = with_suffix(path, ".json");
+  if (std::filesystem::exists(beside) &&
+      MappedFile(beside).bytes().substr(0, 4096).find(R"("qkspec )") == std::string::npos) {
+    fail("{}: would be replaced by the provenance of {}; move it, or choose another -o",
+         beside.string(), path.string());
+  }
+  return {path, beside};
+}
+
+std::vector<FileContent> table_files(const Path& path, const Table& table, const Row& facts) {
   const std::string csv = to_csv(table);
-  if (std::filesystem::is_other(path)) return write_file(path, csv);  // nothing is beside a pipe
+  if (is_stream(path)) return {{path, csv}};
   Json json{{"format", 1},          {"program", "qkspec " + version()},
             {"commit", commit()},   {"compiler", compiler()},
             {"cpu", cpu_name()},    {"date", today()},
@@ -43,7 +55,11 @@ void save_table(const Path& path, const Table& table, const Row& facts) {
     }
   }
   const std::string beside = json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
-  write_files({{path, csv}, {with_suffix(path, ".json"), beside}});
+  return {{path, csv}, {with_suffix(path, ".json"), beside}};
+}
+
+void save_table(const Path& path, const Table& table, const Row& facts) {
+  write_files(table_files(path, table, facts));
 }
 
 std::optional<Table> read_provenance(const Path& path) {

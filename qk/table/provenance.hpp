@@ -3,13 +3,17 @@
 
 #include <optional>
 
-#include "qk/support/files.hpp"
+#include "qk/support/outputs.hpp"
 #include "qk/table/table.hpp"
 
 namespace qkspec {
 
-/// Writes `path`, and `path`.json with the build, the CPU, the date, the table's digest and
-/// `facts`.
+/// `path` and its provenance, for require_writable. The user has named only `path`, so this fails
+/// if the other name is taken by a file that qkspec did not write.
+Paths table_paths(const Path& path);
+
+/// `path`, and `path`.json with the build, the CPU, the date, the table's digest and `facts`.
+std::vector<FileContent> table_files(const Path& path, const Table& table, const Row& facts);
 void save_table(const Path& path, const Table& table, const Row& facts);
 
 /// The top-level numbers and strings of the provenance beside `path`, as a one-row table; nothing

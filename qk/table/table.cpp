@@ -1,6 +1,7 @@
 #include "qk/table/table.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <charconv>
 #include <cmath>
@@ -48,6 +49,14 @@ std::string Column::text(std::size_t row) const {
   return texts.empty() ? format_number(numbers.at(row)) : texts.at(row);
 }
 
+bool Column::lacks_label(std::size_t row) const {
+  constexpr std::array<std::string_view, 11> kSpellings{
+      "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "-nan", "NULL", "null", "."};
+  const std::string label = text(row);
+  return label.empty() || (std::ranges::count(kSpellings, label) > 0 &&
+                           !std::ranges::binary_search(literal_rows, row));
+}
+
 const Column* Table::find(std::string_view name) const {
   for (const bool exact : {true, false}) {
     const Column* found = nullptr;
@@ -88,8 +97,10 @@ std::string Table::text(std::string_view name, std::size_t row) const {
 Table Table::select(std::span<const std::size_t> indices) const {
   Table result(source);
   for (const Column& column : columns_) {
-    Column part{column.name, {}, {}, column.not_numeric};
+    Column part{column.name, {}, {}, column.not_numeric, column.doubt};
     for (const std::size_t index : indices) {
+      if (std::ranges::binary_search(column.literal_rows, index))
+        part.literal_rows.push_back(part.size());
       if (!column.numbers.empty()) part.numbers.push_back(column.numbers.at(index));
       if (!column.texts.empty()) part.texts.push_back(column.texts.at(index));
     }

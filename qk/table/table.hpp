@@ -26,9 +26,14 @@ struct Column {
   std::vector<double> numbers;
   std::vector<std::string> texts;
   std::string not_numeric;  // why there are no numbers, if there are none
+  std::string doubt{};      // why its numbers could have been meant otherwise
+  /// The rows whose text spells a missing value, but which the file marks as a name: "NA".
+  std::vector<std::size_t> literal_rows{};
 
   [[nodiscard]] std::size_t size() const { return std::max(numbers.size(), texts.size()); }
   [[nodiscard]] std::string text(std::size_t row) const;
+  /// Whether the cell, read as a name, is empty or spells a missing value as R and pandas do.
+  [[nodiscard]] bool lacks_label(std::size_t row) const;
 };
 
 /// Columns are found by exact name, else ignoring case, with spaces and hyphens as underscores.

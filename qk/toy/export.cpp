@@ -1,6 +1,7 @@
 #include "qk/toy/export.hpp"
 
 #include "qk/support/error.hpp"
+#include "qk/support/outputs.hpp"
 
 namespace qkspec::toy {
 namespace {
@@ -60,12 +61,12 @@ class SafetensorsWriter {
 
 }  // namespace
 
-void require_exportable(const Path& folder) {
+Paths exported_files(const Path& folder) {
   const Path config = folder / "config.json";
   if (std::filesystem::exists(config) ? read_file(config).find(kFamily) == std::string::npos
                                       : std::filesystem::exists(folder / "model.safetensors"))
     fail("{}: holds another kind of model; give --save a new folder", folder.string());
-  require_writable(config);
+  return {config, folder / "model.safetensors"};
 }
 
 void export_model(const Path& folder, const Parameters& parameters) {

@@ -6,8 +6,8 @@
 
 namespace qkspec::toy {
 
-/// Fails unless export_model could write there, and would replace no other kind of model.
-void require_exportable(const Path& folder);
+/// What export_model would write. Fails if that would replace another kind of model.
+std::vector<Path> exported_files(const Path& folder);
 /// Writes config.json, of the family qkspec_toy, and model.safetensors.
 void export_model(const Path& folder, const Parameters& parameters);
 

@@ -8,6 +8,7 @@
 
 #include "qk/kernels/machine.hpp"
 #include "qk/support/interrupt.hpp"
+#include "qk/support/outputs.hpp"
 #include "qk/support/progress.hpp"
 #include "qk/table/provenance.hpp"
 #include "qk/toy/evaluate.hpp"
@@ -119,7 +120,7 @@ class Run {
     std::copy(state_.parameters.begin(), state_.parameters.end(),
               trainer_.parameters.values.begin());
     trainer_.optimiser = state_.optimiser;
-    if (step() < last_step()) fmt::print(stderr, "resuming {} at step {}\n", label(), step());
+    if (step() < last_step()) inform(fmt::format("resuming {} at step {}", label(), step()));
   }
 
   [[nodiscard]] std::string label() const { return run_name(options_.recipe); }
@@ -142,7 +143,7 @@ class Run {
     take_steps();
     if (!DeferredStop::requested()) return;
     if (state_path_)
-      fmt::print(stderr, "stopped {} at step {}; the same command resumes it\n", label(), step());
+      inform(fmt::format("stopped {} at step {}; the same command resumes it", label(), step()));
     fail("{} was stopped", label());  // the signal waits for the runs on other threads
   }
 
@@ -196,17 +197,23 @@ std::string arguments_of(const RunOptions& options) {
          optional("heads-every", options.heads_every);
 }
 
+Paths files_of_run(const RunOptions& options, const std::optional<Path>& output) {
+  Paths paths = output ? table_paths(*output) : Paths();
+  if (paths.size() > 1) paths.push_back(with_suffix(paths[0], ".state"));
+  if (options.save) std::ranges::copy(exported_files(*options.save), std::back_inserter(paths));
+  return paths;
+}
+
 Table train(const RunOptions& options, const std::optional<Path>& output) {
   validate(options);
-  if (output) require_writable(*output);
-  if (options.save) require_exportable(*options.save);
-  const bool resumable = output && !std::filesystem::is_other(*output);
+  require_writable(files_of_run(options, output), {});
+  const bool resumable = output && !is_stream(*output);
   Run run(options, resumable ? std::optional(with_suffix(*output, ".state")) : std::nullopt);
   Table table = run.finish();
   if (output) save_table(*output, table, run.provenance());
   const auto formed = FormationRule().step(table);
-  fmt::print(stderr, "{}: induction {}formed by step {}\n", run_name(options.recipe),
-             formed ? "" : "had not ", formed.value_or(table.numbers("step").back()));
+  inform(fmt::format("{}: induction {}formed by step {}", run_name(options.recipe),
+                     formed ? "" : "had not ", formed.value_or(table.numbers("step").back())));
   return table;
 }
 

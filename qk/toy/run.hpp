@@ -35,4 +35,7 @@ std::string arguments_of(const RunOptions& options);
 /// `output`.state, from which the same call resumes, and a call for more steps carries on.
 Table train(const RunOptions& options, const std::optional<Path>& output);
 
+/// All that train() would write.
+std::vector<Path> files_of_run(const RunOptions& options, const std::optional<Path>& output);
+
 }  // namespace qkspec::toy

@@ -1,5 +1,6 @@
 #include "qk/toy/seed_range.hpp"
 
+#include "qk/support/outputs.hpp"
 #include "qk/support/parallel.hpp"
 #include "qk/table/csv.hpp"
 
@@ -19,6 +20,8 @@ Table train_seeds(const RunOptions& options, std::uint64_t last_seed,
     run.recipe.seed += names.size();
     names.push_back(file_stem(run.recipe) + ".csv");
     if (options.save) run.save = *options.save / file_stem(run.recipe);
+    const auto table = folder ? std::optional(*folder / names.back()) : std::nullopt;
+    require_writable(files_of_run(run, table), {});
   }
   Table formation;
   if (folder) require_writable(*folder / "formation.csv");

@@ -9,6 +9,7 @@
 
 #include "qk/support/digest.hpp"
 #include "qk/support/error.hpp"
+#include "qk/support/outputs.hpp"
 #include "qk/table/csv.hpp"
 
 namespace qkspec::toy {

@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "qk/support/files.hpp"
+#include "qk/support/outputs.hpp"
 
 namespace qkspec::test {
 

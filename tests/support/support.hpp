@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "qk/support/files.hpp"
+#include "qk/support/outputs.hpp"
 
 namespace qkspec::test {
 

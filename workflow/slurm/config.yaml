@@ -1,4 +1,5 @@
-# For Snakemake 7. SBATCH_PARTITION and SBATCH_ACCOUNT choose where the jobs go.
+# For Snakemake 7; later versions read config.v8+.yaml.
+# SBATCH_PARTITION and SBATCH_ACCOUNT choose where the jobs go.
 cluster: >-
   sbatch --parsable --job-name=qkspec --output=.snakemake/slurm-%j.out --no-requeue
   --cpus-per-task={threads} --mem={resources.mem_mb} --time={resources.runtime}

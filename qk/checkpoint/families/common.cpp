@@ -1,7 +1,3 @@
-#include <algorithm>
-#include <cmath>
-#include <numbers>
-
 #include "qk/checkpoint/families/families.hpp"
 
 namespace qkspec::checkpoint::families {
@@ -9,16 +5,6 @@ namespace {
 
 constexpr std::size_t kMaxLayers = 1024;
 constexpr std::size_t kMaxHeadWidth = 4096;
-
-// Llama 3.1 slows the long wavelengths by `factor`, keeps the short ones, and blends between.
-double llama3_frequency(double frequency, const Config& config, const std::string& group) {
-  const double low = config.number(group + "low_freq_factor");
-  const double high = config.number(group + "high_freq_factor");
-  const double turns = config.number(group + "original_max_position_embeddings") * frequency /
-                       (2 * std::numbers::pi);
-  const double kept = turns >= high ? 1 : std::max((turns - low) / (high - low), 0.0);
-  return frequency * (kept + (1 - kept) / config.number(group + "factor"));
-}
 
 }  // namespace
 
@@ -40,6 +26,11 @@ std::size_t head_width(const Config& config, const Architecture& a) {
   return width;
 }
 
+void require_usual_heads(const Architecture& a, const Config& config) {
+  refuse_if(config.size("head_dim", a.width / a.heads) != a.width / a.heads, config,
+            "a head_dim other than the width over the heads, in this family,");
+}
+
 Activation activation(const Config& config, const std::string& key, const std::string& otherwise) {
   const std::string name = config.text(key, otherwise);
   if (name == "gelu") return Activation::Gelu;
@@ -50,45 +41,18 @@ Activation activation(const Config& config, const std::string& key, const std::s
   return Activation::GeluTanh;
 }
 
-void set_rotary(Architecture& a, const Config& config, double base, std::size_t coordinates) {
-  refuse_if(
-      coordinates == 0 || coordinates % 2 != 0 || coordinates > head_width(config, a), config,
-      fmt::format("rotating {} of a head's {} coordinates", coordinates, head_width(config, a)));
-  refuse_if(!(base > 1), config, fmt::format("the rotary base {}", base));
-  a.positions = Positions::Rope;
-  a.rotary.frequencies = rotary_frequencies(base, coordinates);
-}
-
-void read_rotary(Architecture& a, const Config& config, double base, double fraction) {
-  const std::string group = config.has("rope_scaling") ? "rope_scaling." : "rope_parameters.";
-  const auto setting = [&](const std::string& key, double otherwise) {
-    return config.number(config.first_of({group + key, key}), otherwise);
-  };
-  const double share = std::clamp(setting("partial_rotary_factor", fraction), 0.0, 2.0);
-  set_rotary(a, config, setting("rope_theta", base),
-             static_cast<std::size_t>(static_cast<double>(head_width(config, a)) * share));
-
-  const std::string kind =
-      config.text(config.first_of({group + "rope_type", group + "type"}), "default");
-  refuse_if(kind != "default" && kind != "linear" && kind != "dynamic" && kind != "llama3", config,
-            "the rotary scaling '" + kind + "'");
-  if (kind == "dynamic") a.longest_sequence = config.size("max_position_embeddings");
-  for (double& frequency : a.rotary.frequencies) {
-    if (kind == "linear") frequency /= config.number(group + "factor");
-    if (kind == "llama3") frequency = llama3_frequency(frequency, config, group);
-    refuse_if(!std::isfinite(frequency) || frequency <= 0, config, "a rotary factor of 0 or less");
-  }
-}
-
 double unless_null(const Config& config, const std::string& key, double otherwise) {
   return config.is_null(key) ? 0 : config.number(key, otherwise);
 }
 
-void set_windows(Architecture& a, const Config& config, std::size_t first, std::size_t stride) {
-  const std::size_t window =
-      config.is_null("sliding_window") ? 0 : config.size("sliding_window", 4096);
+std::size_t sliding_window(const Config& config, std::size_t otherwise) {
+  return config.is_null("sliding_window") ? 0 : config.size("sliding_window", otherwise);
+}
+
+void set_windows(Architecture& a, const Config& config, std::size_t window,
+                 const std::function<bool(std::size_t)>& slides) {
   for (std::size_t layer = 0; layer < a.layers; ++layer) {
-    bool sliding = layer >= first && (layer - first) % stride == 0;
+    bool sliding = slides(layer);
     if (config.has("layer_types")) {
       const std::string type = config.text(fmt::format("layer_types.{}", layer));
       sliding = type == "sliding_attention";
@@ -96,6 +60,15 @@ void set_windows(Architecture& a, const Config& config, std::size_t first, std::
     }
     a.windows.push_back(sliding ? window : 0);
   }
+}
+
+void make_bidirectional(Architecture& a) {
+  if (!std::exchange(a.causal, false)) return;
+  for (std::size_t& window : a.windows) window += window > 0 ? 1 : 0;
+}
+
+void read_mask(Architecture& a, const Config& config) {
+  if (!config.flag("is_causal", true)) make_bidirectional(a);
 }
 
 void refuse_if(bool unsupported, const Config& config, const std::string& setting) {

@@ -1,0 +1,129 @@
+#include <algorithm>
+
+#include "bench/harness/claim.hpp"
+#include "bench/report/charts.hpp"
+#include "qk/scan/summary.hpp"
+#include "stats/describe.hpp"
+#include "stats/permutation.hpp"
+
+namespace qkspec::bench::claims::causal_mask {
+namespace {
+
+constexpr const char* kRule =
+    "Among models with learned-absolute positions, every bidirectional stack must score above "
+    "every causal one at k = 5, with p < 0.05 over families by an exact one-sided permutation "
+    "test. A score is as in clustering, and a family is a model_type and a stack.";
+
+using stats::Alternative;
+constexpr std::size_t kJudgedK = 5;
+
+double score(const ScannedModel& model, std::size_t k) {
+  return stats::median(scan::top_percentiles(model.heads, k));
+}
+
+struct Masks {
+  std::vector<double> bidirectional;
+  std::vector<double> causal;
+
+  void add(bool is_causal, double value) { (is_causal ? causal : bidirectional).push_back(value); }
+  [[nodiscard]] double gap() const {
+    return stats::quantile(bidirectional, 0) - stats::quantile(causal, 1);
+  }
+  [[nodiscard]] double p(Alternative way) const {
+    return stats::permutation_test(bidirectional, causal, way).p;
+  }
+};
+
+// The scores of the learned-absolute stacks, and their means by family.
+std::pair<Masks, Masks> compare(const std::vector<ScannedModel>& all, std::size_t k) {
+  Masks stacks;
+  std::map<std::pair<bool, std::string>, std::vector<double>> by_family;
+  for (const ScannedModel& model : all) {
+    if (model.positions != Positions::Ape) continue;
+    stacks.add(model.causal(), score(model, k));
+    by_family[{model.causal(), model.family}].push_back(score(model, k));
+  }
+  Masks families;
+  for (const auto& [family, scores] : by_family) families.add(family.first, stats::mean(scores));
+  return {stacks, families};
+}
+
+// Decoder-only models of other schemes have no part in this question.
+std::vector<ScannedModel> ask(Evidence& evidence) {
+  std::vector<ScannedModel> all = evidence.every_stack({{"D_head", "prev"}});
+  std::erase_if(all, [](const ScannedModel& model) {
+    return model.positions != Positions::Ape && model.causal();
+  });
+  evidence.ledger.coverage = fmt::format("{} stacks", all.size());
+  return all;
+}
+
+void judge(Evidence& evidence, Checks& checks) {
+  const std::vector<ScannedModel> all = ask(evidence);
+  const auto [stacks, families] = compare(all, kJudgedK);
+  if (stacks.bidirectional.empty() || stacks.causal.empty())
+    evidence.lack("There is no pair of a bidirectional and a causal stack with learned positions");
+  if (evidence.lacking()) return;
+  const double p = families.p(Alternative::Greater);
+  checks.conclusion("every bidirectional stack above every causal one at k = 5", stacks.gap() > 0,
+                    stacks.gap());
+  checks.conclusion("p < 0.05 over families", significant(p, families.p(Alternative::Less)), p);
+  checks.report("p", p);
+  for (const std::size_t k : {1, 3, 10}) {
+    const auto other = compare(all, k);
+    checks.report(fmt::format("the gap at k = {}", k), other.first.gap());
+    checks.report(fmt::format("p at k = {}", k), other.second.p(Alternative::Greater));
+  }
+  for (const ScannedModel& model : all)
+    checks.report(short_name(model) + " score", score(model, kJudgedK));
+  checks.finding(
+      fmt::format("with learned positions, {} stacks without a causal mask score {:.2f}–{:.2f} and "
+                  "{} with one {:.2f}–{:.2f}; p = {:.2g} over families",
+                  stacks.bidirectional.size(), stats::quantile(stacks.bidirectional, 0),
+                  stats::quantile(stacks.bidirectional, 1), stacks.causal.size(),
+                  stats::quantile(stacks.causal, 0), stats::quantile(stacks.causal, 1), p));
+}
+
+Charts charts(Evidence& evidence, const Paper& /*paper*/) {
+  std::vector<ScannedModel> all = ask(evidence);
+  std::ranges::stable_sort(all, {}, [](const ScannedModel& model) {
+    return std::pair(model.causal(), model.positions);
+  });
+  Chart chart{
+      "Previous-token heads, with and without a causal mask",
+      {"percentile of D_head within the stack (0 to 1)"},
+      {""},
+      {{"bidirectional", Mark::Points, 1},
+       {"bidirectional, RoPE", Mark::Points, 2},
+       {"causal", Mark::Points, 0},
+       {"median", Mark::Ticks, kInk}},
+      "causal-mask",
+      "Each mark is one of a stack's top five previous-token heads. If positions alone set the "
+      "fingerprint, all but the RoPE model would lie on the left."};
+  chart.x.covers = {0, 1};
+  for (const ScannedModel& model : all) {
+    const auto y = static_cast<double>(chart.y.categories.size());
+    chart.y.categories.push_back(short_name(model) +
+                                 (model.causal() && !model.decoder_only() ? " (decoder)" : ""));
+    for (const double percentile : scan::top_percentiles(model.heads, kJudgedK))
+      chart.traces[model.causal() ? 2 : model.rotary() ? 1 : 0].add(percentile, y);
+    chart.traces[3].add(score(model, kJudgedK), y);
+  }
+  std::erase_if(chart.traces, [](const Trace& trace) { return trace.x.empty(); });
+  return {chart};
+}
+
+}  // namespace
+
+Claim claim() {
+  return {.id = "causal-mask",
+          .statement = "Does the fingerprint of learned-absolute positions need a causal mask?",
+          .rule = kRule,
+          .headline = "p",
+          .judge = judge,
+          .charts = charts,
+          .question = true,
+          .bears_on = "clustering"};
+}
+
+}  // namespace qkspec::bench::claims::causal_mask

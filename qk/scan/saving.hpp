@@ -1,0 +1,18 @@
+// A scan's files: the heads table, the long tables beside it, and the provenance of each.
+#pragma once
+
+#include "qk/scan/scan.hpp"
+#include "qk/support/outputs.hpp"
+
+namespace qkspec::scan {
+
+/// h.csv and "kernels" give h.kernels.csv. Any other ending is kept: h.tsv gives h.tsv.kernels.csv.
+Path long_table(const Path& heads, std::string_view name);
+
+/// All that save_scan may write or remove. Fails if a long table's name is taken by a file that
+/// does not belong to `output`.
+Paths scan_paths(const Path& output);
+/// Replaces the whole set, and removes an earlier scan's long tables that this one lacks.
+void save_scan(const Path& output, const Scan& scan, const Row& facts);
+
+}  // namespace qkspec::scan

@@ -1,0 +1,124 @@
+#include "qk/support/outputs.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <list>
+
+#include "qk/support/error.hpp"
+
+namespace qkspec {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kMostLinks = 40;
+
+// Follows links, also to a file that does not exist yet, but not through an open descriptor.
+std::pair<Path, std::optional<int>> resolve(Path path) {
+  std::error_code ignored;
+  const Path descriptors = fs::canonical("/dev/fd", ignored);
+  for (int hop = 0; hop < kMostLinks; ++hop) {
+    const Path folder = fs::weakly_canonical(fs::absolute(path).parent_path(), ignored);
+    if (!folder.empty()) path = folder / path.filename();
+    if (!fs::is_symlink(path, ignored)) break;
+    if (folder == descriptors) return {path, std::stoi(path.filename())};
+    path = folder / fs::read_symlink(path);
+  }
+  return {path, std::nullopt};
+}
+
+bool same_file(const Path& a, const Path& b) {
+  std::error_code ignored;
+  return !fs::is_other(a, ignored) &&
+         (fs::equivalent(a, b, ignored) || resolve(a).first == resolve(b).first);
+}
+
+}  // namespace
+
+bool is_stream(const Path& path) {
+  std::error_code ignored;
+  return fs::is_other(path, ignored) || resolve(path).second;
+}
+
+void require_writable(const Paths& outputs, const Paths& inputs) {
+  for (auto output = outputs.begin(); output != outputs.end(); ++output) {
+    for (const Path& input : inputs) {
+      if (same_file(*output, input == "-" ? "/dev/stdin" : input))
+        fail("{}: would replace the command's own input, {}; choose another name for the output",
+             output->string(), input.string());
+    }
+    for (auto other = outputs.begin(); other != output; ++other) {
+      if (same_file(*output, *other))
+        fail("{}: would be written twice, also as {}; give each output its own name",
+             output->string(), other->string());
+    }
+  }
+  for (const Path& output : outputs) {
+    if (!is_stream(output)) const Draft probe(output);
+  }
+}
+
+Draft::Draft(const Path& path) : path_(path) {
+  static std::atomic<unsigned> counter = 0;
+  make_parent(path);
+  const auto [target, descriptor] = resolve(path);
+  if (is_stream(path)) {
+    // A copy of the descriptor keeps its place in the file, and whether it appends.
+    file_ = descriptor ? fdopen(dup(*descriptor), "w") : std::fopen(path.c_str(), "w");
+    if (file_ == nullptr) cannot_write(path);
+    return;
+  }
+  struct stat old {};
+  const bool replaces = stat(target.c_str(), &old) == 0;
+  if (replaces && ((old.st_mode & 0222) == 0 || access(target.c_str(), W_OK) != 0))
+    fail("{}: is read-only; make it writable, or choose another name", path.string());
+  no_litter_.emplace();
+  target_ = target;
+  temporary_ = with_suffix(target, fmt::format(".{}-{}.tmp", getpid(), counter++));
+  file_ = fdopen(
+      open(temporary_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, replaces ? 0600 : 0666),
+      "w");
+  if (file_ == nullptr) cannot_write(path);
+  if (!replaces) return;
+  [[maybe_unused]] const int allowed = fchown(fileno(file_), old.st_uid, old.st_gid);
+  fchmod(fileno(file_), old.st_mode & 0777);
+}
+
+Draft::~Draft() {
+  static_cast<void>(std::fclose(file_));
+  if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+void Draft::write(std::string_view bytes) {
+  if (std::fwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size()) cannot_write(path_);
+}
+
+void Draft::finish() {
+  if (std::fflush(file_) != 0 || (!temporary_.empty() && fsync(fileno(file_)) != 0))
+    cannot_write(path_);
+}
+
+void Draft::publish() {
+  if (!temporary_.empty() && std::rename(temporary_.c_str(), target_.c_str()) != 0)
+    cannot_write(path_);
+}
+
+void write_files(const std::vector<FileContent>& files, const Paths& outdated) {
+  std::list<Draft> drafts;
+  for (const auto& [path, bytes] : files) {
+    drafts.emplace_back(path).write(bytes);
+    drafts.back().finish();
+  }
+  for (const Path& path : outdated) fs::remove(path);
+  for (Draft& draft : drafts) draft.publish();
+}
+
+void write_file(const Path& path, std::string_view bytes) {
+  write_files({{path, std::string(bytes)}});
+}
+
+}  // namespace qkspec
