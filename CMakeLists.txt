@@ -5,6 +5,7 @@ project(qkspec VERSION 0.1.0 LANGUAGES C CXX
 option(QKSPEC_PROGRAMS "Build the programs, and not only qkspec::eig and qkspec::stats"
        ${PROJECT_IS_TOP_LEVEL})
 option(QKSPEC_TESTS "Build the tests, which need the programs" ${PROJECT_IS_TOP_LEVEL})
+option(QKSPEC_PYTHON_MODULE "Build the module of the Python package, as pip does" OFF)
 option(QKSPEC_UNITY "Compile each library as one unit; OFF gives editors a command for each file" ON)
 option(QKSPEC_FUZZ "Build for libFuzzer, with Clang" OFF)
 option(QKSPEC_WERROR "Treat compiler warnings as errors" OFF)
@@ -25,6 +26,10 @@ endif()
 
 add_subdirectory(bench)
 add_subdirectory(cli)
+if(QKSPEC_PYTHON_MODULE)
+  add_subdirectory(python)
+  return()
+endif()
 include(cmake/Install.cmake)
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/Package.cmake)

@@ -17,13 +17,14 @@ replicate = $(measure) --out data/record --models $(or $(MODELS),small) \
 clang = CC=clang CXX=clang++
 sanitize = -DQKSPEC_SANITIZE=address,undefined -DCMAKE_CXX_FLAGS_RELEASE=-O1
 
-.PHONY: help reproduce test test-full reference replicate build bench fuzz lint install package clean configure
+.PHONY: help reproduce test test-python test-full reference replicate build bench fuzz lint install package clean configure
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
 help:
 	@echo 'make reproduce   measure, and judge every claim (QUICK=1 measures nothing)'
 	@echo 'make test        run the tests (make test-full: also a browser, the package, Slurm, transformers, conda, sanitizers)'
+	@echo 'make test-python build the Python package, and run its tests'
 	@echo 'make bench       time the solvers, the trainer and the scan beside their peers'
 	@echo 'make replicate   measure again all that data/record holds (PARTS=, MODELS=paper, FULL=1)'
 	@echo 'make reference   rewrite results/reference, data/expected.csv and the docs that follow from them'
@@ -53,7 +54,11 @@ endif
 test: build
 	@cd "$(BUILD)" && ctest --verbose --parallel $(JOBS) | sed -E '/^[0-9]+: (Test |Working |Environment | [A-Z_]+=|$$|===)|^test [0-9]+$$|^$$/d'; exit "$${PIPESTATUS[0]}"
 
-test-full: test package
+test-python:
+	@scripts/setup build
+	@python/tests/run "$(BUILD)"
+
+test-full: test test-python package
 	@scripts/setup full
 	@"$(BUILD)/bin/test-report" '[browser]'
 	@tests/packaging/run "$(BUILD)"
@@ -92,12 +97,12 @@ lint: configure
 	@scripts/lint
 
 install: configure
-	@$(compile) qkspec
+	@$(compile) qkspec bench-eigen
 	@cmake --install "$(BUILD)" --prefix "$(PREFIX)"
 
 package: configure
 	@scripts/setup package
-	@$(compile) qkspec
+	@$(compile) qkspec bench-eigen
 	@cd "$(BUILD)" && cpack
 
 clean:

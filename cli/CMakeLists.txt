@@ -1,7 +1,9 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(qkspec ${sources})
+list(FILTER sources EXCLUDE REGEX /main.cpp$)
+qkspec_library(cli COLD SOURCES ${sources} PUBLIC qkspec::claims qkspec::report qkspec::statistics)
+add_executable(qkspec main.cpp)
 target_compile_options(qkspec PRIVATE ${cold_flags})
-target_link_libraries(qkspec PRIVATE qkspec::claims qkspec::report qkspec::statistics)
+target_link_libraries(qkspec PRIVATE qkspec::cli)
 
 add_custom_command(TARGET qkspec POST_BUILD
   COMMAND qkspec manual > qkspec.1

@@ -27,6 +27,8 @@ Command stats_command();
 Command report_command();
 
 std::vector<Command> all_commands();
+/// Runs the command that the words after "qkspec" name, and returns its exit status.
+int dispatch(const std::vector<std::string>& words);
 /// What qkspec --help prints.
 std::string overview();
 

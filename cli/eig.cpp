@@ -3,19 +3,13 @@
 #include "cli/commands.hpp"
 #include "qk/eig/backends.hpp"
 #include "qk/spectra/matrix_file.hpp"
-#include "qk/support/outputs.hpp"
 
 namespace qkspec::cli {
 namespace {
 
 int run_eig(const Arguments& arguments) {
-  const std::string csv =
-      spectra::eigenvalues_as_csv(arguments.operands[0], chosen_solver(arguments));
-  if (const auto output = arguments.output()) {
-    write_file(*output, csv);
-  } else {
-    print(csv);
-  }
+  spectra::solve_file(arguments.operands[0], arguments.output(), chosen_solver(arguments),
+                      spectra::kPrecisions.parse(arguments.text("precision").value_or("double")));
   return 0;
 }
 
@@ -39,8 +33,12 @@ Command eig_command() {
           "FILE.npy",
           1,
           1,
-          {solver_option(), {"output,o", "FILE", "write the CSV here, not to standard output"}},
-          {"cores.npy --solver lapack"},
+          {solver_option(),
+           one_of(spectra::kPrecisions.spellings,
+                  {"precision", "WHICH", "double (default), or single for about twice the speed"}),
+           {"output,o", "FILE",
+            "a complex array if it ends in .npy, else CSV (default: standard output)"}},
+          {"cores.npy --solver lapack", "- -o values.npy < cores.npy"},
           run_eig};
 }
 

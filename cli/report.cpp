@@ -24,6 +24,7 @@ int run_report(const Arguments& arguments) {
   }
   const std::string page = bench::report_page(inputs);
   if (const auto output = arguments.output()) {
+    warn_if_misnamed(*output, ".html");
     write_file(*output, page);
     fmt::print(stderr, "wrote {}\n", output->string());
   } else {

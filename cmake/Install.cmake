@@ -2,6 +2,8 @@
 include(CMakePackageConfigHelpers)
 
 install(TARGETS qkspec)
+install(TARGETS bench-eigen OPTIONAL)
+install(FILES bench/speed/peers/eig_peer.py DESTINATION ${CMAKE_INSTALL_DATADIR}/qkspec/peers)
 install(DIRECTORY data/ DESTINATION ${CMAKE_INSTALL_DATADIR}/qkspec)
 install(FILES results/reference/bench-eigen.csv results/reference/bench-eigen.csv.json
         DESTINATION ${CMAKE_INSTALL_DATADIR}/qkspec)

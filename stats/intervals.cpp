@@ -1,6 +1,7 @@
 #include "stats/intervals.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 #include <exception>
@@ -44,8 +45,10 @@ Interval resample(size_t units, Add add, size_t row_count, const Statistic& stat
   const double upper = upper_probability(options.level);
   std::vector<double> values(options.resamples);
   std::exception_ptr error;
+  std::atomic<bool> stopped = false;
 #pragma omp parallel for schedule(dynamic)
   for (size_t first = 0; first < options.resamples; first += kBlock) {
+    if (stopped) continue;
     try {
       const size_t last = std::min(first + kBlock, options.resamples);
       std::vector<size_t> rows;
@@ -57,8 +60,7 @@ Interval resample(size_t units, Add add, size_t row_count, const Statistic& stat
       }
       if (options.progress) options.progress(last - first);
     } catch (...) {
-#pragma omp critical(qkspec_bootstrap_error)
-      error = std::current_exception();
+      if (!stopped.exchange(true)) error = std::current_exception();
     }
   }
   if (error) std::rethrow_exception(error);

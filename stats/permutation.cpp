@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <charconv>
 #include <cmath>
 #include <map>
@@ -170,8 +171,11 @@ void sample(const Splits& splits, const PermutationOptions& options, TestResult&
   constexpr size_t kBlock = 1000;  // a generator for each block, so threads cannot matter
   const Whole observed = splits.observed();
   size_t as_extreme = 0;
+  std::exception_ptr error;
+  std::atomic<bool> stopped = false;
 #pragma omp parallel for reduction(+ : as_extreme) if (options.draws > kBlock)
   for (size_t first = 0; first < options.draws; first += kBlock) {
+    if (stopped) continue;
     Random random(options.seed, 0, first);
     std::vector<Whole> values = splits.values;
     for (size_t draw = first; draw < std::min(first + kBlock, options.draws); ++draw) {
@@ -182,8 +186,13 @@ void sample(const Splits& splits, const PermutationOptions& options, TestResult&
       }
       as_extreme += splits.distance(sum) >= observed ? 1 : 0;
     }
-    if (options.progress) options.progress(std::min(kBlock, options.draws - first));
+    try {
+      if (options.progress) options.progress(std::min(kBlock, options.draws - first));
+    } catch (...) {
+      if (!stopped.exchange(true)) error = std::current_exception();
+    }
   }
+  if (error) std::rethrow_exception(error);
   result.p = static_cast<double>(as_extreme + 1) / static_cast<double>(options.draws + 1);
   result.method = "Monte Carlo permutation test of means, " + std::to_string(options.draws) +
                   " draws, seed " + std::to_string(options.seed);

@@ -13,7 +13,7 @@ struct PermutationOptions {
   /// Otherwise this many are drawn, and p is (b + 1)/(draws + 1) for b as extreme as the data.
   std::size_t draws = 99'999;
   std::uint64_t seed = 0;
-  /// Told how many more draws are done, from any thread. It must not throw.
+  /// Told how many more draws are done, from any thread. It may throw, to stop the test.
   std::function<void(std::size_t)> progress{};
 };
 

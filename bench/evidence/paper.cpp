@@ -11,6 +11,7 @@ namespace qkspec::bench {
 
 Path data_folder() {
   if (const auto folder = environment("QKSPEC_DATA")) return *folder;
+  if (!packaged_data.empty()) return packaged_data;
   std::error_code unknown;
   const Path installed = std::filesystem::read_symlink("/proc/self/exe", unknown).parent_path() /
                          QKSPEC_INSTALLED_DATA;

@@ -10,6 +10,8 @@ namespace qkspec::bench {
 
 /// $QKSPEC_DATA; else share/qkspec beside an installed program; else the source tree's data/.
 Path data_folder();
+/// Set by a package that carries the data elsewhere than beside a program.
+inline Path packaged_data;
 
 /// A figure as the paper prints it: "0.029", a bound "<=0.016", or a range "0.90..0.99".
 struct Printed {

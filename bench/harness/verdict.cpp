@@ -4,6 +4,8 @@
 #include <cmath>
 #include <map>
 
+#include "qk/support/progress.hpp"
+
 namespace qkspec::bench {
 
 std::string format_figure(double value, int digits) {
@@ -67,13 +69,13 @@ int exit_status(const std::vector<Verdict>& verdicts) {
     if (verdict.evidence_missing) ++missing[verdict.evidence];
     if (!verdict.unexpected()) continue;
     unexpected = true;
-    fmt::print(stderr, "qkspec: {} on {} evidence is {}, where {} is expected\n", verdict.claim,
-               kEvidenceKinds.of(verdict.evidence), kOutcomes.of(verdict.outcome),
-               kOutcomes.of(*verdict.expected));
+    inform(fmt::format("qkspec: {} on {} evidence is {}, where {} is expected", verdict.claim,
+                       kEvidenceKinds.of(verdict.evidence), kOutcomes.of(verdict.outcome),
+                       kOutcomes.of(*verdict.expected)));
   }
   for (const auto& [kind, count] : missing)
-    fmt::print(stderr, "qkspec: {} evidence was asked for, and is missing for {} of the claims\n",
-               kEvidenceKinds.of(kind), count);
+    inform(fmt::format("qkspec: {} evidence was asked for, and is missing for {} of the claims",
+                       kEvidenceKinds.of(kind), count));
   return unexpected ? 1 : missing.empty() ? 0 : 3;
 }
 

@@ -134,7 +134,33 @@ Chart eigenvalue_cloud(const ScannedModel& model, size_t row) {
   return chart;
 }
 
+namespace {
+
+// The Gaussian batches of the usual race, a line for each solver.
+Chart race_by_order(const Table& summary) {
+  Chart chart{"Eigenvalues of batches of Gaussian matrices",
+              {"order of a matrix", true},
+              {"speed over the fastest peer's", true}};
+  chart.caption = "Higher is faster. At each order, the fastest of the other libraries is at 1.";
+  for (size_t row = summary.rows(); row-- > 0;) {
+    const double order = summary.numbers("order")[row];
+    const std::string solver = summary.text("solver", row);
+    if (summary.text("matrices", row) != fmt::format("gaussian-{}", order) ||
+        std::isnan(summary.numbers("speedup")[row]))
+      continue;
+    auto trace = std::ranges::find(chart.traces, solver, &Trace::name);
+    if (trace == chart.traces.end())
+      trace = chart.traces.insert(trace, {solver, Mark::Line, chart.traces.size() % (kGrey + 1)});
+    trace->add(order, summary.numbers("speedup")[row]);
+  }
+  return chart;
+}
+
+}  // namespace
+
 Chart solver_race(const Table& summary) {
+  if (Chart lines = race_by_order(summary); !lines.traces.empty() && lines.traces[0].x.size() > 2)
+    return lines;
   Chart chart{"Eigenvalues of small nonsymmetric matrices",
               {"speed over the fastest peer's"},
               {""},
@@ -149,7 +175,8 @@ Chart solver_race(const Table& summary) {
     const std::string solver = summary.text("solver", row);
     auto trace = std::ranges::find(chart.traces, solver, &Trace::name);
     if (trace == chart.traces.end())
-      trace = chart.traces.insert(trace, {solver, Mark::Points, chart.traces.size() - 1});
+      trace = chart.traces.insert(trace,
+                                  {solver, Mark::Points, (chart.traces.size() - 1) % (kGrey + 1)});
     trace->add(summary.numbers("speedup")[row], static_cast<double>(sets.size() - 1));
   }
   return chart;

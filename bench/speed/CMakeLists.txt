@@ -22,7 +22,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     target_link_libraries(qkspec_eigen_${set} PRIVATE qkspec::support Eigen3::Eigen)
     target_compile_options(qkspec_eigen_${set} PRIVATE ${${set}_flags} -ffp-contract=fast -w)
     target_compile_definitions(qkspec_eigen_${set} PRIVATE
-      Eigen=Eigen_${set} solve_with_eigen=solve_with_eigen_${set})
+      QKSPEC_EIGEN_FIXED_ORDERS Eigen=Eigen_${set} solve_with_eigen=solve_with_eigen_${set})
     set_target_properties(qkspec_eigen_${set} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
     target_link_libraries(bench-eigen PRIVATE qkspec_eigen_${set})
   endforeach()

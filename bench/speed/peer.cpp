@@ -8,6 +8,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "bench/evidence/paper.hpp"
 #include "qk/support/build_info.hpp"
 #include "qk/support/error.hpp"
 #include "qk/support/progress.hpp"
@@ -23,7 +24,10 @@ std::unique_ptr<Peer> Peer::start(const Arguments& arguments, const std::string&
                                   std::vector<std::string> words) {
   const std::string python =
       arguments.text("python").value_or(environment("QKSPEC_PYTHON").value_or("python3"));
-  words.insert(words.begin(), {python, "-B", Path(QKSPEC_PEERS) / script});
+  const Path installed = data_folder() / "peers" / script;
+  words.insert(
+      words.begin(),
+      {python, "-B", std::filesystem::exists(installed) ? installed : Path(QKSPEC_PEERS) / script});
   std::vector<char*> argv(words.size() + 1);
   for (std::size_t i = 0; i < words.size(); ++i) argv[i] = words[i].data();
   // By default glibc gives large blocks back to the system, and the peer would pay to fault them in
@@ -66,8 +70,11 @@ std::optional<std::string> Peer::read_line() const {
   return std::nullopt;
 }
 
-double Peer::time_once() {
-  const auto answer = send(socket_, "\n", 1, MSG_NOSIGNAL) == 1 ? read_line() : std::nullopt;
+double Peer::time_once(const std::string& request) {
+  const std::string line = request + '\n';
+  const auto answer = send(socket_, line.data(), line.size(), MSG_NOSIGNAL) == std::ssize(line)
+                          ? read_line()
+                          : std::nullopt;
   if (!answer) fail("the peer {} stopped; see its message above", name);
   return std::stod(*answer);
 }

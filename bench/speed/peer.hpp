@@ -23,8 +23,8 @@ class Peer {
   Peer& operator=(const Peer&) = delete;
   ~Peer();
 
-  /// Has it do its work once, and returns the seconds that it reports.
-  double time_once();
+  /// Has it do its work once, and returns the seconds that it reports. `request` is one line.
+  double time_once(const std::string& request = "");
 
   [[nodiscard]] pid_t process() const { return process_; }
 

@@ -23,14 +23,34 @@ void append(MatrixBatch& batch, const Matrix& matrix) {
   batch.values.insert(batch.values.end(), matrix.values.begin(), matrix.values.end());
 }
 
+std::size_t usual_count(std::size_t order) {
+  return order <= 8 ? 4096 : order <= 32 ? 256 : order <= 64 ? 64 : 16;
+}
+
 }  // namespace
 
-Workload gaussian_cores(std::size_t order) {
-  return {fmt::format("gaussian-{}", order), [order] {
+Workload gaussian_cores(std::size_t order, std::optional<std::size_t> count) {
+  return {count ? fmt::format("gaussian-{}-batch-{}", order, *count)
+                : fmt::format("gaussian-{}", order),
+          [=] {
             stats::Random random(0, order);
             MatrixBatch batch;
-            const std::size_t count = order <= 32 ? 256 : order <= 64 ? 64 : order <= 128 ? 16 : 8;
-            for (std::size_t i = 0; i < count; ++i) append(batch, gaussian(order, order, random));
+            for (std::size_t i = 0; i < count.value_or(usual_count(order)); ++i)
+              append(batch, gaussian(order, order, random));
+            return batch;
+          }};
+}
+
+Workload companions(std::size_t order) {
+  return {fmt::format("companion-{}", order), [=] {
+            stats::Random random(1, order);
+            MatrixBatch batch;
+            for (std::size_t i = 0; i < usual_count(order); ++i) {
+              Matrix matrix(order, order);
+              random.fill_normal(std::span(matrix.values).first(order));
+              for (std::size_t row = 1; row < order; ++row) matrix(row, row - 1) = 1;
+              append(batch, matrix);
+            }
             return batch;
           }};
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "qk/checkpoint/npy.hpp"
 
@@ -13,7 +14,10 @@ struct Workload {
   std::function<checkpoint::MatrixBatch()> load;
 };
 
-Workload gaussian_cores(std::size_t order);
+/// Enough of them for a few milliseconds, unless a count is given.
+Workload gaussian_cores(std::size_t order, std::optional<std::size_t> count = {});
+/// Of polynomials with Gaussian coefficients: what a root finder solves.
+Workload companions(std::size_t order);
 /// Every head's core.
 Workload model_cores(const std::string& name, const std::string& model);
 /// The d × d operator of one head of GPT-2's shape: what solving the core avoids.

@@ -40,8 +40,10 @@ class Source {
   [[nodiscard]] std::vector<std::string> unread_files() const;
   void release() const;
 
- private:
+  /// The file of this name on disk, if the checkpoint has one.
   [[nodiscard]] std::optional<Path> locate(const std::string& file) const;
+
+ private:
   [[nodiscard]] WeightFiles read_index(const Path& index) const;
 
   std::shared_ptr<hub::Repository> repository_;

@@ -11,9 +11,10 @@ namespace qkspec::eig {
 
 bool solve_with_armadillo(const double* matrix, Values values) {
   const auto order = static_cast<arma::uword>(values.size());
-  const arma::mat a(const_cast<double*>(matrix), order, order, false, true);  // a view, only read
+  const arma::mat a(const_cast<double*>(matrix), order, order, false,
+                    true);  // a view of the transpose
   arma::cx_vec result;
-  if (!arma::eig_gen(result, a)) return false;
+  if (!arma::eig_gen(result, a.t())) return false;
   std::copy(result.begin(), result.end(), values.begin());
   return true;
 }

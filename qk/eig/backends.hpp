@@ -21,14 +21,34 @@ bool solve_with_dgeev(decltype(dgeev_)* dgeev, const double* matrix, Values valu
 
 /// Throws the MatrixError for matrix `index` unless it is finite and `solver` converges on it.
 void solve_one(Solver solver, const double* matrix, Values values, std::size_t index);
+void solve_one(Solver solver, const float* matrix, std::span<std::complex<float>> values,
+               std::size_t index);
+
+struct Handovers {
+  std::size_t all = 0;
+  std::size_t unconverged = 0;
+};
+
+/// As eigenvalues(), into the caller's memory, which has `order` values for each matrix.
+template <class T>
+Handovers solve_into(std::span<const T> matrices, std::size_t order, std::complex<T>* values,
+                     Solver solver);
 
 /// Whether lanes are faster than LAPACK for this many matrices of this order.
 bool lanes_pay(std::size_t order, std::size_t count);
-/// Fills `spectra`, which must have its size. `patience` is as for reduce_lanes.
-void solve_in_lanes(std::span<const double> matrices, Spectra& spectra, int patience = 120);
+/// A lane gives up after `patience` sweeps without a deflation.
+template <class T>
+Handovers solve_in_lanes(std::span<const T> matrices, std::size_t order, std::complex<T>* values,
+                         int patience = 120);
 
-/// OpenBLAS would start threads of its own inside ours, and round differently for each count.
-void hold_blas_to_one_thread();
+/// OpenBLAS would start threads of its own inside ours, and round differently for each count. Its
+/// setting belongs to the whole process, so the last of these to end puts it back.
+struct OneBlasThread {
+  OneBlasThread();
+  OneBlasThread(const OneBlasThread&) = delete;
+  OneBlasThread& operator=(const OneBlasThread&) = delete;
+  ~OneBlasThread();
+};
 /// OpenBLAS's version and the kernel that it chose for this CPU.
 std::string blas_kernel();
 

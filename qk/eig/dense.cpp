@@ -16,7 +16,7 @@ std::size_t columns(Factor f) { return f.transposed ? f.matrix.rows : f.matrix.c
 // Calls routine(work, size, info) twice: to ask for the best workspace, and with it.
 template <class Routine>
 void with_workspace(const char* name, Routine routine) {
-  hold_blas_to_one_thread();
+  const OneBlasThread alone;
   double best = 0;
   int size = -1;
   int info = 0;
@@ -34,7 +34,7 @@ void add_product(Matrix& sum, Factor a, Factor b) {
   if (columns(a) != rows(b) || sum.rows != rows(a) || sum.columns != columns(b)) {
     fail("add_product: the shapes do not match");
   }
-  hold_blas_to_one_thread();
+  const OneBlasThread alone;
   const int m = fortran(sum.columns);
   const int n = fortran(sum.rows);
   const int k = fortran(columns(a));
@@ -65,7 +65,7 @@ double trace_of_product(const Matrix& a, const Matrix& b) {
 }
 
 Matrix triangular_factor(const Matrix& a) {
-  hold_blas_to_one_thread();
+  const OneBlasThread alone;
   Matrix by_columns(a.columns, a.rows);
   for (std::size_t i = 0; i < a.rows; ++i) {
     for (std::size_t j = 0; j < a.columns; ++j) by_columns(j, i) = a(i, j);
@@ -87,7 +87,7 @@ Matrix triangular_factor(const Matrix& a) {
 
 // R is the Cholesky factor of aᵀ·a. Read column-major, `a` is aᵀ, and R⁻ᵀ·aᵀ is Qᵀ.
 void orthonormalise_top(Matrix& a, std::size_t rows) {
-  hold_blas_to_one_thread();
+  const OneBlasThread alone;
   Matrix gram = multiply(transposed(a), a);
   const int n = fortran(a.columns);
   const int top = fortran(rows);

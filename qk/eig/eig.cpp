@@ -1,19 +1,34 @@
 #include "qk/eig/eig.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "qk/eig/backends.hpp"
-#include "qk/eig/lanes.hpp"
 #include "qk/support/parallel.hpp"
 
 namespace qkspec::eig {
+namespace {
+
+template <class T>
+SpectraOf<T> solve_all(std::span<const T> matrices, std::size_t order, Solver solver) {
+  if (order * order == 0 || matrices.size() % (order * order) != 0) {
+    throw std::invalid_argument(
+        "eigenvalues: matrices must hold whole matrices of a positive order");
+  }
+  std::vector<std::complex<T>> values(matrices.size() / order);
+  const Handovers handovers = solve_into(matrices, order, values.data(), solver);
+  return {order, std::move(values), handovers.all, handovers.unconverged};
+}
+
+}  // namespace
 
 MatrixError::MatrixError(std::size_t matrix, const std::string& why)
     : std::runtime_error(fmt::format("matrix {} {}", matrix, why)), index(matrix), cause(why) {}
 
 void solve_one(Solver solver, const double* matrix, Values values, std::size_t index) {
   // LAPACK 3.11 can write out of bounds on such input.
-  if (!std::isfinite(magnitudes(matrix, values.size() * values.size()).largest)) {
+  if (!std::all_of(matrix, matrix + values.size() * values.size(),
+                   [](double x) { return std::isfinite(x); })) {
     throw MatrixError(index, "has an entry that is NaN or infinite; mend or remove it");
   }
   const auto solve = solver == Solver::Eigen       ? solve_with_eigen
@@ -25,28 +40,41 @@ void solve_one(Solver solver, const double* matrix, Values values, std::size_t i
   }
 }
 
-Spectra eigenvalues(std::span<const double> matrices, std::size_t order, Solver solver) {
+void solve_one(Solver solver, const float* matrix, std::span<std::complex<float>> values,
+               std::size_t index) {
+  const std::vector<double> wide(matrix, matrix + values.size() * values.size());
+  std::vector<std::complex<double>> found(values.size());
+  solve_one(solver, wide.data(), found, index);
+  std::copy(found.begin(), found.end(), values.begin());
+}
+
+template <class T>
+Handovers solve_into(std::span<const T> matrices, std::size_t order, std::complex<T>* values,
+                     Solver solver) {
   const std::size_t size = order * order;
-  if (size == 0 || matrices.size() % size != 0) {
-    throw std::invalid_argument(
-        "eigenvalues: matrices must hold whole matrices of a positive order");
-  }
-  hold_blas_to_one_thread();
   const std::size_t count = matrices.size() / size;
-  Spectra spectra{order, std::vector<std::complex<double>>(count * order)};
-  if (solver == Solver::Batched && lanes_pay(order, count)) {
-    solve_in_lanes(matrices, spectra);
-    return spectra;
-  }
-  if (solver == Solver::Batched) {
-    spectra.handed_over = count;
-    solver = Solver::Lapack;
-  }
-  parallel_for(count, [&](std::size_t index, std::size_t) {
-    solve_one(solver, &matrices[index * size],
-              std::span(spectra.values).subspan(index * order, order), index);
+  const bool batched = solver == Solver::Batched;
+  if (batched && lanes_pay(order, count)) return solve_in_lanes(matrices, order, values);
+  const OneBlasThread alone;
+  const std::size_t share = 1 + 256 / size;
+  parallel_for((count + share - 1) / share, [&](std::size_t part, std::size_t) {
+    for (std::size_t index = part * share; index < std::min((part + 1) * share, count); ++index)
+      solve_one(batched ? Solver::Lapack : solver, &matrices[index * size],
+                std::span(values + index * order, order), index);
   });
-  return spectra;
+  return {batched ? count : 0};
+}
+
+template Handovers solve_into(std::span<const double>, std::size_t, std::complex<double>*, Solver);
+template Handovers solve_into(std::span<const float>, std::size_t, std::complex<float>*, Solver);
+
+Spectra eigenvalues(std::span<const double> matrices, std::size_t order, Solver solver) {
+  return solve_all(matrices, order, solver);
+}
+
+SpectraOf<float> eigenvalues_single(std::span<const float> matrices, std::size_t order,
+                                    Solver solver) {
+  return solve_all(matrices, order, solver);
 }
 
 }  // namespace qkspec::eig

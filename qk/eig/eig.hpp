@@ -17,17 +17,19 @@ enum class Solver { Eigen, Armadillo, Lapack, Batched };
 inline constexpr Solver kDefaultSolver = Solver::Batched;
 
 /// `order` eigenvalues for each matrix in turn, in no particular order within a matrix.
-struct Spectra {
+template <class Real>
+struct SpectraOf {
   std::size_t order = 0;
-  std::vector<std::complex<double>> values;
+  std::vector<std::complex<Real>> values;
   /// The matrices that `Batched` gave to LAPACK, and those of them that had not converged.
   std::size_t handed_over = 0;
   std::size_t unconverged = 0;
 
-  [[nodiscard]] std::span<const std::complex<double>> of(std::size_t matrix) const {
+  [[nodiscard]] std::span<const std::complex<Real>> of(std::size_t matrix) const {
     return std::span(values).subspan(matrix * order, order);
   }
 };
+using Spectra = SpectraOf<double>;
 
 /// A matrix with an entry that is not finite, or on which the solver did not converge.
 struct MatrixError : std::runtime_error {
@@ -36,9 +38,14 @@ struct MatrixError : std::runtime_error {
   std::string cause;
 };
 
-/// `matrices` holds order × order matrices one after another, row-major or column-major alike.
+/// `matrices` holds order × order matrices one after another. Every solver reads them row by row,
+/// as NumPy does. Column-major ones have the same eigenvalues, but may round differently.
 /// Runs on OpenMP's threads, which never change a result.
 Spectra eigenvalues(std::span<const double> matrices, std::size_t order,
                     Solver solver = kDefaultSolver);
+/// Likewise in single precision, in which a vector has twice the lanes. Whatever does not go
+/// through lanes is solved in double precision, and rounded.
+SpectraOf<float> eigenvalues_single(std::span<const float> matrices, std::size_t order,
+                                    Solver solver = kDefaultSolver);
 
 }  // namespace qkspec::eig

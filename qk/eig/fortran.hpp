@@ -28,6 +28,7 @@ void dpotrf_(const char* triangle, const int* n, double* a, const int* lda, int*
 void dgehrd_(const int* n, const int* low, const int* high, double* a, const int* lda,
              double* scales, double* work, const int* work_size, int* info);
 void openblas_set_num_threads(int count);
+int openblas_get_num_threads();
 char* openblas_get_config();
 char* openblas_get_corename();
 }

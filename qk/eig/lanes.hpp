@@ -1,44 +1,41 @@
 // The vector half of the batched solver: one matrix to a lane.
 #pragma once
 
+#include <complex>
 #include <cstddef>
+#include <span>
 
 #include "qk/support/aligned.hpp"
 
 namespace qkspec::eig {
 
-/// As many matrices as a vector has lanes, interleaved entry by entry. A border of zeros lets the
-/// kernels run past the edges, and an odd stride spreads a column over the cache's sets.
-struct Interleaved {
-  Interleaved(std::size_t matrix_order, std::size_t lane_count)
-      : order(matrix_order),
-        lanes(lane_count),
-        stride((order + 2) | 1),
-        storage((1 + (order + 2) * stride) * lanes) {}
+/// Past this order a vector of matrices is far larger than the caches.
+inline constexpr std::size_t kLargestInLanes = 320;
 
-  /// The lanes of entry (i, j); j may be −1.
-  double* at(std::size_t i, std::size_t j) { return &storage[(1 + i * stride + j) * lanes]; }
-
-  std::size_t order;
-  std::size_t lanes;
-  std::size_t stride;
-  Aligned<double> storage;
+/// One thread's share of a batch.
+template <class T>
+struct LaneWork {
+  std::span<const T> matrices;
+  std::size_t order = 0;
+  std::complex<T>* values = nullptr;
+  /// A lane gives up after this many sweeps without a deflation.
+  int patience = 0;
+  /// The matrices that lanes gave up on, and those that are not finite or span too wide a range.
+  std::vector<std::size_t> unconverged{};
+  std::vector<std::size_t> refused{};
+  Aligned<T> storage{};
 };
 
-/// For the instruction set in use.
-std::size_t lane_count();
+void solve_lanes(LaneWork<double>& work);
+void solve_lanes(LaneWork<float>& work);
 
-/// The largest magnitude, which is NaN or infinite if any entry is, and the smallest but zero.
-struct Magnitudes {
-  double largest;
-  double smallest;
-  bool has_zero;
-};
-Magnitudes magnitudes(const double* values, std::size_t count);
+/// The bytes of a vector, in the instruction set in use.
+std::size_t vector_bytes();
 
-/// Leaves each lane with diagonal blocks of order 1 and 2 that have its eigenvalues, parted by
-/// exact zeros below the diagonal. Entries must be zero, or from 2⁻³⁰⁰ to 2 in magnitude. A lane
-/// gives up after `patience` sweeps without a deflation; returns a bit for each lane that did.
-unsigned reduce_lanes(Interleaved& matrices, int patience);
+/// An index whose row or column is zero off the diagonal has its diagonal entry as an eigenvalue,
+/// and takes no part in the others. Moving all such to the front, alone, keeps those eigenvalues
+/// exact: a triangular matrix, say, has no other kind.
+template <class T>
+void isolate(T* matrix, std::size_t order, std::size_t row_stride, std::size_t column_stride);
 
 }  // namespace qkspec::eig

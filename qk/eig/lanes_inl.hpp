@@ -1,5 +1,7 @@
 // What the batched solver's stages share. Highway includes this once for each instruction set.
 //
+// Each stage is a template on V: one of Highway's vectors, of float or double, or Two of them.
+//
 // No lane's result may depend on its neighbours. Where a lane has nothing to do it is multiplied by
 // the identity, which can only change the sign of a zero; so signs are taken by comparison.
 #if defined(QKSPEC_EIG_LANES_INL) == defined(HWY_TARGET_TOGGLE)
@@ -11,7 +13,7 @@
 
 #include <hwy/highway.h>
 
-#include <array>
+#include <limits>
 
 #include "qk/eig/lanes.hpp"
 
@@ -21,32 +23,168 @@ namespace qkspec::eig::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 using std::size_t;
 
-inline constexpr hn::CappedTag<double, 8> kD;
-using Vec = hn::Vec<decltype(kD)>;
-inline constexpr size_t kLanes = hn::MaxLanes(kD);
 inline constexpr bool kHas32Registers = HWY_TARGET <= HWY_AVX3 || HWY_ARCH_ARM_A64;
 
-/// A sum of squares under this is taken as zero, well before it loses digits to underflow.
-inline constexpr double kTinySquare = 0x1p-960;
-
-HWY_INLINE Vec load(const double* from) { return hn::Load(kD, from); }
-HWY_INLINE void store(Vec value, double* to) { hn::Store(value, kD, to); }
-HWY_INLINE Vec splat(double value) { return hn::Set(kD, value); }
-HWY_INLINE Vec splat_index(size_t index) {
-  return splat(static_cast<double>(static_cast<int>(index)));
-}
-HWY_INLINE Vec zero() { return hn::Zero(kD); }
-HWY_INLINE Vec with_sign_of(Vec magnitude, Vec x) {
-  return hn::IfThenElse(x < zero(), hn::Neg(magnitude), magnitude);
+/// Two vectors, or two masks, that go through every step side by side. A small matrix has too
+/// little arithmetic to fill the wait for a square root, and the other vector's then does.
+template <class V>
+struct Two {
+  V low;
+  V high;
+};
+template <class V>
+HWY_INLINE Two<V> both(V low, V high) {
+  return {low, high};
 }
 
-/// A view that the compiler can keep in registers.
+// Highway's operations, under its own names.
+#define QKSPEC_ON_BOTH(operation)                           \
+  template <class... V>                                     \
+  HWY_INLINE auto operation(const Two<V>&... x) {           \
+    return both(operation(x.low...), operation(x.high...)); \
+  }
+#define QKSPEC_ON_BOTH_OPERATOR(sign)                               \
+  template <class V>                                                \
+  HWY_INLINE auto operator sign(const Two<V>& x, const Two<V>& y) { \
+    return both(x.low sign y.low, x.high sign y.high);              \
+  }
+// clang-format off
+QKSPEC_ON_BOTH(Abs) QKSPEC_ON_BOTH(Neg) QKSPEC_ON_BOTH(Sqrt) QKSPEC_ON_BOTH(Floor)
+QKSPEC_ON_BOTH(Min) QKSPEC_ON_BOTH(Max) QKSPEC_ON_BOTH(MulAdd) QKSPEC_ON_BOTH(NegMulAdd)
+QKSPEC_ON_BOTH(And) QKSPEC_ON_BOTH(Or) QKSPEC_ON_BOTH(AndNot)
+QKSPEC_ON_BOTH(IfThenElse) QKSPEC_ON_BOTH(IfThenElseZero) QKSPEC_ON_BOTH(IfThenZeroElse)
+QKSPEC_ON_BOTH_OPERATOR(+) QKSPEC_ON_BOTH_OPERATOR(-) QKSPEC_ON_BOTH_OPERATOR(*)
+QKSPEC_ON_BOTH_OPERATOR(/) QKSPEC_ON_BOTH_OPERATOR(<) QKSPEC_ON_BOTH_OPERATOR(>)
+QKSPEC_ON_BOTH_OPERATOR(==)
+#undef QKSPEC_ON_BOTH
+#undef QKSPEC_ON_BOTH_OPERATOR
+
+template <class V>
+                            // clang-format on
+                            struct Lanes {
+  using Tag = hn::DFromV<V>;
+  using Real = hn::TFromD<Tag>;
+  using Mask = hn::Mask<Tag>;
+  static constexpr size_t kCount = hn::MaxLanes(Tag());
+  static constexpr size_t kVectors = 1;
+
+  static HWY_INLINE V load(const Real* from) { return hn::Load(Tag(), from); }
+  static HWY_INLINE void store(V value, Real* to) { hn::Store(value, Tag(), to); }
+  static HWY_INLINE V splat(Real value) { return hn::Set(Tag(), value); }
+  static HWY_INLINE bool any(Mask mask) { return !hn::AllFalse(Tag(), mask); }
+
+  // These read and write exponents, and so cost no division. x is positive and normal.
+  static constexpr hn::RebindToUnsigned<Tag> kBits{};
+  static constexpr int kFraction = std::numeric_limits<Real>::digits - 1;
+  static constexpr unsigned kBias = std::numeric_limits<Real>::max_exponent - 1;
+  static HWY_INLINE auto exponent(V x) { return hn::ShiftRight<kFraction>(hn::BitCast(kBits, x)); }
+  /// The power of two that takes x into [1, 2).
+  static HWY_INLINE V normaliser(V x) {
+    return hn::BitCast(Tag(), hn::ShiftLeft<kFraction>(hn::Set(kBits, 2 * kBias) - exponent(x)));
+  }
+  /// The power of two nearest the fourth root of x.
+  static HWY_INLINE V near_fourth_root(V x) {
+    return hn::BitCast(Tag(), hn::ShiftLeft<kFraction>(
+                                  hn::ShiftRight<2>(exponent(x) + hn::Set(kBits, 3 * kBias + 2))));
+  }
+  /// The cube root of x to within a tenth: a third of its bits, as a number.
+  static HWY_INLINE V near_cube_root(V x) {
+    auto third =
+        hn::ShiftRight<2>(hn::BitCast(kBits, x)) + hn::ShiftRight<4>(hn::BitCast(kBits, x));
+    third = third + hn::ShiftRight<4>(third);
+    third = third + hn::ShiftRight<8>(third);
+    return hn::BitCast(Tag(), third + hn::ShiftLeft<kFraction - 4>(hn::Set(kBits, 32 * kBias / 3)));
+  }
+};
+
+template <class V>
+struct Lanes<Two<V>> {
+  using Half = Lanes<V>;
+  using Real = typename Half::Real;
+  using Mask = Two<typename Half::Mask>;
+  static constexpr size_t kCount = 2 * Half::kCount;
+  static constexpr size_t kVectors = 2 * Half::kVectors;
+
+  static HWY_INLINE Two<V> load(const Real* from) {
+    return {Half::load(from), Half::load(from + Half::kCount)};
+  }
+  static HWY_INLINE void store(const Two<V>& value, Real* to) {
+    Half::store(value.low, to);
+    Half::store(value.high, to + Half::kCount);
+  }
+  static HWY_INLINE Two<V> splat(Real value) { return {Half::splat(value), Half::splat(value)}; }
+  static HWY_INLINE bool any(const Mask& mask) { return Half::any(Or(mask.low, mask.high)); }
+  static HWY_INLINE Two<V> normaliser(const Two<V>& x) {
+    return {Half::normaliser(x.low), Half::normaliser(x.high)};
+  }
+  static HWY_INLINE Two<V> near_cube_root(const Two<V>& x) {
+    return {Half::near_cube_root(x.low), Half::near_cube_root(x.high)};
+  }
+  static HWY_INLINE Two<V> near_fourth_root(const Two<V>& x) {
+    return {Half::near_fourth_root(x.low), Half::near_fourth_root(x.high)};
+  }
+};
+
+template <class V>
+using RealOf = typename Lanes<V>::Real;
+template <class V>
+inline constexpr size_t kLanes = Lanes<V>::kCount;
+template <class V>
+inline constexpr bool kIsDouble = sizeof(RealOf<V>) == 8;
+
+/// Lanes square their entries unguarded. So a sum of squares under the first is taken as zero, well
+/// before it loses digits to underflow; so is an entry under the second; and a matrix may have no
+/// entry that is less than the third times its largest.
+template <class V>
+inline constexpr double kTinySquare = kIsDouble<V> ? 0x1p-960 : 0x1p-116;
+template <class V>
+inline constexpr double kTiny = kIsDouble<V> ? 0x1p-470 : 0x1p-56;
+template <class V>
+inline constexpr double kWidestRange = kIsDouble<V> ? 0x1p-300 : 0x1p-36;
+
+template <class V>
+HWY_INLINE V load(const RealOf<V>* from) {
+  return Lanes<V>::load(from);
+}
+template <class V>
+HWY_INLINE void store(V value, RealOf<V>* to) {
+  Lanes<V>::store(value, to);
+}
+template <class V>
+HWY_INLINE V splat(double value) {
+  return Lanes<V>::splat(static_cast<RealOf<V>>(value));
+}
+template <class V>
+HWY_INLINE V splat_index(size_t index) {
+  return Lanes<V>::splat(static_cast<RealOf<V>>(static_cast<int>(index)));
+}
+template <class V>
+HWY_INLINE V zero() {
+  return Lanes<V>::splat(0);
+}
+template <class V>
+HWY_INLINE bool any(typename Lanes<V>::Mask mask) {
+  return Lanes<V>::any(mask);
+}
+template <class V>
+HWY_INLINE V with_sign_of(V magnitude, V x) {
+  return IfThenElse(x < zero<V>(), Neg(magnitude), magnitude);
+}
+
+/// As many matrices as V has lanes, interleaved entry by entry. A border of zeros lets the kernels
+/// run past the edges, and an odd stride spreads a column over the cache's sets.
+template <class V>
 struct Grid {
-  explicit Grid(Interleaved& m) : origin(m.at(0, 0)), row(m.stride * kLanes), order(m.order) {}
-  [[nodiscard]] double* at(size_t i, size_t j) const { return origin + i * row + j * kLanes; }
-  HWY_INLINE Vec operator()(size_t i, size_t j) const { return load(at(i, j)); }
+  static constexpr size_t stride(size_t order) { return (order + 2) | 1; }
+  /// The vectors that it takes.
+  static constexpr size_t size(size_t order) { return 1 + (order + 2) * stride(order); }
 
-  double* origin;
+  Grid(RealOf<V>* storage, size_t n)
+      : origin(storage + kLanes<V>), row(stride(n) * kLanes<V>), order(n) {}
+  [[nodiscard]] RealOf<V>* at(size_t i, size_t j) const { return origin + i * row + j * kLanes<V>; }
+  HWY_INLINE V operator()(size_t i, size_t j) const { return load<V>(at(i, j)); }
+
+  RealOf<V>* origin;
   size_t row;
   size_t order;
 };

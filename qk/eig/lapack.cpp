@@ -2,12 +2,35 @@
 #include <mutex>
 
 #include "qk/eig/backends.hpp"
+#include "qk/support/parallel.hpp"
 
 namespace qkspec::eig {
 
-void hold_blas_to_one_thread() {
-  static std::once_flag once;
-  std::call_once(once, [] { openblas_set_num_threads(1); });
+namespace {
+
+std::mutex blas_mutex;
+int blas_holders = 0;
+int blas_threads = 1;
+
+// An OpenBLAS that was built on OpenMP sets OpenMP's count too.
+void set_blas_threads(int count) {
+  const std::size_t ours = thread_count();
+  openblas_set_num_threads(count);
+  if (thread_count() != ours) set_threads(ours);
+}
+
+}  // namespace
+
+OneBlasThread::OneBlasThread() {
+  const std::scoped_lock lock(blas_mutex);
+  if (blas_holders++ > 0) return;
+  blas_threads = openblas_get_num_threads();
+  if (blas_threads != 1) set_blas_threads(1);
+}
+
+OneBlasThread::~OneBlasThread() {
+  const std::scoped_lock lock(blas_mutex);
+  if (--blas_holders == 0 && blas_threads != 1) set_blas_threads(blas_threads);
 }
 
 std::string blas_kernel() {
@@ -21,23 +44,33 @@ bool solve_with_lapack(const double* matrix, Values values) {
 
 bool solve_with_dgeev(decltype(dgeev_)* dgeev, const double* matrix, Values values) {
   const std::size_t order = values.size();
-  // Rows a power of two apart share cache sets, so the copy is given a longer stride.
+  // Columns a power of two apart share cache sets, so the copy is given a longer stride.
   const std::size_t stride = order % 32 == 0 ? order + 8 : order;
-  std::vector<double> a(order * stride);
-  for (std::size_t i = 0; i < order; ++i) std::copy_n(matrix + i * order, order, &a[i * stride]);
-  std::vector<double> real(order);
-  std::vector<double> imaginary(order);
+  thread_local std::vector<double> a;
+  thread_local std::vector<double> real;
+  thread_local std::vector<double> imaginary;
+  thread_local std::vector<double> work;
+  thread_local std::pair<decltype(dgeev), std::size_t> prepared;
+  a.resize(order * stride);
+  real.resize(order);
+  imaginary.resize(order);
+  for (std::size_t i = 0; i < order; ++i) {
+    for (std::size_t j = 0; j < order; ++j) a[j * stride + i] = matrix[i * order + j];
+  }
   const int n = static_cast<int>(order);
   const int lda = static_cast<int>(stride);
   const int one = 1;
   int info = 0;
-  const auto call = [&](double* work, int size) {
+  const auto call = [&](double* space, int size) {
     dgeev("N", "N", &n, a.data(), &lda, real.data(), imaginary.data(), nullptr, &one, nullptr, &one,
-          work, &size, &info, 1, 1);
+          space, &size, &info, 1, 1);
   };
-  double best_size = 0;
-  call(&best_size, -1);
-  std::vector<double> work(static_cast<std::size_t>(best_size));
+  if (prepared != std::pair(dgeev, order)) {
+    prepared = {dgeev, order};
+    double best_size = 0;
+    call(&best_size, -1);
+    work.resize(static_cast<std::size_t>(best_size));
+  }
   call(work.data(), static_cast<int>(work.size()));
   for (std::size_t i = 0; i < order; ++i) values[i] = {real[i], imaginary[i]};
   return info == 0;

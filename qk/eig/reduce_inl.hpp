@@ -13,119 +13,141 @@
 HWY_BEFORE_NAMESPACE();
 namespace qkspec::eig::HWY_NAMESPACE {
 
-// The power of two nearest the fourth root of a positive x, read from its exponent.
-HWY_INLINE Vec power_near_fourth_root(Vec x) {
-  const hn::RebindToUnsigned<decltype(kD)> bits;
-  const auto exponent = hn::ShiftRight<52>(hn::BitCast(bits, x)) + hn::Set(bits, 3 * 1023 + 2);
-  return hn::BitCast(kD, hn::ShiftLeft<52>(hn::ShiftRight<2>(exponent)));
-}
-
 /// Scales each row and its column by reciprocal powers of two until their norms are alike. The
 /// norms include the diagonal, which stops balancing from harming the backward error (James, Langou
 /// and Lowery, 2014). A lane that a whole pass leaves alone stays as it is in every later pass.
-HWY_NOINLINE inline void balance(const Grid a) {
-  constexpr int kMostPasses = 100;
-  bool changed = true;
-  for (int pass = 0; changed && pass < kMostPasses; ++pass) {
-    changed = false;
-    for (size_t i = 0; i < a.order; ++i) {
-      Vec row = zero();
-      Vec column = zero();
-      for (size_t j = 0; j < a.order; ++j) {
-        row = hn::MulAdd(a(i, j), a(i, j), row);
-        column = hn::MulAdd(a(j, i), a(j, i), column);
-      }
-      const auto usable = hn::Min(row, column) > splat(kTinySquare);
-      const Vec f = power_near_fourth_root(hn::IfThenElse(usable, row / column, splat(1)));
-      const auto gains = column * f * f + row / (f * f) < splat(0.9) * (column + row);
-      if (hn::AllFalse(kD, gains)) continue;
-      changed = true;
-      const Vec up = hn::IfThenElse(gains, f, splat(1));
-      const Vec down = splat(1) / up;
-      for (size_t j = 0; j < a.order; ++j) {
-        store(a(i, j) * down, a.at(i, j));
-        store(a(j, i) * up, a.at(j, i));
-      }
+template <class V>
+HWY_INLINE void balance(const Grid<V> a) {
+  constexpr size_t kMostPasses = 100;
+  for (size_t step = 0, i = 0, calm = 0; calm < a.order && step < kMostPasses * a.order;
+       ++step, ++calm, i = i + 1 == a.order ? 0 : i + 1) {
+    V row = zero<V>();
+    V column = zero<V>();
+    for (size_t j = 0; j < a.order; ++j) {
+      row = MulAdd(a(i, j), a(i, j), row);
+      column = MulAdd(a(j, i), a(j, i), column);
     }
+    const V least = Min(row, column);
+    const auto uneven =
+        And(least > splat<V>(kTinySquare<V>), Max(row, column) > splat<V>(4) * least);
+    if (!any<V>(uneven)) continue;
+    const V f = Lanes<V>::near_fourth_root(IfThenElse(uneven, row / column, splat<V>(1)));
+    const V inverse = Lanes<V>::normaliser(f);
+    const auto gains = column * f * f + row * inverse * inverse < splat<V>(0.9) * (column + row);
+    if (!any<V>(gains)) continue;
+    calm = SIZE_MAX;
+    const V up = IfThenElse(gains, f, splat<V>(1));
+    const V down = IfThenElse(gains, inverse, splat<V>(1));
+    for (size_t j = 0; j < a.order; ++j) {
+      store(a(i, j) * down, a.at(i, j));
+      store(a(j, i) * up, a.at(j, i));
+    }
+  }
+}
+
+// Zeroes column k below its subdiagonal, and writes the v whose I − v·vᵀ does so.
+template <class V>
+HWY_INLINE void reflect_column(const Grid<V> a, size_t k, RealOf<V>* v) {
+  V tail = zero<V>();
+  for (size_t i = k + 2; i < a.order; ++i) tail = MulAdd(a(i, k), a(i, k), tail);
+  const auto needed = tail > splat<V>(kTinySquare<V>);
+  const V head = a(k + 1, k);
+  const V norm = with_sign_of(Sqrt(MulAdd(head, head, tail)), head);
+  const V scale = IfThenElseZero(needed, splat<V>(1) / Sqrt(norm * (norm + head)));
+  store((head + norm) * scale, v + (k + 1) * kLanes<V>);
+  store(IfThenElse(needed, Neg(norm), head), a.at(k + 1, k));
+  for (size_t i = k + 2; i < a.order; ++i) {
+    store(a(i, k) * scale, v + i * kLanes<V>);
+    store(zero<V>(), a.at(i, k));
+  }
+}
+
+/// Householder's reduction as the textbook has it, which is quickest while all is in the first
+/// cache.
+template <class V>
+HWY_INLINE void reduce_small(const Grid<V> a, RealOf<V>* v) {
+  const size_t n = a.order;
+  const auto reflect = [=](size_t first, RealOf<V>* line, size_t step) HWY_ATTR {
+    V overlap = zero<V>();
+    for (size_t i = first; i < n; ++i)
+      overlap = MulAdd(load<V>(v + i * kLanes<V>), load<V>(line + i * step), overlap);
+    for (size_t i = first; i < n; ++i)
+      store(NegMulAdd(load<V>(v + i * kLanes<V>), overlap, load<V>(line + i * step)),
+            line + i * step);
+  };
+  for (size_t k = 0; k + 2 < n; ++k) {
+    reflect_column(a, k, v);
+    for (size_t j = k + 1; j < n; ++j) reflect(k + 1, a.at(0, j), a.row);
+    for (size_t i = 0; i < n; ++i) reflect(k + 1, a.at(i, 0), kLanes<V>);
   }
 }
 
 // The similarity by I − v·vᵀ, as the update A − v·wᵀ − y·vᵀ.
+template <class T>
 struct Update {
-  double* v;
-  double* w;
-  double* y;
+  T* v;
+  T* w;
+  T* y;
 };
 
 // Applies `now` to some rows from column `first` on, and in the same pass gathers next.y = A·next.v
 // and next.w = Aᵀ·next.v. Both v are zero in rows above the trailing block.
-template <size_t Rows, bool Trailing>
-HWY_INLINE void update_rows(const Grid a, size_t top, size_t first, const Update now,
-                            const Update next) {
-  Vec v[Rows];
-  Vec y[Rows];
-  Vec next_v[Rows];
-  Vec next_y[Rows];
+template <size_t Rows, bool Trailing, class V, class T>
+HWY_INLINE void update_rows(const Grid<V> a, size_t top, size_t first, const Update<T> now,
+                            const Update<T> next) {
+  V v[Rows];
+  V y[Rows];
+  V next_v[Rows];
+  V next_y[Rows];
 #pragma GCC unroll 4
   for (size_t r = 0; r < Rows; ++r) {
-    v[r] = load(now.v + (top + r) * kLanes);
-    y[r] = load(now.y + (top + r) * kLanes);
-    next_v[r] = load(next.v + (top + r) * kLanes);
-    next_y[r] = zero();
+    v[r] = load<V>(now.v + (top + r) * kLanes<V>);
+    y[r] = load<V>(now.y + (top + r) * kLanes<V>);
+    next_v[r] = load<V>(next.v + (top + r) * kLanes<V>);
+    next_y[r] = zero<V>();
   }
-  for (size_t j = first * kLanes; j < a.order * kLanes; j += kLanes) {
-    const Vec v_j = load(now.v + j);
-    const Vec w_j = load(now.w + j);
-    const Vec next_v_j = load(next.v + j);
-    Vec next_w_j = load(next.w + j);
+  for (size_t j = first * kLanes<V>; j < a.order * kLanes<V>; j += kLanes<V>) {
+    const V v_j = load<V>(now.v + j);
+    const V w_j = load<V>(now.w + j);
+    const V next_v_j = load<V>(next.v + j);
+    V next_w_j = load<V>(next.w + j);
 #pragma GCC unroll 4
     for (size_t r = 0; r < Rows; ++r) {
-      double* entry = a.at(top + r, 0) + j;
-      Vec x = hn::NegMulAdd(y[r], v_j, load(entry));
-      if (Trailing) x = hn::NegMulAdd(v[r], w_j, x);
+      T* entry = a.at(top + r, 0) + j;
+      V x = NegMulAdd(y[r], v_j, load<V>(entry));
+      if (Trailing) x = NegMulAdd(v[r], w_j, x);
       store(x, entry);
-      next_y[r] = hn::MulAdd(x, next_v_j, next_y[r]);
-      if (Trailing) next_w_j = hn::MulAdd(x, next_v[r], next_w_j);
+      next_y[r] = MulAdd(x, next_v_j, next_y[r]);
+      if (Trailing) next_w_j = MulAdd(x, next_v[r], next_w_j);
     }
     if (Trailing) store(next_w_j, next.w + j);
   }
 #pragma GCC unroll 4
-  for (size_t r = 0; r < Rows; ++r) store(next_y[r], next.y + (top + r) * kLanes);
+  for (size_t r = 0; r < Rows; ++r) store(next_y[r], next.y + (top + r) * kLanes<V>);
 }
 
-// Zeroes column k below its subdiagonal, and writes the v that does so.
-HWY_INLINE void reflect_column(const Grid a, size_t k, double* v) {
-  Vec tail = zero();
-  for (size_t i = k + 2; i < a.order; ++i) tail = hn::MulAdd(a(i, k), a(i, k), tail);
-  const auto needed = tail > splat(kTinySquare);
-  const Vec head = a(k + 1, k);
-  const Vec norm = with_sign_of(hn::Sqrt(hn::MulAdd(head, head, tail)), head);
-  const Vec scale = hn::IfThenElseZero(needed, splat(1) / hn::Sqrt(norm * (norm + head)));
-  store((head + norm) * scale, v + (k + 1) * kLanes);
-  store(hn::IfThenElse(needed, hn::Neg(norm), head), a.at(k + 1, k));
-  for (size_t i = k + 2; i < a.order; ++i) {
-    store(a(i, k) * scale, v + i * kLanes);
-    store(zero(), a.at(i, k));
-  }
-}
+/// The vectors of scratch space that each stage may use.
+constexpr size_t scratch_size(size_t order) { return 6 * ((order + 1) | 1); }
 
-/// Householder's reduction. Each step's update is fused with the next step's products, so the
+/// The same reduction with each step's update fused with the next step's products, so that the
 /// matrix crosses the cache once a column and not three times.
-HWY_NOINLINE inline void reduce_to_hessenberg(const Grid a) {
+template <class V>
+HWY_NOINLINE void reduce_large(const Grid<V> a, RealOf<V>* scratch) {
   constexpr size_t kRows = kHas32Registers ? 4 : 2;
+  constexpr size_t kStep = kLanes<V>;
   const size_t n = a.order;
-  const size_t length = ((n + 1) | 1) * kLanes;
-  Aligned<double> scratch(6 * length);
-  Update now{scratch.data(), &scratch[length], &scratch[2 * length]};
-  Update next{&scratch[3 * length], &scratch[4 * length], &scratch[5 * length]};
+  const size_t length = scratch_size(n) / 6 * kStep;
+  std::fill_n(scratch, 6 * length, 0);
+  Update<RealOf<V>> now{scratch, scratch + length, scratch + 2 * length};
+  Update<RealOf<V>> next{scratch + 3 * length, scratch + 4 * length, scratch + 5 * length};
   for (size_t k = 0; k < n; ++k, std::swap(now, next)) {
-    const Vec v_k = load(now.v + k * kLanes);
-    const Vec w_k = load(now.w + k * kLanes);
+    const V v_k = load<V>(now.v + k * kStep);
+    const V w_k = load<V>(now.w + k * kStep);
     for (size_t i = 0; i < n; ++i) {
-      const Vec x = hn::NegMulAdd(load(now.y + i * kLanes), v_k, a(i, k));
-      store(hn::NegMulAdd(load(now.v + i * kLanes), w_k, x), a.at(i, k));
-      store(zero(), next.v + i * kLanes);
-      store(zero(), next.w + i * kLanes);
+      const V x = NegMulAdd(load<V>(now.y + i * kStep), v_k, a(i, k));
+      store(NegMulAdd(load<V>(now.v + i * kStep), w_k, x), a.at(i, k));
+      store(zero<V>(), next.v + i * kStep);
+      store(zero<V>(), next.w + i * kStep);
     }
     reflect_column(a, k, next.v);
     size_t i = 0;
@@ -133,11 +155,11 @@ HWY_NOINLINE inline void reduce_to_hessenberg(const Grid a) {
     for (; i + kRows <= n; i += kRows) update_rows<kRows, true>(a, i, k + 1, now, next);
     for (; i < n; ++i) update_rows<1, true>(a, i, k + 1, now, next);
 
-    Vec overlap = zero();
-    for (size_t j = (k + 1) * kLanes; j < n * kLanes; j += kLanes)
-      overlap = hn::MulAdd(load(next.v + j), load(next.y + j), overlap);
-    for (size_t j = (k + 1) * kLanes; j < n * kLanes; j += kLanes)
-      store(hn::NegMulAdd(overlap, load(next.v + j), load(next.w + j)), next.w + j);
+    V overlap = zero<V>();
+    for (size_t j = (k + 1) * kStep; j < n * kStep; j += kStep)
+      overlap = MulAdd(load<V>(next.v + j), load<V>(next.y + j), overlap);
+    for (size_t j = (k + 1) * kStep; j < n * kStep; j += kStep)
+      store(NegMulAdd(overlap, load<V>(next.v + j), load<V>(next.w + j)), next.w + j);
   }
 }
 

@@ -1,6 +1,8 @@
 #include "qk/scan/behaviour.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 
 #include "qk/forward/transformer.hpp"
 #include "qk/scan/checkpoints.hpp"
@@ -139,6 +141,9 @@ Behaviour measure_behaviour(const checkpoint::Model& model, const Sequences& pro
     total.resize(sums.size());
     std::ranges::transform(total, sums, total.begin(), std::plus<>());
   }
+  if (!std::isfinite(std::accumulate(total.begin(), total.end(), 0.0)))
+    fail("{}: its attention is NaN or infinite; use a checkpoint from before it diverged",
+         model.name);
   return tabulate(total, layout);
 }
 

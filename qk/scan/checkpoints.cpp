@@ -102,6 +102,20 @@ void warn_of_approximation(const Source& source) {
     warn(fmt::format("{}: the measures of weights are approximate: {}", source.name, why));
 }
 
+std::vector<Source> stacks_of(const Source& source, std::optional<checkpoint::Stack> wanted) {
+  std::vector<Source> stacks;
+  for (const checkpoint::Architecture& a : source.stacks) {
+    if (a.stack != wanted.value_or(a.stack)) continue;
+    stacks.push_back(source);
+    stacks.back().architecture = a;
+  }
+  if (stacks.empty())
+    fail("{}: has only {} {}; drop --stack", source.name,
+         source.architecture.stack == checkpoint::Stack::Encoder ? "an" : "a",
+         checkpoint::kStacks.of(source.architecture.stack));
+  return stacks;
+}
+
 void warn_of_unread(const checkpoint::Model& model) {
   for (const std::string& sentence : model.unread) warn(model.name + ": " + sentence);
 }

@@ -7,6 +7,10 @@
 
 namespace qkspec::scan {
 
+/// A source for each of its stacks, or for the wanted one.
+std::vector<checkpoint::Source> stacks_of(const checkpoint::Source& source,
+                                          std::optional<checkpoint::Stack> wanted);
+
 /// "5.2,4.11".
 std::vector<spectra::HeadIndex> parse_heads(const std::string& list, const std::string& option);
 std::string format_heads(const std::vector<spectra::HeadIndex>& heads, char between = ',');

@@ -52,21 +52,6 @@ void warn_of_unused(const ScanOptions& options) {
     warn("--probe-length is not used, since --tokens gives the probes");
 }
 
-// A source for each stack that is to be measured.
-std::vector<Source> stacks_of(const Source& source, const ScanOptions& options) {
-  std::vector<Source> stacks;
-  for (const checkpoint::Architecture& a : source.stacks) {
-    if (a.stack != options.stack.value_or(a.stack)) continue;
-    stacks.push_back(source);
-    stacks.back().architecture = a;
-  }
-  if (stacks.empty())
-    fail("{}: has only {} {}; drop --stack", source.name,
-         source.architecture.stack == checkpoint::Stack::Encoder ? "an" : "a",
-         checkpoint::kStacks.of(source.architecture.stack));
-  return stacks;
-}
-
 class Scanner {
  public:
   Scanner(const ScanOptions& options, const std::optional<Path>& output)
@@ -161,12 +146,13 @@ std::string arguments_of(const ScanOptions& options) {
 Scan run_scan(const ScanOptions& options, const std::optional<Path>& output) {
   const Stopwatch watch;
   const WarningsOnce once;  // the checkpoints of a series share most of theirs
+  const eig::OneBlasThread alone;
   warn_of_unused(options);
   const std::vector<Source> sources =
       find_checkpoints(options.models, options.revisions, options.discard_downloads);
   if (output) require_writable(scan_paths(*output), input_files(sources, {options.tokens}));
   for (const Source& source : sources) {
-    for (const Source& stack : stacks_of(source, options)) {
+    for (const Source& stack : stacks_of(source, options.stack)) {
       if (options.composition) require_heads(stack, *options.composition);
       warn_of_approximation(stack);
     }
@@ -178,7 +164,7 @@ Scan run_scan(const ScanOptions& options, const std::optional<Path>& output) {
     const bool series = std::ranges::count(sources, source.name, &Source::name) > 1;
     static_cast<void>(
         source.version());  // once for both stacks, and of the weights as they are now
-    for (const Source& stack : stacks_of(source, options)) {
+    for (const Source& stack : stacks_of(source, options.stack)) {
       const std::vector<Table> tables = scanner.tables(stack, series);
       append(all, stack, options.untrained ? std::string(kUntrained) : source.revision, tables);
       copies.add(source.name, source.revision, tables[0]);

@@ -35,12 +35,6 @@ size_t context(const Model& model) {
   return std::min(model.longest_sequence(), model.architecture.trained_context);
 }
 
-void warn_past_context(const Model& model, size_t length) {
-  if (length > context(model))
-    warn(fmt::format("{}: sequences of {} tokens outrun the {} positions that it was trained on",
-                     model.name, length, context(model)));
-}
-
 Sequences given_sequences(const Model& model, const TokenFile& file, std::optional<size_t> count) {
   Sequences sequences = file.sequences;
   if (count > sequences.size())
@@ -81,6 +75,12 @@ void check_probes(const Sequences& sequences, const std::string& source) {
 
 TokenFile::TokenFile(const std::optional<Path>& path) : name(path.value_or("")) {
   if (path) sequences = parse_tokens(read_file(*path), name);
+}
+
+void warn_past_context(const Model& model, size_t length) {
+  if (length > context(model))
+    warn(fmt::format("{}: sequences of {} tokens outrun the {} positions that it was trained on",
+                     model.name, length, context(model)));
 }
 
 void require_readable(const Model& model, const Sequence& tokens, const std::string& what) {

@@ -36,6 +36,9 @@ Sequences corpus_sequences(const checkpoint::Model& model, const TokenFile& file
 void require_readable(const checkpoint::Model& model, const forward::Sequence& tokens,
                       const std::string& what);
 
+/// Warns if the model was trained on shorter sequences.
+void warn_past_context(const checkpoint::Model& model, std::size_t length);
+
 /// Even runs of at most forward::kBatchTokens tokens, or of one sequence.
 std::vector<std::span<const forward::Sequence>> batches(std::span<const forward::Sequence> all);
 

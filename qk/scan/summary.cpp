@@ -69,8 +69,7 @@ std::string fingerprint(const Table& heads) {
   const bool rotational = score > 2.0 / 3;
   const std::string expectation =
       heads.has("causal") && heads.numbers("causal")[0] == 0
-          ? "and the paper predicts nothing for a model without a causal mask, whose heads need an "
-            "asymmetric M\n  to tell left from right"
+          ? "but the paper predicts nothing for a model without a causal mask"
           : fmt::format("{} the paper predicts for {} positions",
                         rotational == (positions == "rope") ? "as" : "against what", positions);
   const std::string kind =

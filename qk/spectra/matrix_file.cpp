@@ -1,40 +1,79 @@
 #include "qk/spectra/matrix_file.hpp"
 
+#include <fmt/compile.h>
+
 #include "qk/checkpoint/npy.hpp"
-#include "qk/support/error.hpp"
+#include "qk/eig/backends.hpp"
+#include "qk/support/lower_case.hpp"
+#include "qk/support/outputs.hpp"
 #include "qk/support/parallel.hpp"
 #include "qk/support/progress.hpp"
 
 namespace qkspec::spectra {
+namespace {
 
-std::string eigenvalues_as_csv(const std::string& file, eig::Solver solver) {
-  constexpr std::size_t kEntriesAtOnce = 1 << 18;
-  const checkpoint::MatrixBatch batch = checkpoint::read_npy(file);
-  std::string csv = "matrix,re,im\n";
-  std::size_t unconverged = 0;
-  // In parts, to show progress. The last takes the remainder, so that no part is
-  // so small that it would be solved another way.
-  const std::size_t size = batch.order * batch.order;
-  const std::size_t part = 8 * thread_count() * (1 + kEntriesAtOnce / size);
-  Progress progress(file, static_cast<double>(batch.count()));
-  for (std::size_t first = 0, count = 0; first < batch.count(); first += count) {
-    count = batch.count() - first < 2 * part ? batch.count() - first : part;
+using std::size_t;
+
+template <class T>
+std::string csv_rows(std::span<const std::complex<T>> values, size_t order, size_t first) {
+  std::string rows;
+  for (size_t i = 0; i < values.size(); ++i)
+    fmt::format_to(std::back_inserter(rows), FMT_COMPILE("{},{},{}\n"), first + i / order,
+                   values[i].real(), values[i].imag());
+  return rows;
+}
+
+template <class T>
+void solve_parts(checkpoint::NpyReader& reader, Draft& output, bool as_array, eig::Solver solver) {
+  constexpr size_t kEntriesAtOnce = 1 << 17;
+  const size_t order = reader.order;
+  const size_t size = order * order;
+  const size_t lanes = eig::lanes_pay(order, SIZE_MAX) ? 16 : 1;
+  const size_t part = lanes * thread_count() * (1 + kEntriesAtOnce / lanes / size);
+  std::string heading =
+      as_array ? checkpoint::npy_header(fmt::format("<c{}", 2 * sizeof(T)), reader.count, order)
+               : "matrix,re,im\n";
+  std::vector<T> matrices;
+  std::vector<std::complex<T>> values;
+  size_t unconverged = 0;
+  Progress progress(reader.source, static_cast<double>(reader.count));
+  for (size_t first = 0, count = 0; first < reader.count; first += count) {
+    // The last part takes the remainder, so that none is so small that it is solved another way.
+    count = reader.count - first < 2 * part ? reader.count - first : part;
+    matrices.resize(count * size);
+    values.resize(count * order);
+    reader.read(std::span(matrices));
     try {
-      const eig::Spectra spectra = eig::eigenvalues(
-          std::span(batch.values).subspan(first * size, count * size), batch.order, solver);
-      for (std::size_t i = 0; i < spectra.values.size(); ++i) {
-        csv += fmt::format("{},{},{}\n", first + i / batch.order, spectra.values[i].real(),
-                           spectra.values[i].imag());
-      }
-      unconverged += spectra.unconverged;
+      unconverged += eig::solve_into<T>(matrices, order, values.data(), solver).unconverged;
     } catch (const eig::MatrixError& error) {
-      fail("{}: matrix {} {}", file, first + error.index, error.cause);
+      fail("{}: matrix {} {}{}", reader.source, first + error.index,
+           sizeof(T) == 4 ? "in single precision " : "", error.cause);
     }
+    output.write(std::exchange(heading, ""));
+    as_array ? output.write({reinterpret_cast<const char*>(values.data()),
+                             values.size() * sizeof(values[0])})
+             : output.write(csv_rows<T>(values, order, first));
+    if (DeferredStop::requested()) fail("{}: was stopped, and nothing is written", reader.source);
     progress.advance(static_cast<double>(count));
   }
+  output.write(heading);
   if (unconverged > 0)
     warn(fmt::format("{} matrices did not converge in lanes, and LAPACK solved them", unconverged));
-  return csv;
+}
+
+}  // namespace
+
+void solve_file(const Path& input, const std::optional<Path>& output, eig::Solver solver,
+                Precision precision) {
+  const bool as_array = output && lower_case(output->extension()) == ".npy";
+  if (output) require_writable({*output}, {input});
+  if (output && !as_array) warn_if_misnamed(*output, ".csv");
+  checkpoint::NpyReader reader(input);
+  Draft draft(output.value_or("/dev/stdout"));
+  (precision == Precision::Double ? solve_parts<double> : solve_parts<float>)(reader, draft,
+                                                                              as_array, solver);
+  draft.finish();
+  draft.publish();
 }
 
 }  // namespace qkspec::spectra

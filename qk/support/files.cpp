@@ -48,8 +48,17 @@ void make_parent(const Path& path) {
   if (fs::is_directory(path, error)) fail("{}: is a folder; name a file", path.string());
 }
 
+InputStream::InputStream(const Path& path) : path_(path), file_(open_to_read(path)) {}
+
+std::size_t InputStream::read(char* to, std::size_t size) {
+  const std::size_t count = std::fread(to, 1, size, file_.get());
+  if (std::ferror(file_.get()) != 0)
+    fail("{}: cannot be read ({}); check the disk", path_.string(), last_error());
+  return count;
+}
+
 std::string read_file(const Path& path, std::size_t limit) {
-  const File file = open_to_read(path);
+  InputStream stream(path);
   std::error_code unknown_size;
   const std::size_t size = fs::file_size(path, unknown_size);
   bool too_large = !unknown_size && size > limit;
@@ -57,7 +66,7 @@ std::string read_file(const Path& path, std::size_t limit) {
   if (!unknown_size && !too_large) bytes.reserve(size);
   std::array<char, 65536> chunk{};
   while (!too_large) {
-    const std::size_t count = std::fread(chunk.data(), 1, chunk.size(), file.get());
+    const std::size_t count = stream.read(chunk.data(), chunk.size());
     if (count == 0) break;
     bytes.append(chunk.data(), count);
     too_large = bytes.size() > limit;
@@ -65,9 +74,6 @@ std::string read_file(const Path& path, std::size_t limit) {
   if (too_large) {
     fail("{}: is larger than the limit of {} MiB; check that it is the right file", path.string(),
          limit >> 20);
-  }
-  if (std::ferror(file.get()) != 0) {
-    fail("{}: cannot be read ({}); check the disk", path.string(), last_error());
   }
   return bytes;
 }

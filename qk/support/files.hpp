@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdio>
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +13,18 @@ using Path = std::filesystem::path;
 
 /// The whole of a file or pipe, or of standard input for "-"; refused past `limit` bytes.
 std::string read_file(const Path& path, std::size_t limit = std::size_t{1} << 28);
+
+/// The same, in parts.
+class InputStream {
+ public:
+  explicit InputStream(const Path& path);
+  /// Returns fewer than `size` bytes only at the end.
+  std::size_t read(char* to, std::size_t size);
+
+ private:
+  Path path_;
+  std::shared_ptr<std::FILE> file_;
+};
 
 /// Makes the folders that `path` lies in. Fails if it is itself a folder.
 void make_parent(const Path& path);

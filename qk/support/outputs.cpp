@@ -9,6 +9,8 @@
 #include <list>
 
 #include "qk/support/error.hpp"
+#include "qk/support/lower_case.hpp"
+#include "qk/support/progress.hpp"
 
 namespace qkspec {
 namespace {
@@ -38,6 +40,15 @@ bool same_file(const Path& a, const Path& b) {
 }
 
 }  // namespace
+
+void warn_if_misnamed(const Path& path, std::string_view ending) {
+  constexpr std::string_view kFormats =
+      " .csv .tsv .json .jsonl .html .md .svg .png .pdf .npy .npz .mat .h5 .pt .pkl .parquet "
+      ".feather .xls .xlsx .gz .zst .zip ";
+  const std::string own = lower_case(path.extension());
+  if (own != ending && kFormats.find(' ' + own + ' ') != std::string_view::npos)
+    warn(fmt::format("{}: is written as a {} file, whatever its name says", path.string(), ending));
+}
 
 bool is_stream(const Path& path) {
   std::error_code ignored;

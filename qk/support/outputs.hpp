@@ -16,6 +16,9 @@ using Paths = std::vector<Path>;
 void require_writable(const Paths& outputs, const Paths& inputs);
 inline void require_writable(const Path& output) { require_writable({output}, {}); }
 
+/// Warns if the name's ending promises some format other than the `ending` that is written.
+void warn_if_misnamed(const Path& path, std::string_view ending);
+
 /// A device, a pipe, or an open descriptor such as /dev/stdout. It is written in place, and no
 /// other file goes beside it.
 bool is_stream(const Path& path);
