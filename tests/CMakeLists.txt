@@ -46,7 +46,7 @@ endfunction()
 
 qkspec_test(stats PLAIN stats/plain.cpp)
 qkspec_test(table)
-qkspec_test(hub)
+qkspec_test(hub LIBRARIES qkspec::checkpoint)
 qkspec_test(checkpoint LIBRARIES qkspec::checkpoint)
 qkspec_test(kernels)
 qkspec_test(eig PLAIN eig/kinds.cpp LIBRARIES qkspec::eig)

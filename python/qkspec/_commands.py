@@ -31,7 +31,7 @@ def _read_table(path: PathLike) -> DataFrame:
     import pandas
 
     names = dict.fromkeys(("model", "revision", "heads"), str)
-    table = pandas.read_csv(path, dtype=names, keep_default_na=False, na_values="", float_precision="round_trip")
+    table = pandas.read_csv(path, dtype=names, keep_default_na=False, na_values="")
     table.attrs = json.loads(Path(f"{os.fspath(path)}.json").read_text(encoding="utf-8"))
     return table
 

@@ -51,10 +51,11 @@ def test_training_a_range_of_seeds():
 
 @pytest.mark.parametrize("job", ["train", "scan"])
 def test_ctrl_c_stops_the_work_after_it_has_shown_progress(job, model, capsys):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     threading.Timer(3, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         if job == "train":
-            qkspec.train("ape", "free")
+            qkspec.train("ape", "free", steps=600)
         else:
             qkspec.scan(model, sequences=100_000, probe_length=100)
     assert "left" in capsys.readouterr().err

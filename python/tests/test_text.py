@@ -14,7 +14,7 @@ import qkspec
 
 
 def test_attention_is_that_of_transformers(model):
-    data = (model / "expected.safetensors").read_bytes()
+    data = (ROOT / "tests/fixtures/models/llama/expected.safetensors").read_bytes()
     start = 8 + int.from_bytes(data[:8], "little")
     entries = json.loads(data[8:start])
     ids, weights = (

@@ -15,7 +15,8 @@ Architecture read(const std::string& family, const std::string& entries) {
   return describe(Config(R"({"hidden_size":64,"num_attention_heads":4,"num_key_value_heads":2,)"
                          R"("num_hidden_layers":2,"model_type":")" +
                              family + "\"," + entries + "}",
-                         "config.json"));
+                         "config.json"))
+      .back();
 }
 
 TEST_CASE("rotary settings are read in either spelling, and unknown ones are refused by name") {
@@ -28,11 +29,12 @@ TEST_CASE("rotary settings are read in either spelling, and unknown ones are ref
             .rotary.frequencies.size() == 4);
   CHECK(read("llama", R"("head_dim":4,"rope_theta":9,"rope_parameters":{"rope_theta":4})")
             .rotary.frequencies[1] == 0.5);
-  CHECK_FAILS(read("llama", R"("rope_scaling":{"type":"yarn"})"),
-              "the rotary scaling 'yarn' is not supported");
+  CHECK_FAILS(read("llama", R"("rope_scaling":{"type":"mrope"})"),
+              "the rotary scaling 'mrope' is not supported");
   CHECK_FAILS(read("gpt_neox", R"("rotary_pct":0.2)"), "rotating 3 of a head's 16");
   CHECK_FAILS(read("llama", R"("hidden_act":"mish")"), "the activation 'mish'");
-  CHECK_FAILS(read("opt", R"("do_layer_norm_before":false)"), "do_layer_norm_before");
+  CHECK_FAILS(read("bert", R"("position_embedding_type":"relative_key")"),
+              "'relative_key' is not supported");
   CHECK_FAILS(read("llama", R"("num_key_value_heads":3)"), "3 key heads do not divide 4");
   CHECK_FAILS(read("llama", R"("rms_norm_eps":-1e-6)"), "negative epsilon");
   CHECK_FAILS(read("gemma2", R"("query_pre_attn_scalar":0)"), "query_pre_attn_scalar");
@@ -44,8 +46,8 @@ TEST_CASE("null switches off what absence leaves on") {
   CHECK(read("qwen2", R"("use_sliding_window":true,"max_window_layers":0)").windows[0] == 4096);
   const Architecture gemma =
       read("gemma2", R"("final_logit_softcapping":null,"eos_token_id":[7,8])");
-  CHECK((gemma.score_cap == 50 && gemma.logit_cap == 0 && gemma.first_token == 7));
-  CHECK(read("llama", R"("bos_token_id":0,"eos_token_id":2)").first_token == 0);
+  CHECK((gemma.score_cap == 50 && gemma.logit_cap == 0 && gemma.first_tokens[0] == 7));
+  CHECK(read("llama", R"("bos_token_id":0,"eos_token_id":2)").first_tokens[0] == 0);
 }
 
 TEST_CASE("heads share keys in runs, and ALiBi's slopes go past a power of two") {

@@ -25,6 +25,9 @@ TEST_CASE("the record holds the plan's tables, made by the plan's commands") {
   for (const bench::Job& job : bench::plan({})) {
     CAPTURE(job.table);
     const auto provenance = read_provenance(record / job.table);
+    // Verdicts say how many of the later seeds the record has.
+    const auto* run = std::get_if<toy::RunOptions>(&job.options);
+    if (!provenance && run != nullptr && bench::kLaterSeeds.has(run->recipe.seed)) continue;
     REQUIRE(provenance);
     const std::string command = provenance->text("command", 0);
     // A run whose loss is under 0.5 by 500 steps after formation ends there with or without that

@@ -116,5 +116,33 @@ TEST_CASE("sensitivity on the author's tables finds where each conclusion gives 
   CHECK(choices.at("formation-delay: prev_best > 0.5").holds != true);
 }
 
+TEST_CASE_METHOD(Workbench, "causal-mask turns on the encoders, which no other rule reads") {
+  const Tables decoders = synthetic_tables();
+  Tables tables = decoders;
+  for (const char* family : {"bert", "roberta", "distilbert"}) {
+    Table& encoder = tables[family] = tables["rope-1"];
+    for (const auto& [column, text] : {std::pair{"model", family},
+                                       {"family", family},
+                                       {"positions", "ape"},
+                                       {"stack", "encoder"}})
+      encoder.set(column, std::vector<std::string>(encoder.rows(), text));
+    encoder.set("causal", std::vector<double>(encoder.rows(), 0));
+  }
+  const bench::Verdict sound = judge("causal-mask", tables);
+  CHECK(outcome(sound) == "supported");
+  CHECK_NEAR(check_named(sound, "p").observed, 1.0 / 35, 1e-12);  // of 7 families, these 3 on top
+  for (const char* claim : {"clustering", "new-models"}) {
+    const bench::Verdict beside = judge(claim, tables);
+    CHECK(beside.reason + beside.finding ==
+          judge(claim, decoders).reason + judge(claim, decoders).finding);
+  }
+  CHECK(outcome(judge("causal-mask", decoders)) == "not-run");
+  Tables doctored = tables;
+  negate(doctored["bert"], "D_head");
+  CHECK(outcome(judge("causal-mask", doctored)) == "unsupported");
+  tables.erase("bert");  // which leaves too few families
+  CHECK(outcome(judge("causal-mask", tables)) == "inconclusive");
+}
+
 }  // namespace
 }  // namespace qkspec::test

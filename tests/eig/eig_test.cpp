@@ -1,5 +1,6 @@
 #include <cmath>
 #include <cstring>
+#include <numbers>
 
 #include "qk/eig/backends.hpp"
 #include "qk/eig/verify.hpp"
@@ -32,10 +33,10 @@ void check_solution(const Hard& hard, std::span<const std::complex<double>> valu
   if (!hard.spectrum.empty()) CHECK(pairing_distance(values, hard.spectrum) <= hard.tolerance);
 }
 
-// Eleven places make a whole batch and a partial one at every vector width. The neighbours are
-// other hard matrices in the first half, and Gaussian ones in the second.
+// Nineteen places make a pair of vectors, or single ones, and a partial one at every width. The
+// neighbours are other hard matrices in the first half, and Gaussian ones in the second.
 void check_in_every_lane(const Hard& hard, const std::vector<Hard>& neighbours) {
-  constexpr size_t kPlaces = 11;
+  constexpr size_t kPlaces = 19;
   const size_t order = hard.matrix.rows;
   Spectrum first;
   for (size_t place = 0; place < kPlaces; ++place) {
@@ -52,7 +53,7 @@ void check_in_every_lane(const Hard& hard, const std::vector<Hard>& neighbours) 
 }
 
 TEST_CASE("lanes solve LAPACK's kinds of test matrix, alike in every lane and instruction set") {
-  const size_t order = GENERATE(1, 2, 3, 5, 10, 16, 27);
+  const size_t order = GENERATE(1, 2, 3, 4, 5, 8, 10, 16, 27);
   stats::Random random(order);
   const std::vector<Hard> kinds = lapack_kinds(order, random);
   on_every_instruction_set([&](const std::string& set) {
@@ -86,6 +87,66 @@ TEST_CASE("the hard kinds at the orders of real heads") {
       check_solution(kinds[i], spectra.of(i));
     }
   });
+}
+
+TEST_CASE("small matrices of whole numbers, which are often defective or stall, keep the error") {
+  const size_t order = GENERATE(2, 3, 4, 5, 7);
+  std::vector<double> batch = gaussian_batch(order, 3000);
+  for (double& entry : batch) entry = std::round(0.8 * entry);
+  on_every_instruction_set([&](const std::string& set) {
+    const Spectra spectra = eigenvalues(batch, order);
+    double worst = 0;
+    for (size_t i = 0; i < 3000; ++i)
+      worst =
+          std::max(worst, backward_error(std::span(batch).subspan(i * order * order, order * order),
+                                         spectra.of(i)));
+    CAPTURE(set, order);
+    CHECK(worst < kErrorThreshold);
+    CHECK(spectra.handed_over < 3);
+  });
+}
+
+TEST_CASE("single precision keeps the error in its own ulp, whatever the neighbours") {
+  const size_t order = GENERATE(2, 3, 4, 8, 16, 50);
+  const size_t size = order * order;
+  stats::Random random(order);
+  const std::vector<double> gaussian = gaussian_batch(order, 37);
+  std::vector<float> batch(gaussian.begin(), gaussian.end());
+  for (const Hard& hard : lapack_kinds(order, random)) {
+    const double norm = std::sqrt(inner(hard.matrix, hard.matrix));
+    if (norm > 1e-30 && norm < 1e30)
+      batch.insert(batch.end(), hard.matrix.values.begin(), hard.matrix.values.end());
+  }
+  on_every_instruction_set([&](const std::string& set) {
+    const SpectraOf<float> spectra = eigenvalues_single(batch, order);
+    CHECK(eigenvalues_single(std::span(batch).first(37 * size), order).handed_over == 0);
+    const SpectraOf<float> shifted = eigenvalues_single(std::span(batch).subspan(5 * size), order);
+    CHECK(std::ranges::equal(shifted.values, std::span(spectra.values).subspan(5 * order)));
+    for (size_t i = 0; i < batch.size() / size; ++i) {
+      CAPTURE(set, order, i);
+      const std::vector<double> matrix(&batch[i * size], batch.data() + (i + 1) * size);
+      CHECK(backward_error(matrix, Spectrum(spectra.of(i).begin(), spectra.of(i).end())) * 0x1p-29 <
+            kErrorThreshold);
+    }
+  });
+}
+
+TEST_CASE("every solver reads a matrix row by row, as NumPy does") {
+  // A graded copy of the tridiagonal matrix of ones. Its transpose defeats the balancing.
+  const size_t order = GENERATE(6, 16);
+  Matrix graded(order, order);
+  Spectrum exact;
+  for (size_t i = 0; i < order; ++i) {
+    graded(i, i) = 1;
+    if (i > 0) graded(i, i - 1) = 1 / (graded(i - 1, i) = order == 6 ? 1e120 : 100);
+    exact.emplace_back(1 + 2 * std::cos(std::numbers::pi * static_cast<double>(i + 1) /
+                                        static_cast<double>(order + 1)));
+  }
+  std::vector<double> batch(8 * order * order);
+  for (size_t i = 0; i < 8; ++i) put(batch, i, graded);
+  CHECK(pairing_distance(eigenvalues(batch, order).of(7), exact) < 1e-9);
+  for (const Solver solver : {Solver::Batched, Solver::Armadillo})
+    CHECK(pairing_distance(eigenvalues(graded.values, order, solver).values, exact) < 1e-9);
 }
 
 TEST_CASE("the other solvers are right, or say that they did not converge") {
@@ -130,15 +191,15 @@ TEST_CASE("what lanes cannot do goes to LAPACK, and is counted") {
     std::vector<double> batch = gaussian_batch(12, 9);
     const Spectra patient = eigenvalues(batch, 12);
     Spectra hasty = patient;
-    solve_in_lanes(batch, hasty, 6);
-    CHECK((hasty.unconverged > 0 && hasty.unconverged < 9));
-    CHECK(hasty.handed_over == hasty.unconverged);
+    const Handovers handovers = solve_in_lanes<double>(batch, 12, hasty.values.data(), 6);
+    CHECK((handovers.unconverged > 0 && handovers.unconverged < 9));
+    CHECK(handovers.all == handovers.unconverged);
     size_t untouched = 0;
     for (size_t i = 0; i < 9; ++i) {
       CHECK(pairing_distance(hasty.of(i), patient.of(i)) < 1e-12);
       untouched += same_bits(hasty.of(i), patient.of(i)) ? 1 : 0;
     }
-    CHECK(untouched == 9 - hasty.unconverged);
+    CHECK(untouched == 9 - handovers.unconverged);
 
     batch[0] = 1e-200;  // a range too wide to square
     const Spectra wide = eigenvalues(batch, 12);

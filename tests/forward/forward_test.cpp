@@ -41,9 +41,9 @@ std::pair<Matrix, Matrix> pass(const Model& model, const Sequence& tokens, size_
   Transformer transformer(model);
   Stream stream;
   stream.watch = [&](const AttentionRow& row) {
-    std::copy(row.weights.begin(), row.weights.end(),
-              &attention((row.layer * a.heads + row.head) * tokens.size() + row.query,
-                         row.query + 1 - row.weights.size()));
+    std::copy(
+        row.weights.begin(), row.weights.end(),
+        &attention((row.layer * a.heads + row.head) * tokens.size() + row.query, row.first_key));
   };
   stream.memory.resize(stride < tokens.size() ? a.layers : 0);
   for (kernels::Rows& rows : stream.memory)
@@ -52,6 +52,7 @@ std::pair<Matrix, Matrix> pass(const Model& model, const Sequence& tokens, size_
     run_layers(model, transformer, stream,
                std::span(tokens).subspan(stream.position,
                                          std::min(stride, tokens.size() - stream.position)));
+    if (!model.predicts()) continue;
     transformer.read_logits({&stream, 1}, [&](size_t row, Token first, kernels::ConstSpan run) {
       std::copy(run.begin(), run.end(), &logits(stream.position + row, first));
     });
@@ -59,12 +60,12 @@ std::pair<Matrix, Matrix> pass(const Model& model, const Sequence& tokens, size_
   return {logits, attention};
 }
 
-std::vector<double> losses(const Model& model, const Sequence& tokens,
-                           std::optional<Ablation> ablation) {
+std::vector<double> losses(const Model& model, const Sequence& tokens, const Ablation& ablation) {
   Transformer transformer(model);
   Stream stream;
   stream.ablation = ablation;
-  run_layers(model, transformer, stream, std::span(tokens).first(tokens.size() - 1));
+  run_layers(model, transformer, stream, tokens);
+  stream.residual.drop_last();
   return transformer.losses({&stream, 1}, std::span(tokens).subspan(1));
 }
 
@@ -77,22 +78,36 @@ TEST_CASE("every family's logits, attention and ablations match transformers") {
     on_every_instruction_set([&](const std::string& set) {
       CAPTURE(model.name, set);
       for (const size_t stride : {11, 3}) {
+        // A sequence goes in parts only if no token depends on what follows it.
+        if (stride < 11 &&
+            (!model.architecture.causal || model.architecture.rotary.longest_short < 11))
+          continue;
         const auto [logits, attention] = pass(model, expected.tokens, stride);
-        CHECK(gap(logits.values, expected["logits"].values) < 1e-4);
+        CHECK(model.predicts() == expected.has("logits"));
+        if (model.predicts()) CHECK(gap(logits.values, expected["logits"].values) < 1e-4);
         CHECK(gap(attention.values, expected["attention"].values) < 1e-5);
       }
-      CHECK(expected.has("phase") == (model.architecture.positions == Positions::Rope));
+      if (expected.has("symmetric"))
+        CHECK(expected.has("phase") == (model.architecture.positions == Positions::Rope));
       for (const std::string_view name : kRemovals.spellings) {
         CAPTURE(name);
         if (!expected.has(std::string(name))) continue;
         const std::vector<double> wanted = expected[std::string(name)].values;
-        CHECK(gap(losses(model, expected.tokens, Ablation{{0, 1}, kRemovals.parse(name)}), wanted) <
-              2e-5);
+        CHECK(gap(losses(model, expected.tokens, Ablation{{{0, 1}}, kRemovals.parse(name)}),
+                  wanted) < 2e-5);
         CHECK(gap(losses(model, expected.tokens, {}), wanted) > 2e-4);  // the term matters
       }
     });
   }
-  CHECK(families.size() == 14);
+  CHECK(families.size() == 30);
+}
+
+TEST_CASE("BART's encoder matches transformers too") {
+  checkpoint::Source source(tiny_model("bart"), "");
+  source.architecture = source.stacks.at(0);
+  const Expected expected(tiny_model("bart") / "expected.safetensors");
+  CHECK(gap(pass({source, checkpoint::Parts::All}, expected.tokens, 11).second.values,
+            expected["encoder_attention"].values) < 1e-5);
 }
 
 // tests/real/run runs this one. Where scores reach 1e5, as Pythia's do, no float32 pass is within
@@ -107,7 +122,7 @@ TEST_CASE("real models are as near to float64 as float32 transformers is", "[.re
     for (const auto& [part, values] :
          {std::pair{"logits", logits.values},
           {"attention", attention.values},
-          {"symmetric", losses(model, expected.tokens, Ablation{{0, 1}, Removal::Symmetric})}}) {
+          {"symmetric", losses(model, expected.tokens, Ablation{{{0, 1}}, Removal::Symmetric})}}) {
       const std::vector<double> exact = expected[std::string(part) + "64"].values;
       const double theirs = gap(expected[part].values, exact);
       fmt::print("{}: {} are off by {:.1e}, and transformers' by {:.1e}\n", name, part,

@@ -87,11 +87,14 @@ void csv(Bytes bytes) {
 }
 
 void config(Bytes bytes) {
-  const checkpoint::Architecture a = checkpoint::describe({bytes, kName});
-  promise(a.layers > 0 && a.head_width > 0 && a.key_head_of(a.heads - 1) < a.key_heads, "heads");
-  promise(2 * a.rotary.frequencies.size() <= a.head_width, "what rotates is in the head");
-  promise(a.windows.empty() || a.windows.size() == a.layers, "a window a layer");
-  promise(std::isfinite(a.score_scale) && a.epsilon >= 0, "scales are numbers");
+  for (const checkpoint::Architecture& a : checkpoint::describe({bytes, kName})) {
+    promise(a.layers > 0 && a.head_width > 0 && a.key_head_of(a.heads - 1) < a.key_heads, "heads");
+    for (std::size_t layer = 0; layer < a.layers; ++layer)
+      promise(2 * a.rotary_of(layer).frequencies.size() <= a.head_width,
+              "what rotates is in the head");
+    promise(a.windows.empty() || a.windows.size() == a.layers, "a window a layer");
+    promise(std::isfinite(a.score_scale) && a.epsilon >= 0, "scales are numbers");
+  }
 }
 
 }  // namespace

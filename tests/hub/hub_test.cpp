@@ -3,8 +3,10 @@
 
 #include <future>
 
+#include "qk/checkpoint/model.hpp"
 #include "qk/support/digest.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/checkpoints.hpp"
 #include "tests/support/server.hpp"
 #include "tests/support/support.hpp"
 
@@ -124,6 +126,51 @@ TEST_CASE_METHOD(Online, "the hub's cache layout, and a token that stays with it
   CHECK(read_file(*again.fetch("weights")) == body);
   CHECK(!again.fetch("absent"));
   CHECK_FAILS(again.fetch("other"), "other is not in the cache, and the hub cannot be reached");
+}
+
+TEST_CASE_METHOD(Online, "a cache that snapshot_download filled serves when the hub does not") {
+  // It has no marks for the names that the hub lacks, and GPT-2 is under its short name.
+  const Path folder = scratch / "hub/models--gpt2";
+  const TinyGpt2 tiny(4, 2, 1, 5);
+  std::string index;
+  for (const auto& [name, array] : tiny.arrays) index += ",\"" + name + R"(":"part.safetensors")";
+  write_file(folder / "refs/main", commit);
+  write_files({{folder / "snapshots" / commit / "config.json", tiny.config},
+               {folder / "snapshots" / commit / "part.safetensors", to_safetensors(tiny.arrays)},
+               {folder / "snapshots" / commit / "model.safetensors.index.json",
+                R"({"weight_map":{)" + index.substr(1) + "}}"}});
+  const int status = GENERATE(0, 401, 403, 503);
+  const Server server([&](const HttpRequest&) {
+    return HttpResponse{status, "", {{"Retry-After", "0"}}};
+  });
+  const ScopedVariable endpoint("HF_ENDPOINT", server.url);
+  const ScopedVariable offline("HF_HUB_OFFLINE", status == 0 ? "1" : "0");
+  const ScopedVariable home("HOME", scratch.path);
+  const ScopedVariable no_cache("HF_HUB_CACHE", std::nullopt);
+  const ScopedVariable no_older_cache("HUGGINGFACE_HUB_CACHE", std::nullopt);
+  const ScopedVariable hub_home("HF_HOME", "~");
+  CHECK(checkpoint::Model({"gpt2", ""}, checkpoint::Parts::All).layers.size() == 1);
+}
+
+TEST_CASE_METHOD(Online, "a cache that cannot be written, a withheld token and a renamed model") {
+  const Path folder = scratch / "models--old--model";
+  write_file(folder / "snapshots" / commit / "f", "cached");
+  for (const char* blocked : {"refs", ".no_exist"})
+    write_file(folder / blocked, "");  // even to root
+  std::string own;
+  Server server([&](const HttpRequest& request) {
+    if (request.path.starts_with("/old/"))
+      return HttpResponse{307, "", {{"Location", own + "/new/" + request.path.substr(5)}}};
+    return request.path.ends_with("/f")
+               ? HttpResponse{200, "", describing(sha256("cached"))}
+               : HttpResponse{404, "", {{"X-Error-Code", "EntryNotFound"}}};
+  });
+  const ScopedVariable endpoint("HF_ENDPOINT", own = server.url);
+  const ScopedVariable withheld("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1");
+  hub::Repository repository("old/model", "main");
+  CHECK(read_file(*repository.fetch("f")) == "cached");
+  CHECK(!repository.fetch("absent"));
+  CHECK(server.requests().at(0).header("Authorization").empty());
 }
 
 TEST_CASE_METHOD(Online, "the hub's refusals name their remedy") {

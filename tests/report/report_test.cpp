@@ -69,8 +69,8 @@ TEST_CASE_METHOD(Judged, "every output leads with sentences that follow from the
   const Cells sentences = summary(verdicts);
   REQUIRE(sentences.size() == 3);
   CHECK_HAS(sentences[0],
-            "on our own measurements this holds (all 3 RoPE models rank above the other 4; p = "
-            "0.029 over models");
+            "on our own measurements this holds, though some minor printed figures differ (all 3 "
+            "RoPE models rank above the other 4; p = 0.029 over models");
   for (const char* name : {"verdicts.md", "verdicts.json", "report.html"}) {
     const std::string text = read_file(out / name);
     CHECK(text.find("The paper says that heads") < text.find("reproduced<"));

@@ -80,7 +80,7 @@ TEST_CASE("effects are the rise in the loss after a direct edit of the scores") 
     return run_ablation(
         {.models = {probe.folder},
          .removal = removal,
-         .heads = {{1, 0}, {0, 1}},
+         .heads = {{{1, 0}}, {{0, 1}}},
          .tokens = removal == Removal::Symmetric ? std::nullopt : std::optional(probe.file),
          .corpus = removal == Removal::Phase ? std::nullopt : std::optional(probe.file)},
         std::nullopt);
@@ -107,7 +107,7 @@ TEST_CASE("a sweep screens every head on 16 sequences, and confirms the top 16 o
   const std::vector<size_t> order = ranked_by(swept.numbers("dICL_sym_screen"));
   for (size_t place = 0; place < 18; ++place) {
     const size_t row = order[place];
-    options.heads = {{row / 6, row % 6}};
+    options.heads = {{{row / 6, row % 6}}};
     options.sequences = place < 16 ? 20 : 16;
     CHECK(swept.numbers("sequences")[row] == static_cast<double>(*options.sequences));
     if (place % 4 == 1)
@@ -119,13 +119,14 @@ TEST_CASE("a sweep screens every head on 16 sequences, and confirms the top 16 o
 TEST_CASE("probes are the author's, and batches add up to the whole") {
   const Scratch scratch;
   TinyGpt2(4, 2, 1, 50257).save(scratch.path);
-  const Sequences probes = probe_sequences({{scratch.path, ""}, checkpoint::Parts::All}, {}, 200);
+  const Sequences probes = probe_sequences({{scratch.path, ""}, checkpoint::Parts::All},
+                                           TokenFile(std::nullopt), {}, 200);
   CHECK(std::vector(probes[0].begin(), probes[0].begin() + 4) ==
         forward::Sequence{3, 32487, 27591, 7093});
   CHECK(probes[199][64] == probes[199][128]);
 
-  const Sequences small =
-      probe_sequences({{tiny_model("llama"), ""}, checkpoint::Parts::All}, {}, 70);
+  const Sequences small = probe_sequences({{tiny_model("llama"), ""}, checkpoint::Parts::All},
+                                          TokenFile(std::nullopt), {}, 70);
   REQUIRE(batches(small).size() == 2);
   std::string rest;
   for (size_t s = 10; s < 70; ++s) rest += fmt::format("{}\n", fmt::join(small[s], " "));

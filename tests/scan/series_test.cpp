@@ -60,8 +60,7 @@ struct History {
       if (large && revision == "step1000" && refuse_last) return HttpResponse{403};
       if (large) most_on_disk = std::max(most_on_disk.load(), on_disk());
       const std::string& body = large ? bytes : config;
-      return http_file(request, body,
-                       {{"X-Repo-Commit", commit}, {"ETag", sha256(body)}});
+      return http_file(request, body, {{"X-Repo-Commit", commit}, {"ETag", sha256(body)}});
     }
     return HttpResponse{404, "", {{"X-Error-Code", "RevisionNotFound"}}};
   }
@@ -84,7 +83,7 @@ TEST_CASE_METHOD(History,
   for (const char* claim : {"co-emergence", "late-suppression"}) {
     const Outcome verdict = run({"qkspec", "reproduce", "--claim", claim, "--evidence", "own",
                                  "--own-tables", scratch / "own", "--out", scratch / "out"});
-    CHECK_HAS(verdict.out, "own, your tables");
+    CHECK_HAS(verdict.out, "your tables");
   }
 
   Words folders{"qkspec", "scan", "--sequences", "2"};

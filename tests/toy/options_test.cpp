@@ -51,7 +51,7 @@ TEST_CASE("a scan of a saved model sees what the trainer does") {
   CHECK_NEAR(heads.numbers("prev")[6], prev, 1e-6);
 
   write_file(scratch / "other/config.json", R"({"model_type": "gpt2"})");
-  CHECK_FAILS(toy::require_exportable(scratch / "other"), "holds another kind of model");
+  CHECK_FAILS(toy::exported_files(scratch / "other"), "holds another kind of model");
 }
 
 TEST_CASE("the state of a default run has the identity and the columns of format 1") {

@@ -1,0 +1,73 @@
+// qkspec stats on tables as people save them.
+#include "tests/support/catch.hpp"
+#include "tests/support/parquet_writer.hpp"
+#include "tests/support/support.hpp"
+
+namespace qkspec::test {
+namespace {
+
+// All that is printed for this file.
+std::string stats_of(const std::string& content, std::vector<std::string> words) {
+  const Scratch scratch;
+  write_file(scratch / "table", content);
+  words.insert(words.begin() + 1, scratch / "table");
+  words.insert(words.begin(), {"qkspec", "stats"});
+  const Outcome result = run(words);
+  return result.err + result.out;
+}
+
+std::string compared(const std::string& content, const std::string& more = "--json") {
+  return stats_of(content, {"mann-whitney", "--value", "v", "--group", "g", more});
+}
+
+TEST_CASE("a label is missing where a number would be, unless it is quoted") {
+  const std::vector<std::string> by_cluster{"bootstrap", "--value", "v",
+                                            "--cluster", "g",       "--json"};
+  const std::string mean =
+      stats_of("g,v\na,1\na,2\nb,3\nb,4\nNaN,100\n#N/A,200\nnull,300\n", by_cluster);
+  CHECK_HAS(mean, "left out 3 of 7 rows");
+  CHECK_HAS(mean, R"("statistic":2.5,)");
+  CHECK_HAS(compared("g,v\n\"NA\",8\n\"NA\",7\nnone,4\nNA,3\n"),
+            R"("groups":["NA","none"],"sizes":[2,1])");
+  CHECK_HAS(stats_of("g,v\na,1\na,2\n", by_cluster), "has one cluster");
+}
+
+TEST_CASE("a rank test takes infinity") {
+  CHECK_HAS(compared("g,v\na,9\na,11\na,Inf\na,Inf\na,Inf\nb,4\nb,5\nb,6\nb,7\nb,8\n"),
+            R"("p":0.007936)");  // 2/252
+}
+
+TEST_CASE("a number that could be meant two ways is named, with the flag that settles it") {
+  const std::string dotted = "g;v\na;1.400\na;1.300\nb;600\nb;700\n";
+  for (const std::string& table :
+       {dotted, std::string("g,v,head\na,\"1,400\",\"5,2\"\nb,600,\"4,11\"\n")}) {
+    CHECK_HAS(compared(table), "400' could be a fraction or a count of thousands");
+    CHECK_HAS(compared(table), "--decimal");
+  }
+  CHECK_HAS(compared(dotted, "--decimal=comma"), "hodges_lehmann  700\n");
+  CHECK_HAS(compared(dotted, "--decimal=point"), "hodges_lehmann  -648.65\n");
+  CHECK(compared("g,v\na,1.400\nb,1.300\n").starts_with('{'));
+  CHECK(compared("g;v;w\na;1,400;0,5\nb;1,300;0,25\n") == compared("g,v\na,1.4\nb,1.3\n"));
+}
+
+TEST_CASE("row names and unnamed notes neither shift nor lose a column") {
+  const std::vector<std::string> adjust{"adjust", "--value", "p"};
+  CHECK_HAS(
+      stats_of("\"stat\"\t\"p\"\n\"g1\"\t0.9\t0.01\n\"g2\"\t0.2\t0.04\n\"g3\"\t0.5\t0.5\n", adjust),
+      ",stat,p,q\ng1,0.9,0.01,0.03\ng2,0.2,0.04,0.06\ng3,0.5,0.5,0.5\n");
+  CHECK_HAS(stats_of("\"\",\"p\"\n\"TP53\",0.25\n\"NA\",0.5\n", adjust),
+            ",p,q\nTP53,0.25,0.5\n\"NA\",0.5,0.5\n");
+  CHECK_HAS(stats_of("x,y,\n1,2,\n2,4,note\n3,5,note\n4,9,note\n",
+                     {"pearson", "--x", "x", "--y", "y", "--json"}),
+            R"("n":4)");
+}
+
+TEST_CASE("Parquet is read, and a packed file is named") {
+  Table table;
+  table.set("p", std::vector{0.01, 0.5});
+  CHECK_HAS(stats_of(to_parquet(table), {"adjust", "--value", "p"}), "0.01,0.02\n");
+  CHECK_HAS(compared("\x1F\x8B\x08"), "compressed with gzip");
+}
+
+}  // namespace
+}  // namespace qkspec::test

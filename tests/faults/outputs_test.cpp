@@ -1,0 +1,101 @@
+// No output costs the user a file, and no kept work is taken for another's.
+#include "tests/support/catch.hpp"
+#include "tests/support/checkpoints.hpp"
+#include "tests/support/support.hpp"
+
+namespace qkspec::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Runs a line of shell in a folder that has the models A and B, token ids and a matrix. $q is
+// qkspec.
+struct Desk {
+  Desk() {
+    TinyGpt2 tiny(4, 2, 2, 9);
+    tiny.save(scratch / "A");
+    tiny.arrays["h.0.attn.c_attn.weight"].values[0] += 1;
+    tiny.save(scratch / "B");
+    fs::last_write_time(scratch / "B/model.safetensors",
+                        fs::last_write_time(scratch / "A/model.safetensors"));
+    write_file(scratch / "t.csv", "1 5 6 5 6\n");
+    write_file(scratch / "m.npy", npy_file("<f8", false, "2, 2", bytes_of<double>({0, -2, 2, 0})));
+  }
+  [[nodiscard]] Outcome shell(const std::string& line) const {
+    return run_under({{"bash", "-c", "q=$1; cd \"$0\" && " + line, scratch.path}}, {"qkspec"});
+  }
+
+  Scratch scratch;
+};
+
+TEST_CASE_METHOD(Desk,
+                 "two models with equal configs, sizes and times each get their own numbers") {
+  for (const std::string command : {"scan", "ablate --remove head --heads 0.0 --loss induction"}) {
+    REQUIRE(shell("$q " + command + " A B --tokens <(cat t.csv) -o both.csv").status == 0);
+    const std::string alone = shell("$q " + command + " B --tokens - < t.csv").out;
+    CHECK(read_file(scratch / "both.csv").ends_with(alone.substr(alone.find('\n'))));
+  }
+}
+
+TEST_CASE_METHOD(Desk, "no output replaces an input, or a file that the user did not name") {
+  REQUIRE(shell("$q scan A --weights-only -o h.csv && ln -s m.npy link.npy && ln t.csv hard.csv && "
+                "echo '{}' > notes.json && echo mine > x.kernels.csv")
+              .status == 0);
+  const std::string before = shell("find . -type f | sort | xargs -d '\\n' cksum").out;
+  for (const char* line :
+       {"report h.csv -o h.csv", "report h.csv -o h.eigenvalues.csv", "eig m.npy -o m.npy",
+        "eig m.npy -o link.npy", "eig - -o m.npy < m.npy", "scan A --tokens t.csv -o t.csv",
+        "ablate A --remove symmetric --corpus t.csv -o hard.csv", "scan A -o A/config",
+        "scan A -o A/model.safetensors", "scan A -o notes", "scan A -o x.csv", "scan A -o h",
+        "train --positions ape --penalty free --steps 0 -o notes",
+        "reproduce --own-tables . --write-expected h.csv --out ../never"}) {
+    const Outcome result = shell(std::string("$q ") + line);
+    CAPTURE(line);
+    CHECK(result.status == 2);
+    CHECK_HAS(result.err, "choose another");
+  }
+  CHECK(shell("find . -type f | sort | xargs -d '\\n' cksum").out == before);
+}
+
+TEST_CASE_METHOD(Desk, "outputs that differ only after a dot keep their long tables apart") {
+  for (const char* name : {"run-lr0.001", "run-lr0.003", "h.csv", "h.tsv"})
+    REQUIRE(shell(std::string("$q scan A --weights-only -o ") + name).status == 0);
+  CHECK(shell("LC_ALL=C ls *eigenvalues.csv").out ==
+        "h.eigenvalues.csv\nh.tsv.eigenvalues.csv\nrun-lr0.001.eigenvalues.csv\nrun-lr0.003."
+        "eigenvalues.csv\n");
+}
+
+TEST_CASE_METHOD(Desk, "a file is written as the shell would write it, or not at all") {
+  const std::string values = "matrix,re,im\n0,0,2\n0,0,-2\n";
+  CHECK(shell("echo old > log; $q eig m.npy -o /dev/stdout >> log; cat log").out ==
+        "old\n" + values);
+  CHECK(shell("$q scan A --weights-only -o /dev/stdout > out; ls out*").out == "out\n");
+  CHECK(shell("touch v; chmod 600 v; $q eig m.npy -o v; stat -c %a v; cat v").out ==
+        "600\n" + values);
+  CHECK_HAS(shell("chmod 444 v; $q eig m.npy -o v").err, "v: is read-only");
+}
+
+TEST_CASE_METHOD(Desk, "a scan's files are all new or all old") {
+  REQUIRE(shell("$q scan A --weights-only -o h.csv").status == 0);
+  const std::string before = shell("cat h.*csv*").out;
+  // The long tables of weights fit in 9 KiB, and the kernels do not.
+  CHECK(shell("ulimit -f 9; $q scan B --sequences 1 -o h.csv").status == 2);
+  CHECK(shell("rm -rf h.csv.parts; cat h.*csv*").out == before);
+}
+
+TEST_CASE_METHOD(Desk, "eig writes an array when its name says so, from a file or a pipe") {
+  REQUIRE(
+      shell("$q eig m.npy -o a.npy && cat m.npy | $q eig - --precision single -o b.npy").status ==
+      0);
+  const std::string wide = read_file(scratch / "a.npy");
+  CHECK_HAS(wide, "{'descr': '<c16', 'fortran_order': False, 'shape': (1, 2), }");
+  CHECK(wide.substr(128) == bytes_of<double>({0, 2, 0, -2}));
+  CHECK(read_file(scratch / "b.npy").substr(128) == bytes_of<float>({0, 2, 0, -2}));
+  CHECK_HAS(shell("head -c -3 m.npy | $q eig - -o a.npy").err,
+            "standard input: has 29 bytes of data");
+  CHECK(read_file(scratch / "a.npy") == wide);
+  CHECK_HAS(shell("$q eig m.npy -o a.npz").err, "is written as a .csv file");
+}
+
+}  // namespace
+}  // namespace qkspec::test

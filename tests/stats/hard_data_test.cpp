@@ -1,0 +1,121 @@
+// Tiny, tied, sparse and offset data, on which approximations and rounding go wrong.
+#include <cmath>
+
+#include "stats/correlation.hpp"
+#include "stats/mann_whitney.hpp"
+#include "stats/permutation.hpp"
+#include "tests/stats/plain.hpp"
+#include "tests/support/catch.hpp"
+
+namespace qkspec::test {
+namespace {
+
+using namespace stats;
+using std::size_t;
+
+Values with_ones(size_t size, size_t ones) {
+  Values values(size);
+  std::fill_n(values.begin(), ones, 1);
+  return values;
+}
+
+// Each value is 0, or with this chance one of 1 … levels.
+Values sparse(Random& random, size_t size, double chance, size_t levels) {
+  Values values(size);
+  for (double& value : values)
+    value = random.uniform() < chance ? static_cast<double>(1 + random.below(levels)) : 0;
+  return values;
+}
+
+TEST_CASE("Mann-Whitney is exact on large sparse data") {
+  // Of 5 ones among 2,001 values, at least one falls among the first 10.
+  double none = 1;
+  for (int i = 0; i < 5; ++i) none *= (1991.0 - i) / (2001 - i);
+  CHECK_NEAR(mann_whitney(with_ones(10, 1), with_ones(1991, 4), Alternative::TwoSided).p, 1 - none,
+             1e-12);
+  Random random(1);
+  for (int trial = 0; trial < 6; ++trial) {
+    const Values x = sparse(random, 14, 0.2, 3);
+    const Values y = sparse(random, 1500, 0.01, 5);
+    const auto way = static_cast<Alternative>(trial % 3);
+    CHECK_NEAR(mann_whitney(y, x, way).p / mann_whitney(y, x, way, RankMethod::Exact).p, 1, 1e-9);
+  }
+}
+
+TEST_CASE("Mann-Whitney samples where neither counting nor the normal form will do") {
+  Random random(2);
+  const TestResult few =
+      mann_whitney(Values{9, 8, 7}, normals(random, 20'000), Alternative::Greater);
+  CHECK_HAS(few.method, "Monte Carlo");
+  CHECK(few.p == 1e-5);
+  CHECK_HAS(mann_whitney(normals(random, 300), normals(random, 200), Alternative::Greater).method,
+            "normal");
+}
+
+TEST_CASE("a correlation's p is never below what its n allows") {
+  CHECK_NEAR(spearman(Values{1, 2, 3}, Values{10, 20, 30}).p, 1.0 / 3, 1e-15);
+  CHECK_NEAR(pearson(Values{1, 2, 3}, Values{10, 20, 30}).p, 1.0 / 3, 1e-15);
+  CHECK_NEAR(spearman(Values{3, 3, 5, 8, 8}, Values{1, 2, 3, 4, 5}).p, 1.0 / 15, 1e-15);
+  // The lone ones of x and y meet in one pairing of 200.
+  for (const auto test : {spearman, pearson})
+    CHECK_NEAR(test(with_ones(200, 1), with_ones(200, 1), Alternative::Greater).p, 0.005, 0.001);
+}
+
+TEST_CASE("no test rejects a true null too often on tiny, tied, sparse or offset data") {
+  const auto rate = [](size_t runs, const std::function<double(Random&)>& p) {
+    return simulate(runs, [&](Random& random) { return p(random) <= 0.05 ? 1.0 : 0.0; });
+  };
+  CHECK(rate(4000, [](Random& r) { return spearman(normals(r, 4), normals(r, 4)).p; }) == 0);
+  CHECK(rate(4000, [](Random& r) {
+          return spearman(sparse(r, 6, 0.5, 2), sparse(r, 6, 0.5, 2)).p;
+        }) < 0.06);
+  CHECK(rate(1500, [](Random& r) {
+          return mann_whitney(sparse(r, 25, 0.004, 3), sparse(r, 1000, 0.004, 3),
+                              Alternative::TwoSided)
+              .p;
+        }) < 0.065);
+  CHECK_NEAR(rate(4000,
+                  [](Random& r) {
+                    Values all = sparse(r, 12, 1, 100);
+                    for (double& value : all) value += 1.7e15;
+                    return permutation_test(Sample(all).first(6), Sample(all).last(6),
+                                            Alternative::Greater)
+                        .p;
+                  }),
+             0.05, 0.014);
+}
+
+TEST_CASE("an offset or an outlier costs a permutation test no digits") {
+  Values x{115, 93, 81, 56, 60, 34, 37, 31};
+  Values y{70, 98, 43, 66, 52, 88, 75, 40};
+  const auto p = [&] { return permutation_test(x, y, Alternative::Greater).p; };
+  const double plain = p();
+  for (Values* group : {&x, &y}) {
+    for (double& value : *group) value += 1.7e15;
+  }
+  CHECK(p() == plain);
+  CHECK(permutation_test(x, y, Alternative::Greater).statistic == -3.125);
+  for (Values* group : {&x, &y}) {
+    for (double& value : *group) value = (value - 1.7e15) / 100;
+  }
+  x[0] = 1000;  // which already outweighs all the rest
+  const double outweighed = p();
+  x[0] = GENERATE(1e14, 9.96921e36, 1e300);
+  CHECK(p() == outweighed);
+  CHECK(permutation_test(Values{1.0 / 3, 2.0 / 3}, Values{1, 0}, Alternative::Greater).p ==
+        4.0 / 6);
+}
+
+TEST_CASE("what a control explains up to rounding has no correlation") {
+  Values x;
+  Values control;
+  for (int i = 0; i < 12; ++i) x.push_back(1.7e9 + control.emplace_back(i / 10.0));
+  Random random(3);
+  CHECK(std::isnan(
+      partial_correlation(x, normals(random, 12), {control}, Partial::Pearson).statistic));
+  CHECK(std::isnan(
+      partial_correlation(control, normals(random, 12), {x}, Partial::Pearson).statistic));
+}
+
+}  // namespace
+}  // namespace qkspec::test
