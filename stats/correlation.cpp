@@ -139,7 +139,10 @@ TestResult test(const Coefficient& coefficient, std::size_t n, bool ranked, Alte
   const Shape a = shape_of(coefficient.a);
   const Shape b = shape_of(coefficient.b);
   const bool perfect = std::abs(coefficient.value) > 1 - 1e-14;
-  if (!perfect && (is_near_normal(a, b, n, coefficient.value * std::sqrt(n)) ||
+  // From about 20 untied pairs, t is good but for the far tail.
+  const bool central = static_cast<double>(n) >= 6 * a.kurtosis * b.kurtosis &&
+                       a.kurtosis * b.kurtosis < 4 && result.p >= 0.005;
+  if (!perfect && (central || is_near_normal(a, b, n, coefficient.value * std::sqrt(n)) ||
                    (!ranked && a.kurtosis * b.kurtosis < kFarFromNormal))) {
     // No pairing is rarer than one in n!.
     const double least = ranked ? std::exp(-std::lgamma(static_cast<double>(n + 1))) : 0;

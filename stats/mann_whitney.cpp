@@ -122,7 +122,8 @@ double variance_of_u(Sample centred, double pairs) {
          std::inner_product(centred.begin(), centred.end(), centred.begin(), 0.0);
 }
 
-// Large ties also make U move in steps that the correction for continuity does not cover.
+// Large ties also make U move in steps that the correction for continuity does not cover. Far
+// out in the tail that no longer matters, and sampling could not reach there.
 bool normal_is_safe(Sample centred, const Ties& ties, size_t x_size, double pairs,
                     double deviation) {
   const double spread = std::sqrt(variance_of_u(centred, pairs));
@@ -131,7 +132,7 @@ bool normal_is_safe(Sample centred, const Ties& ties, size_t x_size, double pair
     step = std::min(step, tie->first - std::prev(tie)->first);
   std::vector<double> in_x(centred.size());
   std::fill_n(in_x.begin(), x_size, 1);
-  return step <= 0.01 * spread &&
+  return (step <= 0.01 * spread || std::abs(deviation) > 5 * spread) &&
          is_near_normal(shape_of(centred), shape_of(in_x), centred.size(), deviation / spread);
 }
 

@@ -24,6 +24,13 @@ std::size_t drop_zero_heads(ScannedModel& model) {
   return dropped;
 }
 
+void name_jobs(Ledger& ledger, const PlannedModel& model, const Columns& wanted) {
+  ledger.tables.push_back(scan_table(model));
+  for (const Labels& columns : {wanted.required, wanted.any_effects}) {
+    for (const std::string& column : columns) ledger.tables.push_back(effect_table(model, column));
+  }
+}
+
 }  // namespace
 
 const Formation& Formations::of(const Recipe& arm) const {
@@ -79,13 +86,7 @@ std::vector<ScannedModel> Evidence::gather(const Labels& labels, std::size_t nam
   std::vector<ScannedModel> found;
   Labels missing;
   for (std::size_t i = 0; i < labels.size(); ++i) {
-    if (const PlannedModel* planned = find_model(labels[i])) {
-      ledger.tables.push_back(scan_table(*planned));
-      for (const Labels& columns : {wanted.required, wanted.any_effects}) {
-        for (const std::string& column : columns)
-          ledger.tables.push_back(effect_table(*planned, column));
-      }
-    }
+    if (const PlannedModel* planned = find_model(labels[i])) name_jobs(ledger, *planned, wanted);
     auto model = tables_->model(labels[i], wanted);
     if (!model || (wanted.composition && model->composition.rows() == 0)) {
       if (i < named) missing.push_back(labels[i]);
@@ -124,6 +125,8 @@ ScannedModel Evidence::model(const std::string& label, const Columns& wanted) {
 }
 
 std::vector<ScannedModel> Evidence::every_model(const Labels& named, const Columns& wanted) {
+  for (const PlannedModel& model : kModels)
+    name_jobs(ledger, model, model.in(ModelSet::Paper) ? Columns() : wanted);
   Labels labels = named;
   for (const std::string& label : tables_->model_labels()) {
     const auto model = tables_->model(label, {});

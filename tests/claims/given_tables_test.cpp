@@ -51,10 +51,10 @@ TEST_CASE_METHOD(Workbench, "a table that no verdict used is named, with the rea
   CHECK(notes.find("ape-2") == std::string::npos);
   CHECK_HAS(notes_on("rerouting", {folder}),
             "slow.csv: no verdict used ape sym rate-0.0005 seed 0");
-  write_file(folder / "more.parquet", "PAR1");
+  write_file(folder / "more.xlsx", "PK");
   CHECK_HAS(
       run({"qkspec", "reproduce", "--claim=rerouting", "--preview", "--own-tables", folder}).err,
-      "more.parquet: is not used");
+      "more.xlsx: is not used");
 }
 
 TEST_CASE_METHOD(Workbench, "the terminal says what a table replaced, and what was left out") {

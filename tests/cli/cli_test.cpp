@@ -64,7 +64,7 @@ TEST_CASE_METHOD(Bare, "without the author's tables the headline claims still ge
          {"reason", "seconds", "live", "pinned", "sensitivity", "checks", "inputs"})
       CHECK(verdict.contains(key));
   }
-  CHECK(outcomes.size() == 45);
+  CHECK(outcomes.size() == 46);
   CHECK(outcomes["clustering/author"] == "not-run");
   CHECK(outcomes["clustering/printed"] == "consistent");
   CHECK(outcomes["formation-delay/printed"] == "numbers-differ");
@@ -72,7 +72,7 @@ TEST_CASE_METHOD(Bare, "without the author's tables the headline claims still ge
        {"formation-delay", "symmetry-slowdown", "rerouting", "phase-channel", "ginibre-null"}) {
     CHECK(outcomes[claim + "/own"] != "not-run");
   }
-  CHECK_HAS(read_file(out + "/junit.xml"), "tests=\"45\" failures=\"0\"");
+  CHECK_HAS(read_file(out + "/junit.xml"), "tests=\"46\" failures=\"0\"");
 
   CHECK(qkspec({"reproduce", "--out", out, "--evidence", "author"}).status == 3);
   CHECK(qkspec({"reproduce", "--out", out, "--evidence", "author", "--claim", "k-composition"})
@@ -225,7 +225,7 @@ TEST_CASE_METHOD(Bare, "qkspec stats") {
   CHECK_NEAR(ranked["p"].get<double>(), 7.0 / 126, 1e-15);
   CHECK(json({"permutation", groups, "--value", "v", "--group", "g"})["statistic"] == 7);
   CHECK_NEAR(json({"spearman", file("s.csv", "x,y\n1,5\n2,6\n3,7\n4,8\n5,7\n"), "--x", "x", "--y",
-                   "y"})["p"]
+                   "y"})["t_p"]
                  .get<double>(),
              0.0885870053, 1e-10);
   CHECK_HAS(

@@ -19,7 +19,7 @@ struct Desk {
     fs::last_write_time(scratch / "B/model.safetensors",
                         fs::last_write_time(scratch / "A/model.safetensors"));
     write_file(scratch / "t.csv", "1 5 6 5 6\n");
-    write_file(scratch / "m.npy", npy_file("<f8", false, "2, 2", bytes_of<double>({0, -2, 2, 0})));
+    write_file(scratch / "m.npy", npy_file("<f8", false, "2, 2", bytes_of<double>({0, -1, 1, 0})));
   }
   [[nodiscard]] Outcome shell(const std::string& line) const {
     return run_under({{"bash", "-c", "q=$1; cd \"$0\" && " + line, scratch.path}}, {"qkspec"});
@@ -38,7 +38,8 @@ TEST_CASE_METHOD(Desk,
 }
 
 TEST_CASE_METHOD(Desk, "no output replaces an input, or a file that the user did not name") {
-  REQUIRE(shell("$q scan A --weights-only -o h.csv && ln -s m.npy link.npy && ln t.csv hard.csv && "
+  REQUIRE(shell("$q scan A --weights-only -o h.csv && mkdir own && cp h.csv own && ln -s m.npy "
+                "link.npy && ln t.csv hard.csv && "
                 "echo '{}' > notes.json && echo mine > x.kernels.csv")
               .status == 0);
   const std::string before = shell("find . -type f | sort | xargs -d '\\n' cksum").out;
@@ -48,7 +49,7 @@ TEST_CASE_METHOD(Desk, "no output replaces an input, or a file that the user did
         "ablate A --remove symmetric --corpus t.csv -o hard.csv", "scan A -o A/config",
         "scan A -o A/model.safetensors", "scan A -o notes", "scan A -o x.csv", "scan A -o h",
         "train --positions ape --penalty free --steps 0 -o notes",
-        "reproduce --own-tables . --write-expected h.csv --out ../never"}) {
+        "reproduce --own-tables own --evidence own --write-expected own/h.csv"}) {
     const Outcome result = shell(std::string("$q ") + line);
     CAPTURE(line);
     CHECK(result.status == 2);
@@ -66,7 +67,7 @@ TEST_CASE_METHOD(Desk, "outputs that differ only after a dot keep their long tab
 }
 
 TEST_CASE_METHOD(Desk, "a file is written as the shell would write it, or not at all") {
-  const std::string values = "matrix,re,im\n0,0,2\n0,0,-2\n";
+  const std::string values = "matrix,re,im\n0,0,1\n0,0,-1\n";
   CHECK(shell("echo old > log; $q eig m.npy -o /dev/stdout >> log; cat log").out ==
         "old\n" + values);
   CHECK(shell("$q scan A --weights-only -o /dev/stdout > out; ls out*").out == "out\n");
@@ -89,8 +90,8 @@ TEST_CASE_METHOD(Desk, "eig writes an array when its name says so, from a file o
       0);
   const std::string wide = read_file(scratch / "a.npy");
   CHECK_HAS(wide, "{'descr': '<c16', 'fortran_order': False, 'shape': (1, 2), }");
-  CHECK(wide.substr(128) == bytes_of<double>({0, 2, 0, -2}));
-  CHECK(read_file(scratch / "b.npy").substr(128) == bytes_of<float>({0, 2, 0, -2}));
+  CHECK(wide.substr(128) == bytes_of<double>({0, 1, 0, -1}));
+  CHECK(read_file(scratch / "b.npy").substr(128) == bytes_of<float>({0, 1, 0, -1}));
   CHECK_HAS(shell("head -c -3 m.npy | $q eig - -o a.npy").err,
             "standard input: has 29 bytes of data");
   CHECK(read_file(scratch / "a.npy") == wide);

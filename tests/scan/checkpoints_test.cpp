@@ -106,7 +106,7 @@ TEST_CASE("a stored bias that the config switches off is not applied") {
              config.insert(config.rfind('}'), R"(,"attention_bias":false)"));
   const checkpoint::Model model({scratch.path, ""}, checkpoint::Parts::All);
   CHECK((model.layers[0].queries[0].bias.empty() && !model.layers[0].up.bias.empty()));
-  CHECK_HAS(model.unread.at(0), "self_attn.q_proj.bias");
+  CHECK_HAS(model.unread.back(), "self_attn.q_proj.bias");
 }
 
 TEST_CASE_METHOD(Tiny, "a refusal names its true cause") {
@@ -251,7 +251,7 @@ TEST_CASE("token files give the same sequences however they were saved") {
   }
   CHECK_FAILS(scan::parse_tokens("row,a,b\n0,5,6\n1,9,3\n2,4,4\n", "t"),
               "first column counts the rows");
-  CHECK_FAILS(scan::parse_tokens("1 2.000 3\n", "t"), "not a token id");
+  CHECK_FAILS(scan::parse_tokens("1 5 2.000 3\n", "t"), "not a token id");
   CHECK_FAILS(scan::parse_tokens("The cat sat on the mat.\n", "t"), "python -m qkspec tokens");
 }
 

@@ -1,6 +1,9 @@
 // The commands on a series of checkpoints, and after a kill. The hub is the test's own, on
 // loopback.
 #include <atomic>
+#include <iterator>
+#include <set>
+#include <sstream>
 
 #include "qk/support/digest.hpp"
 #include "qk/table/csv.hpp"
@@ -95,7 +98,11 @@ TEST_CASE_METHOD(History,
   Table local = parse_csv(run(folders).out, "");
   CHECK(local.text("model", 0) == "pythia-160m");
   local.set("model", Words(16, "EleutherAI/pythia-160m"));
-  CHECK(to_csv(local) == read_file(table));
+  const auto lines = [](const std::string& text) {  // folders go by step, and revisions as given
+    std::istringstream stream(text);
+    return std::multiset<std::string>(std::istream_iterator<std::string>(stream), {});
+  };
+  CHECK(lines(to_csv(local)) == lines(read_file(table)));
 }
 
 TEST_CASE_METHOD(History, "a series that fails resumes without downloading again") {

@@ -152,7 +152,8 @@ TEST_CASE("corrections") {
 TEST_CASE("correlations match SciPy, with residuals from NumPy's lstsq") {
   const TestResult tied = spearman(Values{1, 2, 3, 4, 5}, Values{5, 6, 7, 8, 7});
   CHECK_NEAR(tied.statistic, 0.8207826817, 1e-10);
-  CHECK_NEAR(tied.p, 0.0885870053, 1e-10);
+  CHECK_NEAR(tied.t_p.value(), 0.0885870053, 1e-10);
+  CHECK_NEAR(tied.p, 16.0 / 120, 1e-15);  // of all pairings
 
   const Values x{2.1, 3.4, 1.9, 5.6, 4.4, 3.3, 6.1, 2.8};
   const Values y{1.0, 2.9, 2.2, 4.1, 5.0, 2.5, 4.8, 3.1};
@@ -167,7 +168,7 @@ TEST_CASE("correlations match SciPy, with residuals from NumPy's lstsq") {
   CHECK_NEAR(partial_coefficient(x, y, {z}, Partial::RankResiduals), 0.9387093673425, 1e-12);
   CHECK(partial_correlation(x, y, {z, z}, Partial::Pearson).p == partial.p);
 
-  CHECK(spearman(x, x).p == 0);
+  CHECK(spearman(x, x).p == 2.0 / 40320);
   CHECK(std::isnan(pearson(x, Values(8, 0.1)).statistic));
   CHECK(std::isnan(partial_coefficient(x, y, {x}, Partial::Pearson)));
   CHECK_FAILS(pearson(x, Values{1, 2, 3}), "pearson: y must be as long as x");

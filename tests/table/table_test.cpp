@@ -61,9 +61,8 @@ TEST_CASE("a bad CSV is refused with its name, the place and the cause") {
   CHECK_FAILS(csv("a,b\n1,2\n3,4\n5,6\n7,8,9\n"), "line 5: has 3 cells");
   CHECK_FAILS(csv("a,b\n1,\"2\n"), "quote is never closed");
   CHECK_FAILS(csv("a,b\n1,2\n3,x\n").numbers("b"), "column 'b': line 3: 'x' is not a number");
-  CHECK_FAILS(csv("a;b\n1;1,234\n2;5\n").numbers("b"), "decimal comma or a thousands separator");
-  CHECK_FAILS(csv("a;b\n1;1,5\n2;2.5\n").numbers("b"),
-              "decimal comma where other cells have a point");
+  CHECK_FAILS(csv("a;b\n1;1,234\n2;5\n").numbers("b"), "a fraction or a count of thousands");
+  CHECK_FAILS(csv("a;b\n1;1,5\n2;2.5\n").numbers("b"), "decimal comma where a point is expected");
   CHECK_FAILS(csv("a,b\n1,2\n").numbers("c"), "in.csv: has no column 'c'");
   CHECK_FAILS(csv("a,a\n1,2\n").numbers("a"), "two columns are named");
   CHECK_FAILS(csv(std::string("PK\3\4\0", 5)), "save it as CSV");

@@ -37,7 +37,9 @@ struct RotarySettings {
   [[nodiscard]] double stretch() const {
     return config.has(find("factor"))
                ? number("factor")
-               : config.number("max_position_embeddings") / original_context();
+               : config.number("max_position_embeddings",
+                               keys.like_phi3 ? std::optional(4096.0) : std::nullopt) /
+                     original_context();
   }
 };
 
