@@ -89,7 +89,8 @@ void add_arms(Jobs& jobs, const std::vector<Recipe>& arms, Seeds seeds, bool ful
         options.stop_at_loss = kSolvedLoss;
       } else if (!full && !(first && seed == 0)) {
         options.stop_after_formation = kSettlingSteps;
-        options.stop_at_loss = kSharpLoss;
+        // `rerouting` asks how the grid's runs end, so none of them may stop while it is unsolved.
+        options.stop_at_loss = std::ranges::count(kGrid, arm) > 0 ? kSolvedLoss : kSharpLoss;
       }
       add_run(jobs, options);
     }
