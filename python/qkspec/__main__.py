@@ -1,4 +1,4 @@
-"""`python -m qkspec tokens MODEL FILE` turns text into ids. Other words go to the qkspec program."""
+"""`python -m qkspec tokens MODEL FILE` turns text into ids. Other words go to the program."""
 
 import argparse
 import signal
@@ -17,12 +17,19 @@ def tokens(words: list[str]) -> int:
     parser.add_argument("model", metavar="MODEL", help="a hub name, a folder or a tokenizer.json")
     parser.add_argument("file", metavar="FILE", help="text, or - for standard input")
     parser.add_argument("--revision", help="of the model (default: main)")
-    parser.add_argument("--length", type=int, default=LENGTH, help=f"the most tokens in a sequence (default: {LENGTH})")
+    parser.add_argument(
+        "--length",
+        type=int,
+        default=LENGTH,
+        help=f"the most tokens in a sequence (default: {LENGTH})",
+    )
     parser.add_argument("-o", "--output", help="write the ids here, and not to standard output")
     given = parser.parse_args(words)
     if given.output:
         _core.require_writable(given.output, [given.file, given.model])
-    sequences = tokenize(given.model, _core.read_text(given.file), revision=given.revision, length=given.length)
+    sequences = tokenize(
+        given.model, _core.read_text(given.file), revision=given.revision, length=given.length
+    )
     lines = "".join(" ".join(map(str, ids)) + "\n" for ids in sequences)
     _core.write_file(given.output or "/dev/stdout", lines)
     return 0

@@ -47,14 +47,20 @@ def eigvals(
     leading, order = array.shape[:-2], array.shape[-1]
     count = math.prod(leading)
     values = np.empty((count, order), np.complex64 if narrow else working)
-    flat = array.reshape(count, order, order) if array.flags.c_contiguous or array.ndim <= 3 else None
+    flat = (
+        array.reshape(count, order, order) if array.flags.c_contiguous or array.ndim <= 3 else None
+    )
 
     # In parts, so that Ctrl-C is heard and only a part is ever converted. The last takes the
     # remainder, since a lone matrix would be solved another way.
     part = max(_ENTRIES_AT_ONCE // max(order * order, 1) // 64, 1) * 64
     edges = [*range(0, max(count - part, 0) + 1, part), count] if values.size else []
     for first, end in zip(edges, edges[1:], strict=False):
-        rows = array[np.unravel_index(np.arange(first, end), leading)] if flat is None else flat[first:end]
+        rows = (
+            array[np.unravel_index(np.arange(first, end), leading)]
+            if flat is None
+            else flat[first:end]
+        )
         matrices = np.require(rows, real, ["C", "A"])
         in_place = values.dtype == working
         found = values[first:end] if in_place else np.empty((end - first, order), working)

@@ -39,12 +39,14 @@ def tokenize(
 ) -> list[list[int]]:
     """Token ids for a corpus: a sequence for each line of `text`, or for each string of a list.
 
-    A longer line than `length` tokens goes on in the next sequence. A piece of one token has nothing
-    to predict, and is left out with a warning.
+    A longer line than `length` tokens goes on in the next sequence. A piece of one token has
+    nothing to predict, and is left out with a warning.
     """
     if length < 2:
         raise _core.Error(f"length is {length}; give 2 or more")
-    lines = [line for line in (text.splitlines() if isinstance(text, str) else text) if line.strip()]
+    lines = [
+        line for line in (text.splitlines() if isinstance(text, str) else text) if line.strip()
+    ]
     encode = load_tokenizer(model, revision, tokenizer).encode
     encoded = (encode(line).ids for line in lines)
     pieces = [ids[at : at + length] for ids in encoded for at in range(0, len(ids), length)]

@@ -51,7 +51,9 @@ def _compare(name: str, x: ArrayLike, y: ArrayLike, **options: object) -> Result
     return _procedure(name, columns, value="value", group="group", **options)
 
 
-def _correlate(name: str, x: ArrayLike, y: ArrayLike, controls: Sequence[ArrayLike], way: str) -> Result:
+def _correlate(
+    name: str, x: ArrayLike, y: ArrayLike, controls: Sequence[ArrayLike], way: str
+) -> Result:
     others = {f"control {i}": _numbers(control) for i, control in enumerate(controls)}
     columns = {"x": _numbers(x), "y": _numbers(y), **others}
     return _procedure(name, columns, x="x", y="y", control=list(others), alternative=way)
@@ -63,24 +65,43 @@ def mann_whitney(x: ArrayLike, y: ArrayLike, alternative: Alternative = "two-sid
 
 
 def permutation_test(
-    x: ArrayLike, y: ArrayLike, alternative: Alternative = "two-sided", *, draws: int | None = None, seed: int = 0
+    x: ArrayLike,
+    y: ArrayLike,
+    alternative: Alternative = "two-sided",
+    *,
+    draws: int | None = None,
+    seed: int = 0,
 ) -> Result:
     """Tests the difference of the means, over every split of the values or over random `draws`."""
     return _compare("permutation", x, y, alternative=alternative, draws=draws, seed=seed)
 
 
-def spearman(x: ArrayLike, y: ArrayLike, alternative: Alternative = "two-sided", *, controls: Sequence[ArrayLike] = ()) -> Result:
+def spearman(
+    x: ArrayLike,
+    y: ArrayLike,
+    alternative: Alternative = "two-sided",
+    *,
+    controls: Sequence[ArrayLike] = (),
+) -> Result:
     """The correlation of the ranks of x and y, beyond what the `controls` explain."""
     return _correlate("spearman", x, y, controls, alternative)
 
 
-def pearson(x: ArrayLike, y: ArrayLike, alternative: Alternative = "two-sided", *, controls: Sequence[ArrayLike] = ()) -> Result:
+def pearson(
+    x: ArrayLike,
+    y: ArrayLike,
+    alternative: Alternative = "two-sided",
+    *,
+    controls: Sequence[ArrayLike] = (),
+) -> Result:
     """The correlation of x and y, beyond what the `controls` explain."""
     return _correlate("pearson", x, y, controls, alternative)
 
 
-def bootstrap(values: ArrayLike, *, clusters: ArrayLike | None = None, draws: int | None = None, seed: int = 0) -> Result:
-    """A 95% interval of the mean, from `low` to `high`. Values of one cluster are drawn together."""
+def bootstrap(
+    values: ArrayLike, *, clusters: ArrayLike | None = None, draws: int | None = None, seed: int = 0
+) -> Result:
+    """A 95% interval of the mean, from `low` to `high`. A cluster's values are drawn together."""
     import pandas
 
     columns: dict[str, Sequence[object]] = {"value": _numbers(values)}
@@ -91,6 +112,8 @@ def bootstrap(values: ArrayLike, *, clusters: ArrayLike | None = None, draws: in
     return _procedure("bootstrap", columns, value="value", cluster=cluster, draws=draws, seed=seed)
 
 
-def adjust(p: ArrayLike, method: Literal["bh", "by", "holm", "bonferroni"] = "bh") -> NDArray[np.float64]:
+def adjust(
+    p: ArrayLike, method: Literal["bh", "by", "holm", "bonferroni"] = "bh"
+) -> NDArray[np.float64]:
     """The p-values, corrected for their number. A missing one stays missing, and does not count."""
     return np.array(_procedure("adjust", {"p": _numbers(p)}, value="p", method=method)["q"], float)

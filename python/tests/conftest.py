@@ -12,7 +12,9 @@ WORDS = ["?", "the", "cat", "sat", "on", "mat", "é", "<script>", "$x$"]
 def model(tmp_path):
     """A tiny Llama, with a tokenizer that knows a few words."""
     folder = tmp_path / "my modèl"
-    shutil.copytree(ROOT / "tests/fixtures/models/llama", folder, ignore=shutil.ignore_patterns("expected.*"))
+    shutil.copytree(
+        ROOT / "tests/fixtures/models/llama", folder, ignore=shutil.ignore_patterns("expected.*")
+    )
     tokenizer = Tokenizer(models.WordLevel({word: i for i, word in enumerate(WORDS)}, "?"))
     tokenizer.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
     tokenizer.enable_truncation(2)  # which must not cut the user's text

@@ -4,7 +4,6 @@ import threading
 
 import numpy as np
 import pytest
-
 import qkspec
 
 
@@ -31,7 +30,9 @@ def test_errors_and_warnings_are_python_s(model):
 
 def test_a_corpus_is_text_or_ids(model):
     def effect(corpus):
-        table = qkspec.ablate(model, "head", heads=[(0, 1), "0.1+1.2"], loss="corpus", corpus=corpus)
+        table = qkspec.ablate(
+            model, "head", heads=[(0, 1), "0.1+1.2"], loss="corpus", corpus=corpus
+        )
         assert list(table.heads) == ["0.1", "0.1+1.2"]
         return list(table.dCE_head)
 
@@ -79,7 +80,9 @@ def test_the_statistics_take_arrays():
     assert stats.permutation_test([0.1, 0.2, 0.3], [0.3, 0.2, 0.1], "greater")["p"] == 0.7
     assert stats.spearman([1, 2, 3], [10, 20, 30])["p"] == pytest.approx(1 / 3)
     assert stats.pearson([1, 2, 3, 4], [1, 3, 2, 4])["statistic"] == pytest.approx(0.8)
-    assert stats.adjust([0.01, np.nan, 0.04, 0.03]) == pytest.approx([0.03, np.nan, 0.04, 0.04], nan_ok=True)
+    assert stats.adjust([0.01, np.nan, 0.04, 0.03]) == pytest.approx(
+        [0.03, np.nan, 0.04, 0.04], nan_ok=True
+    )
     with pytest.warns(qkspec.QkspecWarning, match="left out 1 of 5 rows"):
         assert stats.bootstrap([1, 2, 3, 4, 9], clusters=["a", "a", "NA", "NA", None])["n"] == 4
     with pytest.raises(qkspec.Error, match="lengths"):

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
 import qkspec
 
 RANDOM = np.random.default_rng(0)
@@ -28,8 +27,20 @@ def test_any_leading_shape(shape):
 def test_any_strides_and_type():
     a = RANDOM.integers(-99, 99, (4, 6, 10, 10)).astype(float)
     unaligned = np.frombuffer(b" " + a.tobytes(), float, offset=1).reshape(a.shape)
-    views = [a[::2, ::-1, ::2, ::2], a.swapaxes(0, 1), np.asfortranarray(a), a[0].T.T[::2], unaligned]
-    for one in [*views, a.astype(">f8"), a.astype(np.int8), a.tolist(), np.broadcast_to(a[0, 0], a.shape)]:
+    views = [
+        a[::2, ::-1, ::2, ::2],
+        a.swapaxes(0, 1),
+        np.asfortranarray(a),
+        a[0].T.T[::2],
+        unaligned,
+    ]
+    for one in [
+        *views,
+        a.astype(">f8"),
+        a.astype(np.int8),
+        a.tolist(),
+        np.broadcast_to(a[0, 0], a.shape),
+    ]:
         values = qkspec.eigvals(one)
         assert values.dtype == np.complex128
         assert_same_spectra(values, one)

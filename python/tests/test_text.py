@@ -7,10 +7,9 @@ import nbclient
 import nbformat
 import numpy as np
 import pytest
+import qkspec
 from conftest import ROOT
 from tokenizers import Tokenizer, models, pre_tokenizers
-
-import qkspec
 
 
 def test_attention_is_that_of_transformers(model):
@@ -18,7 +17,8 @@ def test_attention_is_that_of_transformers(model):
     start = 8 + int.from_bytes(data[:8], "little")
     entries = json.loads(data[8:start])
     ids, weights = (
-        np.frombuffer(data[start:][slice(*entries[name]["data_offsets"])], "<f4") for name in ("tokens", "attention")
+        np.frombuffer(data[start:][slice(*entries[name]["data_offsets"])], "<f4")
+        for name in ("tokens", "attention")
     )
     numbers = Tokenizer(models.WordLevel({str(i): i for i in range(19)}, "0"))
     numbers.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
@@ -43,7 +43,9 @@ def test_the_user_s_text_stays_text(model):
 
 def test_the_command_that_writes_ids(model, tmp_path):
     def command(*words):
-        return subprocess.run([sys.executable, "-m", "qkspec", *words], capture_output=True, text=True)
+        return subprocess.run(
+            [sys.executable, "-m", "qkspec", *words], capture_output=True, text=True
+        )
 
     prose = tmp_path / "prose.txt"
     prose.write_text("the cat sat\r\n\r\non the mat é\r\n", encoding="utf-16")

@@ -1,7 +1,7 @@
 """Draws random configs of each family, and holds qkspec's scan to what transformers computes.
 
-Usage: differential.py QKSPEC [DRAWS [FAMILY...]]. Each config must give the same attention and loss,
-or be refused with the name of one of its keys. A config that transformers cannot run is redrawn.
+Usage: differential.py QKSPEC [DRAWS [FAMILY...]]. Each config must give the same attention and
+loss, or be refused with the name of one of its keys. One that transformers cannot run is redrawn.
 """
 
 import dataclasses
@@ -30,7 +30,7 @@ ACTIVATIONS = ["gelu", "gelu_new", "gelu_fast", "gelu_pytorch_tanh", "relu", "si
 KINDS = ["sliding_attention", "full_attention"]
 
 # Keys that a family's config class declares. These are always given, to keep the model tiny.
-SIZES = {
+SIZES: dict[str, list[Any]] = {
     "hidden_size n_embd d_model dim": [WIDTH],
     "num_hidden_layers n_layer num_layers n_layers encoder_layers": [LAYERS],
     "decoder_layers": [2],
@@ -44,7 +44,7 @@ SIZES = {
     "rotary_dim": [4, 8],
 }
 # Likewise, but each is given only half of the time. The other flags and fractions are drawn too.
-DECLARED = {
+DECLARED: dict[str, list[Any]] = {
     "hidden_act activation_function activation hidden_activation": [*ACTIVATIONS, "tanh"],
     "layer_norm_epsilon layer_norm_eps rms_norm_eps norm_epsilon norm_eps": [1e-6, 0.05],
     "n_inner ffn_hidden_size word_embed_proj_dim": [12, WIDTH, None],
@@ -58,12 +58,15 @@ DECLARED = {
     "attn_config": [{"clip_qkv": 1.5}, {"softmax_scale": 0.5}, {"alibi_bias_max": 4}, {}],
 }
 # Keys that transformers may read of any family, declared or not.
-STRAY = {
+STRAY: dict[str, list[Any]] = {
     "is_causal attention_bias mlp_bias use_bidirectional_attention": [True, False],
     "head_dim": [8, 16],
     "sliding_window attention_chunk_size": [3, 5],
     "sliding_window_pattern global_attn_every_n_layers": [2, 3],
-    "rope_theta rotary_emb_base rope_local_base_freq local_rope_theta global_rope_theta": [7.0, 90.0],
+    "rope_theta rotary_emb_base rope_local_base_freq local_rope_theta global_rope_theta": [
+        7.0,
+        90.0,
+    ],
     "partial_rotary_factor rotary_pct": [0.5, 1.0],
     "original_max_position_embeddings": [8, 16],
     "layer_types": [[KINDS[0], KINDS[1], KINDS[0]], [KINDS[1], KINDS[1], KINDS[0]]],
@@ -122,7 +125,9 @@ def draw_config(family: str, rng: random.Random) -> Config:
         config["rope_scaling"] = rng.choice([draw_rotary(rng), draw_rotary(rng), {}, None])
     if "rope_parameters" in fields and rng.random() < 0.4:
         two = family in ("gemma3_text", "modernbert")
-        config["rope_parameters"] = {k: draw_rotary(rng) for k in KINDS} if two else draw_rotary(rng)
+        config["rope_parameters"] = (
+            {k: draw_rotary(rng) for k in KINDS} if two else draw_rotary(rng)
+        )
     return config
 
 

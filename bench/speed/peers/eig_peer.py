@@ -1,8 +1,8 @@
 """NumPy's or PyTorch's eigvals, for bench-eigen.
 
-Usage: eig_peer.py numpy|torch THREADS. It prints its version. Each line of standard input then gives
-an order, whether to save the values, and a folder of raw float64 matrices; it prints the seconds.
-Neither library shares a batch among threads, so the batch is split here.
+Usage: eig_peer.py numpy|torch THREADS. It prints its version. Each line of standard input then
+gives an order, whether to save the values, and a folder of raw float64 matrices; it prints the
+seconds. Neither library shares a batch among threads, so the batch is split here.
 """
 
 import os
