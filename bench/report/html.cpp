@@ -121,7 +121,8 @@ std::string html_charts(const Charts& charts) {
     const std::string link =
         wrapped("a", "Save as SVG",
                 fmt::format(R"(download="{}.svg" href="data:image/svg+xml,{}")", name, address));
-    out += wrapped("figure", svg + wrapped("figcaption", escape_xml(chart.caption) + ' ' + link));
+    const std::string caption = fmt::format("{} {}", escape_xml(chart.caption), link);
+    out += wrapped("figure", svg + wrapped("figcaption", caption));
   }
   return out;
 }

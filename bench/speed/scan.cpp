@@ -1,6 +1,6 @@
-// Two scans of GPT-2, each beside a peer doing the same job on the same threads: the weights with a
-// null beside NumPy, and the whole scan beside TransformerLens. All are timed from opening the
-// checkpoint, and the heads tables are compared before a ratio is given.
+// Scans of GPT-2, each beside a peer on the same threads: the weights with a null beside NumPy, and
+// the whole scan beside TransformerLens, transformers and ONNX Runtime. All are timed from opening
+// the checkpoint, and the heads tables are compared before a ratio is given.
 #include "qk/scan/scan.hpp"
 
 #include <unistd.h>
@@ -57,7 +57,10 @@ double forward_operations(const checkpoint::Model& model) {
                                    (129 * a.layers * layer + 127 * model.tokens.rows));
 }
 
-void race(benchmark::State& state, const Arguments& arguments, bool whole, Table& summary) {
+// `library` is one of forward_peer.py's, or empty for the scan of the weights alone.
+void race(benchmark::State& state, const Arguments& arguments, const std::string& library,
+          Table& summary) {
+  const bool whole = !library.empty();
   const std::string model = arguments.text("model").value_or(kModel);
   const std::size_t draws = whole ? 0 : arguments.count("null", 30, 100'000).value_or(300);
   Path folder;
@@ -72,9 +75,10 @@ void race(benchmark::State& state, const Arguments& arguments, bool whole, Table
   }
   const Path peer_table =
       std::filesystem::temp_directory_path() / fmt::format("qkspec-peer-{}.csv", getpid());
-  const auto peer = Peer::start(arguments, whole ? "lens_peer.py" : "scan_peer.py",
-                                {folder, std::to_string(whole ? kProbes : draws),
-                                 std::to_string(thread_count()), peer_table});
+  std::vector<std::string> words{folder, std::to_string(whole ? kProbes : draws),
+                                 std::to_string(thread_count()), peer_table};
+  if (whole) words.insert(words.begin(), library);
+  const auto peer = Peer::start(arguments, whole ? "forward_peer.py" : "scan_peer.py", words);
   const MemoryWatch memory(getpid());
   std::vector<double> seconds;
   std::vector<double> peaks;
@@ -116,10 +120,14 @@ void race(benchmark::State& state, const Arguments& arguments, bool whole, Table
 int run(const Arguments& arguments) {
   choose_instruction_set(arguments);
   Table summary;
-  for (const bool whole : {false, true}) {
-    register_benchmark(
-        whole ? "scan/whole" : "scan/weights",
-        [&, whole](benchmark::State& state) { race(state, arguments, whole, summary); })
+  for (const auto& [name, library] : {std::pair("scan/weights", ""),
+                                      {"scan/whole", "lens"},
+                                      {"scan/whole-transformers", "transformers"},
+                                      {"scan/whole-onnx", "onnx"}}) {
+    register_benchmark(name,
+                       [&, peer = std::string(library)](benchmark::State& state) {
+                         race(state, arguments, peer, summary);
+                       })
         ->UseManualTime()
         ->Iterations(1)
         ->Unit(benchmark::kSecond);
@@ -138,7 +146,7 @@ int main(int argc, char** argv) {
     return benchmark_main(
         argc, argv,
         {"bench-scan",
-         "Times scans of GPT-2 beside NumPy and TransformerLens.",
+         "Times scans of GPT-2 beside NumPy, TransformerLens, transformers and ONNX Runtime.",
          "",
          0,
          0,

@@ -35,7 +35,12 @@ void read_as(const View view, Out* out, Convert convert) {
     return static_cast<Out>(convert(value));
   };
   if (view.column_stride == 1) {
+    // One head's columns are short runs far apart, which the processor does not fetch by itself.
+    constexpr size_t kRowsAhead = 8;
+    const size_t run = view.row_stride > view.columns ? view.columns * sizeof(Stored) : 0;
     for (size_t i = 0; i < view.rows; ++i) {
+      for (size_t byte = 0; byte < run && i + kRowsAhead < view.rows; byte += 64)
+        __builtin_prefetch(view.data + (i + kRowsAhead) * view.row_stride * sizeof(Stored) + byte);
       for (size_t j = 0; j < view.columns; ++j)
         out[i * view.columns + j] = element(i * view.row_stride + j);
     }

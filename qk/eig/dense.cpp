@@ -10,8 +10,22 @@ namespace qkspec::eig {
 namespace {
 
 int fortran(std::size_t count) { return static_cast<int>(count); }
-std::size_t rows(Factor f) { return f.transposed ? f.matrix.columns : f.matrix.rows; }
-std::size_t columns(Factor f) { return f.transposed ? f.matrix.rows : f.matrix.columns; }
+std::size_t rows(Factor f) { return f.transposed ? f.columns : f.rows; }
+std::size_t columns(Factor f) { return f.transposed ? f.rows : f.columns; }
+
+// out = a·b + kept·out. BLAS is column-major, so it is asked for the transpose, bᵀ·aᵀ.
+void general_product(double* out, double kept, Factor a, Factor b) {
+  if (columns(a) != rows(b)) fail("multiply: the shapes do not match");
+  const OneBlasThread alone;
+  const int m = fortran(columns(b));
+  const int n = fortran(rows(a));
+  const int k = fortran(columns(a));
+  const int lda = fortran(a.columns);
+  const int ldb = fortran(b.columns);
+  const double one = 1;
+  dgemm_(b.transposed ? "T" : "N", a.transposed ? "T" : "N", &m, &n, &k, &one, b.values, &ldb,
+         a.values, &lda, &kept, out, &m, 1, 1);
+}
 
 // Calls routine(work, size, info) twice: to ask for the best workspace, and with it.
 template <class Routine>
@@ -29,21 +43,29 @@ void with_workspace(const char* name, Routine routine) {
 
 }  // namespace
 
-// BLAS is column-major, so it is asked for sumᵀ += bᵀ·aᵀ.
+void multiply_into(double* out, Factor a, Factor b) { general_product(out, 0, a, b); }
+
 void add_product(Matrix& sum, Factor a, Factor b) {
-  if (columns(a) != rows(b) || sum.rows != rows(a) || sum.columns != columns(b)) {
+  if (sum.rows != rows(a) || sum.columns != columns(b))
     fail("add_product: the shapes do not match");
-  }
+  general_product(sum.values.data(), 1, a, b);
+}
+
+void add_lower_gram(Matrix& sum, const Matrix& a) {
   const OneBlasThread alone;
-  const int m = fortran(sum.columns);
-  const int n = fortran(sum.rows);
-  const int k = fortran(columns(a));
-  const int lda = fortran(a.matrix.columns);
-  const int ldb = fortran(b.matrix.columns);
+  const int n = fortran(a.columns);
+  const int k = fortran(a.rows);
   const double one = 1;
-  dgemm_(b.transposed ? "T" : "N", a.transposed ? "T" : "N", &m, &n, &k, &one,
-         b.matrix.values.data(), &ldb, a.matrix.values.data(), &lda, &one, sum.values.data(), &m, 1,
-         1);
+  dsyrk_("U", "N", &n, &k, &one, a.values.data(), &n, &one, sum.values.data(), &n, 1, 1);
+}
+
+Matrix lower_product(const Matrix& a, Matrix b) {
+  const OneBlasThread alone;
+  const int m = fortran(b.columns);
+  const int n = fortran(b.rows);
+  const double one = 1;
+  dtrmm_("R", "U", "N", "N", &m, &n, &one, a.values.data(), &n, b.values.data(), &m, 1, 1, 1, 1);
+  return b;
 }
 
 Matrix multiply(Factor a, Factor b) {

@@ -21,17 +21,31 @@ struct Matrix {
   std::vector<double> values;
 };
 
-/// A factor of a product, perhaps transposed.
+/// A factor of a product: a matrix or some of its rows, perhaps transposed.
 struct Factor {
-  Factor(const Matrix& m, bool flip = false) : matrix(m), transposed(flip) {}
-  const Matrix& matrix;
-  bool transposed;
+  Factor(const Matrix& m) : values(m.values.data()), rows(m.rows), columns(m.columns) {}
+  Factor(const Matrix& m, std::size_t first_row, std::size_t row_count)
+      : values(m.values.data() + first_row * m.columns), rows(row_count), columns(m.columns) {}
+
+  const double* values;
+  std::size_t rows;  // as stored
+  std::size_t columns;
+  bool transposed = false;
 };
-inline Factor transposed(const Matrix& matrix) { return {matrix, true}; }
+inline Factor transposed(Factor factor) {
+  factor.transposed = !factor.transposed;
+  return factor;
+}
 
 Matrix multiply(Factor a, Factor b);
+/// Writes a·b, row after row, to `out`.
+void multiply_into(double* out, Factor a, Factor b);
 /// sum += a·b.
 void add_product(Matrix& sum, Factor a, Factor b);
+/// sum += aᵀ·a, on and below the diagonal only.
+void add_lower_gram(Matrix& sum, const Matrix& a);
+/// L·b, where L is `a` with zeros above its diagonal.
+Matrix lower_product(const Matrix& a, Matrix b);
 /// Σ a(i, j)·b(i, j), which is tr(aᵀ·b).
 double inner(const Matrix& a, const Matrix& b);
 /// tr(a·b).

@@ -24,6 +24,12 @@ void dgeqrt_(const int* m, const int* n, const int* block, double* a, const int*
 void dtrsm_(const char* side, const char* triangle, const char* transpose, const char* unit,
             const int* m, const int* n, const double* alpha, const double* a, const int* lda,
             double* b, const int* ldb, std::size_t, std::size_t, std::size_t, std::size_t);
+void dtrmm_(const char* side, const char* triangle, const char* transpose, const char* unit,
+            const int* m, const int* n, const double* alpha, const double* a, const int* lda,
+            double* b, const int* ldb, std::size_t, std::size_t, std::size_t, std::size_t);
+void dsyrk_(const char* triangle, const char* transpose, const int* n, const int* k,
+            const double* alpha, const double* a, const int* lda, const double* beta, double* c,
+            const int* ldc, std::size_t, std::size_t);
 void dpotrf_(const char* triangle, const int* n, double* a, const int* lda, int* info, std::size_t);
 void dgehrd_(const int* n, const int* low, const int* high, double* a, const int* lda,
              double* scales, double* work, const int* work_size, int* info);

@@ -3,13 +3,14 @@
 
 #include "qk/scan/scan.hpp"
 #include "qk/spectra/circuits.hpp"
+#include "qk/spectra/composition.hpp"
 
 namespace qkspec::scan {
 
 class WeightScanner {
  public:
   WeightScanner(const checkpoint::Model& model, const ScanOptions& options)
-      : model_(model), options_(options), composition_(model) {}
+      : model_(model), options_(options), composition_(model, !options.composition) {}
 
   /// Rows start at their `layer` column.
   Scan measure(std::size_t layer);

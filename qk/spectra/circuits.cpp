@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "qk/support/parallel.hpp"
 
@@ -12,36 +11,48 @@ namespace {
 using checkpoint::View;
 using std::size_t;
 
-constexpr size_t kRowsAtOnce = 1024;
-
-// aᵀ·b for two tall matrices on disk. Each tile of the result is summed in one order, whichever
-// thread takes it; of a Gram matrix only the lower half is computed.
-Matrix cross_product(const View& a, const View& b) {
-  const size_t width = a.columns;
-  const size_t side = width <= 1024 ? 128 : 256;
-  const size_t strips = (width + side - 1) / side;
-  const auto strip_width = [&](size_t strip) { return std::min(side, width - strip * side); };
-  const bool gram = a.data == b.data;
-  std::vector<Matrix> tiles;
-  for (size_t t = 0; t < strips * strips; ++t)
-    tiles.emplace_back(strip_width(t / strips), strip_width(t % strips));
-  std::vector<Matrix> parts(gram ? strips : 2 * strips);
-  for (size_t first = 0; first < a.rows; first += kRowsAtOnce) {
-    parallel_for(parts.size(), [&](size_t part, size_t) {
-      parts[part] = to_matrix((part < strips ? a : b)
-                                  .row_range(first, std::min(kRowsAtOnce, a.rows - first))
-                                  .column_range(part % strips * side, strip_width(part % strips)));
-    });
-    parallel_for(tiles.size(), [&](size_t t, size_t) {
-      if (gram && t % strips > t / strips) return;
-      add_product(tiles[t], transposed(parts[t / strips]), parts[(gram ? 0 : strips) + t % strips]);
-    });
+// Rows first … last − 1 of aᵀ·b's sum. Of a Gram matrix, only the lower half.
+Matrix partial_product(const View& a, const View& b, size_t first, size_t last) {
+  constexpr size_t kRowsAtOnce = 256;
+  Matrix sum(a.columns, b.columns);
+  for (; first < last; first += kRowsAtOnce) {
+    const size_t rows = std::min(kRowsAtOnce, last - first);
+    const Matrix left = to_matrix(a.row_range(first, rows));
+    if (a.data == b.data) {
+      add_lower_gram(sum, left);
+    } else {
+      add_product(sum, transposed(left), to_matrix(b.row_range(first, rows)));
+    }
   }
+  return sum;
+}
+
+// aᵀ·b for two tall matrices on disk. Threads share its tiles, and of few tiles also the terms of
+// their sums, in a way that does not depend on how many threads there are.
+Matrix cross_product(const View& a, const View& b) {
+  constexpr size_t kSide = 1024;
+  const size_t width = a.columns;
+  const size_t strips = (width + kSide - 1) / kSide;
+  const size_t shards = std::max<size_t>(1, 8 / strips / strips);
+  const auto strip = [&](const View& view, size_t i) {
+    return view.column_range(i * kSide, std::min(kSide, width - i * kSide));
+  };
+  const bool gram = a.data == b.data;
+  std::vector<Matrix> parts(strips * strips * shards);
+  parallel_for(parts.size(), [&](size_t part, size_t) {
+    const size_t tile = part / shards;
+    const size_t shard = part % shards;
+    if (gram && tile % strips > tile / strips) return;
+    parts[part] = partial_product(strip(a, tile / strips), strip(b, tile % strips),
+                                  a.rows * shard / shards, a.rows * (shard + 1) / shards);
+  });
   Matrix product(width, width);
   for (size_t i = 0; i < width; ++i) {
-    for (size_t j = 0; j < width; ++j) {
-      const auto [row, column] = gram && j > i ? std::pair(j, i) : std::pair(i, j);
-      product(i, j) = tiles[row / side * strips + column / side](row % side, column % side);
+    for (size_t j = 0; j < (gram ? i + 1 : width); ++j) {
+      for (size_t shard = 0; shard < shards; ++shard)
+        product(i, j) +=
+            parts[(i / kSide * strips + j / kSide) * shards + shard](i % kSide, j % kSide);
+      if (gram) product(j, i) = product(i, j);
     }
   }
   return product;
@@ -71,12 +82,6 @@ Matrix round_trip(const checkpoint::Model& model, const Matrix& gram, const Matr
   return product;
 }
 
-void put_at_norm_one(Matrix& stack, size_t first_row, const Matrix& block) {
-  const double scale = 1 / std::sqrt(inner(block, block));
-  std::transform(block.values.begin(), block.values.end(), &stack(first_row, 0),
-                 [&](double x) { return x * scale; });
-}
-
 }  // namespace
 
 // Centring E and U over d is left out: they only ever meet factors whose columns are centred.
@@ -102,15 +107,17 @@ Vocabulary::Vocabulary(const checkpoint::Model& model)
         "diverged",
         model.name);
   }
+  for (size_t i = 0; i < gram_.rows; ++i) gram_(i, i) /= 2;
 }
 
 double Vocabulary::self_match(const Matrix& query, const Matrix& key) const {
-  const Matrix gram_query = multiply(gram_, query);
-  const Matrix gram_key = multiply(gram_, key);
-  const double diagonal = inner(gram_query, key);
+  const Matrix half_query = lower_product(gram_, query);
+  const Matrix half_key = lower_product(gram_, key);
+  const double diagonal = inner(half_query, key) + inner(half_key, query);
   const double total = inner(multiply(sum_, query), multiply(sum_, key));
-  const double squares =
-      inner(multiply(transposed(query), gram_query), multiply(transposed(key), gram_key));
+  const Matrix of_query = multiply(transposed(query), half_query);
+  const Matrix of_key = multiply(transposed(key), half_key);
+  const double squares = 2 * (inner(of_query, of_key) + trace_of_product(of_query, of_key));
   return (diagonal / size_ - (total - diagonal) / (size_ * (size_ - 1))) /
          (std::sqrt(squares) / size_);
 }
@@ -122,50 +129,6 @@ double Vocabulary::copying(const Matrix& value, const Matrix& output, eig::Solve
   const auto positive =
       std::count_if(values.begin(), values.end(), [](auto z) { return z.real() > 0; });
   return static_cast<double>(positive) / static_cast<double>(values.size());
-}
-
-// With Wq = Q·Rq and Wv = Q'·Rv, the orthonormal parts drop out of every norm:
-// ‖M·(Wv·Wo)ᵀ‖ = ‖(Rq·Wkᵀ)·(Rv·Wo)ᵀ‖. Only the small Rv are kept between layers.
-Matrix Composition::with_earlier(size_t layer) {
-  const size_t heads = model_.architecture.heads;
-  const size_t known = value_triangles_.size();
-  value_triangles_.resize(std::max(known, layer * heads));
-  parallel_for(value_triangles_.size() - known, [&](size_t i, size_t) {
-    value_triangles_[known + i] =
-        triangular_factor(value_factor(model_, {(known + i) / heads, (known + i) % heads}));
-  });
-
-  const size_t k = std::min(model_.architecture.head_width, model_.architecture.width);
-  Matrix readers(heads * k, model_.architecture.width);
-  parallel_for(heads, [&](size_t head, size_t) {
-    put_at_norm_one(readers, head * k,
-                    multiply(triangular_factor(query_factor(model_, {layer, head})),
-                             transposed(key_factor(model_, {layer, head}))));
-  });
-
-  // Several sources to a product, since BLAS copies all the readers for each one.
-  constexpr size_t kSourcesAtOnce = 6;
-  Matrix scores(layer * heads, heads);
-  parallel_for((scores.rows + kSourcesAtOnce - 1) / kSourcesAtOnce, [&](size_t group, size_t) {
-    const size_t first = group * kSourcesAtOnce;
-    Matrix writers(std::min(kSourcesAtOnce, scores.rows - first) * k, readers.columns);
-    for (size_t i = 0; i < writers.rows / k; ++i) {
-      const size_t source = first + i;
-      put_at_norm_one(
-          writers, i * k,
-          multiply(value_triangles_[source],
-                   transposed(output_factor(model_, {source / heads, source % heads}))));
-    }
-    const Matrix overlaps = multiply(writers, transposed(readers));
-    for (size_t row = 0; row < overlaps.rows; ++row) {
-      for (size_t head = 0; head < heads; ++head) {
-        const double* block = &overlaps.values[(row * heads + head) * k];
-        scores(first + row / k, head) += std::transform_reduce(block, block + k, block, 0.0);
-      }
-    }
-  });
-  for (double& score : scores.values) score = std::sqrt(score);
-  return scores;
 }
 
 }  // namespace qkspec::spectra

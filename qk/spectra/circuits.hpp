@@ -1,4 +1,4 @@
-// Measures that join a head to the embeddings, or to earlier heads.
+// Measures that join a head to the embeddings.
 #pragma once
 
 #include "qk/eig/eig.hpp"
@@ -19,21 +19,8 @@ class Vocabulary {
  private:
   double size_;
   Matrix sum_;         // 1ᵀ·E
-  Matrix gram_;        // Eᵀ·E
+  Matrix gram_;        // its lower half is L, where Eᵀ·E = L + Lᵀ
   Matrix round_trip_;  // U·E
-};
-
-/// K-composition, a layer at a time.
-class Composition {
- public:
-  explicit Composition(const checkpoint::Model& model) : model_(model) {}
-
-  /// Entry (a, b) is for head b of `layer` on head a, counted over all the layers before it.
-  Matrix with_earlier(std::size_t layer);
-
- private:
-  const checkpoint::Model& model_;
-  std::vector<Matrix> value_triangles_;
 };
 
 }  // namespace qkspec::spectra

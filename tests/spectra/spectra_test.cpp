@@ -4,6 +4,8 @@
 #include "qk/eig/backends.hpp"
 #include "qk/hub/http.hpp"
 #include "qk/scan/scan.hpp"
+#include "qk/spectra/circuits.hpp"
+#include "qk/spectra/composition.hpp"
 #include "qk/spectra/factors.hpp"
 #include "qk/spectra/null.hpp"
 #include "qk/table/csv.hpp"
@@ -139,6 +141,39 @@ TEST_CASE("every weight measure matches its definition") {
   REQUIRE(scan.composition.rows() == 9);
   CHECK_NEAR(scan.composition.numbers("k_composition")[7],
              norm(multiply(m, transposed(written))) / norm(m) / norm(written), 1e-12);
+}
+
+TEST_CASE("K-composition is the same whether all layers are measured at once or one by one") {
+  const Scratch folder;
+  TinyGpt2(150, 10, 6, 7).save(folder.path);  // ragged tiles, and two groups of writers
+  const checkpoint::Model model(checkpoint::Source(folder.path, ""), checkpoint::Parts::Heads);
+  spectra::Composition at_once(model, true);
+  spectra::Composition by_layer(model, false);
+  for (size_t layer = 1; layer < 6; ++layer) {
+    const Matrix fast = at_once.with_earlier(layer);
+    const Matrix plain = by_layer.with_earlier(layer);
+    REQUIRE(fast.values.size() == layer * 100);
+    for (size_t i = 0; i < fast.values.size(); ++i)
+      CHECK_NEAR(fast.values[i], plain.values[i], 1e-13);
+  }
+}
+
+TEST_CASE("self_match is right for a model wider than a tile of the embeddings' Gram matrix") {
+  constexpr size_t kWide = 1030;
+  constexpr size_t kFew = 5;
+  const Scratch folder;
+  TinyGpt2(kWide, 103, 1, kFew).save(folder.path);
+  const checkpoint::Model model(checkpoint::Source(folder.path, ""), checkpoint::Parts::Heads);
+  const Matrix query = spectra::query_factor(model, {0, 1});
+  const Matrix key = spectra::key_factor(model, {0, 1});
+  const Matrix e = spectra::to_matrix(model.tokens);
+  const Matrix t = multiply(multiply(e, query), transposed(multiply(e, key)));
+  double diagonal = 0;
+  for (size_t i = 0; i < kFew; ++i) diagonal += t(i, i);
+  CHECK_NEAR(
+      spectra::Vocabulary(model).self_match(query, key),
+      (diagonal / kFew - (stats::sum(t.values) - diagonal) / kFew / (kFew - 1)) / (norm(t) / kFew),
+      1e-10);
 }
 
 TEST_CASE("the phase measures match their definition") {
