@@ -125,6 +125,7 @@ ScannedModel Evidence::model(const std::string& label, const Columns& wanted) {
 }
 
 std::vector<ScannedModel> Evidence::every_model(const Labels& named, const Columns& wanted) {
+  if (refuses_models()) return {};
   for (const PlannedModel& model : kModels)
     name_jobs(ledger, model, model.in(ModelSet::Paper) ? Columns() : wanted);
   Labels labels = named;

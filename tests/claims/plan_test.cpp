@@ -1,8 +1,11 @@
 // The plan, and measuring it.
+#include <regex>
 #include "bench/claims/all.hpp"
 #include "bench/plan/measure.hpp"
+
 #include "qk/table/csv.hpp"
 #include "qk/table/provenance.hpp"
+#include "qk/toy/formation.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/checkpoints.hpp"
 #include "tests/support/support.hpp"
@@ -30,13 +33,18 @@ TEST_CASE("the record holds the plan's tables, made by the plan's commands") {
     if (!provenance && run != nullptr && bench::kLaterSeeds.has(run->recipe.seed)) continue;
     REQUIRE(provenance);
     const std::string command = provenance->text("command", 0);
-    // A run whose loss is under 0.5 by 500 steps after formation ends there with or without that
-    // stop.
-    const bool sharp = job.table.starts_with("runs/") &&
-                       read_csv(record / job.table).numbers("ce_pred").back() < 0.5;
-    const bool nearly = job.table == "runs/rope_tied_seed3.csv";  // under it at step 1580 alone
-    CHECK((command == "qkspec " + job.arguments() ||
-           ((sharp || nearly) && command + " --stop-at-loss 0.5" == "qkspec " + job.arguments())));
+    if (command == "qkspec " + job.arguments()) continue;
+    // A run that has passed the plan's loss ends where it does whatever loss it was told to wait
+    // for.
+    REQUIRE((run != nullptr && run->stop_at_loss));
+    const Table table = read_csv(record / job.table);
+    const auto passed = toy::FormationRule{.threshold = *run->stop_at_loss}.step(table);
+    const auto formed = toy::FormationRule().step(table);
+    REQUIRE((passed && formed));
+    CHECK(table.numbers("step").back() == std::max(*passed, *formed + bench::kSettlingSteps));
+    const std::regex stop(" --stop-at-loss [0-9.]+");
+    CHECK(std::regex_replace(command, stop, "") ==
+          std::regex_replace("qkspec " + job.arguments(), stop, ""));
   }
 }
 

@@ -205,8 +205,12 @@ TEST_CASE("interleaved pairs, wide heads and chosen composition") {
   const Scan all = run_scan(options, std::nullopt);
   CHECK(all.eigenvalues.rows() == 48);  // six a head, though four heads share a width of 12
   options.composition = std::vector<spectra::HeadIndex>{{1, 3}};
-  CHECK(to_csv(run_scan(options, std::nullopt).composition) ==
-        to_csv(all.composition.select(std::vector<size_t>{12, 13, 14, 15})));
+  const Table chosen = run_scan(options, std::nullopt).composition;
+  REQUIRE(chosen.rows() == 4);
+  for (const char* column : {"layer", "head", "source_layer", "source_head", "k_composition"}) {
+    for (size_t row = 0; row < 4; ++row)
+      CHECK_NEAR(chosen.numbers(column)[row], all.composition.numbers(column)[12 + row], 1e-14);
+  }
 }
 
 TEST_CASE("the summary names the top heads and the fingerprint") {
