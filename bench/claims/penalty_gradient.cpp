@@ -55,8 +55,7 @@ void judge(Evidence& evidence, Checks& checks) {
       [](const Run& run) { return run["penalty"].back(); },
       [](double penalty) { return 0.01 - penalty; });
   checks.finding(
-      fmt::format("the true gradient takes the slowdown from {:.1f}× to {:.1f}× ({:.1f}× to "
-                  "{:.1f}× at loss 0.5)",
+      fmt::format("the true gradient cuts {:.1f}× to {:.1f}× ({:.1f}× to {:.1f}× at loss 0.5)",
                   ratios[1], ratios[0], ratios[3], ratios[2]));
 }
 

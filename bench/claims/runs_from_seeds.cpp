@@ -45,9 +45,8 @@ void judge(Evidence& evidence, Checks& checks) {
   checks.report("runs at the author's step", same_step);
   checks.report("largest difference before formation", worst.before);
   checks.report("largest difference from formation on", worst.after);
-  checks.finding(
-      fmt::format("{} of {} form at the author's step, with losses within {:.1g} until then",
-                  same_step, count, worst.before));
+  checks.finding(fmt::format("{} of {} form at the author's step; losses differ by {:.1g}",
+                             same_step, count, worst.before));
 }
 
 Charts charts(Evidence& evidence, const Paper& /*paper*/) {
