@@ -15,7 +15,7 @@ constexpr double kMaxSize = 1 << 24;
 }  // namespace
 
 Json parse_object(std::string_view text, const std::string& source) {
-  Json json = Json::parse(plain_json(text, source), nullptr, false);
+  Json json = Json::parse(plain_json(text, source, NotFinite::Text), nullptr, false);
   if (!json.is_object())
     fail("{}: does not hold a valid JSON object; mend it, or download it again", source);
   return json;

@@ -133,11 +133,17 @@ Sequences parse_lines(std::string_view rest, const std::string& source) {
   std::optional<Heading> heading;
   bool indexed = false;
   size_t headings = 0;
+  size_t comments = 0;
+  size_t first_comment = 0;
   for (size_t number = 1; !rest.empty(); ++number) {
     const std::string_view raw = take_until(rest, [](char c) { return c == '\r' || c == '\n'; });
     rest.remove_prefix(std::min<size_t>(rest.size(), rest.starts_with("\r\n") ? 2 : 1));
     Line line = parse_line(raw);
-    if (trim(raw).starts_with('#') || (line.tokens.empty() && line.stray.empty())) continue;
+    if (trim(raw).starts_with('#')) {  // which may also be a spreadsheet's #N/A
+      if (comments++ == 0) first_comment = number;
+      continue;
+    }
+    if (line.tokens.empty() && line.stray.empty()) continue;
     const bool numbered = line.stray.empty() && counts_from(0, line.tokens) && !heading &&
                           raw.find_first_of(",;\t") != std::string_view::npos &&
                           raw.find('[') == std::string_view::npos;
@@ -159,6 +165,10 @@ Sequences parse_lines(std::string_view rest, const std::string& source) {
       refuse_size(source, number);
     if (sequences.empty() && !indexed) count_ahead(rest, number, source);
     if (!line.tokens.empty()) sequences.push_back(std::move(line.tokens));
+  }
+  if (comments > 0) {
+    warn(fmt::format("{}: lines that start with # are skipped: {} in all, from line {}", source,
+                     comments, first_comment));
   }
   if (!indexed) check_first_column(sequences, heading.has_value(), source);
   return sequences;

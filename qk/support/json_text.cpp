@@ -4,7 +4,7 @@
 
 namespace qkspec {
 
-std::string plain_json(std::string_view text, const std::string& source) {
+std::string plain_json(std::string_view text, const std::string& source, NotFinite bare_words) {
   constexpr int kMaxDepth = 32;
   std::string plain;
   int depth = 0;
@@ -15,7 +15,7 @@ std::string plain_json(std::string_view text, const std::string& source) {
       if (!quoted && text.substr(i).starts_with(word)) bare = word.size();
     }
     if (bare > 0) {
-      plain += "null";
+      plain += bare_words == NotFinite::Null ? "null" : fmt::format("\"{}\"", text.substr(i, bare));
       i += bare - 1;
       continue;
     }

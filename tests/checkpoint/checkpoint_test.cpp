@@ -111,6 +111,7 @@ TEST_CASE("a model that cannot be read says why") {
   CHECK_FAILS(with_config(R"("n_layer":2)"), "has no tensor 'h.1.ln_1.weight'");
   CHECK_FAILS(with_config(R"("n_embd":8)"), "has the shape [5, 4] where the config implies [5, 8]");
   CHECK_FAILS(with_config(R"("n_head":0)"), "'n_head' is not valid");
+  CHECK_FAILS(with_config(R"("layer_norm_epsilon":NaN)"), "'layer_norm_epsilon' is not valid");
   CHECK(with_config(R"("limit":Infinity,"note":"NaN \" [")") == 1);
   write_file(scratch / "model.safetensors", "version https://git-lfs.github.com/spec/v1\n");
   CHECK_FAILS(open(scratch), "model.safetensors: is a Git LFS pointer");
