@@ -1,145 +1,145 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <testsuites>
-  <testsuite name="qkspec" tests="46" failures="0" errors="0" skipped="3" time="3.739040">
-    <testcase classname="clustering" name="clustering/author" time="0.006100">
+  <testsuite name="qkspec" tests="46" failures="0" errors="0" skipped="3" time="2.098336">
+    <testcase classname="clustering" name="clustering/author" time="0.011958">
       <system-out>reproduced: The conclusion holds, and 9 of 9 printed figures match.</system-out>
     </testcase>
-    <testcase classname="clustering" name="clustering/own" time="0.017515">
+    <testcase classname="clustering" name="clustering/own" time="0.023958">
       <system-out>inconclusive: Too little evidence to decide on p &#60; 0.05 at k = 1 (0.1667), p &#60; 0.05 at k = 3 (0.1667), p &#60; 0.05 at k = 5 (0.1667) and 1 more; p is over 4 families of 7 models, which allow no less than 0.167; not measured: opt-1.3b, gpt-neo-1.3b, bloom-1b1, llama-3-8b.</system-out>
     </testcase>
-    <testcase classname="clustering" name="clustering/printed" time="0.000057">
+    <testcase classname="clustering" name="clustering/printed" time="0.000070">
       <system-out>consistent: The paper's printed numbers agree with each other and with the rule.</system-out>
     </testcase>
-    <testcase classname="co-emergence" name="co-emergence/author" time="0.000396">
+    <testcase classname="co-emergence" name="co-emergence/author" time="0.000652">
       <system-out>reproduced: The conclusion holds, and 11 of 11 printed figures match.</system-out>
     </testcase>
     <testcase classname="co-emergence" name="co-emergence/own" time="0.000000">
       <skipped message="not-run: Not measured; run qkspec measure --claim co-emergence."/>
       <system-out>not-run: Not measured; run qkspec measure --claim co-emergence.</system-out>
     </testcase>
-    <testcase classname="co-emergence" name="co-emergence/printed" time="0.000005">
+    <testcase classname="co-emergence" name="co-emergence/printed" time="0.000007">
       <system-out>consistent: The paper's printed numbers agree with each other and with the rule; the paper prints no score for induction, so that onset is not tested.</system-out>
     </testcase>
-    <testcase classname="formation-delay" name="formation-delay/author" time="0.537394">
+    <testcase classname="formation-delay" name="formation-delay/author" time="0.251104">
       <system-out>numbers-differ: The conclusion holds, but not the printed P2 p (0.0119, printed 0.0079), P1 q (0.005291, printed 0.016), P3 q (0.005291, printed 0.008) and 1 more; P2's printed p ignores a tie; the printed q are p*4/rank, without Benjamini-Hochberg's step-up minimum.</system-out>
     </testcase>
-    <testcase classname="formation-delay" name="formation-delay/replay" time="0.025141">
+    <testcase classname="formation-delay" name="formation-delay/replay" time="0.010138">
       <system-out>numbers-differ: The conclusion holds, but not the printed P2 p (0.0119, printed 0.0079), P1 q (0.005291, printed 0.016), P3 q (0.005291, printed 0.008) and 1 more; P2's printed p ignores a tie; the printed q are p*4/rank, without Benjamini-Hochberg's step-up minimum.</system-out>
     </testcase>
-    <testcase classname="formation-delay" name="formation-delay/own" time="0.049199">
+    <testcase classname="formation-delay" name="formation-delay/own" time="0.016562">
       <system-out>numbers-differ: The conclusion holds, but not the printed max_q (0.02597, printed &#60;=0.016), ape sym mean (1350, printed 1740); some arms have fewer than the planned 15 seeds.</system-out>
     </testcase>
-    <testcase classname="formation-delay" name="formation-delay/printed" time="0.000051">
+    <testcase classname="formation-delay" name="formation-delay/printed" time="0.000044">
       <system-out>numbers-differ: The conclusion holds, but not the printed P1 q (0.005333, printed 0.016), P3 q (0.005333, printed 0.008); the printed q are p*4/rank, without Benjamini-Hochberg's step-up minimum.</system-out>
     </testcase>
-    <testcase classname="symmetry-slowdown" name="symmetry-slowdown/author" time="0.000356">
+    <testcase classname="symmetry-slowdown" name="symmetry-slowdown/author" time="0.000294">
       <system-out>reproduced: The conclusion holds, and 3 of 3 printed figures match.</system-out>
     </testcase>
-    <testcase classname="symmetry-slowdown" name="symmetry-slowdown/replay" time="0.000354">
+    <testcase classname="symmetry-slowdown" name="symmetry-slowdown/replay" time="0.000374">
       <system-out>reproduced: The conclusion holds, and 3 of 3 printed figures match.</system-out>
     </testcase>
-    <testcase classname="symmetry-slowdown" name="symmetry-slowdown/own" time="0.000531">
+    <testcase classname="symmetry-slowdown" name="symmetry-slowdown/own" time="0.000414">
       <system-out>inconclusive: Too little evidence to decide on a log ratio larger than rope sym's at 95% (0.1856); some arms have fewer than the planned 15 seeds.</system-out>
     </testcase>
-    <testcase classname="symmetry-slowdown" name="symmetry-slowdown/printed" time="0.000052">
+    <testcase classname="symmetry-slowdown" name="symmetry-slowdown/printed" time="0.000102">
       <system-out>consistent: The paper's printed numbers agree with each other and with the rule.</system-out>
     </testcase>
-    <testcase classname="phase-ablation" name="phase-ablation/author" time="0.001443">
+    <testcase classname="phase-ablation" name="phase-ablation/author" time="0.001241">
       <system-out>reproduced: The conclusion holds, and 12 of 12 printed figures match.</system-out>
     </testcase>
-    <testcase classname="phase-ablation" name="phase-ablation/own" time="0.003832">
+    <testcase classname="phase-ablation" name="phase-ablation/own" time="0.002978">
       <system-out>reproduced: The conclusion holds; of 6 printed figures, 1 were not checked, and the other 5 passed; not measured: pythia-1.4b, llama-3-8b.</system-out>
     </testcase>
-    <testcase classname="rerouting" name="rerouting/author" time="0.000520">
+    <testcase classname="rerouting" name="rerouting/author" time="0.000449">
       <system-out>reproduced: The conclusion holds, and 3 of 3 printed figures match.</system-out>
     </testcase>
-    <testcase classname="rerouting" name="rerouting/replay" time="0.000511">
+    <testcase classname="rerouting" name="rerouting/replay" time="0.000505">
       <system-out>reproduced: The conclusion holds, and its printed figures were not checked.</system-out>
     </testcase>
-    <testcase classname="rerouting" name="rerouting/own" time="0.000425">
+    <testcase classname="rerouting" name="rerouting/own" time="0.000392">
       <system-out>reproduced: The conclusion holds, and its printed figures were not checked; some arms have fewer than the planned 15 seeds.</system-out>
     </testcase>
-    <testcase classname="phase-channel" name="phase-channel/author" time="0.000755">
+    <testcase classname="phase-channel" name="phase-channel/author" time="0.000627">
       <system-out>reproduced: The conclusion holds, and 2 of 2 printed figures match.</system-out>
     </testcase>
-    <testcase classname="phase-channel" name="phase-channel/replay" time="0.000698">
+    <testcase classname="phase-channel" name="phase-channel/replay" time="0.000623">
       <system-out>reproduced: The conclusion holds, and its printed figures were not checked.</system-out>
     </testcase>
-    <testcase classname="phase-channel" name="phase-channel/own" time="0.000771">
+    <testcase classname="phase-channel" name="phase-channel/own" time="0.000684">
       <system-out>reproduced: The conclusion holds, and its printed figures were not checked; some arms have fewer than the planned 15 seeds.</system-out>
     </testcase>
-    <testcase classname="ginibre-null" name="ginibre-null/author" time="0.000280">
+    <testcase classname="ginibre-null" name="ginibre-null/author" time="0.000250">
       <system-out>reproduced: The conclusion holds, and 6 of 6 printed figures match.</system-out>
     </testcase>
-    <testcase classname="ginibre-null" name="ginibre-null/own" time="0.013283">
+    <testcase classname="ginibre-null" name="ginibre-null/own" time="0.011357">
       <system-out>reproduced: The conclusion holds, and 4 of 4 printed figures match.</system-out>
     </testcase>
-    <testcase classname="late-suppression" name="late-suppression/author" time="0.000155">
+    <testcase classname="late-suppression" name="late-suppression/author" time="0.000125">
       <system-out>reproduced: The conclusion holds, and 4 of 4 printed figures match.</system-out>
     </testcase>
     <testcase classname="late-suppression" name="late-suppression/own" time="0.000000">
       <skipped message="not-run: Not measured; run qkspec measure --claim late-suppression."/>
       <system-out>not-run: Not measured; run qkspec measure --claim late-suppression.</system-out>
     </testcase>
-    <testcase classname="head-taxonomy" name="head-taxonomy/author" time="0.000402">
+    <testcase classname="head-taxonomy" name="head-taxonomy/author" time="0.000368">
       <system-out>reproduced: The conclusion holds, and 9 of 9 printed figures match.</system-out>
     </testcase>
-    <testcase classname="head-taxonomy" name="head-taxonomy/own" time="0.012858">
+    <testcase classname="head-taxonomy" name="head-taxonomy/own" time="0.010887">
       <system-out>reproduced: The conclusion holds, and 9 of 9 printed figures match.</system-out>
     </testcase>
     <testcase classname="k-composition" name="k-composition/author" time="0.000000">
       <skipped message="not-run: The author's tables hold no K-composition between heads; it needs weights, and so own evidence."/>
       <system-out>not-run: The author's tables hold no K-composition between heads; it needs weights, and so own evidence.</system-out>
     </testcase>
-    <testcase classname="k-composition" name="k-composition/own" time="0.006483">
+    <testcase classname="k-composition" name="k-composition/own" time="0.007563">
       <system-out>reproduced: The conclusion holds, and 11 of 11 printed figures match.</system-out>
     </testcase>
-    <testcase classname="symmetric-load" name="symmetric-load/author" time="0.000206">
+    <testcase classname="symmetric-load" name="symmetric-load/author" time="0.000197">
       <system-out>reproduced: The conclusion holds, and 9 of 9 printed figures match.</system-out>
     </testcase>
-    <testcase classname="symmetric-load" name="symmetric-load/own" time="0.023092">
+    <testcase classname="symmetric-load" name="symmetric-load/own" time="0.012089">
       <system-out>reproduced: The conclusion holds; of 11 printed figures, 3 were not checked, and the other 8 passed; the corpus is the model's own samples, in place of the Pile.</system-out>
     </testcase>
-    <testcase classname="incremental-validity" name="incremental-validity/author" time="0.965797">
+    <testcase classname="incremental-validity" name="incremental-validity/author" time="0.488949">
       <system-out>reproduced: The conclusion holds, and 21 of 21 printed figures match.</system-out>
     </testcase>
-    <testcase classname="incremental-validity" name="incremental-validity/own" time="0.250213">
+    <testcase classname="incremental-validity" name="incremental-validity/own" time="0.160618">
       <system-out>reproduced: The conclusion holds, and 9 of 9 printed figures match; not measured: opt-1.3b, gpt-neo-1.3b, bloom-1b1, llama-3-8b.</system-out>
     </testcase>
-    <testcase classname="phase-attenuation" name="phase-attenuation/author" time="0.903200">
+    <testcase classname="phase-attenuation" name="phase-attenuation/author" time="0.579469">
       <system-out>reproduced: The conclusion holds, and 9 of 9 printed figures match.</system-out>
     </testcase>
-    <testcase classname="phase-attenuation" name="phase-attenuation/own" time="0.463271">
+    <testcase classname="phase-attenuation" name="phase-attenuation/own" time="0.264319">
       <system-out>reproduced: The conclusion holds, and 6 of 6 printed figures match; not measured: llama-3-8b.</system-out>
     </testcase>
-    <testcase classname="tables-from-weights" name="tables-from-weights/own" time="0.030199">
+    <testcase classname="tables-from-weights" name="tables-from-weights/own" time="0.013796">
       <system-out>supported: Every part of the rule holds; dICL_sym of gpt2 is compared for 16 of its heads; dInd_rope of pythia-410m is compared for 16 of its heads; not measured: opt-1.3b, gpt-neo-1.3b, bloom-1b1, llama-3-8b.</system-out>
     </testcase>
-    <testcase classname="new-models" name="new-models/own" time="0.313254">
+    <testcase classname="new-models" name="new-models/own" time="0.167198">
       <system-out>supported: Every part of the rule holds.</system-out>
     </testcase>
-    <testcase classname="placebo-control" name="placebo-control/own" time="0.030744">
+    <testcase classname="placebo-control" name="placebo-control/own" time="0.010206">
       <system-out>unsupported: The rule fails: it asks for ape placebo before the midpoint of free and sym at 95%, at both thresholds (2774); on average ape placebo forms at step 3704 or later, ape free at 560 and ape sym at 1300; 1 of 30 runs never formed.</system-out>
     </testcase>
-    <testcase classname="symmetry-itself" name="symmetry-itself/own" time="0.022260">
+    <testcase classname="symmetry-itself" name="symmetry-itself/own" time="0.006908">
       <system-out>inconclusive: Too little evidence to decide on ape tied after the midpoint of free and sym at 95%, at both thresholds (-262); on average ape tied forms at step 668, ape free at 560 and ape sym at 1300; the rule fails at ce_pred &#60; 2.154, and is undecided at &#60; 0.5.</system-out>
     </testcase>
-    <testcase classname="controlled-clustering" name="controlled-clustering/own" time="0.011432">
+    <testcase classname="controlled-clustering" name="controlled-clustering/own" time="0.004283">
       <system-out>inconclusive: Too little evidence to decide on a higher D_head percentile than ape free with p &#60; 0.05 (0.5); left out: alibi free seeds 0, 1, 2, 3, 4, with no previous-token head; some arms have fewer than the planned 10 seeds.</system-out>
     </testcase>
-    <testcase classname="toy-co-emergence" name="toy-co-emergence/own" time="0.000088">
+    <testcase classname="toy-co-emergence" name="toy-co-emergence/own" time="0.000136">
       <system-out>supported: Every part of the rule holds.</system-out>
     </testcase>
-    <testcase classname="runs-from-seeds" name="runs-from-seeds/own" time="0.001290">
+    <testcase classname="runs-from-seeds" name="runs-from-seeds/own" time="0.001739">
       <system-out>unsupported: The rule fails: it asks for rope free seed 2 within 0.001 before formation (0.003889), rope free seed 4 within 0.001 before formation (0.003834).</system-out>
     </testcase>
-    <testcase classname="penalty-gradient" name="penalty-gradient/own" time="0.001760">
+    <testcase classname="penalty-gradient" name="penalty-gradient/own" time="0.003228">
       <system-out>supported: Every part of the rule holds.</system-out>
     </testcase>
-    <testcase classname="full-ban" name="full-ban/own" time="0.007533">
+    <testcase classname="full-ban" name="full-ban/own" time="0.005596">
       <system-out>supported: Every part of the rule holds.</system-out>
     </testcase>
-    <testcase classname="causal-mask" name="causal-mask/own" time="0.035136">
+    <testcase classname="causal-mask" name="causal-mask/own" time="0.025880">
       <system-out>supported: Every part of the rule holds.</system-out>
     </testcase>
   </testsuite>
