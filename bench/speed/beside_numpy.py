@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -21,7 +22,7 @@ def race(program: str, order: int, folder: Path) -> None:
     matrices = np.random.default_rng(0).standard_normal((COUNTS[order], order, order))
     np.save(folder / "in.npy", matrices)
     command = [program, "eig", f"{folder}/in.npy", "-o", f"{folder}/out.npy", "--threads", "1"]
-    calls: list[partial[object]] = [
+    calls: list[Callable[[], object]] = [
         partial(np.linalg.eigvals, matrices),
         partial(qkspec.eigvals, matrices, threads=1),
         partial(subprocess.run, command, check=True, capture_output=True),
