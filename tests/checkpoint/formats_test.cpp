@@ -40,6 +40,19 @@ TEST_CASE("rotary settings are read in either spelling, and unknown ones are ref
   CHECK_FAILS(read("gemma2", R"("query_pre_attn_scalar":0)"), "query_pre_attn_scalar");
 }
 
+TEST_CASE("settings that transformers does not run as they read are refused by name") {
+  CHECK_FAILS(read("bloom", R"("slow_but_exact":true,"pretraining_tp":2)"), "slow_but_exact with");
+  CHECK(read("bloom", R"("slow_but_exact":true,"pretraining_tp":1)").layers == 2);
+  CHECK(read("bloom", R"("slow_but_exact":false,"pretraining_tp":2)").layers == 2);
+  for (const std::string family : {"modernbert", "gemma3_text"}) {
+    CHECK_FAILS(read(family, R"("rope_scaling":{"type":"linear","factor":8})"),
+                "type in place of rope_type");
+    CHECK(
+        read(family, R"("rope_scaling":{"rope_type":"linear","factor":8})").rotary.frequencies[0] ==
+        0.125);
+  }
+}
+
 TEST_CASE("null switches off what absence leaves on") {
   CHECK(read("mistral", R"("x":0)").windows == std::vector<std::size_t>{4096, 4096});
   CHECK(read("mistral", R"("sliding_window":null)").windows == std::vector<std::size_t>{0, 0});

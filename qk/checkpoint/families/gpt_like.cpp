@@ -210,6 +210,9 @@ Architecture bloom_like(const Config& config) {
 }
 
 Architecture bloom(const Config& config) {
+  // With both, transformers leaves out two biases in each layer.
+  refuse_if(config.flag("slow_but_exact", false) && config.size("pretraining_tp", 1) > 1, config,
+            "slow_but_exact with a pretraining_tp above 1");
   Architecture a = bloom_like(config);
   if (config.flag("apply_residual_connection_post_layernorm", false))
     a.residual = Residual::FromNorm;

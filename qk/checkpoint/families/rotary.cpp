@@ -157,6 +157,10 @@ void read_rotary(Architecture& a, const Config& config, const RotaryKeys& keys) 
 
 void read_two_rotaries(Architecture& a, const Config& config, RotaryKeys global, RotaryKeys local,
                        bool scales_local) {
+  // transformers drops a scaling that is spelt so, which the config's writer can hardly have meant.
+  refuse_if(!config.has("rope_parameters") && !config.has("rope_scaling.rope_type") &&
+                config.text("rope_scaling.type", "default") != "default",
+            config, "rope_scaling with type in place of rope_type, in this family,");
   global.groups = {"rope_scaling", "rope_parameters.full_attention"};
   local.groups = {"rope_parameters.sliding_attention"};
   if (scales_local) local.groups.insert(local.groups.begin(), "rope_scaling");
