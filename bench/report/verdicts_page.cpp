@@ -111,12 +111,13 @@ std::string solver_timings(const Path& folder) {
               {"order of the matrix"},
               {"time a matrix (µs)", true}};
   for (std::size_t row = 0; row < table.rows(); ++row) {
-    if (!table.text("matrices", row).starts_with("gaussian")) continue;
+    const double order = table.numbers("order")[row];
+    if (table.text("matrices", row) != fmt::format("gaussian-{}", order)) continue;
     const std::string solver = table.text("solver", row);
     auto trace = std::ranges::find(chart.traces, solver, &Trace::name);
     if (trace == chart.traces.end())
       trace = chart.traces.insert(trace, {solver, Mark::Line, chart.traces.size()});
-    trace->add(table.numbers("order")[row], table.numbers("us_per_matrix")[row]);
+    trace->add(order, table.numbers("us_per_matrix")[row]);
   }
   chart.caption = "Lower is faster. The solver named batched is ours.";
   const auto facts = read_provenance(path);

@@ -65,6 +65,18 @@ TEST_CASE_METHOD(Judged,
   CHECK_FAILS(read_results(out), "verdicts.json: is cut off or altered");
 }
 
+TEST_CASE_METHOD(Judged, "the solvers' chart has a point an order, whatever else was timed") {
+  const auto page_of = [&](const std::string& last_row) {
+    write_file(out / "bench-eigen.csv",
+               "matrices,order,solver,us_per_matrix\n"
+               "gaussian-4,4,batched,0.1\ngaussian-8,8,batched,1\n" +
+                   last_row);
+    return verdicts_page(read_results(out), out);
+  };
+  CHECK((page_of("gaussian-4-batch-1,4,batched,5\n") == page_of("")));
+  CHECK((page_of("gaussian-16,16,batched,5\n") != page_of("")));
+}
+
 TEST_CASE_METHOD(Judged, "every output leads with sentences that follow from the verdicts") {
   const Cells sentences = summary(verdicts);
   REQUIRE(sentences.size() == 3);
