@@ -1,6 +1,6 @@
-import os
+import contextlib
+import io
 import signal
-import threading
 
 import numpy as np
 import pytest
@@ -50,16 +50,25 @@ def test_training_a_range_of_seeds():
     assert len(runs.attrs["runs"]) == 2
 
 
+class ImpatientUser(io.StringIO):
+    """Presses Ctrl-C on being told how much time is left."""
+
+    def write(self, text):
+        if "left" in text:
+            signal.raise_signal(signal.SIGINT)
+        return super().write(text)
+
+
 @pytest.mark.parametrize("job", ["train", "scan"])
-def test_ctrl_c_stops_the_work_after_it_has_shown_progress(job, model, capsys):
+def test_ctrl_c_stops_the_work_after_it_has_shown_progress(job, model, tmp_path):
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
-    threading.Timer(3, os.kill, [os.getpid(), signal.SIGINT]).start()
-    with pytest.raises(KeyboardInterrupt):
+    table = tmp_path / "table.csv"
+    with contextlib.redirect_stderr(ImpatientUser()), pytest.raises(KeyboardInterrupt):
         if job == "train":
-            qkspec.train("ape", "free", steps=600)
+            qkspec.train("ape", "free", steps=600, threads=2, output=table)
         else:
-            qkspec.scan(model, sequences=100_000, probe_length=100)
-    assert "left" in capsys.readouterr().err
+            qkspec.scan(model, sequences=30_000, probe_length=100, threads=2, output=table)
+    assert not table.exists()
     assert len(qkspec.scan(model, weights_only=True)) == 8
 
 
