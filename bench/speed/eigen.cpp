@@ -123,6 +123,7 @@ void add_usual_heats(std::list<Heat>& heats) {
   for (const size_t order : {2, 3, 4, 6, 8, 16, 32, 64, 96, 128, 256})
     heats.push_back({gaussian_cores(order)});
   for (const size_t order : {4, 16}) heats.push_back({companions(order)});
+  heats.push_back({symmetric_cores(64)});
   heats.push_back({model_cores("gpt2", "openai-community/gpt2")});
   for (const size_t count : {1, 10, 100, 100'000}) heats.push_back({gaussian_cores(4, count)});
   for (const size_t count : {1, 10}) heats.push_back({gaussian_cores(32, count)});

@@ -55,6 +55,19 @@ Workload companions(std::size_t order) {
           }};
 }
 
+Workload symmetric_cores(std::size_t order) {
+  return {fmt::format("symmetric-{}", order), [=] {
+            MatrixBatch batch = gaussian_cores(order).load();
+            for (std::size_t first = 0; first < batch.values.size(); first += order * order) {
+              double* matrix = &batch.values[first];
+              for (std::size_t i = 0; i < order; ++i) {
+                for (std::size_t j = 0; j < i; ++j) matrix[i * order + j] = matrix[j * order + i];
+              }
+            }
+            return batch;
+          }};
+}
+
 Workload model_cores(const std::string& name, const std::string& model) {
   return {name, [model] {
             const checkpoint::Model weights({model, ""}, checkpoint::Parts::Heads);

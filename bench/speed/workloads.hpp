@@ -18,6 +18,8 @@ struct Workload {
 Workload gaussian_cores(std::size_t order, std::optional<std::size_t> count = {});
 /// Of polynomials with Gaussian coefficients: what a root finder solves.
 Workload companions(std::size_t order);
+/// The batched solver's worst case: so many real roots defeat its search, and it falls back on QR.
+Workload symmetric_cores(std::size_t order);
 /// Every head's core.
 Workload model_cores(const std::string& name, const std::string& model);
 /// The d × d operator of one head of GPT-2's shape: what solving the core avoids.

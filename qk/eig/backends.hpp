@@ -3,6 +3,7 @@
 
 #include "qk/eig/eig.hpp"
 #include "qk/eig/fortran.hpp"
+#include "qk/eig/lanes.hpp"
 #include "qk/support/names.hpp"
 
 namespace qkspec::eig {
@@ -27,6 +28,8 @@ void solve_one(Solver solver, const float* matrix, std::span<std::complex<float>
 struct Handovers {
   std::size_t all = 0;
   std::size_t unconverged = 0;
+  /// Not handed over, but left to the lanes' own QR iteration.
+  std::size_t swept = 0;
 };
 
 /// As eigenvalues(), into the caller's memory, which has `order` values for each matrix.
@@ -36,10 +39,9 @@ Handovers solve_into(std::span<const T> matrices, std::size_t order, std::comple
 
 /// Whether lanes are faster than LAPACK for this many matrices of this order.
 bool lanes_pay(std::size_t order, std::size_t count);
-/// A lane gives up after `patience` sweeps without a deflation.
 template <class T>
 Handovers solve_in_lanes(std::span<const T> matrices, std::size_t order, std::complex<T>* values,
-                         int patience = 120);
+                         LaneMethod method = {});
 
 /// OpenBLAS would start threads of its own inside ours, and round differently for each count. Its
 /// setting belongs to the whole process, so the last of these to end puts it back.

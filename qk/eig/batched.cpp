@@ -18,7 +18,7 @@ bool lanes_pay(size_t order, size_t count) {
 
 template <class T>
 Handovers solve_in_lanes(std::span<const T> matrices, size_t order, std::complex<T>* values,
-                         int patience) {
+                         LaneMethod method) {
   const size_t size = order * order;
   const size_t count = matrices.size() / size;
   // Enough small matrices to pay for a share's set-up, in an even number of vectors.
@@ -27,17 +27,19 @@ Handovers solve_in_lanes(std::span<const T> matrices, size_t order, std::complex
   std::vector<LaneWork<T>> workers(std::min(shares, thread_count()));
   std::atomic<size_t> refused = 0;
   std::atomic<size_t> unconverged = 0;
+  std::atomic<size_t> swept = 0;
   parallel_for(shares, [&](size_t part, size_t worker) {
     const size_t first = part * share;
     LaneWork<T>& work = workers[worker];
     work = {matrices.subspan(first * size, std::min(share, count - first) * size),
             order,
             values + first * order,
-            patience,
+            method,
             {},
             {},
             std::move(work.storage)};
     solve_lanes(work);
+    if (work.swept > 0) swept += work.swept;
     if (work.refused.empty() && work.unconverged.empty()) return;
     refused += work.refused.size();
     unconverged += work.unconverged.size();
@@ -48,10 +50,11 @@ Handovers solve_in_lanes(std::span<const T> matrices, size_t order, std::complex
                   std::span(work.values + index * order, order), first + index);
     }
   });
-  return {refused + unconverged, unconverged};
+  return {refused + unconverged, unconverged, swept};
 }
 
-template Handovers solve_in_lanes(std::span<const double>, size_t, std::complex<double>*, int);
-template Handovers solve_in_lanes(std::span<const float>, size_t, std::complex<float>*, int);
+template Handovers solve_in_lanes(std::span<const double>, size_t, std::complex<double>*,
+                                  LaneMethod);
+template Handovers solve_in_lanes(std::span<const float>, size_t, std::complex<float>*, LaneMethod);
 
 }  // namespace qkspec::eig

@@ -51,12 +51,12 @@ HWY_INLINE void deflate(const Grid<V> a, Blocks<V>& blocks) {
   blocks.bottom = IfThenElse(active, bottom, none);
 }
 
-/// Leaves each lane of Hessenberg matrices with diagonal blocks of order 1 and 2 that have its
-/// eigenvalues, parted by exact zeros. A lane gives up after `patience` sweeps without a deflation;
-/// returns those that did.
+/// Leaves the Hessenberg matrix in each of `lanes` with diagonal blocks of order 1 and 2 that have
+/// its eigenvalues, parted by exact zeros. A lane gives up after `patience` sweeps without a
+/// deflation; returns those that did.
 template <class V>
-HWY_INLINE auto iterate(const Grid<V> a, int patience, RealOf<V>* scratch) {
-  Blocks<V> blocks{zero<V>(), splat_index<V>(a.order - 1), 0, a.order - 1};
+HWY_NOINLINE auto iterate(const Grid<V> a, Mask<V> lanes, int patience, RealOf<V>* scratch) {
+  Blocks<V> blocks{zero<V>(), IfThenElseZero(lanes, splat_index<V>(a.order - 1)), 0, a.order - 1};
   V stalled = zero<V>();  // sweeps since the lane's last deflation, counting the coming one
   auto failed = stalled > stalled;
   while (true) {

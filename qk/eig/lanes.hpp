@@ -12,18 +12,26 @@ namespace qkspec::eig {
 /// Past this order a vector of matrices is far larger than the caches.
 inline constexpr std::size_t kLargestInLanes = 320;
 
+struct LaneMethod {
+  /// A lane gives up after this many sweeps without a deflation.
+  int patience = 120;
+  /// Without this, the QR iteration solves every matrix.
+  bool tries_roots = true;
+};
+
 /// One thread's share of a batch.
 template <class T>
 struct LaneWork {
   std::span<const T> matrices;
   std::size_t order = 0;
   std::complex<T>* values = nullptr;
-  /// A lane gives up after this many sweeps without a deflation.
-  int patience = 0;
+  LaneMethod method{};
   /// The matrices that lanes gave up on, and those that are not finite or span too wide a range.
   std::vector<std::size_t> unconverged{};
   std::vector<std::size_t> refused{};
   Aligned<T> storage{};
+  /// How many needed the QR iteration.
+  std::size_t swept = 0;
 };
 
 void solve_lanes(LaneWork<double>& work);

@@ -14,6 +14,7 @@
 #include <hwy/highway.h>
 
 #include <limits>
+#include <utility>
 
 #include "qk/eig/lanes.hpp"
 
@@ -62,6 +63,7 @@ QKSPEC_ON_BOTH_OPERATOR(==)
 template <class V>
                             // clang-format on
                             struct Lanes {
+  using Half = Lanes;
   using Tag = hn::DFromV<V>;
   using Real = hn::TFromD<Tag>;
   using Mask = hn::Mask<Tag>;
@@ -128,6 +130,8 @@ struct Lanes<Two<V>> {
 template <class V>
 using RealOf = typename Lanes<V>::Real;
 template <class V>
+using Mask = typename Lanes<V>::Mask;
+template <class V>
 inline constexpr size_t kLanes = Lanes<V>::kCount;
 template <class V>
 inline constexpr bool kIsDouble = sizeof(RealOf<V>) == 8;
@@ -141,6 +145,9 @@ template <class V>
 inline constexpr double kTiny = kIsDouble<V> ? 0x1p-470 : 0x1p-56;
 template <class V>
 inline constexpr double kWidestRange = kIsDouble<V> ? 0x1p-300 : 0x1p-36;
+/// A running product that falls under this may have lost digits to underflow.
+template <class V>
+inline constexpr double kLeastProduct = kIsDouble<V> ? 0x1p-1000 : 0x1p-122;
 
 template <class V>
 HWY_INLINE V load(const RealOf<V>* from) {
@@ -163,13 +170,65 @@ HWY_INLINE V zero() {
   return Lanes<V>::splat(0);
 }
 template <class V>
-HWY_INLINE bool any(typename Lanes<V>::Mask mask) {
+HWY_INLINE bool any(Mask<V> mask) {
   return Lanes<V>::any(mask);
 }
 template <class V>
 HWY_INLINE V with_sign_of(V magnitude, V x) {
   return IfThenElse(x < zero<V>(), Neg(magnitude), magnitude);
 }
+
+/// Calls take(lane) for each of the first `count` lanes that the mask holds.
+template <class V, class Take>
+HWY_INLINE void for_each_lane(Mask<V> mask, size_t count, Take take) {
+  if (!any<V>(mask)) return;
+  alignas(64) RealOf<V> held[kLanes<V>];
+  store(IfThenElseZero(mask, splat<V>(1)), held);
+  for (size_t lane = 0; lane < count; ++lane) {
+    if (held[lane] != 0) take(lane);
+  }
+}
+
+template <class V>
+struct Complex {
+  V re;
+  V im;
+
+  /// this − x·y, for a real x.
+  [[nodiscard]] HWY_INLINE Complex less(V x, Complex y) const {
+    return {NegMulAdd(x, y.re, re), NegMulAdd(x, y.im, im)};
+  }
+  [[nodiscard]] HWY_INLINE Complex times(Complex y) const {
+    return {NegMulAdd(im, y.im, re * y.re), MulAdd(re, y.im, im * y.re)};
+  }
+  [[nodiscard]] HWY_INLINE Complex times(V y) const { return {re * y, im * y}; }
+  /// The square of the modulus.
+  [[nodiscard]] HWY_INLINE V norm() const { return MulAdd(re, re, im * im); }
+  /// From 1 to √2 times the modulus.
+  [[nodiscard]] HWY_INLINE V size() const { return Abs(re) + Abs(im); }
+};
+template <class V>
+HWY_INLINE Complex<V> choose(Mask<V> mask, Complex<V> yes, Complex<V> no) {
+  return {IfThenElse(mask, yes.re, no.re), IfThenElse(mask, yes.im, no.im)};
+}
+
+/// Vectors side by side in memory.
+template <class V>
+struct Row {
+  RealOf<V>* data;
+
+  [[nodiscard]] Row from(size_t i) const { return {data + i * kLanes<V>}; }
+  HWY_INLINE V operator[](size_t i) const { return load<V>(from(i).data); }
+  HWY_INLINE void set(size_t i, V value) const { store(value, from(i).data); }
+};
+
+/// Hands out rows of spare memory. What is taken from a copy is free again when the copy ends.
+template <class V>
+struct Scratch {
+  Row<V> rest;
+
+  Row<V> take(size_t vectors) { return std::exchange(rest, rest.from(vectors)); }
+};
 
 /// As many matrices as V has lanes, interleaved entry by entry. A border of zeros lets the kernels
 /// run past the edges, and an odd stride spreads a column over the cache's sets.

@@ -13,11 +13,12 @@
 HWY_BEFORE_NAMESPACE();
 namespace qkspec::eig::HWY_NAMESPACE {
 
-/// Scales each row and its column by reciprocal powers of two until their norms are alike. The
-/// norms include the diagonal, which stops balancing from harming the backward error (James, Langou
-/// and Lowery, 2014). A lane that a whole pass leaves alone stays as it is in every later pass.
+/// In `lanes`, scales each row and its column by reciprocal powers of two until their norms are
+/// alike. The norms include the diagonal, which stops balancing from harming the backward error
+/// (James, Langou and Lowery, 2014). A lane that a whole pass leaves alone stays as it is in every
+/// later pass.
 template <class V>
-HWY_INLINE void balance(const Grid<V> a) {
+HWY_INLINE void balance(const Grid<V> a, Mask<V> lanes) {
   constexpr size_t kMostPasses = 100;
   for (size_t step = 0, i = 0, calm = 0; calm < a.order && step < kMostPasses * a.order;
        ++step, ++calm, i = i + 1 == a.order ? 0 : i + 1) {
@@ -29,7 +30,7 @@ HWY_INLINE void balance(const Grid<V> a) {
     }
     const V least = Min(row, column);
     const auto uneven =
-        And(least > splat<V>(kTinySquare<V>), Max(row, column) > splat<V>(4) * least);
+        And(lanes, And(least > splat<V>(kTinySquare<V>), Max(row, column) > splat<V>(4) * least));
     if (!any<V>(uneven)) continue;
     const V f = Lanes<V>::near_fourth_root(IfThenElse(uneven, row / column, splat<V>(1)));
     const V inverse = Lanes<V>::normaliser(f);
@@ -62,24 +63,35 @@ HWY_INLINE void reflect_column(const Grid<V> a, size_t k, RealOf<V>* v) {
   }
 }
 
-/// Householder's reduction as the textbook has it, which is quickest while all is in the first
-/// cache.
-template <class V>
-HWY_INLINE void reduce_small(const Grid<V> a, RealOf<V>* v) {
-  const size_t n = a.order;
-  const auto reflect = [=](size_t first, RealOf<V>* line, size_t step) HWY_ATTR {
-    V overlap = zero<V>();
-    for (size_t i = first; i < n; ++i)
-      overlap = MulAdd(load<V>(v + i * kLanes<V>), load<V>(line + i * step), overlap);
-    for (size_t i = first; i < n; ++i)
-      store(NegMulAdd(load<V>(v + i * kLanes<V>), overlap, load<V>(line + i * step)),
-            line + i * step);
+// Applies I − v·vᵀ to the last `Length` rows and columns from both sides.
+template <size_t Length, class V>
+HWY_INLINE void reflect_last(const Grid<V> a, const Row<V> v) {
+  const size_t first = a.order - Length;
+  V u[Length];
+#pragma GCC unroll 16
+  for (size_t i = 0; i < Length; ++i) u[i] = v[first + i];
+  const auto reflect = [&](RealOf<V>* line, size_t step) HWY_ATTR {
+    V overlap = u[0] * load<V>(line);
+#pragma GCC unroll 16
+    for (size_t i = 1; i < Length; ++i) overlap = MulAdd(u[i], load<V>(line + i * step), overlap);
+#pragma GCC unroll 16
+    for (size_t i = 0; i < Length; ++i)
+      store(NegMulAdd(u[i], overlap, load<V>(line + i * step)), line + i * step);
   };
-  for (size_t k = 0; k + 2 < n; ++k) {
-    reflect_column(a, k, v);
-    for (size_t j = k + 1; j < n; ++j) reflect(k + 1, a.at(0, j), a.row);
-    for (size_t i = 0; i < n; ++i) reflect(k + 1, a.at(i, 0), kLanes<V>);
+#pragma GCC unroll 1
+  for (size_t j = first; j < a.order; ++j) reflect(a.at(first, j), a.row);
+  for (size_t i = 0; i < a.order; ++i) reflect(a.at(i, first), kLanes<V>);
+}
+
+/// Householder's reduction as the textbook has it, which is quickest while all is in the first
+/// cache. The order is at most Length + 1.
+template <size_t Length, class V>
+HWY_INLINE void reduce_small(const Grid<V> a, RealOf<V>* v) {
+  if (a.order > Length) {
+    reflect_column(a, a.order - Length - 1, v);
+    reflect_last<Length>(a, Row<V>{v});
   }
+  if constexpr (Length > 2) reduce_small<Length - 1>(a, v);
 }
 
 // The similarity by I − v·vᵀ, as the update A − v·wᵀ − y·vᵀ.
@@ -126,7 +138,7 @@ HWY_INLINE void update_rows(const Grid<V> a, size_t top, size_t first, const Upd
   for (size_t r = 0; r < Rows; ++r) store(next_y[r], next.y + (top + r) * kLanes<V>);
 }
 
-/// The vectors of scratch space that each stage may use.
+/// The vectors of scratch space that the reduction and the sweeps may use.
 constexpr size_t scratch_size(size_t order) { return 6 * ((order + 1) | 1); }
 
 /// The same reduction with each step's update fused with the next step's products, so that the

@@ -31,22 +31,6 @@ HWY_INLINE void for_each_place(V place, size_t row, size_t step, Take take) {
   }
 }
 
-// As a shift, one with a negative `im` stands for the two real shifts re ± im.
-template <class V>
-struct Complex {
-  V re;
-  V im;
-
-  // this − x·y, for a real x.
-  [[nodiscard]] HWY_INLINE Complex less(V x, Complex y) const {
-    return {NegMulAdd(x, y.re, re), NegMulAdd(x, y.im, im)};
-  }
-  [[nodiscard]] HWY_INLINE Complex times(Complex y) const {
-    return {NegMulAdd(im, y.im, re * y.re), MulAdd(re, y.im, im * y.re)};
-  }
-  [[nodiscard]] HWY_INLINE Complex times(V y) const { return {re * y, im * y}; }
-};
-
 // Moves a shift toward an eigenvalue of the block's last rows, by Newton's method on Hyman's
 // recurrence for their determinant. A large block then needs a quarter fewer sweeps. The shift
 // stays as it was unless the steps shrink, which they do not if they overflow.
@@ -104,73 +88,6 @@ HWY_NOINLINE void refine(const Grid<V> a, const Blocks<V>& blocks, V stalled, Co
   shift = {IfThenElse(better, z.re, shift.re), IfThenElse(better, Abs(z.im), shift.im)};
 }
 
-// The real root of t³ + p·t + q that is furthest from 0, by Halley's method.
-template <class V>
-HWY_INLINE V outer_root(V p, V q) {
-  const V size = Abs(q);
-  V t = splat<V>(1.15) * Max(Lanes<V>::near_cube_root(size), Sqrt(Max(Neg(p), zero<V>())));
-  for (int step = 0; step < 3; ++step) {
-    const V value = MulAdd(MulAdd(t, t, p), t, Neg(size));
-    const V slope = MulAdd(splat<V>(3) * t, t, p);
-    t = t - value * slope / NegMulAdd(splat<V>(3) * t, value, slope * slope);
-  }
-  return Neg(with_sign_of(t, q));
-}
-
-// For a block of order 3 or 4 at the top, two roots of its characteristic polynomial. They split it
-// in about two sweeps, where the usual shifts take five. A quartic is factored through its
-// resolvent cubic. The shift stays as it was if that breaks down, or has not worked in three
-// sweeps.
-template <class V>
-HWY_INLINE void solve_last_block(const Grid<V> a, const Blocks<V>& blocks, V stalled,
-                                 Complex<V>& shift) {
-  const auto last =
-      And(And(blocks.top == zero<V>(), blocks.bottom < splat<V>(4)), stalled < splat<V>(4));
-  if (!any<V>(last)) return;
-  const auto four = blocks.bottom > splat<V>(2);
-  const V mean = (a(0, 0) + a(1, 1) + a(2, 2) + IfThenElseZero(four, a(3, 3))) *
-                 IfThenElse(four, splat<V>(0.25), splat<V>(1.0 / 3));
-  // The polynomials of the leading blocks of H − mean: y² + a2·y + b2, and y³ + a3·y² + b3·y + c3.
-  const V d0 = a(0, 0) - mean;
-  const V d1 = a(1, 1) - mean;
-  const V d2 = a(2, 2) - mean;
-  const V a2 = Neg(d0 + d1);
-  const V b2 = NegMulAdd(a(0, 1), a(1, 0), d0 * d1);
-  const V b3 = NegMulAdd(a(1, 2), a(2, 1), NegMulAdd(d2, a2, b2));
-  const V c3 = NegMulAdd(d2, b2, a(2, 1) * NegMulAdd(a(0, 2), a(1, 0), a(1, 2) * d0));
-  V centre;
-  V square;  // of the imaginary part
-  if (!any<V>(And(last, four))) {
-    const V t = outer_root(b3, c3);
-    centre = splat<V>(0.5) * t;
-    square = MulAdd(splat<V>(0.75) * t, t, b3);
-  } else {
-    const V d3 = a(3, 3) - mean;
-    const V c23 = a(2, 3) * a(3, 2);
-    const V chain = a(2, 1) * a(3, 2);
-    const V p = NegMulAdd(d3, a2 - d2, b3) - c23;  // of y⁴ + p·y² + q·y + r
-    const V q = NegMulAdd(a(1, 3), chain, NegMulAdd(c23, a2, NegMulAdd(d3, b3, c3)));
-    const V r =
-        NegMulAdd(d3, c3, NegMulAdd(c23, b2, chain * NegMulAdd(a(0, 3), a(1, 0), a(1, 3) * d0)));
-    const V linear = IfThenElse(four, NegMulAdd(p * p, splat<V>(1.0 / 3), splat<V>(-4) * r), b3);
-    const V t = outer_root(
-        linear,
-        IfThenElse(four,
-                   NegMulAdd(q, q, p * NegMulAdd(p * p, splat<V>(2.0 / 27), splat<V>(8.0 / 3) * r)),
-                   c3));
-    const V half = splat<V>(0.5) * t;
-    const V others = MulAdd(splat<V>(0.75) * t, t, linear);  // the other roots are −half ± √−others
-    const V largest = IfThenElse(others < zero<V>(), Max(t, Sqrt(Abs(others)) - half), t);
-    const V u2 = NegMulAdd(splat<V>(2.0 / 3), p, largest);  // y² + u·y + v is a factor
-    const V u = Sqrt(u2);
-    centre = IfThenElse(four, splat<V>(0.5) * u, half);
-    square = IfThenElse(four, MulAdd(splat<V>(0.5), p - q / u, splat<V>(0.25) * u2), others);
-  }
-  const auto sound = And(last, Abs(square) + Abs(centre) < splat<V>(1e6));
-  shift = {IfThenElse(sound, mean - centre, shift.re),
-           IfThenElse(sound, with_sign_of(Sqrt(Abs(square)), square), shift.im)};
-}
-
 // The direction of the first column of (H − σ)(H − σ̄). σ is an eigenvalue of the block's last
 // 2 × 2, the nearer to its corner if they are real. Every tenth sweep without a deflation takes an
 // ad hoc σ instead, from the bottom and the top in turn, to break a stall.
@@ -205,7 +122,6 @@ HWY_INLINE Triple<V> first_column(const Grid<V> a, const Blocks<V>& blocks, V st
   Complex<V> shift{corner + half_gap - IfThenZeroElse(complex, with_sign_of(root, half_gap)),
                    IfThenElseZero(complex, root)};
   if constexpr (Lanes<V>::kVectors == 1) refine(a, blocks, stalled, shift);
-  solve_last_block(a, blocks, stalled, shift);
 
   if (any<V>(stalled > splat<V>(9))) {
     const V tens = stalled / splat<V>(10);
@@ -223,10 +139,10 @@ HWY_INLINE Triple<V> first_column(const Grid<V> a, const Blocks<V>& blocks, V st
 
   const V least = splat<V>(kTinySquare<V>);
   const V offset = h00 - shift.re;
-  const V scale = Lanes<V>::normaliser(Max(Abs(offset) + Abs(shift.im) + Abs(h10), least));
+  const V scale = Lanes<V>::normaliser(Max(Abs(offset) + shift.im + Abs(h10), least));
   const V lead = h10 * scale;
   const Triple<V> column{
-      MulAdd(lead, h01, MulAdd(offset, offset * scale, Abs(shift.im) * (shift.im * scale))),
+      MulAdd(lead, h01, MulAdd(offset, offset * scale, shift.im * (shift.im * scale))),
       lead * (offset + (h11 - shift.re)), lead * h21};
   const V unit = Lanes<V>::normaliser(Max(Abs(column.x) + Abs(column.y) + Abs(column.z), least));
   return {column.x * unit, column.y * unit, column.z * unit};

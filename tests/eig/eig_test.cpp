@@ -28,8 +28,34 @@ bool same_bits(std::span<const std::complex<double>> a, std::span<const std::com
   return a.size() == b.size() && std::memcmp(a.data(), b.data(), a.size_bytes()) == 0;
 }
 
+// The QR iteration alone, which is the plain twin of the search for roots.
+Spectra by_sweeps(std::span<const double> batch, size_t order) {
+  Spectra spectra = eigenvalues(batch, order);
+  const Handovers handovers =
+      solve_in_lanes(batch, order, spectra.values.data(), {.tries_roots = false});
+  CHECK(handovers.all == 0);
+  return spectra;
+}
+
+size_t count_swept(std::span<const double> batch, size_t order) {
+  Spectrum values(batch.size() / order);
+  return solve_in_lanes(batch, order, values.data()).swept;
+}
+
+// As LAPACK gives them: real to the last bit, or in exactly conjugate neighbours, the upper first.
+bool comes_in_pairs(std::span<const std::complex<double>> values) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (values[i].imag() == 0) continue;
+    if (values[i].imag() < 0 || i + 1 == values.size() || values[i + 1] != std::conj(values[i]))
+      return false;
+    ++i;
+  }
+  return true;
+}
+
 void check_solution(const Hard& hard, std::span<const std::complex<double>> values) {
   CHECK(backward_error(hard.matrix.values, values) < kErrorThreshold);
+  CHECK(comes_in_pairs(values));
   if (!hard.spectrum.empty()) CHECK(pairing_distance(values, hard.spectrum) <= hard.tolerance);
 }
 
@@ -50,6 +76,7 @@ void check_in_every_lane(const Hard& hard, const std::vector<Hard>& neighbours) 
     CHECK(same_bits(spectra.of(place), first));
   }
   check_solution(hard, first);
+  check_solution(hard, by_sweeps(hard.matrix.values, order).values);
 }
 
 TEST_CASE("lanes solve LAPACK's kinds of test matrix, alike in every lane and instruction set") {
@@ -85,6 +112,54 @@ TEST_CASE("the hard kinds at the orders of real heads") {
     for (size_t i = 0; i < kinds.size(); ++i) {
       CAPTURE(set, order, kinds[i].name);
       check_solution(kinds[i], spectra.of(i));
+    }
+  });
+}
+
+TEST_CASE("roots solve nearly all ordinary matrices, and agree with the QR iteration") {
+  const size_t order = GENERATE(3, 4, 5, 6, 9, 16, 17, 40, 96);
+  const std::string kind = GENERATE("Gaussian", "positive", "companion");
+  const size_t count = order < 40 ? 101 : 21;
+  std::vector<double> batch = gaussian_batch(order, count);
+  for (size_t i = 0; i < batch.size(); ++i) {
+    const size_t row = i / order % order;
+    if (kind == "positive") batch[i] = std::abs(batch[i]);
+    if (kind == "companion" && row > 0) batch[i] = i % order + 1 == row ? 1 : 0;
+  }
+  on_every_instruction_set([&](const std::string& set) {
+    CAPTURE(set, order, kind);
+    CHECK(count_swept(batch, order) <= count / 10);
+    const Spectra spectra = eigenvalues(batch, order);
+    const Spectra twin = by_sweeps(batch, order);
+    for (size_t i = 0; i < count; ++i) {
+      CHECK(pairing_distance(spectra.of(i), twin.of(i)) < 1e-11);
+      CHECK(comes_in_pairs(spectra.of(i)));
+    }
+  });
+}
+
+TEST_CASE("eigenvalues that draw together keep the error, by roots or at last by sweeps") {
+  const size_t order = GENERATE(3, 4, 7, 20);
+  const double coupling = GENERATE(0.0, 1.0);  // 1 makes the matrix nearly defective
+  stats::Random random(order);
+  constexpr size_t kGaps = 56;
+  std::vector<double> batch(kGaps * order * order);
+  for (size_t halvings = 0; halvings < kGaps; ++halvings) {
+    Matrix a(order, order);
+    for (size_t i = 0; i < order; ++i) a(i, i) = static_cast<double>(i);
+    a(0, 0) = a(2, 2) + std::ldexp(0.5, -static_cast<int>(halvings));
+    a(1, 1) = a(2, 2) - std::ldexp(0.25, -static_cast<int>(halvings));
+    a(0, 1) = a(1, 2) = coupling;
+    put(batch, halvings, rotated(a, random));
+  }
+  on_every_instruction_set([&](const std::string& set) {
+    CAPTURE(set, order, coupling);
+    const size_t swept = count_swept(batch, order);
+    CHECK((swept > 0 && swept < kGaps));
+    const Spectra spectra = eigenvalues(batch, order);
+    for (size_t i = 0; i < kGaps; ++i) {
+      CHECK(backward_error(std::span(batch).subspan(i * order * order, order * order),
+                           spectra.of(i)) < kErrorThreshold);
     }
   });
 }
@@ -189,9 +264,11 @@ TEST_CASE("what lanes cannot do goes to LAPACK, and is counted") {
   CHECK(!lanes_pay(1000, 64));
   on_every_instruction_set([](const std::string&) {
     std::vector<double> batch = gaussian_batch(12, 9);
-    const Spectra patient = eigenvalues(batch, 12);
+    const Spectra usual = eigenvalues(batch, 12);
+    const Spectra patient = by_sweeps(batch, 12);
     Spectra hasty = patient;
-    const Handovers handovers = solve_in_lanes<double>(batch, 12, hasty.values.data(), 6);
+    const Handovers handovers = solve_in_lanes<double>(batch, 12, hasty.values.data(),
+                                                       {.patience = 6, .tries_roots = false});
     CHECK((handovers.unconverged > 0 && handovers.unconverged < 9));
     CHECK(handovers.all == handovers.unconverged);
     size_t untouched = 0;
@@ -205,7 +282,7 @@ TEST_CASE("what lanes cannot do goes to LAPACK, and is counted") {
     const Spectra wide = eigenvalues(batch, 12);
     CHECK((wide.handed_over == 1 && wide.unconverged == 0));
     CHECK(backward_error(std::span(batch).first(144), wide.of(0)) < kErrorThreshold);
-    CHECK(same_bits(wide.of(1), patient.of(1)));
+    CHECK(same_bits(wide.of(1), usual.of(1)));
   });
 }
 

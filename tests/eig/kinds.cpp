@@ -28,12 +28,6 @@ Matrix scaled(const Matrix& a, double factor) {
   return build(a.rows, [&](size_t i, size_t j) { return a(i, j) * factor; });
 }
 
-Matrix rotated(const Matrix& a, stats::Random& random) {
-  Matrix q = gaussian_matrix(a.rows, random);
-  for (int pass = 0; pass < 2; ++pass) orthonormalise_top(q, q.rows);
-  return multiply(multiply(q, a), transposed(q));
-}
-
 // From 1 down to ulp: evenly, geometrically, clustered; or at random.
 double spaced(size_t spacing, size_t i, size_t order, stats::Random& random) {
   const double place = static_cast<double>(i) / static_cast<double>(std::max<size_t>(order - 1, 1));
@@ -45,6 +39,12 @@ double spaced(size_t spacing, size_t i, size_t order, stats::Random& random) {
 }
 
 }  // namespace
+
+Matrix rotated(const Matrix& a, stats::Random& random) {
+  Matrix q = gaussian_matrix(a.rows, random);
+  for (int pass = 0; pass < 2; ++pass) orthonormalise_top(q, q.rows);
+  return multiply(multiply(q, a), transposed(q));
+}
 
 Matrix gaussian_matrix(size_t order, stats::Random& random) {
   return build(order, [&](size_t, size_t) { return random.normal(); });

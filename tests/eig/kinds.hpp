@@ -20,6 +20,8 @@ struct Hard {
 };
 
 eig::Matrix gaussian_matrix(std::size_t order, stats::Random& random);
+/// QAQᵀ for a random orthogonal Q.
+eig::Matrix rotated(const eig::Matrix& a, stats::Random& random);
 /// The 21 kinds of matrix in LAPACK's own tests of DGEEV.
 std::vector<Hard> lapack_kinds(std::size_t order, stats::Random& random);
 /// Matrices that have stalled or misled QR codes, with their spectra.
