@@ -25,6 +25,7 @@ class Determinant {
     const size_t n = h.order;
     // The reduction leaves outlying eigenvalues in the first rows. The centre is that of the rest,
     // since an error in it harms the coefficients exponentially.
+    const size_t middle = n / 2;
     V off_diagonal = zero<V>();
     V bulk = zero<V>();
     for (size_t i = 0; i < n; ++i) {
@@ -32,12 +33,12 @@ class Determinant {
       for (size_t j = i + 1; j < n; ++j) row = MulAdd(h(i, j), h(i, j), row);
       off_diagonal = off_diagonal + row;
       trace = trace + h(i, i);
-      if (i >= n / 2) bulk = bulk + h(i, i);
+      if (i >= middle) bulk = bulk + h(i, i);
       squares = squares + MulAdd(h(i, i), h(i, i), row);
       square_trace =
           square_trace + MulAdd(h(i, i + 1) + h(i, i + 1), h(i + 1, i), h(i, i) * h(i, i));
     }
-    centre = bulk * splat<V>(1 / static_cast<double>(n - n / 2));
+    centre = bulk * splat<V>(1 / static_cast<double>(n - middle));
     V spread = off_diagonal;
     for (size_t i = 0; i < n; ++i) spread = MulAdd(h(i, i) - centre, h(i, i) - centre, spread);
     // Between the geometric mean and the largest of the moduli, if they fill a disc.
