@@ -56,13 +56,13 @@ QKSPEC_ON_BOTH(And) QKSPEC_ON_BOTH(Or) QKSPEC_ON_BOTH(AndNot)
 QKSPEC_ON_BOTH(IfThenElse) QKSPEC_ON_BOTH(IfThenElseZero) QKSPEC_ON_BOTH(IfThenZeroElse)
 QKSPEC_ON_BOTH_OPERATOR(+) QKSPEC_ON_BOTH_OPERATOR(-) QKSPEC_ON_BOTH_OPERATOR(*)
 QKSPEC_ON_BOTH_OPERATOR(/) QKSPEC_ON_BOTH_OPERATOR(<) QKSPEC_ON_BOTH_OPERATOR(>)
-QKSPEC_ON_BOTH_OPERATOR(==)
+QKSPEC_ON_BOTH_OPERATOR(==);
+// clang-format on
 #undef QKSPEC_ON_BOTH
 #undef QKSPEC_ON_BOTH_OPERATOR
 
 template <class V>
-                            // clang-format on
-                            struct Lanes {
+struct Lanes {
   using Half = Lanes;
   using Tag = hn::DFromV<V>;
   using Real = hn::TFromD<Tag>;
