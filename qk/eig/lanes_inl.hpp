@@ -18,6 +18,12 @@
 
 #include "qk/eig/lanes.hpp"
 
+// With every stage forced inline, the instrumented solver takes Clang many minutes to compile.
+#if HWY_IS_ASAN
+#undef HWY_INLINE
+#define HWY_INLINE inline
+#endif
+
 HWY_BEFORE_NAMESPACE();
 namespace qkspec::eig::HWY_NAMESPACE {
 
