@@ -84,9 +84,11 @@ void judge(Evidence& evidence, Checks& checks) {
     return checks.conclusion(rule + ", with no run to compare", {}, 0);
   const double p = p_of(rope.percentile, ape.percentile);
   checks.conclusion(rule, significant(p, p_of(ape.percentile, rope.percentile)), p);
-  checks.finding(fmt::format("RoPE's percentile is {:.2f} against {:.2f}, p = {:.2g} (raw: {:.2g})",
-                             stats::mean(rope.percentile), stats::mean(ape.percentile), p,
-                             p_of(rope.d_head, ape.d_head)));
+  checks.finding(fmt::format(
+      "RoPE's best head ranks at {:.2f} in its model against {:.2f}, p = {:.2g}; its D_head itself "
+      "is {:.2f} against {:.2f}",
+      stats::mean(rope.percentile), stats::mean(ape.percentile), p, stats::mean(rope.d_head),
+      stats::mean(ape.d_head)));
   report_both(checks, "", rope, ape);
   report_both(checks, ", seeds 0–4", first_rope, first_ape);
   report_both(checks, ", the author's runs at step 6000",
