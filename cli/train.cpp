@@ -1,7 +1,7 @@
 #include "cli/commands.hpp"
 #include "qk/support/progress.hpp"
 #include "qk/table/csv.hpp"
-#include "qk/toy/seed_range.hpp"
+#include "qk/train/seed_range.hpp"
 
 namespace qkspec::cli {
 namespace {
@@ -9,18 +9,18 @@ namespace {
 constexpr std::uint64_t kMaxSteps = 1'000'000;
 constexpr std::uint64_t kMaxSeeds = 1000;
 
-toy::Variant read_variant(const Arguments& arguments, toy::Arm arm) {
-  const toy::Variant defaults;
-  toy::Variant variant{toy::kStreams.parse(arguments.text("streams").value_or("own")),
+train::Variant read_variant(const Arguments& arguments, train::Arm arm) {
+  const train::Variant defaults;
+  train::Variant variant{train::kStreams.parse(arguments.text("streams").value_or("own")),
                        arguments.number("weight", 0, 1e6).value_or(defaults.weight),
                        arguments.number("rate", 1e-9, 100).value_or(defaults.rate),
-                       toy::kDenominators.parse(arguments.text("denominator").value_or("constant")),
-                       toy::kQkBiases.parse(arguments.text("qk-bias").value_or("on"))};
+                       train::kDenominators.parse(arguments.text("denominator").value_or("constant")),
+                       train::kQkBiases.parse(arguments.text("qk-bias").value_or("on"))};
   if (has_penalty(arm)) return variant;
   for (const char* option : {"weight", "denominator"}) {
     if (arguments.has(option))
       warn(fmt::format("--{} is not used, since the {} arm has no penalty", option,
-                       toy::kArms.of(arm)));
+                       train::kArms.of(arm)));
   }
   variant.weight = defaults.weight;
   variant.denominator = defaults.denominator;
@@ -29,18 +29,18 @@ toy::Variant read_variant(const Arguments& arguments, toy::Arm arm) {
 
 int run_train(const Arguments& arguments) {
   const Positions positions = kPositions.parse(arguments.required("positions"));
-  const toy::Arm arm = toy::kArms.parse(arguments.required("penalty"));
+  const train::Arm arm = train::kArms.parse(arguments.required("penalty"));
   const auto [seed, last_seed] = arguments.seed_range(kMaxSeeds);
-  const toy::RunOptions options{
+  const train::RunOptions options{
       .recipe = {positions, arm, seed, read_variant(arguments, arm)},
-      .steps = arguments.count("steps", 0, kMaxSteps).value_or(toy::kPaperSteps),
-      .eval_every = arguments.count("eval-every", 1, kMaxSteps).value_or(toy::kPaperInterval),
+      .steps = arguments.count("steps", 0, kMaxSteps).value_or(train::kPaperSteps),
+      .eval_every = arguments.count("eval-every", 1, kMaxSteps).value_or(train::kPaperInterval),
       .stop_after_formation = arguments.count("stop-after-formation", 0, kMaxSteps),
       .stop_at_loss = arguments.number("stop-at-loss", 0, 100),
       .heads_every = arguments.count("heads-every", 1, kMaxSteps),
       .save = arguments.text("save")};
   const Table table = last_seed ? train_seeds(options, *last_seed, arguments.output())
-                                : train(options, arguments.output());
+                                : train_run(options, arguments.output());
   if (!arguments.output()) print(to_csv(table));
   return 0;
 }
@@ -55,18 +55,18 @@ Command train_command() {
       0,
       0,
       {one_of(kPositions.spellings, {"positions", "SCHEME", "ape, rope or alibi"}),
-       one_of(toy::kArms.spellings, {"penalty", "ARM", "free, sym, imag, placebo or tied"}),
+       one_of(train::kArms.spellings, {"penalty", "ARM", "free, sym, imag, placebo or tied"}),
        {"seed", "N|A-B",
         "of the starting weights and the batches (default: 0), or a range of seeds"},
-       one_of(toy::kStreams.spellings,
+       one_of(train::kStreams.spellings,
               {"streams", "WHOSE",
                "own, or paper for the paper's very random numbers (default: own)"}),
        {"weight", "X", "of the penalty in the objective (default: 10)"},
        {"rate", "X", "the peak learning rate (default: 0.001)"},
-       one_of(toy::kDenominators.spellings,
+       one_of(train::kDenominators.spellings,
               {"denominator", "HOW",
                "constant, or live for the penalty's true gradient (default: constant)"}),
-       one_of(toy::kQkBiases.spellings,
+       one_of(train::kQkBiases.spellings,
               {"qk-bias", "on|off", "off keeps the query and key biases at 0 (default: on)"}),
        {"steps", "N", "the most steps to take (default: 6000)"},
        {"eval-every", "N", "steps between evaluations (default: 100)"},

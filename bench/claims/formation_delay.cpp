@@ -118,7 +118,7 @@ void judge_printed(Checks& checks) {
 }
 
 Charts charts(Evidence& evidence, const Paper& paper) {
-  Chart chart = formation_by_arm(evidence.runs(kGrid), toy::kPaperFormation);
+  Chart chart = formation_by_arm(evidence.runs(kGrid), train::kPaperFormation);
   Trace& printed = chart.traces.emplace_back(Trace{"the paper's mean", Mark::Points, kInk});
   for (const Recipe& arm : kGrid)
     printed.add(printed_formation(paper, arm).mean, static_cast<double>(printed.x.size()));

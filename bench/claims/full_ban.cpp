@@ -1,6 +1,6 @@
 #include "bench/claims/shared/training_rules.hpp"
 #include "bench/report/charts.hpp"
-#include "qk/toy/run.hpp"
+#include "qk/train/run.hpp"
 #include "stats/describe.hpp"
 
 namespace qkspec::bench::claims::full_ban {
@@ -18,9 +18,9 @@ bool check_run(const Run& run, Checks& checks) {
   const std::string seed = fmt::format("seed {} ", run.recipe.seed);
   const auto row = first_where(run["ce_pred"], [](double loss) { return loss < kSolvedLoss; });
   const double step = row ? run["step"][*row] : run.last_step();
-  const bool in_time = row && step <= toy::kPaperSteps;
+  const bool in_time = row && step <= train::kPaperSteps;
   checks.conclusion(seed + "reaching ce_pred < 0.35 by step 6000",
-                    row || step >= toy::kPaperSteps ? in_time : Decision(), step);
+                    row || step >= train::kPaperSteps ? in_time : Decision(), step);
   if (row)
     checks.conclusion(seed + "with its penalty under 0.01", run["penalty"][*row] < 0.01,
                       run["penalty"][*row]);

@@ -9,7 +9,7 @@ constexpr const char* kRule =
     "or < 0.5.";
 
 void judge(Evidence& evidence, Checks& checks) {
-  check_against_midpoint(evidence, checks, toy::Arm::Placebo, false);
+  check_against_midpoint(evidence, checks, train::Arm::Placebo, false);
 }
 
 }  // namespace
@@ -21,7 +21,7 @@ Claim claim() {
           .headline = "ape placebo share of the delay",
           .judge = judge,
           .charts = [](Evidence& evidence,
-                       const Paper&) { return midpoint_charts(evidence, toy::Arm::Placebo); },
+                       const Paper&) { return midpoint_charts(evidence, train::Arm::Placebo); },
           .question = true,
           .bears_on = "symmetry-slowdown"};
 }

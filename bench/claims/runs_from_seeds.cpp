@@ -26,8 +26,8 @@ void judge(Evidence& evidence, Checks& checks) {
   CurveGap worst;
   for (std::size_t i = 0; i < runs.size(); ++i) {
     const std::string name = run_name(originals[i].recipe);
-    const auto ours = toy::kPaperFormation.step(*runs[i].table);
-    const auto theirs = toy::kPaperFormation.step(*originals[i].table);
+    const auto ours = train::kPaperFormation.step(*runs[i].table);
+    const auto theirs = train::kPaperFormation.step(*originals[i].table);
     const bool stopped_early =
         !ours && runs[i].last_step() < theirs.value_or(originals[i].last_step());
     checks.conclusion(name + " forming at the author's step",

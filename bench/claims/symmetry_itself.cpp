@@ -11,9 +11,9 @@ constexpr const char* kRule =
     "ce_pred < 2.154 or < 0.5.";
 
 void judge(Evidence& evidence, Checks& checks) {
-  check_against_midpoint(evidence, checks, toy::Arm::Tied, true);
+  check_against_midpoint(evidence, checks, train::Arm::Tied, true);
   for (const Positions positions : {Positions::Ape, Positions::Rope}) {
-    const std::vector<Run> runs = evidence.runs({positions, toy::Arm::Tied}, kFirstSeeds);
+    const std::vector<Run> runs = evidence.runs({positions, train::Arm::Tied}, kFirstSeeds);
     if (runs.empty()) continue;
     const Run& longest = *std::ranges::max_element(runs, {}, &Run::last_step);
     checks.report(
@@ -31,7 +31,7 @@ Claim claim() {
           .headline = "ape tied share of the delay",
           .judge = judge,
           .charts = [](Evidence& evidence,
-                       const Paper&) { return midpoint_charts(evidence, toy::Arm::Tied); },
+                       const Paper&) { return midpoint_charts(evidence, train::Arm::Tied); },
           .question = true,
           .bears_on = "symmetry-slowdown"};
 }

@@ -10,7 +10,7 @@
 #include "qk/support/digest.hpp"
 #include "qk/table/csv.hpp"
 #include "qk/table/parquet.hpp"
-#include "qk/toy/parameters.hpp"
+#include "qk/train/parameters.hpp"
 
 namespace qkspec::bench {
 namespace {
@@ -33,9 +33,9 @@ Json per_head(const Table& table, const std::string& column, size_t row) {
   for (size_t at = 0; (at = text.find("NaN", at)) != std::string::npos;)
     text.replace(at, 3, "null");
   Json json = Json::parse(text, nullptr, false);
-  if (!json.is_array() || json.size() != toy::kAllHeads) {
+  if (!json.is_array() || json.size() != train::kAllHeads) {
     fail("{}: column '{}' is not a list of {} heads in data row {}; download the table again",
-         table.source, column, toy::kAllHeads, row + 1);
+         table.source, column, train::kAllHeads, row + 1);
   }
   return json;
 }
@@ -58,8 +58,8 @@ Table to_run_table(const Table& source) {
     const Json ind = per_head(source, "ind_all", row);
     const Json kernels = per_head(source, "kernels", row);
     const Json weights = per_head(source, "wm", row);
-    for (size_t head = 0; head < toy::kAllHeads; ++head) {
-      const std::string suffix = fmt::format("_{}_{}", head / toy::kHeads, head % toy::kHeads);
+    for (size_t head = 0; head < train::kAllHeads; ++head) {
+      const std::string suffix = fmt::format("_{}_{}", head / train::kHeads, head % train::kHeads);
       cells.emplace_back("prev" + suffix, number(prev[head], ""));
       cells.emplace_back("ind" + suffix, number(ind[head], ""));
       for (const std::string measure : {"dir_frac", "D_head", "rope_imag_frac"}) {
@@ -132,7 +132,7 @@ class AuthorTables : public EvidenceTables {
     for (size_t seed = 0; seed < kPaperSeeds; ++seed) {
       const auto loaded =
           load(fmt::format("trainB/{}_{}_lam{}.0_seed{}.parquet", kPositions.of(arm.positions),
-                           toy::kArms.of(arm.arm), has_penalty(arm.arm) ? 10 : 0, seed));
+                           train::kArms.of(arm.arm), has_penalty(arm.arm) ? 10 : 0, seed));
       if (!loaded) return {};
       runs.push_back({with_seed(arm, seed),
                       std::make_shared<Table>(to_run_table(sorted_by(loaded->table, {"step"}))),

@@ -62,7 +62,7 @@ class Evidence {
   /// A run that was stopped, unformed, before some other run formed cannot be ranked, and is left
   /// out. A live run takes its recorded twin's place, unless a rule is given.
   Formations formation(std::span<const Recipe> arms,
-                       const std::optional<toy::FormationRule>& rule = {}, Seeds seeds = kAllSeeds);
+                       const std::optional<train::FormationRule>& rule = {}, Seeds seeds = kAllSeeds);
 
   /// The author's table of a model, whatever the kind of evidence, if it is at hand.
   std::optional<ScannedModel> authors_model(const std::string& label);
@@ -78,7 +78,7 @@ class Evidence {
   Ledger ledger;
 
   /// To try a rule under other choices: this replaces the paper's definition of formation.
-  std::optional<toy::FormationRule> other_rule{};
+  std::optional<train::FormationRule> other_rule{};
   std::optional<std::uint64_t> seed_left_out{};
 
  private:

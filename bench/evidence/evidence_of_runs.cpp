@@ -65,8 +65,8 @@ std::vector<Run> Evidence::authors_originals(const std::vector<Run>& runs) {
 }
 
 Formations Evidence::formation(std::span<const Recipe> arms,
-                               const std::optional<toy::FormationRule>& rule, Seeds seeds) {
-  const toy::FormationRule chosen = other_rule.value_or(rule.value_or(toy::kPaperFormation));
+                               const std::optional<train::FormationRule>& rule, Seeds seeds) {
+  const train::FormationRule chosen = other_rule.value_or(rule.value_or(train::kPaperFormation));
   std::vector<std::vector<Run>> all;
   double latest = 0;
   for (const Recipe& arm : arms) {

@@ -5,7 +5,7 @@
 
 #include "qk/kernels/training/attention.hpp"
 #include "qk/scan/summary.hpp"
-#include "qk/toy/parameters.hpp"
+#include "qk/train/parameters.hpp"
 #include "stats/describe.hpp"
 
 namespace qkspec::bench {
@@ -42,17 +42,17 @@ std::optional<size_t> Series::behaviour_onset(double threshold) const {
 }
 
 std::optional<size_t> Run::settled_row() const {
-  const auto formed = toy::FormationRule{kFineInterval}.step(*table);
+  const auto formed = train::FormationRule{kFineInterval}.step(*table);
   return first_where((*this)["step"],
                      [&](double step) { return formed && step >= *formed + kSettlingSteps; });
 }
 
 const std::vector<double>& Run::of_head(const std::string& measure, size_t head) const {
-  return table->numbers(fmt::format("{}_{}_{}", measure, head / toy::kHeads, head % toy::kHeads));
+  return table->numbers(fmt::format("{}_{}_{}", measure, head / train::kHeads, head % train::kHeads));
 }
 
 std::vector<double> Run::heads_at(const std::string& measure, size_t row) const {
-  std::vector<double> values(toy::kAllHeads);
+  std::vector<double> values(train::kAllHeads);
   for (size_t head = 0; head < values.size(); ++head) values[head] = of_head(measure, head)[row];
   return values;
 }
@@ -71,7 +71,7 @@ double Run::best_prev_kernel_peak() const {
 }
 
 CurveGap curve_gap(const Run& run, const Run& reference) {
-  const auto formed = toy::kPaperFormation.step(*reference.table);
+  const auto formed = train::kPaperFormation.step(*reference.table);
   CurveGap gap;
   for (size_t row = 0; row < reference.table->rows(); ++row) {
     const double step = reference["step"][row];

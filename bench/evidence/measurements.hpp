@@ -7,7 +7,7 @@
 #include "bench/evidence/provenance.hpp"
 #include "bench/plan/arms.hpp"
 #include "bench/plan/models.hpp"
-#include "qk/toy/formation.hpp"
+#include "qk/train/formation.hpp"
 
 namespace qkspec::bench {
 

@@ -72,7 +72,7 @@ void split(const Table& table, TableKind kind, const Key& columns, const std::st
       continue;
     }
     if (kind == TableKind::Run) {
-      const Recipe recipe = toy::recipe_of(table, row);
+      const Recipe recipe = train::recipe_of(table, row);
       key = {arm_name(recipe), std::to_string(recipe.seed)};
     }
     if (!effect.empty()) key.push_back(effect);
@@ -156,14 +156,14 @@ bool is_measured(const Table& table, const std::string& column) {
 }
 
 Run to_run(const KeyedTable& part) {
-  Run run{toy::recipe_of(part.table, 0), std::make_shared<Table>(sorted_by(part.table, {"step"})),
+  Run run{train::recipe_of(part.table, 0), std::make_shared<Table>(sorted_by(part.table, {"step"})),
           part.file};
   const std::vector<double>& steps = run["step"];
   // Evaluations are evenly spaced, but for the last.
   double spacing = steps.size() > 1 ? steps[1] - steps[0] : steps[0];
   for (std::size_t row = 2; row + 1 < steps.size(); ++row)
     spacing = std::min(spacing, steps[row] - steps[row - 1]);
-  spacing = std::max<double>(spacing, toy::kPaperInterval);
+  spacing = std::max<double>(spacing, train::kPaperInterval);
   double known = 0;
   for (std::size_t row = 0; row < steps.size(); ++row) {
     if (!std::isfinite(run["ce_pred"][row]))

@@ -25,7 +25,7 @@ std::optional<Run> original_of(const Run& run, EvidenceTables& authors) {
 
 Labels compare_live_runs(EvidenceTables& measured, EvidenceTables& authors) {
   const auto formed = [](const Run& run) {
-    const auto step = toy::kPaperFormation.step(*run.table);
+    const auto step = train::kPaperFormation.step(*run.table);
     return step ? fmt::format("formed at step {}", *step) : "did not form";
   };
   Labels sentences;

@@ -3,18 +3,18 @@
 
 #include <array>
 
-#include "qk/toy/recipe.hpp"
+#include "qk/train/recipe.hpp"
 
 namespace qkspec::bench {
 
-using toy::Recipe;
+using train::Recipe;
 
-inline constexpr Recipe kApeFree{Positions::Ape, toy::Arm::Free};
-inline constexpr Recipe kApeSym{Positions::Ape, toy::Arm::Sym};
-inline constexpr Recipe kRopeFree{Positions::Rope, toy::Arm::Free};
-inline constexpr Recipe kRopeSym{Positions::Rope, toy::Arm::Sym};
-inline constexpr Recipe kRopeImag{Positions::Rope, toy::Arm::Imag};
-inline constexpr Recipe kAlibiFree{Positions::Alibi, toy::Arm::Free};
+inline constexpr Recipe kApeFree{Positions::Ape, train::Arm::Free};
+inline constexpr Recipe kApeSym{Positions::Ape, train::Arm::Sym};
+inline constexpr Recipe kRopeFree{Positions::Rope, train::Arm::Free};
+inline constexpr Recipe kRopeSym{Positions::Rope, train::Arm::Sym};
+inline constexpr Recipe kRopeImag{Positions::Rope, train::Arm::Imag};
+inline constexpr Recipe kAlibiFree{Positions::Alibi, train::Arm::Free};
 
 /// The paper's five arms.
 inline constexpr std::array kGrid{kApeFree, kApeSym, kRopeFree, kRopeSym, kRopeImag};
@@ -48,18 +48,18 @@ constexpr Recipe with_seed(Recipe arm, std::uint64_t seed) {
 }
 
 constexpr Recipe on_paper_streams(Recipe arm) {
-  arm.variant.streams = toy::Streams::Paper;
+  arm.variant.streams = train::Streams::Paper;
   return arm;
 }
 
 inline constexpr Recipe kApeSymLive{
     Positions::Ape,
-    toy::Arm::Sym,
+    train::Arm::Sym,
     0,
-    {.streams = toy::Streams::Paper, .denominator = toy::Denominator::Live}};
-inline constexpr toy::Variant kUnbiased{.streams = toy::Streams::Paper,
-                                        .qk_bias = toy::QkBias::Off};
-inline constexpr Recipe kRopeFreeUnbiased{Positions::Rope, toy::Arm::Free, 0, kUnbiased};
-inline constexpr Recipe kRopeImagUnbiased{Positions::Rope, toy::Arm::Imag, 0, kUnbiased};
+    {.streams = train::Streams::Paper, .denominator = train::Denominator::Live}};
+inline constexpr train::Variant kUnbiased{.streams = train::Streams::Paper,
+                                        .qk_bias = train::QkBias::Off};
+inline constexpr Recipe kRopeFreeUnbiased{Positions::Rope, train::Arm::Free, 0, kUnbiased};
+inline constexpr Recipe kRopeImagUnbiased{Positions::Rope, train::Arm::Imag, 0, kUnbiased};
 
 }  // namespace qkspec::bench

@@ -69,11 +69,11 @@ void add_sweeps(Jobs& jobs, ModelSet set) {
   }
 }
 
-void add_run(Jobs& jobs, const toy::RunOptions& options) {
+void add_run(Jobs& jobs, const train::RunOptions& options) {
   const double formation = has_penalty(options.recipe.arm) ? 1600 : 800;
   const bool whole = !options.stop_after_formation && !options.stop_at_loss;
   const double steps =
-      whole ? toy::kPaperSteps
+      whole ? train::kPaperSteps
             : formation + static_cast<double>(options.stop_after_formation.value_or(0));
   jobs.push_back({run_table(options.recipe), options, kStepCost * steps});
 }
@@ -81,10 +81,10 @@ void add_run(Jobs& jobs, const toy::RunOptions& options) {
 void add_arms(Jobs& jobs, const std::vector<Recipe>& arms, Seeds seeds, bool full) {
   for (std::uint64_t seed = seeds.first; seed <= seeds.last; ++seed) {
     for (const Recipe& arm : arms) {
-      toy::RunOptions options{.recipe = with_seed(arm, seed), .eval_every = kFineInterval};
+      train::RunOptions options{.recipe = with_seed(arm, seed), .eval_every = kFineInterval};
       // Of these, seed 0 runs for all 6,000 steps. The others are thinned to keep the record small.
-      const bool first = arm.variant == toy::Variant{} && kFirstSeeds.has(seed);
-      if (!first) options.heads_every = toy::kPaperInterval;
+      const bool first = arm.variant == train::Variant{} && kFirstSeeds.has(seed);
+      if (!first) options.heads_every = train::kPaperInterval;
       if (!full && arm.variant == kUnbiased) {
         options.stop_at_loss = kSolvedLoss;
       } else if (!full && !(first && seed == 0)) {
@@ -123,7 +123,7 @@ void add_part(Jobs& jobs, Part part, const Selection& selection) {
         add_arms(jobs, {on_paper_streams(arm)}, kFirstSeeds, selection.full);
       return;
     case Part::Controls:
-      for (const toy::Arm control : {toy::Arm::Placebo, toy::Arm::Tied})
+      for (const train::Arm control : {train::Arm::Placebo, train::Arm::Tied})
         add_arms(jobs, {{Positions::Ape, control}, {Positions::Rope, control}}, kFirstSeeds,
                  selection.full);
       return add_arms(jobs, {kAlibiFree, kApeSymLive, kRopeImagUnbiased, kRopeFreeUnbiased},

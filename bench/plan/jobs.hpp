@@ -7,13 +7,13 @@
 #include "bench/plan/models.hpp"
 #include "qk/scan/ablate.hpp"
 #include "qk/scan/scan.hpp"
-#include "qk/toy/run.hpp"
+#include "qk/train/run.hpp"
 
 namespace qkspec::bench {
 
 struct Job {
   std::string table;  // its place in the record
-  std::variant<scan::ScanOptions, scan::AblateOptions, toy::RunOptions> options;
+  std::variant<scan::ScanOptions, scan::AblateOptions, train::RunOptions> options;
   double core_seconds;  // roughly, on a server core of about 2020
   std::string model{};  // that it downloads
   double download = 0;  // in MB

@@ -12,7 +12,7 @@
 #include "qk/support/progress.hpp"
 #include "qk/table/csv.hpp"
 #include "qk/table/provenance.hpp"
-#include "qk/toy/seed_range.hpp"
+#include "qk/train/seed_range.hpp"
 
 namespace qkspec::bench {
 namespace {
@@ -63,8 +63,8 @@ void complete(const Job& job, const Path& work, const Path& out) {
   if (const auto* ablation = std::get_if<scan::AblateOptions>(&job.options);
       ablation != nullptr && !done)
     run_ablation(*ablation, table);
-  if (const auto* run = std::get_if<toy::RunOptions>(&job.options); run != nullptr && !done)
-    train(*run, table);
+  if (const auto* run = std::get_if<train::RunOptions>(&job.options); run != nullptr && !done)
+    train_run(*run, table);
   record(job, table, out / job.table);
   if (!done) fmt::print(stderr, "measured {}\n", (out / job.table).string());
 }
@@ -111,14 +111,14 @@ Labels measure(const Jobs& jobs, const Path& work, const Path& out) {
   Jobs runs;
   for (const Job& job : jobs) {
     try {
-      std::holds_alternative<toy::RunOptions>(job.options) ? runs.push_back(job)
+      std::holds_alternative<train::RunOptions>(job.options) ? runs.push_back(job)
                                                            : complete(job, work, out);
     } catch (const hub::Unavailable& error) {
       fmt::print(stderr, "skipped {}: {}\n", job.table, printable(error.what()));
       skipped.push_back(job.table);
     }
   }
-  toy::share_cores(runs.size(), [&](std::size_t i) { complete(runs[i], work, out); });
+  train::share_cores(runs.size(), [&](std::size_t i) { complete(runs[i], work, out); });
   return skipped;
 }
 

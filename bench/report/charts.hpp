@@ -32,7 +32,7 @@ struct FormationPoint {
   bool formed;
 };
 Chart formation_by_arm(const std::vector<FormationPoint>& points);
-Chart formation_by_arm(const std::vector<Run>& runs, const toy::FormationRule& rule);
+Chart formation_by_arm(const std::vector<Run>& runs, const train::FormationRule& rule);
 /// A column of each run through training, over the same column of the author's runs.
 Chart run_curves(const std::vector<Run>& runs, const std::string& column, std::string caption,
                  const std::vector<Run>& authors = {});

@@ -167,12 +167,12 @@ std::string training(const std::vector<KeyedTable>& parts) {
   for (const KeyedTable& part : parts) {
     if (part.kind == TableKind::Run) {
       const Run& run = runs.emplace_back(to_run(part));
-      const auto step = toy::FormationRule().step(*run.table);
+      const auto step = train::FormationRule().step(*run.table);
       by_name[run_name(run.recipe)] = {run.recipe, step.value_or(run.last_step()),
                                        step.has_value()};
     }
     for (std::size_t row = 0; part.kind == TableKind::Formation && row < part.table.rows(); ++row) {
-      const Recipe recipe = toy::recipe_of(part.table, row);
+      const Recipe recipe = train::recipe_of(part.table, row);
       const bool formed = !std::isnan(part.table.numbers("formation_step")[row]);
       by_name.insert(
           {run_name(recipe),

@@ -25,7 +25,7 @@ class ArmNames {
 
  private:
   [[nodiscard]] std::string name(Recipe recipe) const {
-    if (!mixed_) recipe.variant.streams = toy::Streams::Own;
+    if (!mixed_) recipe.variant.streams = train::Streams::Own;
     return arm_name(recipe);
   }
   bool mixed_ = false;
@@ -96,14 +96,14 @@ Chart formation_by_arm(const std::vector<FormationPoint>& points) {
   return chart;
 }
 
-Chart formation_by_arm(const std::vector<Run>& runs, const toy::FormationRule& rule) {
+Chart formation_by_arm(const std::vector<Run>& runs, const train::FormationRule& rule) {
   std::vector<FormationPoint> points(runs.size());
   std::ranges::transform(runs, points.begin(), [&](const Run& run) {
     const auto step = rule.step(*run.table);
     return FormationPoint{run.recipe, step.value_or(run.last_step()), step.has_value()};
   });
   Chart chart = formation_by_arm(points);
-  if (rule.threshold != toy::kFormationLoss)
+  if (rule.threshold != train::kFormationLoss)
     chart.title =
         fmt::format("When {} falls under {}, a point a seed", rule.column, rule.threshold);
   return chart;

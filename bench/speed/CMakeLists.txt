@@ -4,7 +4,7 @@ qkspec_library(speed COLD
 target_compile_definitions(qkspec_speed PRIVATE QKSPEC_PEERS="${CMAKE_CURRENT_SOURCE_DIR}/peers")
 
 add_executable(bench-train train.cpp)
-target_link_libraries(bench-train PRIVATE qkspec::speed qkspec::toy)
+target_link_libraries(bench-train PRIVATE qkspec::speed qkspec::train)
 
 add_executable(bench-scan memory.cpp scan.cpp)
 target_link_libraries(bench-scan PRIVATE qkspec::speed qkspec::hub qkspec::scan)

@@ -8,7 +8,7 @@
 #include "qk/kernels/machine.hpp"
 #include "qk/support/parallel.hpp"
 #include "qk/support/progress.hpp"
-#include "qk/toy/trainer.hpp"
+#include "qk/train/trainer.hpp"
 #include "stats/describe.hpp"
 
 namespace qkspec::bench {
@@ -41,7 +41,7 @@ class Race {
 
   Row figures() {
     const auto median = [&](const char* name) { return stats::median(samples_[name]); };
-    const double rate = toy::step_operations(trainer_.parameters.positions) / median("ours") / 1e9;
+    const double rate = train::step_operations(trainer_.parameters.positions) / median("ours") / 1e9;
     return {{"ms", 1e3 * median("ours")},
             {"gflops", rate},
             {"peak_gflops", median("peak")},
@@ -62,7 +62,7 @@ class Race {
     return watch.seconds();
   }
 
-  toy::Trainer trainer_;
+  train::Trainer trainer_;
   std::map<std::string, std::unique_ptr<Peer>> peers_;
   std::map<std::string, std::vector<double>> samples_;
 };

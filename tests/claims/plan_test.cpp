@@ -5,7 +5,7 @@
 
 #include "qk/table/csv.hpp"
 #include "qk/table/provenance.hpp"
-#include "qk/toy/formation.hpp"
+#include "qk/train/formation.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/checkpoints.hpp"
 #include "tests/support/support.hpp"
@@ -29,7 +29,7 @@ TEST_CASE("the record holds the plan's tables, made by the plan's commands") {
     CAPTURE(job.table);
     const auto provenance = read_provenance(record / job.table);
     // Verdicts say how many of the later seeds the record has.
-    const auto* run = std::get_if<toy::RunOptions>(&job.options);
+    const auto* run = std::get_if<train::RunOptions>(&job.options);
     if (!provenance && run != nullptr && bench::kLaterSeeds.has(run->recipe.seed)) continue;
     REQUIRE(provenance);
     const std::string command = provenance->text("command", 0);
@@ -38,8 +38,8 @@ TEST_CASE("the record holds the plan's tables, made by the plan's commands") {
     // for.
     REQUIRE((run != nullptr && run->stop_at_loss));
     const Table table = read_csv(record / job.table);
-    const auto passed = toy::FormationRule{.threshold = *run->stop_at_loss}.step(table);
-    const auto formed = toy::FormationRule().step(table);
+    const auto passed = train::FormationRule{.threshold = *run->stop_at_loss}.step(table);
+    const auto formed = train::FormationRule().step(table);
     REQUIRE((passed && formed));
     CHECK(table.numbers("step").back() == std::max(*passed, *formed + bench::kSettlingSteps));
     const std::regex stop(" --stop-at-loss [0-9.]+");
@@ -75,7 +75,7 @@ TEST_CASE(
       {"heads/b.csv", scan::ScanOptions{{"nobody/nothing"}}, 1, "nobody/nothing", 2000}};
   for (const std::uint64_t seed : {0, 1})
     jobs.push_back({fmt::format("runs/{}.csv", seed),
-                    toy::RunOptions{.recipe = {.seed = seed}, .steps = 1}, 1});
+                    train::RunOptions{.recipe = {.seed = seed}, .steps = 1}, 1});
   CHECK_HAS(describe_work(jobs, scratch / "work"), "download 2.0 GB");
   CHECK(measure(jobs, scratch / "work", scratch / "out") == bench::Labels{"heads/b.csv"});
   for (const char* name : {"heads/a.csv.json", "heads/a.composition.csv", "runs/1.csv"})

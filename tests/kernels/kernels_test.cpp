@@ -1,10 +1,10 @@
-// Products and attention against scalar loops. tests/toy covers the row kernels and every backward
+// Products and attention against scalar loops. tests/train covers the row kernels and every backward
 // pass, through the whole model.
 #include <cmath>
 
 #include "qk/kernels/machine.hpp"
 #include "qk/kernels/training/attention.hpp"
-#include "qk/toy/parameters.hpp"
+#include "qk/train/parameters.hpp"
 #include "stats/random.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/support.hpp"
@@ -14,7 +14,7 @@ namespace {
 
 using namespace kernels;
 using std::size_t;
-using toy::Matrix;
+using train::Matrix;
 
 Matrix gaussian(size_t rows, size_t columns, double deviation = 1) {
   Matrix matrix(rows, columns);

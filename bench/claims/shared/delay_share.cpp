@@ -26,21 +26,21 @@ std::string mean_step(const Formation& arm) {
   return fmt::format("{:.0f}{}", arm.summary().mean, arm.unformed > 0 ? " or later" : "");
 }
 
-std::vector<Recipe> arms_beside(toy::Arm control) {
+std::vector<Recipe> arms_beside(train::Arm control) {
   return {kApeFree,  kApeSym,  {Positions::Ape, control},
           kRopeFree, kRopeSym, {Positions::Rope, control}};
 }
 
 }  // namespace
 
-void check_against_midpoint(Evidence& evidence, Checks& checks, toy::Arm control, bool late) {
+void check_against_midpoint(Evidence& evidence, Checks& checks, train::Arm control, bool late) {
   Labels shares;
   const auto read = [&](const Formations& arms, const std::string& at) {
     Reading reading{};
     for (const Positions positions : {Positions::Ape, Positions::Rope}) {
       const Formation& arm = arms.of({positions, control});
-      const Formation& free = arms.of({positions, toy::Arm::Free});
-      const Formation& sym = arms.of({positions, toy::Arm::Sym});
+      const Formation& free = arms.of({positions, train::Arm::Free});
+      const Formation& sym = arms.of({positions, train::Arm::Sym});
       const std::string name = arm_name(arm.arm);
       const stats::Interval gap = from_midpoint(arm.summary(), free.summary(), sym.summary());
       const double base = free.summary().mean;
@@ -63,14 +63,14 @@ void check_against_midpoint(Evidence& evidence, Checks& checks, toy::Arm control
   };
   at_both_thresholds(evidence, checks, arms_beside(control),
                      fmt::format("ape {} {} the midpoint of free and sym at 95%",
-                                 toy::kArms.of(control), late ? "after" : "before"),
+                                 train::kArms.of(control), late ? "after" : "before"),
                      read);
   if (shares.size() == 2)
     checks.finding(fmt::format("{} has {} of sym's delay ({} at loss 0.5)",
                                late ? "built-in symmetry" : "a placebo", shares[0], shares[1]));
 }
 
-Charts midpoint_charts(Evidence& evidence, toy::Arm control) {
+Charts midpoint_charts(Evidence& evidence, train::Arm control) {
   const std::vector<Run> runs = evidence.runs(arms_beside(control), kFirstSeeds);
   Charts charts;
   for (const auto& [rule, ending] : kThresholds) {
@@ -78,7 +78,7 @@ Charts midpoint_charts(Evidence& evidence, toy::Arm control) {
     charts.back().caption = fmt::format(
         "Further right is slower learning. See whether ape {} lies nearer to ape free or to ape "
         "sym.",
-        toy::kArms.of(control));
+        train::kArms.of(control));
   }
   return charts;
 }

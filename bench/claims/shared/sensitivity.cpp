@@ -22,10 +22,10 @@ Choice try_rule(std::string label, const std::function<void(Checks&)>& rule,
 
 std::vector<Sensitivity> vary_formation(void (*rule)(Evidence&, Checks&), const std::string& shown,
                                         Evidence evidence, const Checks& blank) {
-  using toy::kPaperInterval;
+  using train::kPaperInterval;
   const std::vector<Run> runs = evidence.runs(kGrid);
   const auto choose = [&](Sensitivity& among, const std::string& label,
-                          const toy::FormationRule& formed) {
+                          const train::FormationRule& formed) {
     const auto readable = [&](const Run& run) {
       return run.table->has(formed.column) && std::ranges::count(run["step"], formed.interval) > 0;
     };
@@ -35,7 +35,7 @@ std::vector<Sensitivity> vary_formation(void (*rule)(Evidence&, Checks&), const 
           label, [&](Checks& checks) { rule(evidence, checks); }, shown, blank));
   };
   Sensitivity definitions{"the definition of formation", "the rule", shown};
-  for (const toy::FormationRule& other : {toy::kPaperFormation,
+  for (const train::FormationRule& other : {train::kPaperFormation,
                                           {kPaperInterval, 1},
                                           {kPaperInterval, 0.5},
                                           {kPaperInterval, 0.5, "ind_best", true},
@@ -52,7 +52,7 @@ std::vector<Sensitivity> vary_formation(void (*rule)(Evidence&, Checks&), const 
   for (const std::uint64_t seed : seeds) {
     Evidence before = evidence;
     evidence.seed_left_out = seed;
-    choose(omissions, fmt::format("without seed {}", seed), toy::kPaperFormation);
+    choose(omissions, fmt::format("without seed {}", seed), train::kPaperFormation);
     evidence = before;
   }
   return {definitions, intervals, omissions};

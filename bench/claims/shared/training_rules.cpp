@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "qk/toy/run.hpp"
+#include "qk/train/run.hpp"
 
 namespace qkspec::bench {
 namespace {
@@ -13,7 +13,7 @@ using stats::Summary;
 constexpr double kAgreement = 3.36;     // Student's t for 99% on 8 degrees of freedom
 constexpr double kLeastDeviation = 29;  // that of rounding to a 100-step grid
 
-bool is_whole(const Run& run) { return run.last_step() >= toy::kPaperSteps; }
+bool is_whole(const Run& run) { return run.last_step() >= train::kPaperSteps; }
 
 double squared_error(Summary arm) {
   const double deviation =

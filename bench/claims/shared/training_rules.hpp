@@ -21,7 +21,7 @@ void ratio_figure(Checks& checks, const std::string& name, const Formation& arm,
 
 /// A share of a delay depends on where formation is read, so it is read at two levels of the loss.
 /// Each has an ending for the names of its checks.
-inline constexpr std::array<std::pair<toy::FormationRule, const char*>, 2> kThresholds{
+inline constexpr std::array<std::pair<train::FormationRule, const char*>, 2> kThresholds{
     {{{kFineInterval}, ""}, {{kFineInterval, kSharpLoss}, " at ce_pred < 0.5"}}};
 
 struct Reading {

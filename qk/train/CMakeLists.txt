@@ -1,0 +1,3 @@
+qkspec_library(train
+  PUBLIC qkspec::kernels qkspec::table
+  PRIVATE qkspec::spectra qkspec::stats)

@@ -1,0 +1,220 @@
+#include "qk/train/run.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "qk/kernels/machine.hpp"
+#include "qk/support/interrupt.hpp"
+#include "qk/support/outputs.hpp"
+#include "qk/support/progress.hpp"
+#include "qk/table/provenance.hpp"
+#include "qk/train/evaluate.hpp"
+#include "qk/train/export.hpp"
+#include "qk/train/state.hpp"
+
+namespace qkspec::train {
+namespace {
+
+using std::size_t;
+
+std::string identity(const RunOptions& options) {
+  return fmt::format("{} --eval-every {}", options_of(options.recipe), options.eval_every);
+}
+
+// The columns of a head end in its layer and its number.
+void thin_head_columns(Table& run, size_t interval) {
+  const std::vector<double> steps = run.numbers("step");
+  for (Column column : std::vector(run.columns())) {
+    if (std::isdigit(static_cast<unsigned char>(column.name.back())) == 0) continue;
+    for (size_t i = 0; i + 1 < steps.size(); ++i) {
+      if (std::fmod(steps[i], static_cast<double>(interval)) != 0) column.numbers[i] = kMissing;
+    }
+    run.set(column.name, column.numbers);
+  }
+}
+
+void validate(const RunOptions& options) {
+  if (options.eval_every == 0) fail("--eval-every must be at least 1");
+  if (options.recipe.arm == Arm::Imag && options.recipe.positions != Positions::Rope) {
+    fail(
+        "--penalty imag bans the rotary phase, which only --positions rope has; choose rope or "
+        "another penalty");
+  }
+}
+
+class Run {
+ public:
+  Run(const RunOptions& options, std::optional<Path> state_path)
+      : options_(options), state_path_(std::move(state_path)), trainer_(options.recipe) {
+    state_.identity = identity(options);
+    if (state_path_ && std::filesystem::exists(*state_path_)) resume(load_state(*state_path_));
+    if (state_.rows.rows() == 0) state_.rows.append(evaluation());
+    if (step() > last_step() && (options.save || last_step() % options.eval_every != 0)) {
+      fail("{}: is already past step {}, {}; choose another -o", state_path_->string(), last_step(),
+           options.save ? "whose weights it no longer has" : "at which it was not evaluated");
+    }
+  }
+
+  Table finish() {
+    if (step() < last_step()) advance();
+    if (options_.save) export_model(*options_.save, trainer_.parameters);
+    const std::vector<double>& steps = state_.rows.numbers("step");
+    const auto end = std::upper_bound(steps.begin(), steps.end(), static_cast<double>(last_step()));
+    std::vector<size_t> kept(static_cast<size_t>(end - steps.begin()));
+    std::iota(kept.begin(), kept.end(), 0);
+    Table table = state_.rows.select(kept);
+    if (last_step() % options_.eval_every != 0) table.append(evaluation());
+    if (options_.heads_every) thin_head_columns(table, *options_.heads_every);
+    for (const auto& [name, cell] : columns_of(options_.recipe.variant))
+      std::visit([&, &column = name](
+                     const auto& value) { table.set(column, std::vector(table.rows(), value)); },
+                 cell);
+    return table;
+  }
+
+  [[nodiscard]] Row provenance() const {
+    return {{"command", "qkspec " + arguments_of(options_)},
+            {"instruction_set", state_.instruction_sets.empty() ? kernels::instruction_set()
+                                                                : state_.instruction_sets},
+            {"seconds", std::round(state_.seconds)}};
+  }
+
+ private:
+  [[nodiscard]] size_t step() const { return trainer_.optimiser.step; }
+
+  [[nodiscard]] bool may_end_early() const {
+    return options_.stop_after_formation || options_.stop_at_loss;
+  }
+
+  // The step at which the rules for ending early are all met, once the evaluations show it.
+  [[nodiscard]] std::optional<size_t> early_end() const {
+    if (!may_end_early()) return std::nullopt;
+    const auto& after = options_.stop_after_formation;
+    const auto& loss = options_.stop_at_loss;
+    const std::optional<double> formed = after ? FormationRule().step(state_.rows) : 0;
+    const std::optional<double> reached =
+        loss ? FormationRule{.threshold = *loss}.step(state_.rows) : 0;
+    if (!formed || !reached) return std::nullopt;
+    return std::max(static_cast<size_t>(*formed) + after.value_or(0),
+                    static_cast<size_t>(*reached));
+  }
+
+  [[nodiscard]] size_t last_step() const {
+    return std::min(options_.steps, early_end().value_or(options_.steps));
+  }
+
+  void resume(State saved) {
+    if (saved.identity != state_.identity) {
+      if (saved.finished) return;  // -o replaces a finished run, as it would any file
+      fail("{}: holds an unfinished run with {}; finish that, choose another -o, or delete it",
+           state_path_->string(), saved.identity);
+    }
+    if (saved.parameters.size() != trainer_.parameters.values.size()) {
+      fail("{}: holds a model of another size; delete it to train from the start",
+           state_path_->string());
+    }
+    state_ = std::move(saved);
+    std::copy(state_.parameters.begin(), state_.parameters.end(),
+              trainer_.parameters.values.begin());
+    trainer_.optimiser = state_.optimiser;
+    if (step() < last_step()) inform(fmt::format("resuming {} at step {}", label(), step()));
+  }
+
+  [[nodiscard]] std::string label() const { return run_name(options_.recipe); }
+
+  Row evaluation() {
+    Row row{{"positions", kPositions.of(options_.recipe.positions)},
+            {"arm", kArms.of(options_.recipe.arm)},
+            {"seed", static_cast<double>(options_.recipe.seed)},
+            {"step", static_cast<double>(step())}};
+    for (auto& cell : evaluate(trainer_, evaluation_batch_)) row.push_back(std::move(cell));
+    return row;
+  }
+
+  void advance() {
+    const std::string set = kernels::instruction_set();
+    if (state_.instruction_sets.find(set) == std::string::npos) {
+      state_.instruction_sets += (state_.instruction_sets.empty() ? "" : ", ") + set;
+    }
+    const DeferredStop until_saved;
+    take_steps();
+    if (!DeferredStop::requested()) return;
+    if (state_path_)
+      inform(fmt::format("stopped {} at step {}; the same command resumes it", label(), step()));
+    fail("{} was stopped", label());  // the signal waits for the runs on other threads
+  }
+
+  void take_steps() {
+    Progress progress(label(), static_cast<double>(last_step()), static_cast<double>(step()));
+    Stopwatch since_save;
+    for (size_t last = last_step(); step() < last;) {
+      trainer_.step(trainer_.next_batch());
+      if (step() % options_.eval_every == 0) {
+        state_.rows.append(evaluation());
+        last = last_step();
+      }
+      const bool end_unknown = may_end_early() && !early_end();
+      progress.set_total(end_unknown ? Progress::kUnknown : static_cast<double>(last));
+      progress.advance(
+          1, fmt::format("step {}, ce_pred {:.2f}{}", step(), state_.rows.numbers("ce_pred").back(),
+                         end_unknown ? "; the end depends on when the loss falls" : ""));
+      state_.finished = step() == last;
+      const bool stopped = DeferredStop::requested();
+      if (state_.finished || stopped || since_save.seconds() >= options_.seconds_between_saves) {
+        state_.seconds += std::exchange(since_save, {}).seconds();
+        save();
+      }
+      if (stopped) return;
+    }
+  }
+
+  void save() {
+    if (!state_path_) return;
+    state_.parameters.assign(trainer_.parameters.values.begin(), trainer_.parameters.values.end());
+    state_.optimiser = trainer_.optimiser;
+    save_state(*state_path_, state_);
+  }
+
+  RunOptions options_;
+  std::optional<Path> state_path_;
+  Trainer trainer_;
+  State state_;
+  Batch evaluation_batch_ = trainer_.evaluation_batch();
+};
+
+}  // namespace
+
+std::string arguments_of(const RunOptions& options) {
+  const auto optional = [](std::string_view name, const auto& value) {
+    return value ? fmt::format(" --{} {}", name, *value) : "";
+  };
+  return fmt::format("train {} --steps {}", identity(options), options.steps) +
+         optional("stop-after-formation", options.stop_after_formation) +
+         optional("stop-at-loss", options.stop_at_loss) +
+         optional("heads-every", options.heads_every);
+}
+
+Paths files_of_run(const RunOptions& options, const std::optional<Path>& output) {
+  Paths paths = output ? table_paths(*output) : Paths();
+  if (paths.size() > 1) paths.push_back(with_suffix(paths[0], ".state"));
+  if (options.save) std::ranges::copy(exported_files(*options.save), std::back_inserter(paths));
+  return paths;
+}
+
+Table train_run(const RunOptions& options, const std::optional<Path>& output) {
+  validate(options);
+  require_writable(files_of_run(options, output), {});
+  const bool resumable = output && !is_stream(*output);
+  Run run(options, resumable ? std::optional(with_suffix(*output, ".state")) : std::nullopt);
+  Table table = run.finish();
+  if (output) save_table(*output, table, run.provenance());
+  const auto formed = FormationRule().step(table);
+  inform(fmt::format("{}: induction {}formed by step {}", run_name(options.recipe),
+                     formed ? "" : "had not ", formed.value_or(table.numbers("step").back())));
+  return table;
+}
+
+}  // namespace qkspec::train

@@ -1,0 +1,76 @@
+// Ranges of seeds, saved models, and state that an earlier release wrote.
+#include <random>
+
+#include "qk/scan/scan.hpp"
+#include "qk/table/csv.hpp"
+#include "qk/train/export.hpp"
+#include "qk/train/seed_range.hpp"
+#include "qk/train/state.hpp"
+#include "qk/train/trainer.hpp"
+#include "stats/random.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/support.hpp"
+
+namespace qkspec::test {
+namespace {
+
+TEST_CASE("a range of seeds gives the tables of single runs, and a row each") {
+  const Scratch scratch;
+  train::RunOptions options{.recipe = {Positions::Rope, train::Arm::Sym, 3, {.weight = 2}}, .steps = 1};
+  train_seeds(options, 4, scratch.path);
+  options.recipe.seed = 4;
+  CHECK(read_file(scratch / "rope_sym_weight-2_seed4.csv") == to_csv(train_run(options, std::nullopt)));
+  options.recipe = {};
+  train_seeds(options, 0, scratch.path);
+  const Table formation = read_csv(scratch / "formation.csv");
+  CHECK(formation.numbers("seed") == std::vector<double>{3, 4, 0});
+  CHECK(formation.numbers("weight") == std::vector<double>{2, 2, 10});
+  CHECK(std::isnan(formation.numbers("formation_step")[0]));
+}
+
+TEST_CASE("a scan of a saved model sees what the trainer does") {
+  const Scratch scratch;
+  train::Trainer trainer({GENERATE(Positions::Ape, Positions::Rope, Positions::Alibi)});
+  stats::Random random(1);
+  for (float& value : trainer.parameters.values) value += static_cast<float>(0.1 * random.normal());
+  export_model(scratch / "model", trainer.parameters);
+
+  train::Batch probe(1);  // the scan's first
+  std::mt19937 engine(0);
+  for (std::size_t t = 1; t <= 64; ++t)
+    probe[0].tokens[t] = probe[0].tokens[t + 64] = engine() % 64;
+  double loss = 0;
+  double prev = 0;
+  trainer.inspect(probe, [&](std::size_t, train::Pass& pass) {
+    for (std::size_t t = 65; t < 128; ++t) loss += pass.losses()[t] / 63;
+    for (std::size_t t = 65; t <= 128; ++t) prev += pass.attention(6).at(t, t - 1) / 64;
+  });
+  const Table heads =
+      scan::run_scan({.models = {scratch / "model"}, .sequences = 1}, std::nullopt).heads;
+  CHECK_NEAR(heads.numbers("induction_loss")[0], loss, 1e-5);
+  CHECK_NEAR(heads.numbers("prev")[6], prev, 1e-6);
+
+  write_file(scratch / "other/config.json", R"({"model_type": "gpt2"})");
+  CHECK_FAILS(train::exported_files(scratch / "other"), "holds another kind of model");
+}
+
+TEST_CASE("the state of a default run has the identity and the columns of format 1") {
+  const Scratch scratch;
+  train::train_run({.recipe = {Positions::Rope, train::Arm::Imag, 2}, .steps = 1}, scratch / "run.csv");
+  const train::State state = train::load_state(scratch / "run.csv.state");
+  CHECK(state.identity == "--positions rope --penalty imag --seed 2 --eval-every 100");
+  const std::string released = read_file(source_path("data/record/runs/rope_imag_seed0.csv"));
+  CHECK(to_csv(state.rows).starts_with(released.substr(0, released.find('\n') + 1)));
+}
+
+TEST_CASE("a run that ends at formation promises no time") {
+  const Outcome result =
+      run_under({.stop_when = [](const std::string& err) { return err.ends_with('\n'); }},
+                {"qkspec", "train", "--positions", "ape", "--penalty", "free",
+                 "--stop-after-formation", "0"});
+  CHECK_HAS(result.err, "so far");
+  CHECK(result.err.find("left") == std::string::npos);
+}
+
+}  // namespace
+}  // namespace qkspec::test
