@@ -103,15 +103,17 @@ std::vector<Command> all_commands() {
 std::string overview() {
   std::string text =
       "Usage: qkspec COMMAND [options]\n\n"
-      "Tests the paper \"Fingerprint, Not Blueprint\" (arXiv 2607.06621) on a CPU.\n\nCommands:\n";
+      "Tests the paper \"Fingerprint, Not Blueprint\" (arXiv 2607.06621) on a CPU.\n\n"
+      "Commands:\n";
   for (const Command& command : all_commands())
     text += fmt::format("  {:<17} {}\n", command.name, command.summary);
   return text +
-         "\nExamples:\n"
+         "\n"
+         "Examples:\n"
          "  qkspec reproduce\n"
          "  qkspec scan EleutherAI/pythia-160m -o heads.csv\n"
-         "  qkspec report heads.csv -o report.html\n"
-         "\nqkspec COMMAND --help shows a command's options and examples.\n";
+         "  qkspec report heads.csv -o report.html\n\n"
+         "qkspec COMMAND --help shows a command's options and examples.\n";
 }
 
 }  // namespace qkspec::cli

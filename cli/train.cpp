@@ -11,11 +11,12 @@ constexpr std::uint64_t kMaxSeeds = 1000;
 
 train::Variant read_variant(const Arguments& arguments, train::Arm arm) {
   const train::Variant defaults;
-  train::Variant variant{train::kStreams.parse(arguments.text("streams").value_or("own")),
-                       arguments.number("weight", 0, 1e6).value_or(defaults.weight),
-                       arguments.number("rate", 1e-9, 100).value_or(defaults.rate),
-                       train::kDenominators.parse(arguments.text("denominator").value_or("constant")),
-                       train::kQkBiases.parse(arguments.text("qk-bias").value_or("on"))};
+  train::Variant variant{
+      train::kStreams.parse(arguments.text("streams").value_or("own")),
+      arguments.number("weight", 0, 1e6).value_or(defaults.weight),
+      arguments.number("rate", 1e-9, 100).value_or(defaults.rate),
+      train::kDenominators.parse(arguments.text("denominator").value_or("constant")),
+      train::kQkBiases.parse(arguments.text("qk-bias").value_or("on"))};
   if (has_penalty(arm)) return variant;
   for (const char* option : {"weight", "denominator"}) {
     if (arguments.has(option))

@@ -116,8 +116,8 @@ Path tokenizer_file(const std::string& model, const std::string& revision) {
   const checkpoint::Source source(model, revision);
   if (const auto path = source.locate("tokenizer.json")) return *path;
   fail(
-      "{}: has no tokenizer.json; save a fast tokenizer there with save_pretrained, or name "
-      "another with tokenizer=",
+      "{}: has no tokenizer.json; "
+      "save a fast tokenizer there with save_pretrained, or name another with tokenizer=",
       source.name);
 }
 

@@ -10,9 +10,8 @@ namespace qkspec::bench::claims::causal_mask {
 namespace {
 
 constexpr const char* kRule =
-    "Among models with learned-absolute positions, every bidirectional stack must score above "
-    "every causal one at k = 5, with p < 0.05 over families by an exact one-sided permutation "
-    "test. A score is as in clustering, and a family is a model_type and a stack.";
+    "Among models with learned-absolute positions, every bidirectional stack must score above every causal one at k = 5, with p < 0.05 over families by an exact one-sided permutation test. "
+    "A score is as in clustering, and a family is a model_type and a stack.";
 
 using stats::Alternative;
 constexpr std::size_t kJudgedK = 5;
@@ -76,12 +75,12 @@ void judge(Evidence& evidence, Checks& checks) {
   }
   for (const ScannedModel& model : all)
     checks.report(short_name(model) + " score", score(model, kJudgedK));
-  checks.finding(
-      fmt::format("with learned positions, {} stacks without a causal mask score {:.2f}–{:.2f} and "
-                  "{} with one {:.2f}–{:.2f}; p = {:.2g} over families",
-                  stacks.bidirectional.size(), stats::quantile(stacks.bidirectional, 0),
-                  stats::quantile(stacks.bidirectional, 1), stacks.causal.size(),
-                  stats::quantile(stacks.causal, 0), stats::quantile(stacks.causal, 1), p));
+  checks.finding(fmt::format(
+      "with learned positions, {} stacks without a causal mask score {:.2f}–{:.2f} and {} with one {:.2f}–{:.2f}; "
+      "p = {:.2g} over families",
+      stacks.bidirectional.size(), stats::quantile(stacks.bidirectional, 0),
+      stats::quantile(stacks.bidirectional, 1), stacks.causal.size(),
+      stats::quantile(stacks.causal, 0), stats::quantile(stacks.causal, 1), p));
 }
 
 Charts charts(Evidence& evidence, const Paper& /*paper*/) {
@@ -98,8 +97,8 @@ Charts charts(Evidence& evidence, const Paper& /*paper*/) {
        {"causal", Mark::Points, 0},
        {"median", Mark::Ticks, kInk}},
       "causal-mask",
-      "Each mark is one of a stack's top five previous-token heads. If positions alone set the "
-      "fingerprint, all but the RoPE model would lie on the left."};
+      "Each mark is one of a stack's top five previous-token heads. "
+      "If positions alone set the fingerprint, all but the RoPE model would lie on the left."};
   chart.x.covers = {0, 1};
   for (const ScannedModel& model : all) {
     const auto y = static_cast<double>(chart.y.categories.size());

@@ -13,10 +13,9 @@ namespace qkspec::bench::claims::clustering {
 namespace {
 
 constexpr const char* kRule =
-    "§6. A model's score is the median D_head percentile of its top k heads by prev. At each k "
-    "in 1, 3, 5, 10, every RoPE model must score above every other, with p < 0.05 by an exact "
-    "one-sided permutation test. On any set but the paper's seven, p is over families, so "
-    "siblings add nothing.";
+    "§6. A model's score is the median D_head percentile of its top k heads by prev. "
+    "At each k in 1, 3, 5, 10, every RoPE model must score above every other, with p < 0.05 by an exact one-sided permutation test. "
+    "On any set but the paper's seven, p is over families, so siblings add nothing.";
 
 using stats::Alternative;
 constexpr std::size_t kPrintedK = 5;
@@ -170,16 +169,16 @@ std::vector<Sensitivity> vary(Evidence& evidence, const Checks& /*blank*/) {
 }  // namespace
 
 Claim claim() {
-  return {.id = "clustering",
-          .statement =
-              "Heads that attend to the previous token have a rotational spectrum under RoPE "
-              "positions, and not under others.",
-          .rule = kRule,
-          .headline = "p",
-          .judge = judge,
-          .judge_printed = judge_printed,
-          .charts = charts,
-          .vary = vary};
+  return {
+      .id = "clustering",
+      .statement =
+          "Heads that attend to the previous token have a rotational spectrum under RoPE positions, and not under others.",
+      .rule = kRule,
+      .headline = "p",
+      .judge = judge,
+      .judge_printed = judge_printed,
+      .charts = charts,
+      .vary = vary};
 }
 
 }  // namespace qkspec::bench::claims::clustering

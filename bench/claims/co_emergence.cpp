@@ -10,9 +10,9 @@ namespace qkspec::bench::claims::co_emergence {
 namespace {
 
 constexpr const char* kRule =
-    "§9. For the eventual previous-token head: the signature's onset (rope_imag_frac percentile "
-    "≥ 0.9) is not before the behaviour's (prev ≥ 0.5), nor more than one checkpoint after; and "
-    "induction (icl_score ≤ −1) is within one checkpoint of both.";
+    "§9. "
+    "For the eventual previous-token head: the signature's onset (rope_imag_frac percentile ≥ 0.9) is not before the behaviour's (prev ≥ 0.5), nor more than one checkpoint after; "
+    "and induction (icl_score ≤ −1) is within one checkpoint of both.";
 
 // An onset that never comes is NaN, which fails its checks.
 double position(std::optional<std::size_t> onset) {
@@ -122,8 +122,8 @@ void judge(Evidence& evidence, Checks& checks) {
                              : fmt::format("at steps {}–{}", first, last);
   };
   checks.finding(
-      fmt::format("the behaviour comes {} and the rotary phase {}; with D_head, the paper's main "
-                  "measure, the rule {}",
+      fmt::format("the behaviour comes {} and the rotary phase {}; "
+                  "with D_head, the paper's main measure, the rule {}",
                   when(behaviours), when(onsets), holds_by_d_head ? "holds" : "fails"));
 }
 

@@ -13,10 +13,9 @@ namespace qkspec::bench::claims::controlled_clustering {
 namespace {
 
 constexpr const char* kRule =
-    "On seeds 5–14, 500 steps after formation, the best prev head must have a higher D_head "
-    "percentile in rope free than in ape free, by a one-sided exact permutation test at p < 0.05. "
-    "Seeds 0–4 suggested this rule, and so do not count. A run with no head of prev ≥ 0.25 is "
-    "named, and left out.";
+    "On seeds 5–14, 500 steps after formation, the best prev head must have a higher D_head percentile in rope free than in ape free, by a one-sided exact permutation test at p < 0.05. "
+    "Seeds 0–4 suggested this rule, and so do not count. "
+    "A run with no head of prev ≥ 0.25 is named, and left out.";
 
 using stats::Alternative;
 
@@ -84,11 +83,11 @@ void judge(Evidence& evidence, Checks& checks) {
     return checks.conclusion(rule + ", with no run to compare", {}, 0);
   const double p = p_of(rope.percentile, ape.percentile);
   checks.conclusion(rule, significant(p, p_of(ape.percentile, rope.percentile)), p);
-  checks.finding(fmt::format(
-      "RoPE's best head ranks at {:.2f} in its model against {:.2f}, p = {:.2g}; its D_head itself "
-      "is {:.2f} against {:.2f}",
-      stats::mean(rope.percentile), stats::mean(ape.percentile), p, stats::mean(rope.d_head),
-      stats::mean(ape.d_head)));
+  checks.finding(
+      fmt::format("RoPE's best head ranks at {:.2f} in its model against {:.2f}, p = {:.2g}; "
+                  "its D_head itself is {:.2f} against {:.2f}",
+                  stats::mean(rope.percentile), stats::mean(ape.percentile), p,
+                  stats::mean(rope.d_head), stats::mean(ape.d_head)));
   report_both(checks, "", rope, ape);
   report_both(checks, ", seeds 0–4", first_rope, first_ape);
   report_both(checks, ", the author's runs at step 6000",
@@ -108,8 +107,8 @@ Charts charts(Evidence& evidence, const Paper& /*paper*/) {
                             best.d_head, best.percentile});
   }
   chart.caption =
-      "The rule asks whether the RoPE points lie higher. Whether they also lie further right says "
-      "if the head itself is more rotational, or only the model's other heads less so.";
+      "The rule asks whether the RoPE points lie higher. "
+      "Whether they also lie further right says if the head itself is more rotational, or only the model's other heads less so.";
   return {chart};
 }
 

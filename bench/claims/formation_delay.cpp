@@ -13,9 +13,9 @@ namespace qkspec::bench::claims::formation_delay {
 namespace {
 
 constexpr const char* kRule =
-    "§10. Four one-sided contrasts of formation steps must all have q < 0.05, by exact "
-    "Mann–Whitney tests that honour ties and Benjamini–Hochberg. The largest q must be at most the "
-    "printed 0.016.";
+    "§10. "
+    "Four one-sided contrasts of formation steps must all have q < 0.05, by exact Mann–Whitney tests that honour ties and Benjamini–Hochberg. "
+    "The largest q must be at most the printed 0.016.";
 
 using stats::Alternative;
 using std::size_t;
@@ -133,16 +133,16 @@ std::vector<Sensitivity> vary(Evidence& evidence, const Checks& blank) {
 }  // namespace
 
 Claim claim() {
-  return {.id = "formation-delay",
-          .statement =
-              "Every constraint on the heads' weights delays the learning of induction (copying "
-              "from the context).",
-          .rule = kRule,
-          .headline = "max_q",
-          .judge = judge,
-          .judge_printed = judge_printed,
-          .charts = charts,
-          .vary = vary};
+  return {
+      .id = "formation-delay",
+      .statement =
+          "Every constraint on the heads' weights delays the learning of induction (copying from the context).",
+      .rule = kRule,
+      .headline = "max_q",
+      .judge = judge,
+      .judge_printed = judge_printed,
+      .charts = charts,
+      .vary = vary};
 }
 
 }  // namespace qkspec::bench::claims::formation_delay

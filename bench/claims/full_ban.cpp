@@ -7,9 +7,8 @@ namespace qkspec::bench::claims::full_ban {
 namespace {
 
 constexpr const char* kRule =
-    "The paper's ban on the rotary phase does not read the query and key biases, which can carry a "
-    "phase. On the paper's streams, every rope imag run without those biases must reach ce_pred < "
-    "0.35 by step 6,000, with its penalty under 0.01.";
+    "The paper's ban on the rotary phase does not read the query and key biases, which can carry a phase. "
+    "On the paper's streams, every rope imag run without those biases must reach ce_pred < 0.35 by step 6,000, with its penalty under 0.01.";
 
 constexpr std::array kArms{kRopeFreeUnbiased, kRopeImagUnbiased};
 
@@ -64,8 +63,8 @@ void judge(Evidence& evidence, Checks& checks) {
 
 Charts charts(Evidence& evidence, const Paper& /*paper*/) {
   return {run_curves(evidence.runs(kArms, kFirstSeeds), "ce_pred",
-                     "Neither arm has query or key biases. See whether every banned run's loss "
-                     "still drops, and how much later.")};
+                     "Neither arm has query or key biases. "
+                     "See whether every banned run's loss still drops, and how much later.")};
 }
 
 }  // namespace

@@ -8,10 +8,10 @@ namespace qkspec::bench::claims::ginibre_null {
 namespace {
 
 constexpr const char* kRule =
-    "§3, §9. The median D_head of untrained heads must be within 0.03 of the matched null, and "
-    "over 90% of GPT-2's heads must have |z| > 2 on dir_frac or on D_head. The author's "
-    "untrained heads are Pythia's step 0, against GPT-2's null; ours are seeded Gaussian "
-    "weights, against their own.";
+    "§3, §9. "
+    "The median D_head of untrained heads must be within 0.03 of the matched null, and over 90% of GPT-2's heads must have |z| > 2 on dir_frac or on D_head. "
+    "The author's untrained heads are Pythia's step 0, against GPT-2's null; "
+    "ours are seeded Gaussian weights, against their own.";
 
 ScannedModel ask(Evidence& evidence) {
   return evidence.model("gpt2",
@@ -51,8 +51,8 @@ void judge(Evidence& evidence, Checks& checks) {
 Charts charts(Evidence& evidence, const Paper& /*paper*/) {
   const ScannedModel gpt2 = ask(evidence);
   Charts all{by_head({gpt2}, "dir_frac", "D_head",
-                     "Random weights would put every head at the square. See how far training has "
-                     "moved the heads from it.")};
+                     "Random weights would put every head at the square. "
+                     "See how far training has moved the heads from it.")};
   all[0].traces.push_back({"the null's mean",
                            Mark::Points,
                            1,

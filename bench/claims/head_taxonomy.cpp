@@ -7,9 +7,9 @@ namespace qkspec::bench::claims::head_taxonomy {
 namespace {
 
 constexpr const char* kRule =
-    "§4. In GPT-2, Spearman's ρ between three weight measures and prev, dup and ind must have "
-    "the printed signs with q < 0.001, and with copying must have q > 0.05. The twelve are one "
-    "Benjamini–Hochberg family.";
+    "§4. "
+    "In GPT-2, Spearman's ρ between three weight measures and prev, dup and ind must have the printed signs with q < 0.001, and with copying must have q > 0.05. "
+    "The twelve are one Benjamini–Hochberg family.";
 
 ScannedModel ask(Evidence& evidence) {
   return evidence.model(
@@ -42,19 +42,19 @@ void judge(Evidence& evidence, Checks& checks) {
                       q[i]);
     checks.figure(names[i], rho[i]);
   }
-  checks.finding(
-      fmt::format("asymmetry correlates with previous-token attention at {:+.2f}, with induction "
-                  "at {:+.2f} and with copying at {:+.2f}",
-                  rho[0], rho[2], rho[3]));
+  checks.finding(fmt::format(
+      "asymmetry correlates with previous-token attention at {:+.2f}, with induction at {:+.2f} and with copying at {:+.2f}",
+      rho[0], rho[2], rho[3]));
 }
 
 Charts charts(Evidence& evidence, const Paper& /*paper*/) {
-  return {by_head({ask(evidence)}, "dir_frac", "prev",
-                  "See whether the heads that attend to the previous token, at the top, have the "
-                  "less symmetric weights, to the right."),
-          by_head({ask(evidence)}, "dir_frac", "ind",
-                  "See whether the induction heads, at the top, have the more symmetric weights, "
-                  "to the left.")};
+  return {
+      by_head(
+          {ask(evidence)}, "dir_frac", "prev",
+          "See whether the heads that attend to the previous token, at the top, have the less symmetric weights, to the right."),
+      by_head(
+          {ask(evidence)}, "dir_frac", "ind",
+          "See whether the induction heads, at the top, have the more symmetric weights, to the left.")};
 }
 
 }  // namespace

@@ -8,8 +8,8 @@ namespace qkspec::bench::claims::incremental_validity {
 namespace {
 
 constexpr const char* kRule =
-    "§6. partial(D_head, prev | dir_frac) must have a 95% interval above 0 in each RoPE model, "
-    "and not in GPT-2. The interval is a percentile bootstrap over whole layers.";
+    "§6. partial(D_head, prev | dir_frac) must have a 95% interval above 0 in each RoPE model, and not in GPT-2. "
+    "The interval is a percentile bootstrap over whole layers.";
 
 constexpr double kEndTolerance = 0.03;  // our resamples are not the author's
 
@@ -35,9 +35,10 @@ void judge(Evidence& evidence, Checks& checks) {
 }
 
 Charts charts(Evidence& evidence, const Paper& /*paper*/) {
-  return {by_head(ask(evidence), "D_head", "prev",
-                  "Previous-token heads are at the top. See whether those of the RoPE models lie "
-                  "to the right, where spectra are more rotational.")};
+  return {by_head(
+      ask(evidence), "D_head", "prev",
+      "Previous-token heads are at the top. "
+      "See whether those of the RoPE models lie to the right, where spectra are more rotational.")};
 }
 
 }  // namespace

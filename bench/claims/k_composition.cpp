@@ -7,8 +7,8 @@ namespace qkspec::bench::claims::k_composition {
 namespace {
 
 constexpr const char* kRule =
-    "§4. For each induction head that the paper names, the model's top prev head must have the "
-    "highest K-composition of all the heads in earlier layers.";
+    "§4. "
+    "For each induction head that the paper names, the model's top prev head must have the highest K-composition of all the heads in earlier layers.";
 
 using std::size_t;
 
@@ -91,22 +91,22 @@ Charts charts(Evidence& evidence, const Paper& /*paper*/) {
   }
   chart.traces = {others, top};
   chart.caption =
-      "Each row is an induction head, and each mark an earlier head that it could read from. See "
-      "whether the top previous-token head is furthest right.";
+      "Each row is an induction head, and each mark an earlier head that it could read from. "
+      "See whether the top previous-token head is furthest right.";
   return {chart};
 }
 
 }  // namespace
 
 Claim claim() {
-  return {.id = "k-composition",
-          .statement =
-              "Induction heads read their keys from the top previous-token head more than from any "
-              "other.",
-          .rule = kRule,
-          .headline = "gpt2 5.1 rank",
-          .judge = judge,
-          .charts = charts};
+  return {
+      .id = "k-composition",
+      .statement =
+          "Induction heads read their keys from the top previous-token head more than from any other.",
+      .rule = kRule,
+      .headline = "gpt2 5.1 rank",
+      .judge = judge,
+      .charts = charts};
 }
 
 }  // namespace qkspec::bench::claims::k_composition

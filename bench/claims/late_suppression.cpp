@@ -7,8 +7,8 @@ namespace qkspec::bench::claims::late_suppression {
 namespace {
 
 constexpr const char* kRule =
-    "§9. Of the fall in the median D_head from the first checkpoint to the last, under half "
-    "must have happened by the onset of the previous-token behaviour.";
+    "§9. "
+    "Of the fall in the median D_head from the first checkpoint to the last, under half must have happened by the onset of the previous-token behaviour.";
 
 // NaN if there is no such checkpoint, or no fall.
 double share_fallen(const std::vector<double>& medians, std::optional<std::size_t> at) {

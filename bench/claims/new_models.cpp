@@ -11,9 +11,8 @@ namespace qkspec::bench::claims::new_models {
 namespace {
 
 constexpr const char* kRule =
-    "On every measured model outside the paper's seven, each rule that applies must hold: its "
-    "side of the order in clustering, and under RoPE phase-ablation, incremental-validity and "
-    "phase-attenuation. A rule whose evidence is missing is undecided.";
+    "On every measured model outside the paper's seven, each rule that applies must hold: its side of the order in clustering, and under RoPE phase-ablation, incremental-validity and phase-attenuation. "
+    "A rule whose evidence is missing is undecided.";
 
 // The least margin, at any k, between its score and that of a model of the other kind.
 void check_order(Checks& checks, const ScannedModel& model, const std::vector<ScannedModel>& all) {

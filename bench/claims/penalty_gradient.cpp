@@ -7,11 +7,9 @@ namespace qkspec::bench::claims::penalty_gradient {
 namespace {
 
 constexpr const char* kRule =
-    "The paper holds its penalty's denominator constant when it takes the gradient. On the paper's "
-    "streams, ape sym with the true gradient must form earlier than ape sym: the paired 95% "
-    "interval "
-    "of the difference is above 0, whether formation is read at ce_pred < 2.154 or < 0.5. It must "
-    "also end with its penalty under 0.01.";
+    "The paper holds its penalty's denominator constant when it takes the gradient. "
+    "On the paper's streams, ape sym with the true gradient must form earlier than ape sym: the paired 95% interval of the difference is above 0, whether formation is read at ce_pred < 2.154 or < 0.5. "
+    "It must also end with its penalty under 0.01.";
 
 constexpr Recipe kFree = on_paper_streams(kApeFree);
 constexpr Recipe kConstant = on_paper_streams(kApeSym);
@@ -61,8 +59,8 @@ void judge(Evidence& evidence, Checks& checks) {
 
 Charts charts(Evidence& evidence, const Paper& /*paper*/) {
   return {run_curves(evidence.runs(kArms, kFirstSeeds), "ce_pred",
-                     "The loss drops when induction forms. The two sym arms differ only in how the "
-                     "penalty's gradient is taken.")};
+                     "The loss drops when induction forms. "
+                     "The two sym arms differ only in how the penalty's gradient is taken.")};
 }
 
 }  // namespace

@@ -12,8 +12,8 @@ namespace qkspec::bench::claims::phase_ablation {
 namespace {
 
 constexpr const char* kRule =
-    "§8. In each RoPE model, the head whose phase matters most to the induction loss must be "
-    "one of the top two by prev.";
+    "§8. "
+    "In each RoPE model, the head whose phase matters most to the induction loss must be one of the top two by prev.";
 
 // The abstract calls induction eliminated; these say how much of it goes.
 void report_size(const ScannedModel& model, std::size_t top, Checks& checks) {
@@ -54,9 +54,10 @@ void judge(Evidence& evidence, Checks& checks) {
 }
 
 Charts charts(Evidence& evidence, const Paper& /*paper*/) {
-  return {by_head(ask(evidence), "prev", "dInd_rope",
-                  "The highest dot is the head whose phase the model needs most. See whether it is "
-                  "also among those furthest right, which attend most to the previous token.")};
+  return {by_head(
+      ask(evidence), "prev", "dInd_rope",
+      "The highest dot is the head whose phase the model needs most. "
+      "See whether it is also among those furthest right, which attend most to the previous token.")};
 }
 
 }  // namespace

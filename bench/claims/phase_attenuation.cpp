@@ -8,9 +8,9 @@ namespace qkspec::bench::claims::phase_attenuation {
 namespace {
 
 constexpr const char* kRule =
-    "§7. In each RoPE model, rope_imag_frac must correlate with prev (q < 0.05), and "
-    "controlling for it and freq_centroid must shrink partial(D_head, prev | dir_frac) by over "
-    "25%. The paper's own placebo checks of this are not judged.";
+    "§7. "
+    "In each RoPE model, rope_imag_frac must correlate with prev (q < 0.05), and controlling for it and freq_centroid must shrink partial(D_head, prev | dir_frac) by over 25%. "
+    "The paper's own placebo checks of this are not judged.";
 
 std::vector<ScannedModel> ask(Evidence& evidence) {
   return evidence.models(rope_models(),
@@ -38,9 +38,9 @@ void judge(Evidence& evidence, Checks& checks) {
 }
 
 Charts charts(Evidence& evidence, const Paper& /*paper*/) {
-  return {by_head(ask(evidence), "rope_imag_frac", "prev",
-                  "See whether the heads with more weight in the rotary phase, to the right, "
-                  "attend more to the previous token.")};
+  return {by_head(
+      ask(evidence), "rope_imag_frac", "prev",
+      "See whether the heads with more weight in the rotary phase, to the right, attend more to the previous token.")};
 }
 
 }  // namespace

@@ -8,8 +8,8 @@ namespace qkspec::bench::claims::phase_channel {
 namespace {
 
 constexpr const char* kRule =
-    "§10. At the end of every rope sym run, the best prev head must have dir_frac < 0.1 and "
-    "rope_imag_frac > 0.4, and its kernel must peak at −1.";
+    "§10. "
+    "At the end of every rope sym run, the best prev head must have dir_frac < 0.1 and rope_imag_frac > 0.4, and its kernel must peak at −1.";
 
 double asymmetry(const Run& run) { return run.of_best_prev_head("dir_frac"); }
 double phase(const Run& run) { return run.of_best_prev_head("rope_imag_frac"); }
@@ -48,14 +48,14 @@ Charts charts(Evidence& evidence, const Paper& /*paper*/) {
 }  // namespace
 
 Claim claim() {
-  return {.id = "phase-channel",
-          .statement =
-              "With its weights forced symmetric, a RoPE head still points backwards, through its "
-              "phase.",
-          .rule = kRule,
-          .headline = "rope_imag_frac",
-          .judge = judge,
-          .charts = charts};
+  return {
+      .id = "phase-channel",
+      .statement =
+          "With its weights forced symmetric, a RoPE head still points backwards, through its phase.",
+      .rule = kRule,
+      .headline = "rope_imag_frac",
+      .judge = judge,
+      .charts = charts};
 }
 
 }  // namespace qkspec::bench::claims::phase_channel

@@ -4,9 +4,7 @@ namespace qkspec::bench::claims::placebo_control {
 namespace {
 
 constexpr const char* kRule =
-    "Most of the delay must be specific to symmetry: under ape, the 95% interval of placebo − "
-    "(free + sym)/2, in formation steps, is below 0, whether formation is read at ce_pred < 2.154 "
-    "or < 0.5.";
+    "Most of the delay must be specific to symmetry: under ape, the 95% interval of placebo − (free + sym)/2, in formation steps, is below 0, whether formation is read at ce_pred < 2.154 or < 0.5.";
 
 void judge(Evidence& evidence, Checks& checks) {
   check_against_midpoint(evidence, checks, train::Arm::Placebo, false);

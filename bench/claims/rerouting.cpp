@@ -6,8 +6,8 @@ namespace qkspec::bench::claims::rerouting {
 namespace {
 
 constexpr const char* kRule =
-    "§10. Every run must end with ce_pred < 0.35, and so have formed; in every constrained run "
-    "the penalty must end under 0.01.";
+    "§10. Every run must end with ce_pred < 0.35, and so have formed; "
+    "in every constrained run the penalty must end under 0.01.";
 
 double final_loss(const Run& run) { return run["ce_pred"].back(); }
 double final_penalty(const Run& run) { return run["penalty"].back(); }

@@ -7,9 +7,7 @@ namespace qkspec::bench::claims::runs_from_seeds {
 namespace {
 
 constexpr const char* kRule =
-    "Each of the paper's 25 runs, trained again from the paper's random streams, must form at the "
-    "author's step, and its ce_pred must be within 1e-3 of the author's at every evaluation before "
-    "that.";
+    "Each of the paper's 25 runs, trained again from the paper's random streams, must form at the author's step, and its ce_pred must be within 1e-3 of the author's at every evaluation before that.";
 
 constexpr double kTolerance = 1e-3;
 

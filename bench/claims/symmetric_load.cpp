@@ -7,9 +7,9 @@ namespace qkspec::bench::claims::symmetric_load {
 namespace {
 
 constexpr const char* kRule =
-    "§5. In GPT-2, removing heads' symmetric parts must cost over twice the corpus loss that "
-    "removing their antisymmetric parts does; and the antisymmetric part that induction needs "
-    "most must belong to a head with ind > 0.5.";
+    "§5. "
+    "In GPT-2, removing heads' symmetric parts must cost over twice the corpus loss that removing their antisymmetric parts does; "
+    "and the antisymmetric part that induction needs most must belong to a head with ind > 0.5.";
 
 ScannedModel ask(Evidence& evidence) {
   return evidence.model("gpt2", {{"ind", "dCE_anti", "dCE_sym", "dICL_sym"}});
@@ -46,21 +46,21 @@ void judge(Evidence& evidence, Checks& checks) {
 
 Charts charts(Evidence& evidence, const Paper& /*paper*/) {
   return {by_head({ask(evidence)}, "ind", "dICL_sym",
-                  "The highest dot is the head whose antisymmetric part induction needs most. See "
-                  "whether it is an induction head, to the right.")};
+                  "The highest dot is the head whose antisymmetric part induction needs most. "
+                  "See whether it is an induction head, to the right.")};
 }
 
 }  // namespace
 
 Claim claim() {
-  return {.id = "symmetric-load",
-          .statement =
-              "In GPT-2 the symmetric part of the heads' weights carries most of the load, and "
-              "induction needs the rest.",
-          .rule = kRule,
-          .headline = "load ratio",
-          .judge = judge,
-          .charts = charts};
+  return {
+      .id = "symmetric-load",
+      .statement =
+          "In GPT-2 the symmetric part of the heads' weights carries most of the load, and induction needs the rest.",
+      .rule = kRule,
+      .headline = "load ratio",
+      .judge = judge,
+      .charts = charts};
 }
 
 }  // namespace qkspec::bench::claims::symmetric_load

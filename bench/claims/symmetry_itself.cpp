@@ -6,9 +6,7 @@ namespace qkspec::bench::claims::symmetry_itself {
 namespace {
 
 constexpr const char* kRule =
-    "Symmetry must cost most of the delay even without a penalty: under ape, the 95% interval "
-    "of tied − (free + sym)/2, in formation steps, is above 0, whether formation is read at "
-    "ce_pred < 2.154 or < 0.5.";
+    "Symmetry must cost most of the delay even without a penalty: under ape, the 95% interval of tied − (free + sym)/2, in formation steps, is above 0, whether formation is read at ce_pred < 2.154 or < 0.5.";
 
 void judge(Evidence& evidence, Checks& checks) {
   check_against_midpoint(evidence, checks, train::Arm::Tied, true);

@@ -9,11 +9,10 @@ namespace qkspec::bench::claims::symmetry_slowdown {
 namespace {
 
 constexpr const char* kRule =
-    "§10. The ratio of mean formation steps, ape sym over ape free, must have a 95% interval above "
-    "1. It must be larger than the ratio of each other constraint: the 95% interval of the "
-    "difference of their logs lies above 0. For new seeds, the printed 2.9 fails if it lies "
-    "outside "
-    "the interval, and passes only if the interval is also within 0.8 to 1.25 times 2.9.";
+    "§10. "
+    "The ratio of mean formation steps, ape sym over ape free, must have a 95% interval above 1. "
+    "It must be larger than the ratio of each other constraint: the 95% interval of the difference of their logs lies above 0. "
+    "For new seeds, the printed 2.9 fails if it lies outside the interval, and passes only if the interval is also within 0.8 to 1.25 times 2.9.";
 
 using stats::Interval;
 using stats::Summary;
@@ -112,10 +111,11 @@ void judge_printed(Checks& checks) {
 
 Charts charts(Evidence& evidence, const Paper& paper) {
   const std::vector<Run> runs = evidence.runs(std::array{kApeFree, kApeSym});
-  Chart chart = run_curves(runs, "ce_pred",
-                           "The loss drops when induction forms. The upright lines are the paper's "
-                           "mean formation steps, whose ratio is its 2.9.",
-                           evidence.authors_originals(runs));
+  Chart chart =
+      run_curves(runs, "ce_pred",
+                 "The loss drops when induction forms. "
+                 "The upright lines are the paper's mean formation steps, whose ratio is its 2.9.",
+                 evidence.authors_originals(runs));
   for (const Recipe& arm : {kApeFree, kApeSym})
     chart.traces.push_back(
         {"the paper's means", Mark::Rule, kInk, {printed_formation(paper, arm).mean}});

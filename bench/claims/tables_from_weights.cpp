@@ -6,9 +6,8 @@ namespace qkspec::bench::claims::tables_from_weights {
 namespace {
 
 constexpr const char* kRule =
-    "For each of the paper's models that we measured, every column that needs neither a null "
-    "nor a corpus must be within 1e-3 of the author's table. An ablation counts for the heads "
-    "that were run on as many sequences as the author used.";
+    "For each of the paper's models that we measured, every column that needs neither a null nor a corpus must be within 1e-3 of the author's table. "
+    "An ablation counts for the heads that were run on as many sequences as the author used.";
 
 constexpr double kTolerance = 1e-3;
 

@@ -7,10 +7,8 @@ namespace qkspec::bench::claims::toy_co_emergence {
 namespace {
 
 constexpr const char* kRule =
-    "In every rope free run of seeds 0–4, the eventual best prev head must make half of its rise "
-    "in "
-    "rope_imag_frac no earlier than half of its rise in prev, and the median lag must be at "
-    "most 200 steps. Rises run from step 0 to 500 steps after formation.";
+    "In every rope free run of seeds 0–4, the eventual best prev head must make half of its rise in rope_imag_frac no earlier than half of its rise in prev, and the median lag must be at most 200 steps. "
+    "Rises run from step 0 to 500 steps after formation.";
 
 using std::size_t;
 
@@ -65,8 +63,8 @@ Charts charts(Evidence& evidence, const Paper& /*paper*/) {
     }
   }
   chart.caption =
-      "Each measure is scaled to rise from 0 to 1. See whether the dashed phase rises before the "
-      "solid behaviour, or after it.";
+      "Each measure is scaled to rise from 0 to 1. "
+      "See whether the dashed phase rises before the solid behaviour, or after it.";
   return {chart};
 }
 

@@ -19,8 +19,7 @@ using Json = nlohmann::json;
 using std::size_t;
 
 constexpr const char* kAddress =
-    "https://raw.githubusercontent.com/HengyuLi-Ozaki-lab/qk-spectral-fingerprint/"
-    "1d812973c82918845b3cd647a8e2e6538970ac56/results/cache";
+    "https://raw.githubusercontent.com/HengyuLi-Ozaki-lab/qk-spectral-fingerprint/1d812973c82918845b3cd647a8e2e6538970ac56/results/cache";
 
 struct Loaded {
   Table table;
@@ -83,8 +82,8 @@ class AuthorTables : public EvidenceTables {
       : folder_(std::move(folder)), allow_unpinned_(allow_unpinned) {
     if (folder_ && !std::filesystem::is_directory(*folder_)) {
       fail(
-          "{}: is not a folder; give --author-tables or QKSPEC_AUTHOR_TABLES the folder with the "
-          "author's .parquet files",
+          "{}: is not a folder; "
+          "give --author-tables or QKSPEC_AUTHOR_TABLES the folder with the author's .parquet files",
           folder_->string());
     }
     const Table pins = read_csv(data_folder() / "author-tables.csv");
@@ -161,8 +160,8 @@ class AuthorTables : public EvidenceTables {
     if (folder_) {
       if (std::filesystem::exists(*folder_ / name)) return *folder_ / name;
       remedy_ =
-          "The author's tables are not all in the named folder; give --author-tables the whole "
-          "results/cache folder of the paper's repository.";
+          "The author's tables are not all in the named folder; "
+          "give --author-tables the whole results/cache folder of the paper's repository.";
       return std::nullopt;
     }
     const Path cache = hub::user_cache() / "qkspec" / "author-tables";
@@ -174,8 +173,8 @@ class AuthorTables : public EvidenceTables {
       return cache / name;
     } catch (const hub::Unavailable& error) {
       remedy_ = fmt::format(
-          "The author's tables are out of reach ({}); go online, or set QKSPEC_AUTHOR_TABLES to "
-          "the results/cache folder of the paper's repository.",
+          "The author's tables are out of reach ({}); "
+          "go online, or set QKSPEC_AUTHOR_TABLES to the results/cache folder of the paper's repository.",
           error.what());
       return std::nullopt;
     }
@@ -190,8 +189,8 @@ class AuthorTables : public EvidenceTables {
     file.pinned = file.sha256 == pins_.at(name);
     if (!file.pinned && !allow_unpinned_) {
       fail(
-          "{}: is cut off or altered, since its SHA-256 digest differs from its pin; {}, or pass "
-          "--unpinned to judge it anyway",
+          "{}: is cut off or altered, since its SHA-256 digest differs from its pin; "
+          "{}, or pass --unpinned to judge it anyway",
           path->string(), folder_ ? "copy it again" : "delete it to download it again");
     }
     return loaded_[name] = {parse_parquet(bytes, path->string()), file};

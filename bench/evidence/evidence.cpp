@@ -78,8 +78,8 @@ std::vector<ScannedModel> Evidence::gather(const Labels& labels, std::size_t nam
   if (refuses_models()) return {};
   if (wanted.composition && kind_ == EvidenceKind::Author) {
     lack(
-        "The author's tables hold no K-composition between heads; it needs weights, and so own "
-        "evidence.",
+        "The author's tables hold no K-composition between heads; "
+        "it needs weights, and so own evidence.",
         false);
     return {};
   }

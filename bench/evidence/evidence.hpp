@@ -62,7 +62,8 @@ class Evidence {
   /// A run that was stopped, unformed, before some other run formed cannot be ranked, and is left
   /// out. A live run takes its recorded twin's place, unless a rule is given.
   Formations formation(std::span<const Recipe> arms,
-                       const std::optional<train::FormationRule>& rule = {}, Seeds seeds = kAllSeeds);
+                       const std::optional<train::FormationRule>& rule = {},
+                       Seeds seeds = kAllSeeds);
 
   /// The author's table of a model, whatever the kind of evidence, if it is at hand.
   std::optional<ScannedModel> authors_model(const std::string& label);

@@ -48,7 +48,8 @@ std::optional<size_t> Run::settled_row() const {
 }
 
 const std::vector<double>& Run::of_head(const std::string& measure, size_t head) const {
-  return table->numbers(fmt::format("{}_{}_{}", measure, head / train::kHeads, head % train::kHeads));
+  return table->numbers(
+      fmt::format("{}_{}_{}", measure, head / train::kHeads, head % train::kHeads));
 }
 
 std::vector<double> Run::heads_at(const std::string& measure, size_t row) const {

@@ -44,8 +44,9 @@ std::vector<Path> files_under(const Path& folder) {
     } else if (could_be_table(name) && entry->is_regular_file()) {
       paths.push_back(entry->path());
     } else if (!entry->is_directory()) {
-      warn(printable(entry->path().string() + ": is not used, since it is not a .csv, .tsv, .txt "
-                                              "or .parquet file; save a table as CSV"));
+      warn(printable(entry->path().string() +
+                     ": is not used, since it is not a .csv, .tsv, .txt or .parquet file; "
+                     "save a table as CSV"));
     }
   }
   std::sort(paths.begin(), paths.end());
@@ -218,8 +219,8 @@ std::vector<KeyedTable> read_table_file(const Path& path, InputFile file) {
   if (file.recorded) {
     if (!provenance || !provenance->has("sha256") || provenance->text("sha256", 0) != file.sha256) {
       fail(
-          "{}: is cut off or altered, since it lacks the digest in its provenance; restore it "
-          "from git, or run make replicate",
+          "{}: is cut off or altered, since it lacks the digest in its provenance; "
+          "restore it from git, or run make replicate",
           path.string());
     }
   }

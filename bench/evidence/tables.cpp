@@ -59,8 +59,8 @@ const std::vector<double>& complete_column(const Table& table, std::string_view 
   if (values.empty()) fail("{}: has no rows; measure or download it again", table.source);
   if (const auto row = first_where(values, [](double value) { return !std::isfinite(value); })) {
     fail(
-        "{}: column '{}' is missing or not finite in data row {}; measure or download the table "
-        "again",
+        "{}: column '{}' is missing or not finite in data row {}; "
+        "measure or download the table again",
         table.source, name, *row + 1);
   }
   return values;

@@ -125,8 +125,8 @@ Verdict Judge::decide(const Claim& claim, EvidenceKind kind) {
     claim.judge(asked, checks);
   } else if (claim.judge_printed == nullptr) {
     asked.lack(
-        "Only the four headline claims can be tested on printed numbers; use author or own "
-        "evidence.",
+        "Only the four headline claims can be tested on printed numbers; "
+        "use author or own evidence.",
         false);
   } else {
     claim.judge_printed(checks);

@@ -58,7 +58,7 @@ inline constexpr Recipe kApeSymLive{
     0,
     {.streams = train::Streams::Paper, .denominator = train::Denominator::Live}};
 inline constexpr train::Variant kUnbiased{.streams = train::Streams::Paper,
-                                        .qk_bias = train::QkBias::Off};
+                                          .qk_bias = train::QkBias::Off};
 inline constexpr Recipe kRopeFreeUnbiased{Positions::Rope, train::Arm::Free, 0, kUnbiased};
 inline constexpr Recipe kRopeImagUnbiased{Positions::Rope, train::Arm::Imag, 0, kUnbiased};
 

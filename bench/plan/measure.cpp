@@ -112,7 +112,7 @@ Labels measure(const Jobs& jobs, const Path& work, const Path& out) {
   for (const Job& job : jobs) {
     try {
       std::holds_alternative<train::RunOptions>(job.options) ? runs.push_back(job)
-                                                           : complete(job, work, out);
+                                                             : complete(job, work, out);
     } catch (const hub::Unavailable& error) {
       fmt::print(stderr, "skipped {}: {}\n", job.table, printable(error.what()));
       skipped.push_back(job.table);

@@ -43,8 +43,8 @@ std::string to_markdown(const Results& results) {
            "\n</details>\n";
   }
   return out +
-         "\nEvidence marked author is computed from Li Hengyu's tables (arXiv 2607.06621, CC BY "
-         "4.0).\n";
+         "\n"
+         "Evidence marked author is computed from Li Hengyu's tables (arXiv 2607.06621, CC BY 4.0).\n";
 }
 
 // A test case fails when it would fail the run. An expected "contradicted" is a result, not a

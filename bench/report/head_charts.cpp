@@ -71,8 +71,8 @@ Chart percentiles_by_model(std::vector<ScannedModel> models, const Paper& paper)
   if (!printed.x.empty()) chart.traces.push_back(printed);
   chart.file = "clustering";
   chart.caption =
-      "Further right, a head is more rotational than the model's other heads. The paper expects "
-      "the RoPE models on the right, and all others on the left.";
+      "Further right, a head is more rotational than the model's other heads. "
+      "The paper expects the RoPE models on the right, and all others on the left.";
   return chart;
 }
 
@@ -90,13 +90,13 @@ Chart permutation_distribution(const std::vector<double>& rope, const std::vecto
   }
   Trace splits{"every labelling", Mark::Columns, kGrey};
   for (const auto& [difference, count] : counts) splits.add(difference, count);
-  return {"The permutation distribution, at k = 5",
-          {"mean score of RoPE less that of the rest"},
-          {.label = "labellings", .whole = true},
-          {splits, {"observed", Mark::Rule, 1, {stats::mean(rope) - stats::mean(other)}}},
-          "",
-          "Each column counts the ways to call as many models (or families) RoPE that give this "
-          "difference. p is the share at or beyond the observed line."};
+  return {
+      "The permutation distribution, at k = 5",
+      {"mean score of RoPE less that of the rest"},
+      {.label = "labellings", .whole = true},
+      {splits, {"observed", Mark::Rule, 1, {stats::mean(rope) - stats::mean(other)}}},
+      "",
+      "Each column counts the ways to call as many models (or families) RoPE that give this difference. p is the share at or beyond the observed line."};
 }
 
 Chart by_head(const std::vector<ScannedModel>& models, const std::string& x, const std::string& y,

@@ -184,13 +184,14 @@ class Plot {
     const double centre =
         std::min((left_ + kRight) / 2,
                  kWidth - kLabelLetter / 2 * static_cast<double>(chart_.x.label.size()));
-    out_ += fmt::format(
-                "\n<path d=\"{}\" stroke=\"#e4e4e4\"/><path d=\"M{} {}V{}H{}\" fill=\"none\" "
-                "stroke=\"#555\"/>\n",
-                grid, left_, top_, bottom_, kRight) +
-            text(centre, bottom_ + 34, chart_.x.label, R"(text-anchor="middle")") +
-            text(-(top_ + bottom_) / 2, 17, chart_.y.label,
-                 R"x(text-anchor="middle" transform="rotate(-90)")x");
+    out_ +=
+        fmt::format(
+            "\n"
+            "<path d=\"{}\" stroke=\"#e4e4e4\"/><path d=\"M{} {}V{}H{}\" fill=\"none\" stroke=\"#555\"/>\n",
+            grid, left_, top_, bottom_, kRight) +
+        text(centre, bottom_ + 34, chart_.x.label, R"(text-anchor="middle")") +
+        text(-(top_ + bottom_) / 2, 17, chart_.y.label,
+             R"x(text-anchor="middle" transform="rotate(-90)")x");
   }
 
   void marks(const Trace& trace) {

@@ -75,15 +75,16 @@ std::string scan_section(const KeyedTable& part, ScannedModel& model) {
   }
   const bool behaviour = is_measured(model.heads, "prev") && model.heads.has("ind");
   if (behaviour)
-    maps.push_back(by_head({model}, "D_head", "prev",
-                           "Previous-token heads are at the top, and rotational heads on the "
-                           "right. The paper expects the top ones on the right only under RoPE."));
+    maps.push_back(
+        by_head({model}, "D_head", "prev",
+                "Previous-token heads are at the top, and rotational heads on the right. "
+                "The paper expects the top ones on the right only under RoPE."));
   out += grid(maps);
   if (!behaviour) out += missing("Attention was not measured; scan without --weights-only.");
   if (model.eigenvalues.rows() == 0 || (behaviour && kernels.rows() == 0))
     out += missing(
-        "Spectra or kernels are missing; keep the .eigenvalues.csv and .kernels.csv files beside "
-        "the table.");
+        "Spectra or kernels are missing; "
+        "keep the .eigenvalues.csv and .kernels.csv files beside the table.");
   if (model.eigenvalues.rows() == 0 && kernels.rows() == 0) return out;
   return out + (behaviour ? top_heads(model, kernels, "prev") + top_heads(model, kernels, "ind")
                           : top_heads(model, kernels, "D_head"));
@@ -99,13 +100,13 @@ std::string series_section(const std::string& name,
     charts.insert(charts.begin(), checkpoint_curves(series));
   }
   if (!series.icl_score.empty()) {
-    charts.push_back({"Learning from the context",
-                      charts[0].x,
-                      {"icl_score (nats)"},
-                      {{"", Mark::Line, 0, series.step, series.icl_score}},
-                      "",
-                      "The score falls below 0 once the model predicts repeated text better, which "
-                      "is when induction forms."});
+    charts.push_back(
+        {"Learning from the context",
+         charts[0].x,
+         {"icl_score (nats)"},
+         {{"", Mark::Line, 0, series.step, series.icl_score}},
+         "",
+         "The score falls below 0 once the model predicts repeated text better, which is when induction forms."});
   }
   // A logarithmic axis would hide step 0, where it matters.
   for (Chart& chart : charts)
@@ -154,8 +155,7 @@ std::string ablations(const std::vector<KeyedTable>& parts) {
     if (!part.table.has(part.key[2])) continue;  // heads that were ablated together
     Chart map = head_map(part.table, part.key[2]);
     map.caption +=
-        " The darkest is the head that needs the removed part most, and a blank one was not "
-        "ablated.";
+        " The darkest is the head that needs the removed part most, and a blank one was not ablated.";
     body += html_charts({map});
   }
   return body;
@@ -214,8 +214,8 @@ std::string tables_page(const std::vector<Path>& paths) {
   const std::string body = scans(parts) + ablations(parts) + training(parts);
   if (body.empty())
     fail(
-        "{}: holds no verdicts, and no heads, effects or run table; name the --out of reproduce, "
-        "or the -o of scan, ablate or train",
+        "{}: holds no verdicts, and no heads, effects or run table; "
+        "name the --out of reproduce, or the -o of scan, ablate or train",
         paths[0].string());
   return html_page("qkspec: measurements", body);
 }

@@ -47,9 +47,9 @@ Chart checkpoint_curves(const Series& series) {
       chart.traces.push_back({name, Mark::Line, chart.traces.size(), series.step, *values});
   }
   chart.caption =
-      "The solid line is the head's attention on the previous token. The others say how rotational "
-      "it is, "
-      "beside the model's other heads. See whether they rise with the solid line or before it.";
+      "The solid line is the head's attention on the previous token. "
+      "The others say how rotational it is, beside the model's other heads. "
+      "See whether they rise with the solid line or before it.";
   return chart;
 }
 
@@ -63,8 +63,8 @@ Chart median_curves(const std::vector<Series>& all) {
           {"a previous-token head forms", Mark::Rule, kGrey, {series.step[*onset]}});
   }
   chart.caption =
-      "A falling line means that the typical head is losing its rotation. See how much of the fall "
-      "comes after a previous-token head has formed.";
+      "A falling line means that the typical head is losing its rotation. "
+      "See how much of the fall comes after a previous-token head has formed.";
   return chart;
 }
 
@@ -91,8 +91,8 @@ Chart formation_by_arm(const std::vector<FormationPoint>& points) {
   if (!unformed.x.empty()) chart.traces.push_back(unformed);
   chart.traces.push_back(means);
   chart.caption =
-      "Further right is slower learning. Compare each constrained arm with the free arm that has "
-      "the same positions.";
+      "Further right is slower learning. "
+      "Compare each constrained arm with the free arm that has the same positions.";
   return chart;
 }
 

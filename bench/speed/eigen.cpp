@@ -154,10 +154,11 @@ int run(const Arguments& arguments) {
           ->Unit(benchmark::kMillisecond);
     }
   }
-  run_and_summarise(arguments,
-                    "Eigenvalues. Speed-up is over the fastest peer in float64, with its 95% "
-                    "interval; error is in n*ulp*|A|, and LAPACK's tests allow 20",
-                    [&] { return summarise(heats, peak); });
+  run_and_summarise(
+      arguments,
+      "Eigenvalues. Speed-up is over the fastest peer in float64, with its 95% interval; "
+      "error is in n*ulp*|A|, and LAPACK's tests allow 20",
+      [&] { return summarise(heats, peak); });
   const Table table = summarise(heats, peak);
   if (const auto path = arguments.text("plot"); path && table.rows() > 0)
     write_file(*path, to_svg(solver_race(table)));
@@ -181,8 +182,7 @@ int main(int argc, char** argv) {
     return benchmark_main(
         argc, argv,
         {"bench-eigen",
-         "Times the eigenvalue solvers on Gaussian, companion and real matrices, or on your own "
-         "batches.",
+         "Times the eigenvalue solvers on Gaussian, companion and real matrices, or on your own batches.",
          "[FILE.npy...]",
          0,
          SIZE_MAX,

@@ -41,8 +41,8 @@ void require_agreement(const Table& ours, const Table& theirs, std::size_t draws
       if (!(gap <=
             rounding + (sampled ? 5 * spread * std::sqrt(2 / static_cast<double>(draws)) : 0))) {
         fail(
-            "the peer's {} differs from ours by {:.3g} in row {}; the two are not doing the same "
-            "job",
+            "the peer's {} differs from ours by {:.3g} in row {}; "
+            "the two are not doing the same job",
             column.name, gap, row);
       }
     }

@@ -41,7 +41,8 @@ class Race {
 
   Row figures() {
     const auto median = [&](const char* name) { return stats::median(samples_[name]); };
-    const double rate = train::step_operations(trainer_.parameters.positions) / median("ours") / 1e9;
+    const double rate =
+        train::step_operations(trainer_.parameters.positions) / median("ours") / 1e9;
     return {{"ms", 1e3 * median("ours")},
             {"gflops", rate},
             {"peak_gflops", median("peak")},

@@ -32,8 +32,8 @@ void refuse_altered_models(const Config& config) {
   }
   if (config.entries("pruned_heads") > 0)
     fail(
-        "{}: pruned_heads is not supported, since the layers then differ in size; scan the model "
-        "from before pruning, or save it with those heads zeroed",
+        "{}: pruned_heads is not supported, since the layers then differ in size; "
+        "scan the model from before pruning, or save it with those heads zeroed",
         config.source());
   refuse_if(config.entries("per_layer_config") > 0, config, "per_layer_config");
 }

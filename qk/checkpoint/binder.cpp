@@ -52,15 +52,15 @@ View Binder::view(const std::string& module, const char* suffix, std::vector<siz
   const auto type = tensor->type();
   if (!type) {
     fail(
-        "{}: tensor '{}' has the type {}, and quantised weights are not supported; use F32, F16 "
-        "or BF16 weights",
+        "{}: tensor '{}' has the type {}, and quantised weights are not supported; "
+        "use F32, F16 or BF16 weights",
         tensor->file, name, tensor->type_name);
   }
   if (shape[0] == 0 && !tensor->shape.empty()) shape[0] = std::max<size_t>(tensor->shape[0], 1);
   if (tensor->shape != shape) {
     fail(
-        "{}: tensor '{}' has the shape [{}] where the config implies [{}]; check that "
-        "config.json belongs to these weights",
+        "{}: tensor '{}' has the shape [{}] where the config implies [{}]; "
+        "check that config.json belongs to these weights",
         tensor->file, name, fmt::join(tensor->shape, ", "), fmt::join(shape, ", "));
   }
   const bool matrix = shape.size() == 2;

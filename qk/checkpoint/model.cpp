@@ -106,8 +106,8 @@ void bind_embeddings(Model& model, Binder& binder) {
                          a.biases.unembedding ? binder.bias(head, model.tokens.rows) : View{}};
     if (model.unembedding.weight.rows != model.tokens.rows)
       fail(
-          "{}: its head has {} rows, and its embeddings {}; check that config.json belongs to "
-          "these weights",
+          "{}: its head has {} rows, and its embeddings {}; "
+          "check that config.json belongs to these weights",
           model.name, model.unembedding.weight.rows, model.tokens.rows);
   }
   model.project_in = binder.linear(a.names.project_in, a.width, a.embedding_width, false);

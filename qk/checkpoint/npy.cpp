@@ -111,8 +111,8 @@ NpyHeader read_header(std::string_view bytes, const std::string& source) {
   const size_t total = extent(shape, 1).value_or(SIZE_MAX);
   if (order > kMaxOrder || total > kMaxValues) {
     fail(
-        "{}: is past the limit of order {} or of {} numbers; use smaller matrices, or split the "
-        "batch",
+        "{}: is past the limit of order {} or of {} numbers; "
+        "use smaller matrices, or split the batch",
         source, kMaxOrder, kMaxValues);
   }
   return {element, after(header, "fortran_order").starts_with("True"), order, total,
@@ -122,8 +122,8 @@ NpyHeader read_header(std::string_view bytes, const std::string& source) {
 void require_size(const NpyHeader& header, size_t bytes, const std::string& source) {
   if (bytes != header.total * header.element.size) {
     fail(
-        "{}: has {} bytes of data where its shape needs {}; it is cut off or damaged, so save it "
-        "again",
+        "{}: has {} bytes of data where its shape needs {}; "
+        "it is cut off or damaged, so save it again",
         source, bytes, header.total * header.element.size);
   }
 }

@@ -57,8 +57,8 @@ class Machine {
       if (opcode == Stop) return {std::move(values_), pop(1)[0]};
       if (!scalar(opcode) && !container(opcode) && !control(opcode)) {
         fail(
-            "{}: uses the pickle opcode {:#04x}, which plain weights do not need; save the model "
-            "with save_pretrained",
+            "{}: uses the pickle opcode {:#04x}, which plain weights do not need; "
+            "save the model with save_pretrained",
             cursor_.source(), static_cast<unsigned>(opcode));
       }
     }
@@ -105,8 +105,8 @@ class Machine {
     const std::string_view name = cursor_.take(end + 1).substr(0, end);
     if (!is_known_(name)) {
       fail(
-          "{}: refers to the Python object {}.{}, and only plain weights are read; save the model "
-          "with save_pretrained",
+          "{}: refers to the Python object {}.{}, and only plain weights are read; "
+          "save the model with save_pretrained",
           cursor_.source(), name.substr(0, module_end).substr(0, 80),
           name.substr(module_end + 1, 80));
     }

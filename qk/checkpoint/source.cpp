@@ -80,8 +80,8 @@ WeightFiles Source::weight_files() const {
   if (locate("adapter_config.json"))
     fail("{}: holds only an adapter, and not a whole model; {}", name, kMerge);
   fail(
-      "{}: has no model.safetensors or pytorch_model.bin, whole or in shards; save the model with "
-      "save_pretrained",
+      "{}: has no model.safetensors or pytorch_model.bin, whole or in shards; "
+      "save the model with save_pretrained",
       name);
 }
 

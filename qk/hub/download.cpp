@@ -103,8 +103,8 @@ void download(const Download& job) {
     fs::remove(partial);
   }
   fail(
-      "{}: the download does not have the digest {}, and was discarded; try again, or check the "
-      "proxy or mirror",
+      "{}: the download does not have the digest {}, and was discarded; "
+      "try again, or check the proxy or mirror",
       job.label, job.digest);
 }
 

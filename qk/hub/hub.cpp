@@ -143,8 +143,8 @@ std::optional<Path> Repository::fetch(const std::string& file) {
       return from_cache(file, refusal(head));
     }
   }
-  return from_cache(file, fmt::format("{}: {} is not in the cache, and {}; try again online, or "
-                                      "name a folder that holds the model",
+  return from_cache(file, fmt::format("{}: {} is not in the cache, and {}; "
+                                      "try again online, or name a folder that holds the model",
                                       name_, file, unreachable_));
 }
 

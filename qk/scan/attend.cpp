@@ -18,8 +18,8 @@ std::vector<float> attend(const checkpoint::Source& source, const forward::Seque
   if (n == 0 || heads.empty()) fail("{}: needs at least one token and one head", source.name);
   if (heads.size() * n * n > kMostWeights)
     fail(
-        "{}: {} heads on {} tokens are past the limit of {} weights; choose fewer heads, or less "
-        "text",
+        "{}: {} heads on {} tokens are past the limit of {} weights; "
+        "choose fewer heads, or less text",
         source.name, heads.size(), n, kMostWeights);
   const checkpoint::Model model(source, checkpoint::Parts::All);
   warn_of_unread(model);

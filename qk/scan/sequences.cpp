@@ -25,9 +25,9 @@ Token first_token(const Model& model) {
   for (const size_t token : model.architecture.first_tokens) {
     if (token < model.tokens.rows) return static_cast<Token>(token);
   }
-  warn(model.name +
-       ": its config names no bos, eos or pad token within the vocabulary, so sequences start with "
-       "token 0");
+  warn(
+      model.name +
+      ": its config names no bos, eos or pad token within the vocabulary, so sequences start with token 0");
   return 0;
 }
 
@@ -64,10 +64,9 @@ void check_probes(const Sequences& sequences, const std::string& source) {
     unrepeated += std::ranges::equal(tokens.subspan(1, half), tokens.last(half)) ? 0 : 1;
   }
   if (unrepeated > 0) {
-    warn(
-        fmt::format("{}: {} sequences do not repeat their first half, so dup, ind and the "
-                    "induction loss say nothing of induction",
-                    source, unrepeated));
+    warn(fmt::format(
+        "{}: {} sequences do not repeat their first half, so dup, ind and the induction loss say nothing of induction",
+        source, unrepeated));
   }
 }
 
@@ -126,8 +125,8 @@ Sequences corpus_sequences(const Model& model, const TokenFile& file, std::optio
   if (context(model) < 2) fail("{}: has one position, and so nothing to predict", model.name);
   if (!model.architecture.causal)
     fail(
-        "{}: has no causal mask, and so cannot write its own text; give --corpus, or --loss "
-        "induction",
+        "{}: has no causal mask, and so cannot write its own text; "
+        "give --corpus, or --loss induction",
         model.name);
   return forward::sample(model, first_token(model), count.value_or(kSamples),
                          std::min(kSampleLength, context(model)), seed);

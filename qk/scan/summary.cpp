@@ -77,8 +77,9 @@ std::string fingerprint(const Table& heads) {
           ? "unclear, between the paper's two clusters"
           : fmt::format("{}rotational, {}", rotational ? "" : "not ", expectation);
   return fmt::format(
-      "{}.\n  The top five heads by prev have a median D_head percentile of {:.2f}\n  (under 1/3 "
-      "is not rotational, and over 2/3 is).",
+      "{}.\n"
+      "  The top five heads by prev have a median D_head percentile of {:.2f}\n"
+      "  (under 1/3 is not rotational, and over 2/3 is).",
       kind, score);
 }
 

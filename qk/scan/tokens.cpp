@@ -107,8 +107,8 @@ void check_first_column(const Sequences& sequences, bool headed, const std::stri
   if (firsts.size() < 3 || firsts[0] > 1 || !counts_from(firsts[0], firsts)) return;
   if (headed)
     fail(
-        "{}: its first column counts the rows; remove that column, or if it holds tokens remove "
-        "the heading",
+        "{}: its first column counts the rows; "
+        "remove that column, or if it holds tokens remove the heading",
         source);
   warn(source +
        ": its first column counts the rows, and is read as tokens; remove it if it is an index");
@@ -155,8 +155,8 @@ Sequences parse_lines(std::string_view rest, const std::string& source) {
     }
     if (!line.stray.empty()) {
       fail(
-          "{}: line {} has '{}', which is not a token id; write whole numbers, a sequence a line. "
-          "{}",
+          "{}: line {} has '{}', which is not a token id; "
+          "write whole numbers, a sequence a line. {}",
           source, number, line.stray.substr(0, 40), sequences.empty() ? kFromProse : "");
     }
     if (sequences.empty()) indexed = heading && heading->skips_first(raw, line);

@@ -103,8 +103,8 @@ Vocabulary::Vocabulary(const checkpoint::Model& model)
     round_trip_.values[i] *= gain[i / round_trip_.columns];
   if (!std::isfinite(inner(model.predicts() ? round_trip_ : gram_, gram_))) {
     fail(
-        "{}: the embeddings hold a weight that is NaN or infinite; use a checkpoint from before it "
-        "diverged",
+        "{}: the embeddings hold a weight that is NaN or infinite; "
+        "use a checkpoint from before it diverged",
         model.name);
   }
   for (size_t i = 0; i < gram_.rows; ++i) gram_(i, i) /= 2;

@@ -14,8 +14,8 @@ Matrix finish(const Model& model, HeadIndex index, Matrix factor, bool centred) 
   if (!std::all_of(factor.values.begin(), factor.values.end(),
                    [](double x) { return std::isfinite(x); })) {
     fail(
-        "{}: head {}.{} has a weight that is NaN or infinite; use a checkpoint from before it "
-        "diverged",
+        "{}: head {}.{} has a weight that is NaN or infinite; "
+        "use a checkpoint from before it diverged",
         model.name, index.layer, index.head);
   }
   if (centred) centre_columns(factor);

@@ -159,8 +159,8 @@ Json correlate(Procedure procedure, const Table& all, const Arguments& arguments
                 alternative(arguments));
   if (std::isnan(result.statistic)) {
     fail(
-        "{}: column '{}' or '{}' does not vary{}, so they have no correlation; choose other "
-        "columns",
+        "{}: column '{}' or '{}' does not vary{}, so they have no correlation; "
+        "choose other columns",
         table.source, names[0], names[1], controls.empty() ? "" : " beyond the controls");
   }
   Json json = describe(result, arguments);

@@ -43,8 +43,7 @@ bool same_file(const Path& a, const Path& b) {
 
 void warn_if_misnamed(const Path& path, std::string_view ending) {
   constexpr std::string_view kFormats =
-      " .csv .tsv .json .jsonl .html .md .svg .png .pdf .npy .npz .mat .h5 .pt .pkl .parquet "
-      ".feather .xls .xlsx .gz .zst .zip ";
+      " .csv .tsv .json .jsonl .html .md .svg .png .pdf .npy .npz .mat .h5 .pt .pkl .parquet .feather .xls .xlsx .gz .zst .zip ";
   const std::string own = lower_case(path.extension());
   if (own != ending && kFormats.find(' ' + own + ' ') != std::string_view::npos)
     warn(fmt::format("{}: is written as a {} file, whatever its name says", path.string(), ending));

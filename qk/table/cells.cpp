@@ -66,8 +66,7 @@ Marks read_marks(const Column& column) {
 }
 
 constexpr const char* kEitherWay =
-    "could be a fraction or a count of thousands, which qkspec stats settles with --decimal point "
-    "or --decimal comma";
+    "could be a fraction or a count of thousands, which qkspec stats settles with --decimal point or --decimal comma";
 
 std::string problem_at(const Column& column, std::size_t row, std::span<const std::size_t> lines,
                        const char* problem) {

@@ -249,8 +249,8 @@ Table parse_csv(std::string_view bytes, const std::string& source, const CsvOpti
     const size_t row_names = columns.size() - header.cells.size();
     if (record.extent() > columns.size() || record.cells.size() < header.extent() + row_names) {
       fail(
-          "{}: line {}: has {} cells where the header has {}; mend the line, or copy the file "
-          "again if it is cut off",
+          "{}: line {}: has {} cells where the header has {}; "
+          "mend the line, or copy the file again if it is cut off",
           source, record.line, record.cells.size(), header.extent());
     }
     if ((lines.size() + 1) * columns.size() > kMaxCells) refuse_cells(source);

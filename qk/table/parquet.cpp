@@ -99,8 +99,8 @@ class ColumnReader {
  private:
   [[noreturn]] void refuse(const std::string& feature) const {
     fail(
-        "{}: column '{}' uses {}, which is not supported; save it as flat Parquet with pyarrow's "
-        "defaults",
+        "{}: column '{}' uses {}, which is not supported; "
+        "save it as flat Parquet with pyarrow's defaults",
         source_, column.name, feature);
   }
 

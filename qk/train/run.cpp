@@ -40,8 +40,8 @@ void validate(const RunOptions& options) {
   if (options.eval_every == 0) fail("--eval-every must be at least 1");
   if (options.recipe.arm == Arm::Imag && options.recipe.positions != Positions::Rope) {
     fail(
-        "--penalty imag bans the rotary phase, which only --positions rope has; choose rope or "
-        "another penalty");
+        "--penalty imag bans the rotary phase, which only --positions rope has; "
+        "choose rope or another penalty");
   }
 }
 

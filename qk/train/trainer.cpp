@@ -93,8 +93,8 @@ Objective Trainer::step(const Batch& batch) {
   if (!std::isfinite(objective.cross_entropy + objective.penalty) ||
       !std::isfinite(update(optimiser, recipe.variant.rate, parameters.values, gradient.values))) {
     fail(
-        "training diverged at step {}: the loss or its gradient is not finite; try a lower --rate "
-        "or --weight, or another --seed",
+        "training diverged at step {}: the loss or its gradient is not finite; "
+        "try a lower --rate or --weight, or another --seed",
         optimiser.step);
   }
   constraint.enforce(parameters);

@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "qk/train/optimiser.hpp"
 #include "qk/train/data/paper_streams.hpp"
+#include "qk/train/optimiser.hpp"
 #include "qk/train/pass.hpp"
 #include "qk/train/penalty.hpp"
 

@@ -42,9 +42,9 @@ TEST_CASE_METHOD(Workbench, "a table that no verdict used is named, with the rea
   tables["slow"] = synthetic_run("ape sym rate=0.0005", 0, 3000);
   const Path folder = shelve(tables);
   const std::string notes = notes_on("new-models", {folder});
-  CHECK_HAS(notes,
-            "effects-pythia.csv: no verdict used dInd_rope of EleutherAI/pythia-410m at v2, since "
-            "there is no scan");
+  CHECK_HAS(
+      notes,
+      "effects-pythia.csv: no verdict used dInd_rope of EleutherAI/pythia-410m at v2, since there is no scan");
   CHECK_HAS(
       notes,
       "ape-1.csv: no verdict used the scan of ape-1 at main, since it has no values of D_head");

@@ -110,9 +110,9 @@ TEST_CASE_METHOD(Bare, "the options for CI") {
 
 TEST_CASE_METHOD(Bare, "measure says what it will do, and what the hub withheld") {
   const ScopedVariable empty("HF_HUB_CACHE", scratch / "hub");
-  CHECK_HAS(qkspec({"measure", "--claim", "full-ban", "--list"}).out,
-            "runs/rope_imag_streams-paper_qk-bias-off_seed0.csv train --positions rope --penalty "
-            "imag --seed 0 --streams paper --qk-bias off");
+  CHECK_HAS(
+      qkspec({"measure", "--claim", "full-ban", "--list"}).out,
+      "runs/rope_imag_streams-paper_qk-bias-off_seed0.csv train --positions rope --penalty imag --seed 0 --streams paper --qk-bias off");
   const Outcome result = qkspec({"measure", "--claim", "head-taxonomy", "--out", out});
   CHECK(result.status == 3);
   CHECK_HAS(result.out, "download 0.5 GB");

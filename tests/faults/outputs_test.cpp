@@ -38,10 +38,10 @@ TEST_CASE_METHOD(Desk,
 }
 
 TEST_CASE_METHOD(Desk, "no output replaces an input, or a file that the user did not name") {
-  REQUIRE(shell("$q scan A --weights-only -o h.csv && mkdir own && cp h.csv own && ln -s m.npy "
-                "link.npy && ln t.csv hard.csv && "
-                "echo '{}' > notes.json && echo mine > x.kernels.csv")
-              .status == 0);
+  REQUIRE(
+      shell(
+          "$q scan A --weights-only -o h.csv && mkdir own && cp h.csv own && ln -s m.npy link.npy && ln t.csv hard.csv && echo '{}' > notes.json && echo mine > x.kernels.csv")
+          .status == 0);
   const std::string before = shell("find . -type f | sort | xargs -d '\\n' cksum").out;
   for (const char* line :
        {"report h.csv -o h.csv", "report h.csv -o h.eigenvalues.csv", "eig m.npy -o m.npy",
@@ -62,8 +62,10 @@ TEST_CASE_METHOD(Desk, "outputs that differ only after a dot keep their long tab
   for (const char* name : {"run-lr0.001", "run-lr0.003", "h.csv", "h.tsv"})
     REQUIRE(shell(std::string("$q scan A --weights-only -o ") + name).status == 0);
   CHECK(shell("LC_ALL=C ls *eigenvalues.csv").out ==
-        "h.eigenvalues.csv\nh.tsv.eigenvalues.csv\nrun-lr0.001.eigenvalues.csv\nrun-lr0.003."
-        "eigenvalues.csv\n");
+        "h.eigenvalues.csv\n"
+        "h.tsv.eigenvalues.csv\n"
+        "run-lr0.001.eigenvalues.csv\n"
+        "run-lr0.003.eigenvalues.csv\n");
 }
 
 TEST_CASE_METHOD(Desk, "a file is written as the shell would write it, or not at all") {

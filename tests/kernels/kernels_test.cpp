@@ -1,5 +1,5 @@
-// Products and attention against scalar loops. tests/train covers the row kernels and every backward
-// pass, through the whole model.
+// Products and attention against scalar loops. tests/train covers the row kernels and every
+// backward pass, through the whole model.
 #include <cmath>
 
 #include "qk/kernels/machine.hpp"

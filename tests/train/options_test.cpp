@@ -16,10 +16,12 @@ namespace {
 
 TEST_CASE("a range of seeds gives the tables of single runs, and a row each") {
   const Scratch scratch;
-  train::RunOptions options{.recipe = {Positions::Rope, train::Arm::Sym, 3, {.weight = 2}}, .steps = 1};
+  train::RunOptions options{.recipe = {Positions::Rope, train::Arm::Sym, 3, {.weight = 2}},
+                            .steps = 1};
   train_seeds(options, 4, scratch.path);
   options.recipe.seed = 4;
-  CHECK(read_file(scratch / "rope_sym_weight-2_seed4.csv") == to_csv(train_run(options, std::nullopt)));
+  CHECK(read_file(scratch / "rope_sym_weight-2_seed4.csv") ==
+        to_csv(train_run(options, std::nullopt)));
   options.recipe = {};
   train_seeds(options, 0, scratch.path);
   const Table formation = read_csv(scratch / "formation.csv");
@@ -56,7 +58,8 @@ TEST_CASE("a scan of a saved model sees what the trainer does") {
 
 TEST_CASE("the state of a default run has the identity and the columns of format 1") {
   const Scratch scratch;
-  train::train_run({.recipe = {Positions::Rope, train::Arm::Imag, 2}, .steps = 1}, scratch / "run.csv");
+  train::train_run({.recipe = {Positions::Rope, train::Arm::Imag, 2}, .steps = 1},
+                   scratch / "run.csv");
   const train::State state = train::load_state(scratch / "run.csv.state");
   CHECK(state.identity == "--positions rope --penalty imag --seed 2 --eval-every 100");
   const std::string released = read_file(source_path("data/record/runs/rope_imag_seed0.csv"));

@@ -42,7 +42,8 @@ Matrix causal_softmax(const Matrix& scores) {
 
 }  // namespace
 
-PlainModel::PlainModel(const train::Parameters& layout, train::Arm arm, kernels::ConstPanels rotation)
+PlainModel::PlainModel(const train::Parameters& layout, train::Arm arm,
+                       kernels::ConstPanels rotation)
     : values(layout.values.begin(), layout.values.end()),
       layout_(layout),
       arm_(arm),

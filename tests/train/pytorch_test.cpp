@@ -43,7 +43,7 @@ TEST_CASE("loss, gradients and twenty AdamW steps match PyTorch") {
             expected.text("first_step", row));
     const auto value = [&](const std::string& name) { return expected.numbers(name)[row]; };
     train::Trainer trainer({kPositions.parse(expected.text("positions", row)),
-                          train::kArms.parse(expected.text("arm", row)), 0});
+                            train::kArms.parse(expected.text("arm", row)), 0});
     std::mt19937 engine(1);
     for (const auto& [name, tensor] : named_tensors(trainer.parameters)) {
       for (size_t i = 0; i < tensor.size(); ++i) {

@@ -42,10 +42,9 @@ TEST_CASE("parameters keep the order that saved training state has") {
     next += tensor.size();
     if (!name.starts_with("layers.1")) order += name + ' ';
   }
-  CHECK(order ==
-        "embedding layers.0.norm.weight layers.0.norm.bias layers.0.qkv.weight layers.0.qkv.bias "
-        "layers.0.out.weight layers.0.out.bias norm.weight norm.bias unembedding.weight "
-        "unembedding.bias ");
+  CHECK(
+      order ==
+      "embedding layers.0.norm.weight layers.0.norm.bias layers.0.qkv.weight layers.0.qkv.bias layers.0.out.weight layers.0.out.bias norm.weight norm.bias unembedding.weight unembedding.bias ");
 }
 
 TEST_CASE("each sequence follows a function of its own, with a tenth noise") {
@@ -99,7 +98,8 @@ TEST_CASE("a run carries on bit for bit, on any number of threads") {
   with_threads(1, [&] { train_run(options, scratch / "whole.csv"); });
   options.steps = 3;
   with_threads(3, [&] {
-    CHECK(train_run(options, scratch / "parts.csv").numbers("step") == std::vector<double>{0, 2, 3});
+    CHECK(train_run(options, scratch / "parts.csv").numbers("step") ==
+          std::vector<double>{0, 2, 3});
   });
   options.steps = 7;
   with_threads(2, [&] { train_run(options, scratch / "parts.csv"); });
@@ -195,9 +195,9 @@ TEST_CASE("the run that the test above kills", "[.][child]") {
 
 TEST_CASE("on the paper's streams a run follows the author's") {
   // The author's ape sym run of seed 4, at steps 0 and 100.
-  const Table run =
-      train_run({.recipe = {Positions::Ape, Arm::Sym, 4, {.streams = Streams::Paper}}, .steps = 100},
-            std::nullopt);
+  const Table run = train_run(
+      {.recipe = {Positions::Ape, Arm::Sym, 4, {.streams = Streams::Paper}}, .steps = 100},
+      std::nullopt);
   CHECK_NEAR(run.numbers("ce_pred")[0], 4.441319, 1e-5);
   CHECK_NEAR(run.numbers("ce_pred")[1], 3.387543, 1e-5);
   CHECK(run.text("streams", 0) == "paper");

@@ -76,8 +76,8 @@ Charts midpoint_charts(Evidence& evidence, train::Arm control) {
   for (const auto& [rule, ending] : kThresholds) {
     charts.push_back(formation_by_arm(runs, rule));
     charts.back().caption = fmt::format(
-        "Further right is slower learning. See whether ape {} lies nearer to ape free or to ape "
-        "sym.",
+        "Further right is slower learning. "
+        "See whether ape {} lies nearer to ape free or to ape sym.",
         train::kArms.of(control));
   }
   return charts;

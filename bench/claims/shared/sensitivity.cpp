@@ -36,10 +36,10 @@ std::vector<Sensitivity> vary_formation(void (*rule)(Evidence&, Checks&), const 
   };
   Sensitivity definitions{"the definition of formation", "the rule", shown};
   for (const train::FormationRule& other : {train::kPaperFormation,
-                                          {kPaperInterval, 1},
-                                          {kPaperInterval, 0.5},
-                                          {kPaperInterval, 0.5, "ind_best", true},
-                                          {kPaperInterval, 0.5, "prev_best", true}})
+                                            {kPaperInterval, 1},
+                                            {kPaperInterval, 0.5},
+                                            {kPaperInterval, 0.5, "ind_best", true},
+                                            {kPaperInterval, 0.5, "prev_best", true}})
     choose(definitions,
            fmt::format("{} {} {:.4g}", other.column, other.rises ? '>' : '<', other.threshold),
            other);
