@@ -1,7 +1,7 @@
 #include <fmt/ranges.h>
 
 #include "cli/commands.hpp"
-#include "qk/eig/backends.hpp"
+#include "qk/eig/solvers.hpp"
 #include "qk/spectra/matrix_file.hpp"
 
 namespace qkspec::cli {

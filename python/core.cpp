@@ -9,7 +9,7 @@
 
 #include "bench/evidence/paper.hpp"
 #include "cli/commands.hpp"
-#include "qk/eig/backends.hpp"
+#include "qk/eig/solvers.hpp"
 #include "qk/hub/http.hpp"
 #include "qk/scan/attend.hpp"
 #include "qk/scan/checkpoints.hpp"

@@ -1,6 +1,6 @@
 #include "bench/harness/benchmark_main.hpp"
 
-#include "qk/eig/backends.hpp"
+#include "qk/eig/blas.hpp"
 #include "qk/support/build_info.hpp"
 
 namespace qkspec::bench {

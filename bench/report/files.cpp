@@ -7,7 +7,7 @@
 #include "bench/report/json.hpp"
 #include "bench/report/sentences.hpp"
 #include "bench/report/svg.hpp"
-#include "qk/eig/backends.hpp"
+#include "qk/eig/blas.hpp"
 #include "qk/support/build_info.hpp"
 #include "qk/support/outputs.hpp"
 

@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "bench/speed/peer.hpp"
-#include "qk/eig/backends.hpp"
+#include "qk/eig/solvers.hpp"
 #include "qk/kernels/machine.hpp"
 #include "qk/support/build_info.hpp"
 #include "qk/support/outputs.hpp"
@@ -78,7 +78,7 @@ Contender in_python(const std::string& name, const std::shared_ptr<Peer>& peer) 
           }};
 }
 
-decltype(dgeev_)* load_mkl() {
+eig::Dgeev* load_mkl() {
   // The address sanitizer ends a program that asks for deep binding.
   if (dlsym(RTLD_DEFAULT, "__asan_init") != nullptr) return nullptr;
   setenv("MKL_THREADING_LAYER", "SEQUENTIAL", 1);
@@ -91,8 +91,7 @@ decltype(dgeev_)* load_mkl() {
   for (const char* name : {"libmkl_rt.so", "libmkl_rt.so.3", "libmkl_rt.so.2"}) {
     if (library == nullptr) library = dlopen(name, kMode);
   }
-  return library == nullptr ? nullptr
-                            : reinterpret_cast<decltype(dgeev_)*>(dlsym(library, "dgeev_"));
+  return library == nullptr ? nullptr : reinterpret_cast<eig::Dgeev*>(dlsym(library, "dgeev_"));
 }
 
 }  // namespace

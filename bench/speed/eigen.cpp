@@ -10,7 +10,7 @@
 #include "bench/speed/peer.hpp"
 #include "bench/speed/timing.hpp"
 #include "bench/speed/workloads.hpp"
-#include "qk/eig/backends.hpp"
+#include "qk/eig/blas.hpp"
 #include "qk/eig/verify.hpp"
 #include "qk/hub/http.hpp"
 #include "qk/kernels/machine.hpp"

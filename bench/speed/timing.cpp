@@ -5,7 +5,7 @@
 #include <set>
 
 #include "bench/report/report.hpp"
-#include "qk/eig/backends.hpp"
+#include "qk/eig/blas.hpp"
 #include "qk/kernels/machine.hpp"
 #include "qk/support/build_info.hpp"
 #include "qk/support/outputs.hpp"

@@ -5,7 +5,7 @@
 #define ARMA_WARN_LEVEL 0
 #include <armadillo>
 
-#include "qk/eig/backends.hpp"
+#include "qk/eig/solvers.hpp"
 
 namespace qkspec::eig {
 

@@ -10,10 +10,12 @@ namespace qkspec::eig {
 
 using std::size_t;
 
+bool fits_lanes(size_t order) { return order <= kLargestInLanes; }
+
 // A vector of matrices costs the same however few of its lanes are full, and gains less once it
 // outgrows the second cache.
 bool lanes_pay(size_t order, size_t count) {
-  return order <= kLargestInLanes && count >= (order <= 128 ? 2 : 4);
+  return fits_lanes(order) && count >= (order <= 128 ? 2 : 4);
 }
 
 template <class T>

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "qk/eig/backends.hpp"
+#include "qk/eig/blas.hpp"
 #include "qk/eig/fortran.hpp"
 
 namespace qkspec::eig {

@@ -31,10 +31,7 @@ void solve_one(Solver solver, const double* matrix, Values values, std::size_t i
                    [](double x) { return std::isfinite(x); })) {
     throw MatrixError(index, "has an entry that is NaN or infinite; mend or remove it");
   }
-  const auto solve = solver == Solver::Eigen       ? solve_with_eigen
-                     : solver == Solver::Armadillo ? solve_with_armadillo
-                                                   : solve_with_lapack;
-  if (!solve(matrix, values)) {
+  if (!kSolverTable.at(static_cast<std::size_t>(solver)).solve(matrix, values)) {
     throw MatrixError(
         index, fmt::format("did not converge in {}; try another solver", kSolvers.of(solver)));
   }
@@ -53,7 +50,7 @@ Handovers solve_into(std::span<const T> matrices, std::size_t order, std::comple
                      Solver solver) {
   const std::size_t size = order * order;
   const std::size_t count = matrices.size() / size;
-  const bool batched = solver == Solver::Batched;
+  const bool batched = kSolverTable.at(static_cast<std::size_t>(solver)).lanes_first;
   if (batched && lanes_pay(order, count)) return solve_in_lanes(matrices, order, values);
   const OneBlasThread alone;
   const std::size_t share = 1 + 256 / size;

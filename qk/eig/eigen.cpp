@@ -1,6 +1,6 @@
 #include <Eigen/Eigenvalues>
 
-#include "qk/eig/backends.hpp"
+#include "qk/eig/solvers.hpp"
 
 // bench-eigen compiles this file again for each instruction set, under another name.
 namespace qkspec::eig {

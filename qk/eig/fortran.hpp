@@ -3,16 +3,15 @@
 
 #include <cstddef>
 
+#include "qk/eig/solvers.hpp"
+
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
 void dgemm_(const char* transpose_a, const char* transpose_b, const int* m, const int* n,
             const int* k, const double* alpha, const double* a, const int* lda, const double* b,
             const int* ldb, const double* beta, double* c, const int* ldc, std::size_t,
             std::size_t);
-void dgeev_(const char* left, const char* right, const int* n, double* a, const int* lda,
-            double* real, double* imaginary, double* vl, const int* ldvl, double* vr,
-            const int* ldvr, double* work, const int* work_size, int* info, std::size_t,
-            std::size_t);
+qkspec::eig::Dgeev dgeev_;
 void dsyev_(const char* vectors, const char* triangle, const int* n, double* a, const int* lda,
             double* values, double* work, const int* work_size, int* info, std::size_t,
             std::size_t);

@@ -1,7 +1,8 @@
 #include <algorithm>
 #include <mutex>
 
-#include "qk/eig/backends.hpp"
+#include "qk/eig/blas.hpp"
+#include "qk/eig/fortran.hpp"
 #include "qk/support/parallel.hpp"
 
 namespace qkspec::eig {
@@ -42,7 +43,7 @@ bool solve_with_lapack(const double* matrix, Values values) {
   return solve_with_dgeev(dgeev_, matrix, values);
 }
 
-bool solve_with_dgeev(decltype(dgeev_)* dgeev, const double* matrix, Values values) {
+bool solve_with_dgeev(Dgeev* dgeev, const double* matrix, Values values) {
   const std::size_t order = values.size();
   // Columns a power of two apart share cache sets, so the copy is given a longer stride.
   const std::size_t stride = order % 32 == 0 ? order + 8 : order;

@@ -6,7 +6,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "qk/eig/backends.hpp"
+#include "qk/eig/blas.hpp"
 #include "qk/kernels/machine.hpp"
 #include "qk/support/progress.hpp"
 #include "qk/table/encoding.hpp"

@@ -1,6 +1,7 @@
 #include "qk/scan/scan.hpp"
 
-#include "qk/eig/backends.hpp"
+#include "qk/eig/blas.hpp"
+#include "qk/eig/solvers.hpp"
 #include "qk/scan/behaviour.hpp"
 #include "qk/scan/checkpoints.hpp"
 #include "qk/scan/repeated_weights.hpp"

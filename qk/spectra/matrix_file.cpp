@@ -3,7 +3,7 @@
 #include <fmt/compile.h>
 
 #include "qk/checkpoint/npy.hpp"
-#include "qk/eig/backends.hpp"
+#include "qk/eig/solvers.hpp"
 #include "qk/support/lower_case.hpp"
 #include "qk/support/outputs.hpp"
 #include "qk/support/parallel.hpp"
@@ -28,7 +28,7 @@ void solve_parts(checkpoint::NpyReader& reader, Draft& output, bool as_array, ei
   constexpr size_t kEntriesAtOnce = 1 << 17;
   const size_t order = reader.order;
   const size_t size = order * order;
-  const size_t lanes = eig::lanes_pay(order, SIZE_MAX) ? 16 : 1;
+  const size_t lanes = eig::fits_lanes(order) ? 16 : 1;
   const size_t part = lanes * thread_count() * (1 + kEntriesAtOnce / lanes / size);
   std::string heading =
       as_array ? checkpoint::npy_header(fmt::format("<c{}", 2 * sizeof(T)), reader.count, order)

@@ -1,7 +1,7 @@
 // The rules, on invented evidence that needs neither the author's tables nor a network.
 #include "bench/claims/all.hpp"
 #include "bench/report/report.hpp"
-#include "qk/eig/backends.hpp"
+#include "qk/eig/solvers.hpp"
 #include "qk/scan/scan.hpp"
 #include "qk/table/csv.hpp"
 #include "tests/claims/synthetic.hpp"

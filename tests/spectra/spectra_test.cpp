@@ -1,7 +1,7 @@
 // The scan never forms M or T. Its twin here does, straight from the definitions.
 #include <cmath>
 
-#include "qk/eig/backends.hpp"
+#include "qk/eig/eig.hpp"
 #include "qk/hub/http.hpp"
 #include "qk/scan/scan.hpp"
 #include "qk/spectra/circuits.hpp"
