@@ -1,20 +1,10 @@
 #pragma once
 
-#include "qk/eig/eig.hpp"
-#include "qk/options/arguments.hpp"
-#include "qk/table/table.hpp"
+#include "qk/options/settings.hpp"
 
 namespace qkspec::cli {
 
-/// --solver, for the commands that take it.
-Option solver_option();
-eig::Solver chosen_solver(const Arguments& arguments);
-
-/// What scan and ablate share. Their summary goes to standard output unless the table does.
-Option revision_option();
-Option tokens_option();
-Option probe_length_option();
-std::optional<std::size_t> chosen_probe_length(const Arguments& arguments);
+/// Prints the table unless it went to a file; the summary goes where the table does not.
 void show_heads(const Arguments& arguments, const Table& table, const std::string& summary);
 
 Command reproduce_command();

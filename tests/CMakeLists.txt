@@ -46,6 +46,7 @@ endfunction()
 
 qkspec_test(stats PLAIN stats/plain.cpp)
 qkspec_test(table)
+qkspec_test(options LIBRARIES qkspec::scan)
 qkspec_test(hub LIBRARIES qkspec::checkpoint)
 qkspec_test(checkpoint LIBRARIES qkspec::checkpoint)
 qkspec_test(kernels)

@@ -1,2 +1,2 @@
 qkspec_library(options COLD
-               PUBLIC qkspec::support PRIVATE Boost::program_options)
+               PUBLIC qkspec::table PRIVATE Boost::program_options)

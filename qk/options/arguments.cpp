@@ -1,10 +1,10 @@
 #include "qk/options/arguments.hpp"
 
 #include <boost/program_options.hpp>
-#include <charconv>
 #include <cstdio>
 #include <sstream>
 
+#include "qk/options/fields.hpp"
 #include "qk/support/build_info.hpp"
 #include "qk/support/error.hpp"
 #include "qk/support/parallel.hpp"
@@ -58,7 +58,8 @@ Arguments parse(const Command& command, const po::options_description& descripti
 }  // namespace
 
 std::vector<Option> common_options() {
-  return {{"threads", "N", "threads to use (default: all); never changes a result"},
+  return {{"threads", "N",
+           "how many threads to use, which never changes a result (default: all cores)"},
           {"version", "", "show the version and the commit"},
           {"help,h", "", "show this help"}};
 }
@@ -89,38 +90,20 @@ std::optional<std::uint64_t> Arguments::count(const std::string& name, std::uint
                                               std::uint64_t most) const {
   const auto value = text(name);
   if (!value) return std::nullopt;
-  std::uint64_t number = 0;
-  const auto [end, error] = std::from_chars(value->data(), value->data() + value->size(), number);
-  if (error != std::errc() || end != value->data() + value->size() || number < least ||
-      number > most) {
-    fail("--{} is '{}'; give a whole number from {} to {}", name, *value, least, most);
-  }
-  return number;
+  return parse_count(*value, "--" + name, least, most);
 }
 
 std::optional<double> Arguments::number(const std::string& name, double least, double most) const {
   const auto value = text(name);
   if (!value) return std::nullopt;
-  double number = 0;
-  const auto [end, error] = std::from_chars(value->data(), value->data() + value->size(), number);
-  if (error != std::errc() || end != value->data() + value->size() ||
-      !(number >= least && number <= most)) {
-    fail("--{} is '{}'; give a number from {} to {}", name, *value, least, most);
-  }
-  return number;
+  return parse_number(*value, "--" + name, least, most);
 }
 
 std::pair<std::uint64_t, std::optional<std::uint64_t>> Arguments::seed_range(
     std::uint64_t most) const {
-  const std::string given = text("seed").value_or("0");
-  const std::size_t dash = given.find('-', 1);
-  if (dash == std::string::npos) return {seed(), std::nullopt};
-  const auto end = [](const std::string& word) { return Arguments{{}, {{"seed", {word}}}}.seed(); };
-  const std::uint64_t first = end(given.substr(0, dash));
-  const std::uint64_t last = end(given.substr(dash + 1));
-  if (last - first >= most)
-    fail("--seed is '{}'; give a rising range of at most {} seeds", given, most);
-  return {first, last};
+  std::pair<std::uint64_t, std::optional<std::uint64_t>> range;
+  field::seeds(range.first, range.second, most).read(text("seed").value_or("0"), "--seed");
+  return range;
 }
 
 std::optional<Path> Arguments::output() const {

@@ -1,3 +1,3 @@
 qkspec_library(scan
-  PUBLIC qkspec::forward qkspec::table
+  PUBLIC qkspec::forward qkspec::options
   PRIVATE nlohmann_json::nlohmann_json)

@@ -51,17 +51,6 @@ std::vector<Effect> effects_of(const AblateOptions& options) {
   return effects;
 }
 
-std::string flags(const AblateOptions& options) {
-  std::string text = "--remove " + forward::kRemovals.of(options.removal);
-  if (!options.heads.empty()) text += " --heads " + format_groups(options.heads);
-  if (options.loss) text += " --loss " + kLosses.of(*options.loss);
-  if (options.sequences) text += fmt::format(" --sequences {}", *options.sequences);
-  if (options.tokens) text += " --tokens " + options.tokens->filename().string();
-  if (options.probe_length) text += fmt::format(" --probe-length {}", *options.probe_length);
-  if (options.corpus) text += " --corpus " + options.corpus->filename().string();
-  return fmt::format("{} --seed {}", text, options.seed);
-}
-
 std::vector<HeadGroup> all_heads(const checkpoint::Architecture& a) {
   std::vector<HeadGroup> heads(a.layers * a.heads);
   for (size_t i = 0; i < heads.size(); ++i) heads[i] = {{i / a.heads, i % a.heads}};
@@ -189,10 +178,6 @@ Table ablate(const Source& source, const AblateOptions& options, const std::vect
 }
 
 }  // namespace
-
-std::string arguments_of(const AblateOptions& options) {
-  return command_line("ablate", options.models, options.revisions, flags(options));
-}
 
 Table run_ablation(const AblateOptions& options, const std::optional<Path>& output) {
   const Stopwatch watch;

@@ -24,24 +24,6 @@ constexpr std::size_t kSeriesProbes = 150;
 
 bool runs_text(const ScanOptions& options) { return !options.weights_only && !options.untrained; }
 
-std::string weight_flags(const ScanOptions& options) {
-  std::string text = options.untrained ? "--untrained " : "";
-  if (options.null_draws > 0) text += fmt::format("--null {} ", options.null_draws);
-  if (const auto& heads = options.composition)
-    text += fmt::format("--composition {} ", heads->empty() ? "none" : format_heads(*heads));
-  return fmt::format("{}--seed {} --solver {}", text, options.seed,
-                     eig::kSolvers.of(options.solver));
-}
-
-std::string flags(const ScanOptions& options) {
-  std::string text = runs_text(options) ? "" : "--weights-only ";
-  if (options.sequences) text += fmt::format("--sequences {} ", *options.sequences);
-  if (options.tokens) text += fmt::format("--tokens {} ", options.tokens->filename().string());
-  if (options.probe_length) text += fmt::format("--probe-length {} ", *options.probe_length);
-  if (options.stack) text += fmt::format("--stack {} ", checkpoint::kStacks.of(*options.stack));
-  return text + weight_flags(options);
-}
-
 void warn_of_unused(const ScanOptions& options) {
   for (const auto& [name, given] : {std::pair{"tokens", options.tokens.has_value()},
                                     {"sequences", options.sequences.has_value()},
@@ -139,10 +121,6 @@ void append(Scan& all, const Source& source, const std::string& revision,
 }
 
 }  // namespace
-
-std::string arguments_of(const ScanOptions& options) {
-  return command_line("scan", options.models, options.revisions, flags(options));
-}
 
 Scan run_scan(const ScanOptions& options, const std::optional<Path>& output) {
   const Stopwatch watch;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
+#include <filesystem>
 #include <new>
 #include <string>
 
@@ -21,6 +22,13 @@ int run_main(const std::function<int()>& body) noexcept {
   } catch (const std::bad_alloc&) {
     static_cast<void>(
         std::fputs("qkspec: out of memory; use fewer threads or a smaller input\n", stderr));
+  } catch (const std::filesystem::filesystem_error& error) {
+    const bool loop = error.code() == std::errc::too_many_symbolic_link_levels;
+    const std::string cause =
+        loop ? "its links lead round in a loop; remove one, or point it at a file"
+             : fmt::format("cannot be used ({}); check the path", error.code().message());
+    const std::string line = printable(error.path1().string() + ": " + cause);
+    static_cast<void>(std::fprintf(stderr, "qkspec: %s\n", line.c_str()));
   } catch (const std::exception& error) {
     static_cast<void>(std::fprintf(stderr, "qkspec: %s\n", printable(error.what()).c_str()));
   }

@@ -10,8 +10,10 @@
 #include <cstdio>
 #include <memory>
 #include <system_error>
+#include <thread>
 
 #include "qk/support/error.hpp"
+#include "qk/support/progress.hpp"
 
 namespace qkspec {
 namespace {
@@ -23,7 +25,9 @@ struct Closer {
 };
 using File = std::unique_ptr<std::FILE, Closer>;
 
-std::string last_error() { return std::generic_category().message(errno); }
+std::string last_error() {
+  return errno == ELOOP ? "its links lead round in a loop" : std::generic_category().message(errno);
+}
 
 File open_to_read(const Path& path) {
   std::error_code ignored;
@@ -113,10 +117,19 @@ FileLock::FileLock(const Path& path, std::string_view what) {
   descriptor_ = open(path.c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0666);
   if (descriptor_ < 0) cannot_write(path);
   // A file system without locks fails with another code, and the work goes on unguarded.
-  if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    fmt::print(stderr, "waiting for another process that works on {}\n", what);
-    while (flock(descriptor_, LOCK_EX) != 0 && errno == EINTR) {
+  const auto held = [&] {
+    return flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  };
+  if (!held()) return;
+  try {
+    inform(fmt::format("waiting for another process that works on {}", what));
+    while (held()) {
+      if (Listener* listener = Listener::current) listener->poll();
+      std::this_thread::sleep_for(std::chrono::milliseconds(50));
     }
+  } catch (...) {
+    close(descriptor_);
+    throw;
   }
 }
 

@@ -20,17 +20,19 @@ namespace fs = std::filesystem;
 constexpr int kMostLinks = 40;
 
 // Follows links, also to a file that does not exist yet, but not through an open descriptor.
-std::pair<Path, std::optional<int>> resolve(Path path) {
+std::pair<Path, std::optional<int>> resolve(const Path& given) {
+  Path path = given;
   std::error_code ignored;
   const Path descriptors = fs::canonical("/dev/fd", ignored);
   for (int hop = 0; hop < kMostLinks; ++hop) {
     const Path folder = fs::weakly_canonical(fs::absolute(path).parent_path(), ignored);
     if (!folder.empty()) path = folder / path.filename();
-    if (!fs::is_symlink(path, ignored)) break;
+    if (!fs::is_symlink(path, ignored)) return {path, std::nullopt};
     if (folder == descriptors) return {path, std::stoi(path.filename())};
     path = folder / fs::read_symlink(path);
   }
-  return {path, std::nullopt};
+  throw fs::filesystem_error("links", given,
+                             std::make_error_code(std::errc::too_many_symbolic_link_levels));
 }
 
 bool same_file(const Path& a, const Path& b) {

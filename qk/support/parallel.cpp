@@ -1,12 +1,21 @@
 #include "qk/support/parallel.hpp"
 
 #include <omp.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <atomic>
 #include <exception>
 
 namespace qkspec {
+namespace {
+
+// A forked child has none of OpenMP's waiting threads, and GCC's OpenMP would wait for them for
+// ever. So they are ended before a fork, and each process starts its own when it next needs them.
+[[maybe_unused]] const int fork_handler =
+    pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+
+}  // namespace
 
 void set_threads(std::size_t count) {
   omp_set_num_threads(count == 0 ? omp_get_num_procs() : static_cast<int>(count));

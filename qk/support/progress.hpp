@@ -21,8 +21,9 @@ class Stopwatch {
 /// "0.4 ms", "12 s", "3 min", "2.5 h".
 std::string format_duration(double seconds);
 
-/// Progress and time left on standard error: a bar on a terminal, else a line every 15 seconds.
-/// Work that ends within a second shows nothing. Safe to share between threads.
+/// Progress and time left, on standard error. All the work under way shares one line: a terminal
+/// redraws it, and a log gets it ever more rarely. Work that ends within a second shows nothing.
+/// Safe to share between threads.
 class Progress {
  public:
   /// A total that is not known yet. The time so far is then shown, and no time left.
@@ -40,18 +41,19 @@ class Progress {
   void set_total(double total);
 
  private:
-  std::mutex mutex_;
+  [[nodiscard]] double seconds_left() const;
+  [[nodiscard]] std::string status() const;
+  [[nodiscard]] std::string shared_line(std::string_view note, bool with_bar) const;
+
   std::string label_;
   double total_;
   double first_;
   double done_;
-  bool alone_;  // jobs that run side by side print lines, and not rival bars
-  double next_print_ = 1;
-  bool bar_open_ = false;
+  bool announced_ = false;
   Stopwatch watch_;
 };
 
-/// One line on standard error.
+/// One line on standard error, above the line of progress.
 void warn(std::string_view message);
 /// While one exists, a warning that has been given is not given again.
 struct WarningsOnce {
@@ -60,7 +62,7 @@ struct WarningsOnce {
   WarningsOnce& operator=(const WarningsOnce&) = delete;
   ~WarningsOnce();
 };
-/// One line on standard error, for news that is no cause for concern.
+/// The same, for news that is no cause for concern.
 void inform(std::string_view message);
 
 /// Takes the place of the standard streams while the library runs inside another program. It is

@@ -38,9 +38,7 @@ Paths table_paths(const Path& path) {
   return {path, beside};
 }
 
-std::vector<FileContent> table_files(const Path& path, const Table& table, const Row& facts) {
-  const std::string csv = to_csv(table);
-  if (is_stream(path)) return {{path, csv}};
+std::string provenance_json(std::string_view csv, const Row& facts) {
   Json json{{"format", 1},          {"program", "qkspec " + version()},
             {"commit", commit()},   {"compiler", compiler()},
             {"cpu", cpu_name()},    {"date", today()},
@@ -55,8 +53,13 @@ std::vector<FileContent> table_files(const Path& path, const Table& table, const
       json[name] = *number;
     }
   }
-  const std::string beside = json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
-  return {{path, csv}, {with_suffix(path, ".json"), beside}};
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+std::vector<FileContent> table_files(const Path& path, const Table& table, const Row& facts) {
+  const std::string csv = to_csv(table);
+  if (is_stream(path)) return {{path, csv}};
+  return {{path, csv}, {with_suffix(path, ".json"), provenance_json(csv, facts)}};
 }
 
 void save_table(const Path& path, const Table& table, const Row& facts) {

@@ -12,7 +12,9 @@ namespace qkspec {
 /// if the other name is taken by a file that qkspec did not write.
 Paths table_paths(const Path& path);
 
-/// `path`, and `path`.json with the build, the CPU, the date, the table's digest and `facts`.
+/// The build, the CPU, the date, the digest of the table's text, and `facts`.
+std::string provenance_json(std::string_view csv, const Row& facts);
+/// `path`, and that JSON as `path`.json.
 std::vector<FileContent> table_files(const Path& path, const Table& table, const Row& facts);
 void save_table(const Path& path, const Table& table, const Row& facts);
 
