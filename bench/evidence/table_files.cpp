@@ -229,6 +229,12 @@ std::vector<KeyedTable> read_table_file(const Path& path, InputFile file) {
   return parts;
 }
 
+std::vector<KeyedTable> split_table(const Table& table) {
+  std::vector<KeyedTable> parts;
+  classify(table, {.name = table.source}, parts);
+  return parts;
+}
+
 std::vector<KeyedTable> read_table_folder(const Path& folder, const InputFile& origin) {
   if (!fs::is_directory(folder))
     fail("{}: is not a folder; name the folder that holds the tables", folder.string());

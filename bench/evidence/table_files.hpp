@@ -36,6 +36,9 @@ std::vector<Path> tables_under(const Path& folder);
 /// The parts of one file.
 std::vector<KeyedTable> read_table_file(const Path& path, InputFile file);
 
+/// The parts of a table in memory.
+std::vector<KeyedTable> split_table(const Table& table);
+
 /// From a part of a heads table, which must have every head.
 ScannedModel to_model(const KeyedTable& part);
 /// From a part of a run table, which must have every evaluation.
