@@ -167,6 +167,9 @@ void Checks::conclude(Verdict& verdict) const {
   verdict.reason += '.';
   verdict.checks = checks_;
   verdict.finding = finding_;
+  verdict.cell = cell_;
+  verdict.plotted = plotted_;
+  if (verdict.question) verdict.bearing = meanings_.at(verdict.outcome);
 }
 
 }  // namespace qkspec::bench

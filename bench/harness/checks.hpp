@@ -1,6 +1,8 @@
 // What a claim's rule writes to, and the one place where checks become an outcome.
 #pragma once
 
+#include <map>
+
 #include "bench/evidence/paper.hpp"
 #include "bench/harness/verdict.hpp"
 #include "stats/intervals.hpp"
@@ -59,6 +61,14 @@ class Checks {
   void left_out(const std::string& what, bool surprising = true);
   /// What was found, as a plain clause for the summary. It must not say that figures match.
   void finding(std::string clause) { finding_ = std::move(clause); }
+  /// For the four opening rows. A headline claim gives its headline figure in a few plain words. A
+  /// question gives the short sentence that is shown there if it turns out to limit the paper.
+  void cell(std::string words) { cell_ = std::move(words); }
+  /// What an outcome of a question means for the paper. Unless it is told otherwise, supported
+  /// confirms the paper, unsupported limits it, and inconclusive leaves it open.
+  void meaning(Outcome outcome, Bearing bearing) { meanings_[outcome] = bearing; }
+  /// Adds a point to the opening picture. Of the author's data, only a summary may be plotted.
+  void plot(Plotted point) { plotted_.push_back(std::move(point)); }
   [[nodiscard]] const std::vector<std::string>& surprises() const { return surprises_; }
 
   /// Fills in the checks, the outcome and the reason.
@@ -74,6 +84,11 @@ class Checks {
   std::vector<std::string> notes_;
   std::vector<std::string> surprises_;
   std::string finding_;
+  std::string cell_;
+  std::map<Outcome, Bearing> meanings_{{Outcome::Supported, Bearing::Confirms},
+                                       {Outcome::Unsupported, Bearing::Limits},
+                                       {Outcome::Inconclusive, Bearing::Open}};
+  std::vector<Plotted> plotted_;
 };
 
 }  // namespace qkspec::bench

@@ -22,6 +22,8 @@ struct Claim {
   bool question = false;
   /// Of a question: the headline claim beside which it is named.
   std::string bears_on{};
+  /// Of a headline claim: its statement in a few words, for the four opening rows.
+  std::string title{};
 };
 
 }  // namespace qkspec::bench

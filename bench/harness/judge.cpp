@@ -117,6 +117,7 @@ Verdict Judge::decide(const Claim& claim, EvidenceKind kind) {
   verdict.headline = claim.headline;
   verdict.headline_claim = claim.judge_printed != nullptr;
   verdict.bears_on = claim.bears_on;
+  verdict.title = claim.title;
   Evidence asked = evidence(kind);
   Checks checks(paper_, claim.id, kind);
   if (claim.question && kind != EvidenceKind::Own) {

@@ -67,6 +67,26 @@ struct Sensitivity {
   [[nodiscard]] const Choice* first_failure() const;
 };
 
+/// What the answer to one of our questions means for the paper.
+enum class Bearing { Confirms, Limits, Open };
+inline constexpr Names<Bearing, 3> kBearings{"bearing", {"confirms", "limits", "open"}};
+
+enum class Glyph {
+  Estimate,
+  LowerBound,
+  Attention,  // when the head's own attention appears, beside when its rotation does
+};
+inline constexpr Names<Glyph, 3> kGlyphs{"glyph", {"estimate", "lower-bound", "attention"}};
+
+/// A point of the picture that opens the report, in the panel of its headline claim.
+struct Plotted {
+  std::string row;
+  double value = kMissing;
+  double low = kMissing;  // of its 95% interval, if it has one
+  double high = kMissing;
+  Glyph glyph = Glyph::Estimate;
+};
+
 struct Verdict {
   std::string claim;
   std::string statement;
@@ -91,6 +111,10 @@ struct Verdict {
   std::optional<Outcome> expected{};
   /// Its evidence was asked for by name, could serve, and is not there.
   bool evidence_missing = false;
+  std::string title{};               // of a headline claim: its statement in a few words
+  std::string cell{};                // its few words in the four opening rows
+  std::optional<Bearing> bearing{};  // of a question that ran
+  std::vector<Plotted> plotted{};
 
   [[nodiscard]] bool ran() const { return outcome != Outcome::NotRun; }
   [[nodiscard]] bool live() const;

@@ -17,8 +17,9 @@ struct Results {
 
 /// Columns padded to their widest cell. The last may be wrapped to fit 100 characters.
 std::string align(const std::vector<Cells>& rows, bool wrap_last = false);
-/// The headline sentences, the overview, and why anything was not run.
-std::string terminal_page(const Results& results);
+/// The four opening rows, what was measured live, the counts, and what needs the user's action.
+/// With `details`, every claim and question too.
+std::string terminal_page(const Results& results, bool details = false);
 
 std::string escape_xml(const std::string& text);
 std::string escape_markdown(const std::string& text);

@@ -96,13 +96,13 @@ std::string align(const std::vector<Cells>& rows, bool wrap_last) {
   return out;
 }
 
-std::string terminal_page(const Results& results) {
+std::string terminal_page(const Results& results, bool details) {
   const Verdicts& verdicts = results.verdicts;
   std::string out;
   int number = 0;
   for (const std::string& sentence : summary(verdicts))
     out += wrap(fmt::format("{}. ", ++number), sentence, 3);
-  const bool few = by_claim(verdicts).size() <= kMostInDetail;
+  const bool few = details || by_claim(verdicts).size() <= kMostInDetail;
   for (const Section& section : overview(verdicts))
     out += (out.empty() ? "" : "\n") + terminal_section(section, few || section.headline);
   out += '\n';
