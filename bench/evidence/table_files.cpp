@@ -231,7 +231,7 @@ std::vector<KeyedTable> read_table_file(const Path& path, InputFile file) {
 
 std::vector<KeyedTable> split_table(const Table& table) {
   std::vector<KeyedTable> parts;
-  classify(table, {.name = table.source}, parts);
+  classify(table, {table.source, ""}, parts);
   return parts;
 }
 
