@@ -22,6 +22,10 @@ std::string plain_name(std::string name) {
 
 // A shard may hold a stale copy of a tensor, so each is taken only from where the index says.
 Archive::Archive(const Source& source) {
+  if (source.borrowed() != nullptr) {
+    for (const auto& [name, tensor] : *source.borrowed()) add(name, tensor);
+    return;
+  }
   const WeightFiles weights = source.weight_files();
   std::map<std::string, Tensors> files;
   for (const auto& [name, path] : weights.files) files[name] = open(name, path);
@@ -32,12 +36,15 @@ Archive::Archive(const Source& source) {
   }
   for (const auto& [file, stored] : files) {
     for (const auto& [name, tensor] : stored) {
-      if (weights.shard_of.contains(name) && weights.shard_of.at(name) != file) continue;
-      if (!tensors.emplace(plain_name(name), tensor).second)
-        fail("{}: holds the tensor '{}' twice; save the model again with save_pretrained",
-             tensor.file, plain_name(name));
+      if (!weights.shard_of.contains(name) || weights.shard_of.at(name) == file) add(name, tensor);
     }
   }
+}
+
+void Archive::add(const std::string& name, const Tensor& tensor) {
+  if (!tensors.emplace(plain_name(name), tensor).second)
+    fail("{}: holds the tensor '{}' twice; save the model again with save_pretrained", tensor.file,
+         plain_name(name));
 }
 
 // The format goes by `name`, since a downloaded file may be called by its digest.

@@ -1,4 +1,4 @@
-// A checkpoint's weight files, mapped: one file or an index of shards.
+// A checkpoint's tensors: mapped from one file or from shards, or borrowed from memory.
 #pragma once
 
 #include "qk/checkpoint/source.hpp"
@@ -14,6 +14,7 @@ class Archive {
   Tensors tensors;
 
  private:
+  void add(const std::string& name, const Tensor& tensor);
   Tensors open(const std::string& name, const Path& path);
 
   std::vector<std::unique_ptr<MappedFile>> maps_;

@@ -17,7 +17,39 @@ constexpr std::size_t kMaxIndexBytes = std::size_t{20} << 20;
 constexpr const char* kMerge =
     "merge it into its base model with PEFT's merge_and_unload, and save that";
 
+std::string digest_of(const std::string& name, const Tensor& tensor) {
+  const auto type = tensor.type();
+  if (!type || extent(tensor.shape, 1) == 0) return "";
+  std::size_t last = 0;
+  for (std::size_t axis = 0; axis < tensor.shape.size(); ++axis)
+    last += (tensor.shape[axis] - 1) * tensor.strides[axis];
+  return fmt::format("{} {} {} {}\n", name, tensor.type_name, fmt::join(tensor.strides, ","),
+                     fast_digest({tensor.data, (last + 1) * size_of(*type)}));
+}
+
 }  // namespace
+
+Source::Source(ModelInMemory model)
+    : name(std::move(model.name)),
+      revision(std::move(model.revision)),
+      config_(std::move(model.config)) {
+  for (auto& [tensor_name, tensor] : model.tensors) {
+    if (tensor.file.empty()) tensor.file = name;
+    if (tensor.strides.empty()) tensor.strides = dense_strides(tensor.shape);
+    if (tensor.strides.size() != tensor.shape.size() ||
+        (tensor.type() && tensor.data == nullptr && extent(tensor.shape, 1) != 0))
+      fail("{}: tensor '{}' has no values in memory; load all of the model on the CPU", name,
+           tensor_name);
+  }
+  borrowed_ = std::make_shared<const Tensors>(std::move(model.tensors));
+  if (std::error_code ignored; fs::is_directory(model.origin, ignored)) {
+    folder = model.origin;
+  } else if (hub::is_repository_name(model.origin)) {
+    repository_ = std::make_shared<hub::Repository>(hub::full_name(model.origin), "main");
+  }
+  stacks = describe(Config(config_, name + "'s config"));
+  architecture = stacks.back();
+}
 
 Source::Source(const std::string& model, const std::string& wanted_revision, bool in_passing)
     : revision(wanted_revision.empty() ? "main" : wanted_revision),
@@ -60,7 +92,7 @@ Source::Source(const std::string& model, const std::string& wanted_revision, boo
 
 std::optional<Path> Source::locate(const std::string& file) const {
   if (repository_) return repository_->fetch(file);
-  return fs::exists(folder / file) ? std::optional(folder / file) : std::nullopt;
+  return !folder.empty() && fs::exists(folder / file) ? std::optional(folder / file) : std::nullopt;
 }
 
 // A cache that snapshot_download filled does not say which names the hub lacks, so each is tried.
@@ -108,6 +140,11 @@ WeightFiles Source::read_index(const Path& index) const {
 
 const std::string& Source::version() const {
   if (!version_.empty()) return version_;
+  if (borrowed_) {
+    std::string content = config_;
+    for (const auto& [tensor_name, tensor] : *borrowed_) content += digest_of(tensor_name, tensor);
+    return version_ = sha256(content);
+  }
   const WeightFiles weights = weight_files();
   std::string content = weights.index.empty() ? config_ : config_ + read_file(weights.index);
   for (const auto& [file, path] : weights.files) content += fast_digest(MappedFile(path).bytes());
@@ -115,6 +152,7 @@ const std::string& Source::version() const {
 }
 
 std::vector<Path> Source::inputs() const {
+  if (borrowed_) return {};
   std::vector<Path> paths{folder / "config.json"};
   for (const std::string& file : weight_names_) paths.push_back(folder / file);
   if (repository_) return paths;
@@ -123,7 +161,7 @@ std::vector<Path> Source::inputs() const {
 }
 
 std::vector<std::string> Source::unread_files() const {
-  if (repository_) return {};
+  if (repository_ || borrowed_) return {};
   const WeightFiles weights = weight_files();
   std::set<std::string> others;
   std::vector<std::string> sentences;

@@ -1,9 +1,10 @@
-// Where a checkpoint's files are, and what its config says, before any weights are fetched.
+// Where a checkpoint's weights are, and what its config says, before any weights are fetched.
 #pragma once
 
 #include <memory>
 
 #include "qk/checkpoint/architecture.hpp"
+#include "qk/checkpoint/tensor.hpp"
 #include "qk/support/files.hpp"
 
 namespace qkspec::hub {
@@ -18,11 +19,23 @@ struct WeightFiles {
   std::map<std::string, std::string> shard_of{};  // each tensor
 };
 
+/// A model that another program holds. Its tensors are borrowed and never written to; they must
+/// outlive every Source and Model made from them.
+struct ModelInMemory {
+  std::string name;
+  std::string config;  // the text of its config.json
+  Tensors tensors;     // under the names of its state_dict
+  std::string revision = "main";
+  /// The folder or hub name that it was loaded from, if any. Only its tokenizer is read from there.
+  std::string origin{};
+};
+
 class Source {
  public:
   /// `model` is a folder, or else a hub name. An empty revision is "main"; a folder's other
   /// revisions are its subfolders. Weights downloaded `in_passing` stay only until release().
   Source(const std::string& model, const std::string& wanted_revision, bool in_passing = false);
+  explicit Source(ModelInMemory model);
 
   std::string name;  // the full hub name, or the folder's name
   std::string revision;
@@ -30,9 +43,11 @@ class Source {
   std::vector<Architecture> stacks;
   Architecture architecture;  // the stack to measure; at first, the last
 
+  /// Null unless the model is in memory, and so has no weight files.
+  [[nodiscard]] const Tensors* borrowed() const { return borrowed_.get(); }
   /// Downloads them if need be.
   [[nodiscard]] WeightFiles weight_files() const;
-  /// The hub's commit; for a folder, a digest of the content of its config and its weights.
+  /// The hub's commit; otherwise a digest of the content of its config and its weights.
   [[nodiscard]] const std::string& version() const;
   /// The files on disk that no output may replace.
   [[nodiscard]] std::vector<Path> inputs() const;
@@ -47,6 +62,7 @@ class Source {
   [[nodiscard]] WeightFiles read_index(const Path& index) const;
 
   std::shared_ptr<hub::Repository> repository_;
+  std::shared_ptr<const Tensors> borrowed_;
   std::string config_;
   std::vector<std::string> weight_names_;  // to look for, in turn
   mutable std::string version_;

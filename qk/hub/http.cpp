@@ -23,6 +23,31 @@ constexpr int kMaxRedirects = 10;
 constexpr int kMaxFailures = 4;
 constexpr long kLongestWaitSeconds = 300;
 
+constexpr std::chrono::milliseconds kPollTime{100};  // between two looks for Ctrl-C
+
+void hear_interrupt() {
+  if (Listener* listener = Listener::current) listener->poll();
+}
+
+// As curl_easy_perform, which however can sleep for a whole second.
+CURLcode perform(CURL* handle) {
+  const auto close = [&](CURLM* multi) {
+    curl_multi_remove_handle(multi, handle);
+    curl_multi_cleanup(multi);
+  };
+  const std::unique_ptr<CURLM, decltype(close)> multi(curl_multi_init(), close);
+  CURLMcode code = curl_multi_add_handle(multi.get(), handle);
+  for (int running = 0; code == CURLM_OK;) {
+    hear_interrupt();
+    code = curl_multi_perform(multi.get(), &running);
+    if (code != CURLM_OK || running == 0) break;
+    code = curl_multi_poll(multi.get(), nullptr, 0, kPollTime.count(), nullptr);
+  }
+  int queued = 0;
+  const CURLMsg* done = curl_multi_info_read(multi.get(), &queued);
+  return done != nullptr ? done->data.result : CURLE_FAILED_INIT;
+}
+
 long number_in(std::string_view text, long otherwise) {
   std::from_chars(text.data(), text.data() + text.size(), otherwise);
   return otherwise;
@@ -75,6 +100,9 @@ Response send_once(const Request& request, std::string& redirect) {
   set(CURLOPT_URL, request.url.c_str());
   set(CURLOPT_USERAGENT, ("qkspec/" + version()).c_str());
   set(CURLOPT_NOSIGNAL, 1L);
+#if LIBCURL_VERSION_NUM >= 0x075700
+  set(CURLOPT_QUICK_EXIT, 1L);  // do not wait for a name lookup that was given up
+#endif
   set(CURLOPT_NOBODY, request.sink ? 0L : 1L);
   set(CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
   set(CURLOPT_TIMEOUT, request.sink ? 0L : kHeadSeconds);
@@ -96,7 +124,7 @@ Response send_once(const Request& request, std::string& redirect) {
     curl_slist_append(headers.get(), fmt::format("Range: bytes={}-", request.offset).c_str());
   set(CURLOPT_HTTPHEADER, headers.get());
 
-  const CURLcode code = curl_easy_perform(handle.get());
+  const CURLcode code = perform(handle.get());
   if (transfer.error) std::rethrow_exception(transfer.error);
   if (code != CURLE_OK) transfer.response.error = curl_easy_strerror(code);
   long sent = 0;
@@ -155,8 +183,11 @@ bool wait_to_retry(const Response& response, int failures) {
   if (asked > kLongestWaitSeconds) return false;
   if (asked > 1)
     warn(fmt::format("{}; waiting {} s as the server asks", response.describe(), asked));
-  std::this_thread::sleep_for(
-      std::chrono::milliseconds(asked >= 0 ? 1000 * asked : 125L << failures));
+  for (std::chrono::milliseconds left(asked >= 0 ? 1000 * asked : 125L << failures);
+       left.count() > 0; left -= kPollTime) {
+    hear_interrupt();
+    std::this_thread::sleep_for(std::min(left, kPollTime));
+  }
   return true;
 }
 

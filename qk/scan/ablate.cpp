@@ -179,14 +179,19 @@ Table ablate(const Source& source, const AblateOptions& options, const std::vect
 
 }  // namespace
 
-Table run_ablation(const AblateOptions& options, const std::optional<Path>& output) {
+Effects run_ablation(AblateOptions options, const std::optional<Path>& output,
+                     const InMemory& in_memory) {
   const Stopwatch watch;
+  options.tokens = name_of_sequences(options.tokens, in_memory.tokens, "the tokens in memory");
+  options.corpus = name_of_sequences(options.corpus, in_memory.corpus, "the corpus in memory");
   const std::vector<Effect> effects = effects_of(options);
   const WarningsOnce once;
-  const std::vector<Source> sources = find_checkpoints(options.models, options.revisions);
+  const std::vector<Source> sources =
+      all_checkpoints(find_checkpoints(options.models, options.revisions), in_memory);
   if (output)
     require_writable(table_paths(*output), input_files(sources, {options.tokens, options.corpus}));
-  const Texts given{TokenFile(options.tokens), TokenFile(options.corpus)};
+  const Texts given{TokenFile(options.tokens, in_memory.tokens),
+                    TokenFile(options.corpus, in_memory.corpus)};
   Journal journal(output);
   for (const Source& source : sources) {
     for (const HeadGroup& group : options.heads) require_heads(source, group);
@@ -207,14 +212,13 @@ Table run_ablation(const AblateOptions& options, const std::optional<Path>& outp
                     ablate(source, options, effects, given, journal));
     source.release();
   }
-  if (!output) return table;
   Row facts = provenance("ablate", sources, flags(options), watch.seconds());
   if (effects.back().loss == Loss::Corpus)
     facts.emplace_back(
         "corpus", options.corpus ? options.corpus->filename().string() : "the model's own samples");
-  save_table(*output, table, facts);
+  if (output) save_table(*output, table, facts);
   journal.discard();
-  return table;
+  return {table, facts};
 }
 
 }  // namespace qkspec::scan

@@ -37,9 +37,9 @@ void warn_of_unused(const ScanOptions& options) {
 
 class Scanner {
  public:
-  Scanner(const ScanOptions& options, const std::optional<Path>& output)
+  Scanner(const ScanOptions& options, const std::optional<Path>& output, const Sequences& tokens)
       : options_(options),
-        tokens_(runs_text(options) ? options.tokens : std::nullopt),
+        tokens_(runs_text(options) ? options.tokens : std::nullopt, tokens),
         journal_(output) {}
 
   // A finished checkpoint of a series is kept whole, so that it is not downloaded again.
@@ -122,13 +122,14 @@ void append(Scan& all, const Source& source, const std::string& revision,
 
 }  // namespace
 
-Scan run_scan(const ScanOptions& options, const std::optional<Path>& output) {
+Scan run_scan(ScanOptions options, const std::optional<Path>& output, const InMemory& given) {
   const Stopwatch watch;
   const WarningsOnce once;  // the checkpoints of a series share most of theirs
   const eig::OneBlasThread alone;
+  options.tokens = name_of_sequences(options.tokens, given.tokens, "the tokens in memory");
   warn_of_unused(options);
-  const std::vector<Source> sources =
-      find_checkpoints(options.models, options.revisions, options.discard_downloads);
+  const std::vector<Source> sources = all_checkpoints(
+      find_checkpoints(options.models, options.revisions, options.discard_downloads), given);
   if (output) require_writable(scan_paths(*output), input_files(sources, {options.tokens}));
   for (const Source& source : sources) {
     for (const Source& stack : stacks_of(source, options.stack)) {
@@ -136,13 +137,13 @@ Scan run_scan(const ScanOptions& options, const std::optional<Path>& output) {
       warn_of_approximation(stack);
     }
   }
-  Scanner scanner(options, output);
+  Scanner scanner(options, output, given.tokens);
   Scan all;
   RepeatedWeights copies;
   for (const Source& source : sources) {
     const bool series = std::ranges::count(sources, source.name, &Source::name) > 1;
-    static_cast<void>(
-        source.version());  // once for both stacks, and of the weights as they are now
+    // Once for both stacks, and of the weights as they are now.
+    static_cast<void>(source.version());
     for (const Source& stack : stacks_of(source, options.stack)) {
       const std::vector<Table> tables = scanner.tables(stack, series);
       append(all, stack, options.untrained ? std::string(kUntrained) : source.revision, tables);
@@ -150,10 +151,22 @@ Scan run_scan(const ScanOptions& options, const std::optional<Path>& output) {
     }
     source.release();
   }
+  all.provenance = provenance("scan", sources, flags(options), watch.seconds());
   if (!output) return all;
-  save_scan(*output, all, provenance("scan", sources, flags(options), watch.seconds()));
+  save_scan(*output, all, all.provenance);
   scanner.finish();
   return all;
+}
+
+std::vector<HeadFactors> head_factors(const Source& source,
+                                      const std::vector<spectra::HeadIndex>& heads) {
+  require_heads(source, heads);
+  const Model model(source, checkpoint::Parts::Heads);
+  std::vector<HeadFactors> factors;
+  factors.reserve(heads.size());
+  for (const spectra::HeadIndex head : heads)
+    factors.push_back({spectra::query_factor(model, head), spectra::key_factor(model, head)});
+  return factors;
 }
 
 }  // namespace qkspec::scan

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "qk/scan/in_memory.hpp"
 #include "qk/scan/options.hpp"
 #include "qk/spectra/factors.hpp"
 #include "qk/table/table.hpp"
@@ -17,10 +18,20 @@ struct Scan {
   Table composition;
   Table eigenvalues;
   Table kernels;
+  Row provenance{};  // what is saved beside the tables
 };
 
 /// Scans each revision of each model. With an output, the scan resumes after a kill, and the
 /// tables and their provenance are saved at the end.
-Scan run_scan(const ScanOptions& options, const std::optional<Path>& output);
+Scan run_scan(ScanOptions options, const std::optional<Path>& output, const InMemory& given = {});
+
+/// A head's operator is M = query·keyᵀ. Each factor is d × k, with the norm folded in.
+struct HeadFactors {
+  spectra::Matrix query;
+  spectra::Matrix key;
+};
+/// Of the stack that `source` is set to; stacks_of gives the others.
+std::vector<HeadFactors> head_factors(const checkpoint::Source& source,
+                                      const std::vector<spectra::HeadIndex>& heads);
 
 }  // namespace qkspec::scan

@@ -44,7 +44,8 @@ Sequences given_sequences(const Model& model, const TokenFile& file, std::option
   size_t longest = 0;
   for (size_t s = 0; s < sequences.size(); ++s) {
     if (sequences[s].size() < 2)
-      fail("{}: sequence {} has 1 token; give at least 2, a sequence a line", file.name, s + 1);
+      fail("{}: sequence {} has {}; give at least 2, a sequence a line", file.name, s + 1,
+           sequences[s].empty() ? "no tokens" : "1 token");
     require_readable(model, sequences[s], fmt::format("{}: sequence {}", file.name, s + 1));
     longest = std::max(longest, sequences[s].size());
   }
@@ -72,8 +73,9 @@ void check_probes(const Sequences& sequences, const std::string& source) {
 
 }  // namespace
 
-TokenFile::TokenFile(const std::optional<Path>& path) : name(path.value_or("")) {
-  if (path) sequences = parse_tokens(read_file(*path), name);
+TokenFile::TokenFile(const std::optional<Path>& path, Sequences given)
+    : name(path.value_or("")), sequences(std::move(given)) {
+  if (path && sequences.empty()) sequences = parse_tokens(read_file(*path), name);
 }
 
 void warn_past_context(const Model& model, size_t length) {

@@ -16,7 +16,8 @@ Sequences parse_tokens(std::string_view bytes, const std::string& source);
 
 /// A file of token ids, read once: it may be a pipe, or change while the work goes on.
 struct TokenFile {
-  explicit TokenFile(const std::optional<Path>& path);
+  /// With `given` sequences, the path only names them.
+  explicit TokenFile(const std::optional<Path>& path, Sequences given = {});
 
   std::string name;       // empty if there is no file
   Sequences sequences{};  // then none

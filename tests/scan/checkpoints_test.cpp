@@ -220,7 +220,8 @@ TEST_CASE_METHOD(Tiny,
                                .heads = scan::parse_groups("1.0+0.1,1.1", ""),
                                .loss = scan::Loss::Induction,
                                .tokens = scratch / "tokens"},
-                              std::nullopt);
+                              std::nullopt)
+        .table;
   };
   const double first = ablate("1 5 6 7 5 6 7").numbers("dInd_head")[0];
   const double second = ablate("1 9 2 4 9 2 4").numbers("dInd_head")[0];

@@ -78,12 +78,13 @@ TEST_CASE("effects are the rise in the loss after a direct edit of the scores") 
   };
   const auto ablate = [&](Removal removal) {
     return run_ablation(
-        {.models = {probe.folder},
-         .removal = removal,
-         .heads = {{{1, 0}}, {{0, 1}}},
-         .tokens = removal == Removal::Symmetric ? std::nullopt : std::optional(probe.file),
-         .corpus = removal == Removal::Phase ? std::nullopt : std::optional(probe.file)},
-        std::nullopt);
+               {.models = {probe.folder},
+                .removal = removal,
+                .heads = {{{1, 0}}, {{0, 1}}},
+                .tokens = removal == Removal::Symmetric ? std::nullopt : std::optional(probe.file),
+                .corpus = removal == Removal::Phase ? std::nullopt : std::optional(probe.file)},
+               std::nullopt)
+        .table;
   };
   CHECK_NEAR(ablate(Removal::Phase).numbers("dInd_rope")[1], rise("phase", 6), 1e-5);
   CHECK_NEAR(ablate(Removal::Symmetric).numbers("dCE_anti")[1], rise("symmetric", 0), 1e-5);
@@ -102,8 +103,9 @@ TEST_CASE("a sweep screens every head on 16 sequences, and confirms the top 16 o
                         .loss = Loss::Induction,
                         .sequences = 20};
   Table swept;
-  with_threads(1, [&] { swept = run_ablation(options, std::nullopt); });
-  with_threads(3, [&] { CHECK(to_csv(run_ablation(options, std::nullopt)) == to_csv(swept)); });
+  with_threads(1, [&] { swept = run_ablation(options, std::nullopt).table; });
+  with_threads(3,
+               [&] { CHECK(to_csv(run_ablation(options, std::nullopt).table) == to_csv(swept)); });
   const std::vector<size_t> order = ranked_by(swept.numbers("dICL_sym_screen"));
   for (size_t place = 0; place < 18; ++place) {
     const size_t row = order[place];
@@ -111,7 +113,7 @@ TEST_CASE("a sweep screens every head on 16 sequences, and confirms the top 16 o
     options.sequences = place < 16 ? 20 : 16;
     CHECK(swept.numbers("sequences")[row] == static_cast<double>(*options.sequences));
     if (place % 4 == 1)
-      CHECK(run_ablation(options, std::nullopt).numbers("dICL_sym")[0] ==
+      CHECK(run_ablation(options, std::nullopt).table.numbers("dICL_sym")[0] ==
             swept.numbers("dICL_sym")[row]);
   }
 }
