@@ -2,6 +2,7 @@
 
 #include "qk/eig/blas.hpp"
 #include "qk/support/build_info.hpp"
+#include "qk/support/error.hpp"
 
 namespace qkspec::bench {
 
