@@ -1,4 +1,4 @@
-// Correlations. The p is from Student's t where that is safe, and else by permutation. Where a
+// Correlations. The p is from Student's t where that is accurate, and else by permutation. Where a
 // variable is constant, or is wholly explained by the controls, the statistic and p are NaN.
 #pragma once
 

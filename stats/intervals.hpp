@@ -24,8 +24,8 @@ Summary summarise(Sample sample);
 
 /// The mean ± t standard errors. With one value the ends are NaN.
 Interval mean_interval(Summary sample, double level = 0.95);
-/// For the ratio of two independent positive means, on logs, with the smaller sample's degrees of
-/// freedom.
+/// An interval for the ratio of two independent positive means. It is Student's t on the logarithm,
+/// with the smaller sample's degrees of freedom.
 Interval ratio_interval(Summary numerator, Summary denominator, double level = 0.95);
 
 struct BootstrapOptions {

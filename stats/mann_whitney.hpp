@@ -1,4 +1,5 @@
-// The Mann–Whitney test and its effect sizes. An infinity may stand for "beyond all the rest".
+// The Mann–Whitney test of whether one group tends to have larger values than another, and its
+// effect sizes. Values may be infinite, such as the time of an event that never came.
 #pragma once
 
 #include "stats/test.hpp"
@@ -6,7 +7,7 @@
 namespace qkspec::stats {
 
 enum class RankMethod {
-  Automatic,  // exact where that is quick; else normal where that is safe; else sampled
+  Automatic,  // exact if that is quick, else Normal if that is accurate, else random draws
   Exact,      // the permutation distribution of U, given the ties
   Normal,     // with corrections for ties and for continuity
 };

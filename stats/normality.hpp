@@ -1,4 +1,4 @@
-// When a statistic's permutation distribution is near enough to the normal one to use that.
+// Decides whether a statistic's permutation distribution is close enough to a normal one.
 #pragma once
 
 #include "stats/test.hpp"
@@ -12,12 +12,12 @@ struct Shape {
 };
 Shape shape_of(Sample scores);
 
-/// For the sum of n products of two kinds of scores, paired at random, at `z` standard deviations
-/// from its mean. Few values, or a few that differ from all the rest, make it false.
+/// Whether Σ aᵢbᵢ, over n scores paired at random, has a nearly normal tail at `z` standard
+/// deviations. It does not if n is small, or if a few scores lie far from all the rest.
 bool is_near_normal(Shape a, Shape b, std::size_t n, double z);
 
-/// The draws that a test makes of its own accord, when each moves this many values: 99,999, or
-/// fewer to end within seconds.
+/// How many random draws to make when the caller has not said: 99,999, or fewer if each draw moves
+/// so many values that this would take more than seconds.
 std::size_t affordable_draws(std::size_t values_each);
 
 }  // namespace qkspec::stats

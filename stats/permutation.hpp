@@ -1,3 +1,4 @@
+// The permutation test of whether two independent groups have different means.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +11,7 @@ namespace qkspec::stats {
 struct PermutationOptions {
   /// Every split is enumerated if there are at most this many.
   std::size_t most_enumerated = 20'000'000;
-  /// Otherwise this many are drawn, and p is (b + 1)/(draws + 1) for b as extreme as the data.
+  /// Otherwise this many are drawn, and if b are as extreme as the data, p is (b + 1)/(draws + 1).
   std::size_t draws = 99'999;
   std::uint64_t seed = 0;
   /// Told how many more draws are done, from any thread. It may throw, to stop the test.

@@ -1,4 +1,4 @@
-// A fixed engine with our own transforms: `std::` distributions differ between libraries.
+// Random numbers that are the same everywhere, which those of `std::` distributions are not.
 #pragma once
 
 #include <array>

@@ -17,11 +17,13 @@ struct TestResult {
   double statistic = 0;
   double p = 1;
   std::string method;
-  /// Exact tests only: the p of the most extreme way to deal these values into groups of these
-  /// sizes. If it is not below the level, no outcome could have been significant.
+  /// Exact tests only: the smallest p that any arrangement of these values could give. If it is not
+  /// below your level, no outcome could have been significant.
   std::optional<double> least_p;
-  /// What Student's t would have given, where a permutation has taken its place.
+  /// For a correlation whose p is by permutation: the p that Student's t would have given.
   std::optional<double> t_p{};
+  /// The true p may be far smaller: no random draw was as extreme as the data, or p underflowed.
+  bool p_is_bound = false;
 };
 
 /// How far a statistic lies from its null mean, in the direction that the alternative looks.

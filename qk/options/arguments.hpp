@@ -20,7 +20,7 @@ struct Option {
   std::vector<std::string> choices{};  // for the shell to complete
 };
 
-/// `option`, with the values that it can take.
+/// Gives `option` the values that the shell offers to complete it with.
 Option one_of(const auto& choices, Option option) {
   for (const auto& choice : choices) option.choices.emplace_back(choice);
   return option;

@@ -1,4 +1,4 @@
-// Commands, described for man and for bash from the data that parses them.
+// Writes the man page and the bash completion from the declarations that the parser uses.
 #pragma once
 
 #include <span>

@@ -32,7 +32,7 @@ namespace field {
 
 inline constexpr std::uint64_t kMaxSeed = UINT32_MAX;
 
-/// One word for the whole field, through parse(word, subject) and format(value).
+/// A field that is one word, which parse(word, subject) reads and format(value) writes.
 template <class T>
 Field custom(T& value, auto parse, auto format, Field::Kind kind = Field::Kind::Text) {
   return {kind,
@@ -48,7 +48,7 @@ Field custom(T& value, auto parse, auto format, Field::Kind kind = Field::Kind::
           }};
 }
 
-/// The same, but a vector takes a word for each element.
+/// Like custom(), except that a vector is a repeated option, with a word for each element.
 template <class T>
 Field each(T& value, auto parse, auto format, Field::Kind kind = Field::Kind::Text) {
   return custom(value, parse, format, kind);
@@ -97,7 +97,7 @@ Field number(auto& value, double least, double most) {
       number_word, Field::Kind::Number);
 }
 
-/// One of a Names, which must outlive the field.
+/// An enumeration, spelled as in `names`, which must outlive the field.
 Field choice(auto& value, const auto& names) {
   Field made = each(
       value, [&names](const std::string& word, const std::string&) { return names.parse(word); },
@@ -115,13 +115,14 @@ Field text(auto& value, const Words& choices = {}) {
   return made;
 }
 
-/// A path that is written back without its folders, since provenance is passed around.
+/// A path that is written back without its folders, so that a shared table does not reveal them.
 Field file(auto& value) {
   return each(
       value, [](const std::string& word, const std::string&) { return word; }, file_name);
 }
 
-/// "N|FILE": a word of digits goes to `digits`, and any other to `other`, which wins once set.
+/// For "N|FILE": a number is stored in `digits`, and any other word in `other`. If both are set,
+/// `other` is the one written back.
 Field either(const Field& digits, const Field& other);
 
 }  // namespace field

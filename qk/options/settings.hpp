@@ -9,7 +9,8 @@
 
 namespace qkspec {
 
-/// When an option is written into the command that repeats a piece of work.
+/// A table's provenance holds the command that would make it again. This says when an option is
+/// written into that command.
 enum class Stated {
   IfChanged,  // from its default
   Always,
@@ -34,22 +35,22 @@ using Settings = std::vector<Setting>;
 Settings operator+(Settings first, const Settings& second);
 Setting& named(Settings& settings, std::string_view name);
 
-/// For a Command, whose help, man page and completion follow; then the options that no struct
-/// holds.
+/// The options of a Command, from which its help, man page and completion are made. `others` are
+/// those that no struct holds, such as --output.
 std::vector<Option> listed(const Settings& defaults, const std::vector<Option>& others = {});
-/// Makes each help whose default is another under `condition` say so: "(default: 2; with --text:
-/// 3)".
+/// Where `condition` changes an option's default to that in `other`, adds this to its help:
+/// "(default: 2; with --text: 3)".
 Settings with_other_defaults(Settings defaults, std::string_view condition, const Settings& other);
 
 /// Stores the options that were given, and leaves the other fields as they are.
 void read_arguments(const Settings& settings, const Arguments& arguments);
-/// The same by keyword(), where an unknown one is refused. A switch is on if it is there at all.
+/// Stores Python's keywords, and refuses an unknown one. A switch is on if it is there at all.
 void read_keywords(const Settings& settings, const std::map<std::string, Words>& keywords);
 
 /// The name and the word of each option to be stated, in their order. A switch's word is empty.
 std::vector<std::pair<std::string, std::string>> stated(const Settings& settings,
                                                         const Settings& defaults);
-/// The same for a shell: "--untrained --seed 0".
+/// The stated options, quoted for a shell: "--untrained --seed 0".
 std::string flags_of(const Settings& settings, const Settings& defaults);
 
 /// A cell for each setting, under its keyword().

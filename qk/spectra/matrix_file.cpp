@@ -24,7 +24,8 @@ std::string csv_rows(std::span<const std::complex<T>> values, size_t order, size
 }
 
 template <class T>
-void solve_parts(checkpoint::NpyReader& reader, Draft& output, bool as_array, eig::Solver solver) {
+void solve_parts(checkpoint::NpyReader& reader, PendingFile& output, bool as_array,
+                 eig::Solver solver) {
   constexpr size_t kEntriesAtOnce = 1 << 17;
   const size_t order = reader.order;
   const size_t size = order * order;
@@ -69,11 +70,11 @@ void solve_file(const Path& input, const std::optional<Path>& output, eig::Solve
   if (output) require_writable({*output}, {input});
   if (output && !as_array) warn_if_misnamed(*output, ".csv");
   checkpoint::NpyReader reader(input);
-  Draft draft(output.value_or("/dev/stdout"));
-  (precision == Precision::Double ? solve_parts<double> : solve_parts<float>)(reader, draft,
+  PendingFile pending(output.value_or("/dev/stdout"));
+  (precision == Precision::Double ? solve_parts<double> : solve_parts<float>)(reader, pending,
                                                                               as_array, solver);
-  draft.finish();
-  draft.publish();
+  pending.finish();
+  pending.publish();
 }
 
 }  // namespace qkspec::spectra

@@ -31,7 +31,7 @@ constexpr double kMaxDrawnValues = 1e10;
 const std::vector<double>& numbers_of(const Table& table, const std::string& name) {
   const std::vector<double>& values = table.numbers(name);
   if (const std::string& doubt = table.column(name).doubt; !doubt.empty())
-    warn(fmt::format("{}: column '{}': {}; it is read as a fraction", table.source, name, doubt));
+    warn(fmt::format("{}: column '{}': {}", table.source, name, doubt));
   return values;
 }
 

@@ -9,7 +9,8 @@ namespace qkspec {
 std::string version();
 /// The git commit, with "-dirty" if tracked sources differed from it; "unknown" outside git.
 std::string commit();
-/// A digest of all the sources that decide a measurement, under which work is kept.
+/// A digest of the sources that can change a measurement. Unfinished work is resumed only by a
+/// program with the same digest.
 std::string source_digest();
 std::string compiler();
 std::string cpu_name();

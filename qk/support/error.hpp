@@ -15,7 +15,7 @@ template <class... Args>
   throw std::runtime_error(fmt::format(format, std::forward<Args>(args)...));
 }
 
-/// With control characters as spaces: one line, which cannot steer a terminal.
+/// Replaces control characters with spaces, so that a user's text prints safely on one line.
 std::string printable(std::string text);
 
 inline constexpr int kExitBadInput = 2;

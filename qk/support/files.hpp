@@ -14,7 +14,7 @@ using Path = std::filesystem::path;
 /// The whole of a file or pipe, or of standard input for "-"; refused past `limit` bytes.
 std::string read_file(const Path& path, std::size_t limit = std::size_t{1} << 28);
 
-/// The same, in parts.
+/// Reads a file, a pipe or standard input a piece at a time.
 class InputStream {
  public:
   explicit InputStream(const Path& path);
@@ -28,7 +28,7 @@ class InputStream {
 
 /// Makes the folders that `path` lies in. Fails if it is itself a folder.
 void make_parent(const Path& path);
-/// Fails with the cause that errno holds.
+/// Throws the message that `path` cannot be written, with the cause taken from errno.
 [[noreturn]] void cannot_write(const Path& path);
 
 /// `path` with `suffix` added to its whole name: run.csv and ".json" give run.csv.json.
@@ -61,7 +61,7 @@ class MappedFile {
 /// An exclusive lock on a lock file, which the system drops when its process ends.
 class FileLock {
  public:
-  /// Waits for another holder, after saying so; `what` names the work that it guards.
+  /// If another process holds the lock, says so and waits. `what` names the work in that message.
   FileLock(const Path& path, std::string_view what);
   FileLock(const FileLock&) = delete;
   FileLock& operator=(const FileLock&) = delete;

@@ -2,7 +2,8 @@
 
 namespace qkspec {
 
-/// While one exists, Ctrl-C, SIGTERM and SIGHUP wait. They end the process when the last one ends.
+/// Holds back Ctrl-C, SIGTERM and SIGHUP, so that a file can be finished or cleaned up. A signal
+/// that came meanwhile ends the process when the last of these objects is destroyed.
 class DeferredStop {
  public:
   DeferredStop();

@@ -5,11 +5,12 @@
 
 namespace qkspec {
 
-/// What Python's bare NaN and Infinity become. Text suits settings, where null means the default.
+/// Python writes NaN and Infinity into JSON, which forbids them. They become null or a string.
+/// Choose Text for a configuration, in which null would be taken for the default.
 enum class NotFinite { Null, Text };
 
-/// `text` made fit for a JSON parser. Nesting past 32 levels is refused, naming `source`, since
-/// copying such a value would overflow the stack.
+/// Replaces those words, so that a JSON parser takes `text`. Nesting past 32 levels is refused,
+/// since copying such a value would overflow the stack.
 std::string plain_json(std::string_view text, const std::string& source,
                        NotFinite bare_words = NotFinite::Null);
 

@@ -5,7 +5,7 @@
 
 namespace qkspec {
 
-/// Of ASCII letters only.
+/// Changes only ASCII letters.
 inline std::string lower_case(std::string text) {
   for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   return text;

@@ -12,7 +12,7 @@ namespace qkspec {
 /// The spellings of an enumeration, in the order of its values.
 template <class Enum, std::size_t Count>
 struct Names {
-  std::string_view what;
+  std::string_view what;  // for messages: "unknown solver 'x'"
   std::array<std::string_view, Count> spellings;
 
   [[nodiscard]] std::string of(Enum value) const {

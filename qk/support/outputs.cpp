@@ -70,11 +70,11 @@ void require_writable(const Paths& outputs, const Paths& inputs) {
     }
   }
   for (const Path& output : outputs) {
-    if (!is_stream(output)) const Draft probe(output);
+    if (!is_stream(output)) const PendingFile probe(output);
   }
 }
 
-Draft::Draft(const Path& path) : path_(path) {
+PendingFile::PendingFile(const Path& path) : path_(path) {
   static std::atomic<unsigned> counter = 0;
   make_parent(path);
   const auto [target, descriptor] = resolve(path);
@@ -88,7 +88,7 @@ Draft::Draft(const Path& path) : path_(path) {
   const bool replaces = stat(target.c_str(), &old) == 0;
   if (replaces && ((old.st_mode & 0222) == 0 || access(target.c_str(), W_OK) != 0))
     fail("{}: is read-only; make it writable, or choose another name", path.string());
-  no_litter_.emplace();
+  deferred_stop_.emplace();
   target_ = target;
   temporary_ = with_suffix(target, fmt::format(".{}-{}.tmp", getpid(), counter++));
   file_ = fdopen(
@@ -100,33 +100,33 @@ Draft::Draft(const Path& path) : path_(path) {
   fchmod(fileno(file_), old.st_mode & 0777);
 }
 
-Draft::~Draft() {
+PendingFile::~PendingFile() {
   static_cast<void>(std::fclose(file_));
   if (!temporary_.empty()) unlink(temporary_.c_str());
 }
 
-void Draft::write(std::string_view bytes) {
+void PendingFile::write(std::string_view bytes) {
   if (std::fwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size()) cannot_write(path_);
 }
 
-void Draft::finish() {
+void PendingFile::finish() {
   if (std::fflush(file_) != 0 || (!temporary_.empty() && fsync(fileno(file_)) != 0))
     cannot_write(path_);
 }
 
-void Draft::publish() {
+void PendingFile::publish() {
   if (!temporary_.empty() && std::rename(temporary_.c_str(), target_.c_str()) != 0)
     cannot_write(path_);
 }
 
 void write_files(const std::vector<FileContent>& files, const Paths& outdated) {
-  std::list<Draft> drafts;
+  std::list<PendingFile> all_pending;
   for (const auto& [path, bytes] : files) {
-    drafts.emplace_back(path).write(bytes);
-    drafts.back().finish();
+    all_pending.emplace_back(path).write(bytes);
+    all_pending.back().finish();
   }
   for (const Path& path : outdated) fs::remove(path);
-  for (Draft& draft : drafts) draft.publish();
+  for (PendingFile& pending : all_pending) pending.publish();
 }
 
 void write_file(const Path& path, std::string_view bytes) {

@@ -19,18 +19,18 @@ inline void require_writable(const Path& output) { require_writable({output}, {}
 /// Warns if the name's ending promises some format other than the `ending` that is written.
 void warn_if_misnamed(const Path& path, std::string_view ending);
 
-/// A device, a pipe, or an open descriptor such as /dev/stdout. It is written in place, and no
-/// other file goes beside it.
+/// Whether `path` is a device, a pipe, or an open descriptor such as /dev/stdout. Those are written
+/// in place, and no other file goes beside them.
 bool is_stream(const Path& path);
 
 /// A file that is written under a temporary name, so that `path` is always the old file or the
 /// whole new one. It keeps the old file's permissions, and missing folders are made.
-class Draft {
+class PendingFile {
  public:
-  explicit Draft(const Path& path);
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-  ~Draft();
+  explicit PendingFile(const Path& path);
+  PendingFile(const PendingFile&) = delete;
+  PendingFile& operator=(const PendingFile&) = delete;
+  ~PendingFile();
 
   void write(std::string_view bytes);
   /// Puts the bytes on the disk. A full disk is reported here at the latest.
@@ -41,8 +41,8 @@ class Draft {
  private:
   Path path_;
   Path target_;
-  Path temporary_;  // empty for a stream
-  std::optional<DeferredStop> no_litter_;
+  Path temporary_;                             // empty for a stream
+  std::optional<DeferredStop> deferred_stop_;  // so that Ctrl-C leaves no temporary file
   std::FILE* file_ = nullptr;
 };
 

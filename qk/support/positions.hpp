@@ -15,8 +15,8 @@ inline constexpr Names<Positions, 3> kPositions{"positions", {"ape", "rope", "al
 struct Rotary {
   std::vector<double> frequencies{};
   bool interleaved = false;
-  double gain = 1;  // of the cosines and sines
-  /// They take the place of `frequencies` in a sequence that is longer than this.
+  double gain = 1;  // multiplies the cosines and sines
+  /// These replace `frequencies` in a sequence of more than `longest_short` tokens.
   std::vector<double> long_frequencies{};
   std::size_t longest_short = SIZE_MAX;
 
@@ -24,7 +24,7 @@ struct Rotary {
     return length > longest_short ? long_frequencies : frequencies;
   }
 
-  /// Pair t of p is (t, t + p), or (2t, 2t + 1) if interleaved.
+  /// The coordinates of pair t, out of p pairs: (t, t + p), or (2t, 2t + 1) if interleaved.
   [[nodiscard]] std::pair<std::size_t, std::size_t> pair(std::size_t t) const {
     return interleaved ? std::pair(2 * t, 2 * t + 1) : std::pair(t, t + frequencies.size());
   }
@@ -33,7 +33,8 @@ struct Rotary {
 /// base^(−2t/r) for the r/2 pairs of r rotary coordinates.
 std::vector<double> rotary_frequencies(double base, std::size_t coordinates);
 
-/// The slope of one of `heads` heads. Past a power of two, the rest fall between the first ones.
+/// How much ALiBi lowers this head's score for each token of distance. If `heads` is not a power of
+/// two, the extra heads get slopes between those of the others.
 double alibi_slope(std::size_t head, std::size_t heads);
 
 }  // namespace qkspec

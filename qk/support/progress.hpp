@@ -36,7 +36,7 @@ class Progress {
   ~Progress();
 
   void advance(double amount, std::string_view note = "");
-  /// Work that turns out to have been finished earlier.
+  /// Counts work that an earlier run had finished, without changing the estimated rate.
   void skip(double amount);
   void set_total(double total);
 
@@ -53,7 +53,7 @@ class Progress {
   Stopwatch watch_;
 };
 
-/// One line on standard error, above the line of progress.
+/// Prints a warning on standard error, above the line of progress.
 void warn(std::string_view message);
 /// While one exists, a warning that has been given is not given again.
 struct WarningsOnce {
@@ -62,7 +62,7 @@ struct WarningsOnce {
   WarningsOnce& operator=(const WarningsOnce&) = delete;
   ~WarningsOnce();
 };
-/// The same, for news that is no cause for concern.
+/// Prints a line on standard error that is information, and no warning.
 void inform(std::string_view message);
 
 /// Takes the place of the standard streams while the library runs inside another program. It is
@@ -72,7 +72,7 @@ class Listener {
   virtual ~Listener() = default;
   virtual void output(std::string_view text) = 0;
   virtual void warning(std::string_view message) = 0;
-  /// News, or a line of progress that replaces the one before.
+  /// A line from inform(), or a line of progress that replaces the one before.
   virtual void status(std::string_view line) = 0;
   /// Called whenever work advances. It may throw, to stop the work.
   virtual void poll() = 0;

@@ -6,6 +6,7 @@
 #include <array>
 #include <cctype>
 #include <charconv>
+#include <cmath>
 #include <cstdlib>
 
 namespace qkspec {
@@ -41,15 +42,16 @@ struct Marks {
   bool point = false;  // some cell is a number only with this mark
   bool comma = false;
   bool text = false;
-  bool whole = false;                     // some number has no mark
-  bool padded = false;                    // as 1.400 is: beside 600, that looks like thousands
-  std::optional<std::size_t> open_row{};  // the first that is a different number with each mark
+  bool whole = false;   // some number has no mark
+  bool padded = false;  // as 1.400 is: beside 600, that looks like thousands
+  std::optional<std::size_t>
+      ambiguous_row{};  // the first that is a different number with each mark
 };
 
 Marks read_marks(const Column& column) {
   Marks marks;
   for (std::size_t row = 0; row < column.texts.size() && !marks.text; ++row) {
-    const std::string& cell = column.texts[row];
+    const std::string_view cell = column.texts[row];
     if (is_missing(cell) || (marks.point && cell.find(',') == std::string::npos)) continue;
     const bool point = parse_number(cell, '.').has_value();
     const bool marked = cell.find_first_of(".,") != std::string::npos;
@@ -60,7 +62,7 @@ Marks read_marks(const Column& column) {
     marks.whole |= !marked;
     if (!point || !comma || !marked) continue;
     marks.padded |= cell.ends_with('0');
-    if (!marks.open_row) marks.open_row = row;
+    if (!marks.ambiguous_row) marks.ambiguous_row = row;
   }
   return marks;
 }
@@ -68,13 +70,13 @@ Marks read_marks(const Column& column) {
 constexpr const char* kEitherWay =
     "could be a fraction or a count of thousands, which qkspec stats settles with --decimal point or --decimal comma";
 
-std::string problem_at(const Column& column, std::size_t row, std::span<const std::size_t> lines,
+std::string problem_at(const Column& column, std::size_t row, std::span<const std::uint32_t> lines,
                        const char* problem) {
   return fmt::format("line {}: '{:.40}' {}", lines[row], column.texts[row], problem);
 }
 
-// The column's decimal mark; nothing if `cell`, its first open one, could be meant either way.
-std::optional<char> settle(const std::string& cell, const Marks& own, const Marks& file,
+// The column's decimal mark; nothing if `cell`, its first ambiguous one, could be meant either way.
+std::optional<char> settle(std::string_view cell, const Marks& own, const Marks& file,
                            char delimiter) {
   const bool has_comma = cell.find(',') != std::string::npos;
   const char mark = file.comma && !file.point ? ',' : '.';
@@ -85,9 +87,18 @@ std::optional<char> settle(const std::string& cell, const Marks& own, const Mark
   return mark;
 }
 
-void read_column(Column& column, char mark, std::span<const std::size_t> lines) {
+// Whether a double cannot hold what the cell says, so that different cells may read as equal.
+bool is_beyond_double(std::string_view cell, double number) {
+  if (!std::isnormal(number))
+    return cell.substr(0, cell.find_first_of("eE")).find_first_of("123456789") != std::string::npos;
+  return std::abs(number) >= 0x1p53 && cell.find_first_not_of("-0123456789") == std::string::npos &&
+         cell != fmt::format("{:.0f}", number);
+}
+
+void read_column(Column& column, char mark, std::span<const std::uint32_t> lines) {
+  column.numbers.reserve(column.texts.size());
   for (std::size_t row = 0; row < column.texts.size(); ++row) {
-    const std::string& cell = column.texts[row];
+    const std::string_view cell = column.texts[row];
     const auto number = is_missing(cell) ? kMissing : parse_number(cell, mark);
     if (!number) {
       column.not_numeric =
@@ -95,8 +106,15 @@ void read_column(Column& column, char mark, std::span<const std::size_t> lines) 
                      !parse_number(cell, mark == '.' ? ',' : '.') ? "is not a number"
                      : mark == '.' ? "has a decimal comma where a point is expected"
                                    : "has a decimal point where a comma is expected");
-      column.numbers.clear();
+      column.numbers = std::vector<double>();
       return;
+    }
+    if (column.doubt.empty() && is_beyond_double(cell, *number)) {
+      column.doubt =
+          fmt::format("{} and is read as {}, so different values may tie; {}",
+                      problem_at(column, row, lines, "does not fit a 64-bit float"), *number,
+                      std::isnormal(*number) ? "subtract a constant from the column"
+                                             : "give logarithms instead");
     }
     column.numbers.push_back(*number);
   }
@@ -131,7 +149,7 @@ std::optional<double> parse_number(std::string_view cell, char decimal_mark) {
   return parse_plain(mark == text.size() ? *whole : *whole + '.' + text.substr(mark + 1));
 }
 
-void read_numbers(std::span<Column> columns, std::span<const std::size_t> lines, char delimiter,
+void read_numbers(std::span<Column> columns, std::span<const std::uint32_t> lines, char delimiter,
                   std::optional<char> decimal_mark) {
   std::vector<Marks> all;
   Marks file;
@@ -144,11 +162,12 @@ void read_numbers(std::span<Column> columns, std::span<const std::size_t> lines,
     Column& column = columns[i];
     const Marks& own = all[i];
     std::optional<char> mark = decimal_mark.value_or(own.comma && !own.point ? ',' : '.');
-    if (own.open_row && !own.point && !own.comma && !own.text) {
-      const std::string problem = problem_at(column, *own.open_row, lines, kEitherWay);
-      mark = settle(column.texts[*own.open_row], own, file, delimiter);
+    if (own.ambiguous_row && !own.point && !own.comma && !own.text) {
+      const std::string problem = problem_at(column, *own.ambiguous_row, lines, kEitherWay);
+      mark = settle(column.texts[*own.ambiguous_row], own, file, delimiter);
       if (!mark) column.not_numeric = problem;
-      if (own.whole && !file.point && !file.comma) column.doubt = problem;
+      if (own.whole && !file.point && !file.comma)
+        column.doubt = problem + "; it is read as a fraction";
     }
     if (mark) read_column(column, *mark, lines);
   }

@@ -28,7 +28,7 @@ bool could_be_formula(std::string_view text) {
 struct Record {
   std::vector<std::string> cells;
   std::vector<bool> quoted;
-  size_t line = 0;
+  std::uint32_t line = 0;
   size_t after_blanks = 0;  // the empty records just before it
   bool unclosed_quote = false;
 
@@ -105,7 +105,7 @@ class Splitter {
       quoted = skip('"');
       if (quoted) text += '"';
     }
-    line_ += static_cast<size_t>(std::count(text.begin(), text.end(), '\n'));
+    line_ += static_cast<std::uint32_t>(std::count(text.begin(), text.end(), '\n'));
     text += take(rest_.find_first_of(ends_));
     const std::string_view bare = trim(text);
     const bool escaped = bare.starts_with('\'') && could_be_formula(bare);
@@ -114,7 +114,7 @@ class Splitter {
 
   std::string_view rest_;
   std::string ends_;
-  size_t line_ = 1;
+  std::uint32_t line_ = 1;
 };
 
 struct Layout {
@@ -198,13 +198,20 @@ std::string quote(std::string text, bool is_text, bool always = false) {
   return quoted + '"';
 }
 
+bool is_blank(const Column& column) {
+  for (size_t row = 0; row < column.size(); ++row) {
+    if (!column.texts[row].empty()) return false;
+  }
+  return true;
+}
+
 void add_cells(std::vector<Column>& columns, Record& record) {
   record.cells.resize(columns.size());
   record.quoted.resize(columns.size());
   for (size_t i = 0; i < columns.size(); ++i) {
     if (record.quoted[i] && !record.cells[i].empty() && is_missing(record.cells[i]))
       columns[i].literal_rows.push_back(columns[i].texts.size());
-    columns[i].texts.push_back(std::move(record.cells[i]));
+    columns[i].texts.push_back(record.cells[i]);
   }
 }
 
@@ -226,7 +233,7 @@ Table parse_csv(std::string_view bytes, const std::string& source, const CsvOpti
 
   std::vector<Column> columns;
   for (const std::string& name : header.cells) columns.push_back({name, {}, {}, ""});
-  std::vector<size_t> lines;
+  std::vector<std::uint32_t> lines;
   for (Record record; splitter.next(record);) {
     if (record.unclosed_quote) {
       fail(
@@ -237,7 +244,7 @@ Table parse_csv(std::string_view bytes, const std::string& source, const CsvOpti
     if (comment || record.cells == header.cells) continue;
     // With one column, an empty line before a value is how a missing value is written.
     while (columns.size() == 1 && lines.size() < kMaxCells && record.after_blanks-- > 0) {
-      columns[0].texts.emplace_back();
+      columns[0].texts.push_back("");
       lines.push_back(record.line);
     }
     // R's write.table gives row names no heading.
@@ -258,8 +265,7 @@ Table parse_csv(std::string_view bytes, const std::string& source, const CsvOpti
     lines.push_back(record.line);
   }
   std::erase_if(columns, [&](const Column& column) {
-    return column.name.empty() &&
-           (!options.keep_unnamed || std::ranges::all_of(column.texts, &std::string::empty));
+    return column.name.empty() && (!options.keep_unnamed || is_blank(column));
   });
   read_numbers(columns, lines, columns.size() > 1 ? layout.delimiter : '\n', options.decimal_mark);
   Table table(source);

@@ -1,3 +1,4 @@
+// Reads and writes tables as CSV.
 #pragma once
 
 #include <optional>
@@ -8,6 +9,7 @@
 namespace qkspec {
 
 struct CsvOptions {
+  /// '.' or ','. If it is not given, it is worked out from the file.
   std::optional<char> decimal_mark{};
   /// Keeps columns that have cells but no heading, such as row names, under an empty name.
   bool keep_unnamed = false;
@@ -17,7 +19,7 @@ struct CsvOptions {
 /// comment lines and empty rows. docs/tables.md has the rules.
 Table parse_csv(std::string_view bytes, const std::string& source, const CsvOptions& options = {});
 Table read_csv(const Path& path);
-/// CSV or Parquet.
+/// Reads CSV or Parquet, whichever the bytes are.
 Table parse_table(std::string_view bytes, const std::string& source,
                   const CsvOptions& options = {});
 

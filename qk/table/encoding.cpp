@@ -49,8 +49,8 @@ std::string_view decode_text(std::string_view bytes, const std::string& source,
   } else if (bytes.starts_with("\xFF\xFE") || (bytes.size() > 1 && bytes[1] == '\0')) {
     text = convert(bytes, "UTF-16LE", converted);
   } else if (std::reduce(bytes.begin(), bytes.end(), 0, std::bit_or<>()) >> 7 != 0) {
-    text = convert(bytes, "UTF-8", converted);
-    if (!text) text = convert(bytes, "WINDOWS-1252", converted);
+    if (std::string copy; !convert(bytes, "UTF-8", copy))
+      text = convert(bytes, "WINDOWS-1252", converted);
   }
   if (!text || text->find('\0') != std::string::npos) {
     fail("{}: is not a text file, or is cut off; save it as UTF-8 text", source);

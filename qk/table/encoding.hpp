@@ -7,7 +7,7 @@ namespace qkspec {
 
 /// A text file's bytes as UTF-8 with no byte-order mark. Reads UTF-8, UTF-16 of either byte order,
 /// and otherwise Windows-1252. Refuses binary files, naming `source`. The result lies in `bytes`,
-/// or in `converted` if they are not ASCII.
+/// or in `converted` if they were not UTF-8.
 std::string_view decode_text(std::string_view bytes, const std::string& source,
                              std::string& converted);
 

@@ -14,14 +14,14 @@ class Journal {
  public:
   explicit Journal(const std::optional<Path>& output);
 
-  /// The tables kept under `key`, which must name all that they depend on; else those that
-  /// `compute` returns, which are then kept.
+  /// Returns the tables kept under `key`, or calls `compute` and keeps its result. The key must
+  /// spell out everything that the tables depend on.
   std::vector<Table> part(const std::string& key,
                           const std::function<std::vector<Table>()>& compute);
   /// Likewise for a list of numbers.
   std::vector<double> numbers(const std::string& key,
                               const std::function<std::vector<double>()>& compute);
-  /// Call once the output is saved.
+  /// Deletes the kept parts. Call it once the output is saved.
   void discard();
 
  private:

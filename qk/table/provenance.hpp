@@ -8,13 +8,13 @@
 
 namespace qkspec {
 
-/// `path` and its provenance, for require_writable. The user has named only `path`, so this fails
-/// if the other name is taken by a file that qkspec did not write.
+/// The two files that saving a table writes: `path`, and its provenance `path`.json. The user named
+/// only the first, so this fails if the second exists and qkspec did not write it.
 Paths table_paths(const Path& path);
 
-/// The build, the CPU, the date, the digest of the table's text, and `facts`.
+/// JSON that records the build, the CPU, the date, the digest of the table's text, and `facts`.
 std::string provenance_json(std::string_view csv, const Row& facts);
-/// `path`, and that JSON as `path`.json.
+/// The contents of the two files, for write_files.
 std::vector<FileContent> table_files(const Path& path, const Table& table, const Row& facts);
 void save_table(const Path& path, const Table& table, const Row& facts);
 

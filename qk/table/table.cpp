@@ -46,7 +46,7 @@ double at_float_precision(double value) {
 }
 
 std::string Column::text(std::size_t row) const {
-  return texts.empty() ? format_number(numbers.at(row)) : texts.at(row);
+  return texts.empty() ? format_number(numbers.at(row)) : std::string(texts[row]);
 }
 
 bool Column::lacks_label(std::size_t row) const {
@@ -102,7 +102,7 @@ Table Table::select(std::span<const std::size_t> indices) const {
       if (std::ranges::binary_search(column.literal_rows, index))
         part.literal_rows.push_back(part.size());
       if (!column.numbers.empty()) part.numbers.push_back(column.numbers.at(index));
-      if (!column.texts.empty()) part.texts.push_back(column.texts.at(index));
+      if (!column.texts.empty()) part.texts.push_back(column.texts[index]);
     }
     result.columns_.push_back(std::move(part));
   }
@@ -128,8 +128,8 @@ void Table::set(std::string name, std::vector<double> numbers) {
   replace({std::move(name), std::move(numbers), {}, ""});
 }
 
-void Table::set(std::string name, std::vector<std::string> texts) {
-  replace({std::move(name), {}, std::move(texts), "it holds text"});
+void Table::set(std::string name, const std::vector<std::string>& texts) {
+  replace({std::move(name), {}, texts, "it holds text"});
 }
 
 void Table::append(const Row& row) {
@@ -154,8 +154,8 @@ void Table::append(const Table& other) {
   for (std::size_t i = 0; i < other.rows(); ++i) {
     Row row;
     for (const Column& column : other.columns_) {
-      row.emplace_back(column.name, column.not_numeric.empty() ? Cell(column.numbers[i])
-                                                               : Cell(column.texts[i]));
+      row.emplace_back(column.name,
+                       column.not_numeric.empty() ? Cell(column.numbers[i]) : Cell(column.text(i)));
     }
     append(row);
   }

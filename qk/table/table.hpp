@@ -1,4 +1,5 @@
-// Named columns of numbers or text: where measuring and judging meet.
+// A table of named columns of numbers or text. Measurements are written as tables, and claims are
+// judged from them.
 #pragma once
 
 #include <limits>
@@ -9,12 +10,14 @@
 #include <variant>
 #include <vector>
 
+#include "qk/table/texts.hpp"
+
 namespace qkspec {
 
 /// A missing number.
 inline constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
 
-/// The most that a table in a file may have.
+/// A file with more cells than this is refused.
 inline constexpr std::size_t kMaxCells = 10'000'000;
 
 using Cell = std::variant<double, std::string>;
@@ -24,10 +27,10 @@ using Row = std::vector<std::pair<std::string, Cell>>;
 struct Column {
   std::string name;
   std::vector<double> numbers;
-  std::vector<std::string> texts;
+  Texts texts;
   std::string not_numeric;  // why there are no numbers, if there are none
-  std::string doubt{};      // why its numbers could have been meant otherwise
-  /// The rows whose text spells a missing value, but which the file marks as a name: "NA".
+  std::string doubt{};      // a warning, if its numbers may not be what the file meant
+  /// The rows that only look missing: a quoted "NA" is a name, such as Namibia's code.
   std::vector<std::size_t> literal_rows{};
 
   [[nodiscard]] std::size_t size() const { return std::max(numbers.size(), texts.size()); }
@@ -57,7 +60,7 @@ class Table {
   void add(Column column);
   /// Adds a column, or replaces the one of that name.
   void set(std::string name, std::vector<double> numbers);
-  void set(std::string name, std::vector<std::string> texts);
+  void set(std::string name, const std::vector<std::string>& texts);
   /// Adds a row. New columns are added, and cells that a row lacks are missing.
   void append(const Row& row);
   void append(const Table& other);
@@ -71,8 +74,8 @@ class Table {
 /// The shortest text that reads back as exactly `value`; empty if it is missing.
 std::string format_number(double value);
 
-/// The double with the fewest digits that is the same float32 as `value`: what a float32
-/// measurement is worth, and all that a table needs to store of it.
+/// Rounds to the fewest digits that give the same float32, so that a table shows 0.1 and not
+/// 0.10000000149011612 for a value that was measured in single precision.
 double at_float_precision(double value);
 
 }  // namespace qkspec

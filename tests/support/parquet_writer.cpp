@@ -38,7 +38,7 @@ string to_parquet(const Table& table) {
     const bool text = !column.not_numeric.empty();
     string page;
     for (std::size_t row = 0; row < table.rows(); ++row) {
-      page += text ? raw(static_cast<std::uint32_t>(column.texts[row].size())) + column.texts[row]
+      page += text ? raw(static_cast<std::uint32_t>(column.texts[row].size())) + column.text(row)
                    : raw(column.numbers[row]);
     }
     schema.push_back(integer(1, text ? 6 : 5) + field(8, 4) + varint(column.name.size()) +
