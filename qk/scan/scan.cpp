@@ -110,6 +110,11 @@ void append(Scan& all, const Source& source, const std::string& revision,
   }
   tables[0].set("causal", std::vector(tables[0].rows(), a.causal ? 1.0 : 0.0));
   tables[0].set("D_head_percentile", percentiles(tables[0].numbers("D_head")));
+  const bool decoder_only =
+      a.causal && a.stack == checkpoint::Stack::Decoder && source.stacks.size() == 1;
+  tables[0].set("decoder_only", std::vector(tables[0].rows(), decoder_only ? 1.0 : 0.0));
+  tables[0].set("head_count",
+                std::vector(tables[0].rows(), static_cast<double>(a.layers * a.heads)));
   const Row identity{{"model", source.name}, {"revision", revision}};
   Row description = identity;
   description.insert(description.end(),
