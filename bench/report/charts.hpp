@@ -16,7 +16,7 @@ Chart permutation_distribution(const std::vector<double>& rope, const std::vecto
 /// One column against another, a dot a head.
 Chart by_head(const std::vector<ScannedModel>& models, const std::string& x, const std::string& y,
               std::string caption);
-/// A column over the layers and heads.
+/// A column over the layers and heads, on a scale that is the same for every model.
 Chart head_map(const Table& heads, const std::string& column);
 /// One head's eigenvalues, and one draw of its null if the scan had one.
 Chart eigenvalue_cloud(const ScannedModel& model, std::size_t row);
@@ -42,9 +42,24 @@ Chart solver_race(const Table& summary);
 
 /// The rows of a long table that belong to one head of a model.
 Table rows_of_head(const Table& table, const ScannedModel& model, std::size_t row);
+Style style_of(Positions positions);
+Style style_of(const Recipe& arm);
+/// For a few measurements of one kind in one chart.
+Style nth_style(std::size_t n);
+/// "learned positions".
+std::string plain_name(Positions positions);
+/// "RoPE, kept symmetric".
+std::string plain_name(Recipe arm);
 /// Without its publisher.
 std::string short_name(const ScannedModel& model);
-/// What a column is, with its unit.
+/// What a column is: "attention on the previous token".
+std::string plain_column(const std::string& column);
+/// Its name with its unit, for an axis.
 std::string describe_column(const std::string& column);
+/// An axis for it that reaches far enough to keep noise from looking like an effect.
+Axis axis_of(const std::string& column);
+Shading shading_of(const std::string& column);
+/// With its first letter in upper case.
+std::string capitalised(std::string text);
 
 }  // namespace qkspec::bench

@@ -17,16 +17,6 @@ namespace {
 constexpr std::array kFiles{"verdicts.md", "junit.xml", "report.html", "figures.json",
                             "verdicts.json"};
 
-// Character references keep text as text in XML and in Markdown alike.
-std::string escape(const std::string& text, std::string_view special) {
-  std::string out;
-  for (const char c : printable(text)) {
-    out += special.find(c) == std::string::npos ? std::string(1, c)
-                                                : fmt::format("&#{};", static_cast<int>(c));
-  }
-  return out;
-}
-
 std::string to_markdown(const Results& results) {
   const Verdicts& verdicts = results.verdicts;
   std::string out =
@@ -80,8 +70,6 @@ std::string to_junit(const Verdicts& verdicts) {
 
 }  // namespace
 
-std::string escape_markdown(const std::string& text) { return escape(text, "<>&|*`[]\\"); }
-
 std::string markdown_table(const std::vector<Cells>& rows) {
   std::string out;
   for (const Cells& row : rows) {
@@ -93,8 +81,6 @@ std::string markdown_table(const std::vector<Cells>& rows) {
   }
   return out;
 }
-
-std::string escape_xml(const std::string& text) { return escape(text, "<>&\""); }
 
 std::string markdown_summary(const Verdicts& verdicts) {
   std::string out;

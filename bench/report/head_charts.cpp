@@ -5,35 +5,13 @@
 #include <cmath>
 #include <map>
 
+#include "bench/evidence/table_files.hpp"
 #include "qk/scan/summary.hpp"
 #include "stats/describe.hpp"
 
 namespace qkspec::bench {
 
 using std::size_t;
-
-std::string short_name(const ScannedModel& model) {
-  return model.label.substr(model.label.find('/') + 1);
-}
-
-std::string describe_column(const std::string& column) {
-  const std::map<std::string, std::string> units{{"prev", "share of attention"},
-                                                 {"ind", "share of attention"},
-                                                 {"next", "share of attention"},
-                                                 {"dInd_head", "rise in the loss, nats"},
-                                                 {"dCE_head", "rise in the loss, nats"},
-                                                 {"D_head", "imaginary share of the spectrum"},
-                                                 {"dir_frac", "antisymmetric share of M"},
-                                                 {"rope_imag_frac", "share in the phase"},
-                                                 {"ce_pred", "loss, nats"},
-                                                 {"dCE_sym", "rise in the loss, nats"},
-                                                 {"dCE_anti", "rise in the loss, nats"},
-                                                 {"prev_best", "share of attention"},
-                                                 {"ind_best", "share of attention"},
-                                                 {"dInd_rope", "rise in the loss, nats"},
-                                                 {"dICL_sym", "rise in the loss, nats"}};
-  return units.contains(column) ? fmt::format("{} ({})", column, units.at(column)) : column;
-}
 
 Table rows_of_head(const Table& table, const ScannedModel& model, size_t row) {
   std::vector<size_t> rows;
@@ -51,18 +29,17 @@ Chart percentiles_by_model(std::vector<ScannedModel> models, const Paper& paper)
   std::stable_sort(models.begin(), models.end(), [](const ScannedModel& a, const ScannedModel& b) {
     return a.rotary() && !b.rotary();
   });
-  Chart chart{"The top five previous-token heads",
-              {"percentile of D_head within the model (0 to 1)"},
-              {""}};
+  Chart chart{
+      "The top five previous-token heads", {"rank by rotation in its model (1 is the most)"}, {""}};
   chart.x.covers = {0, 1};
-  Trace printed{"the paper's median", Mark::Points, kInk};
+  Trace printed{"the paper's median", Mark::Rings, kInk};
   Trace medians{"median", Mark::Ticks, kInk};
   for (const ScannedModel& model : models) {
     const auto y = static_cast<double>(chart.y.categories.size());
     const std::vector<double> top = scan::top_percentiles(model.heads, 5);
     chart.y.categories.push_back(short_name(model));
-    chart.traces.push_back({kPositions.of(model.positions), Mark::Points,
-                            static_cast<Style>(model.positions), top, std::vector(top.size(), y)});
+    chart.traces.push_back({plain_name(model.positions), Mark::Points, style_of(model.positions),
+                            top, std::vector(top.size(), y)});
     if (const Printed* score = paper.find("clustering", model.label + " score"))
       printed.add(score->value, y + 0.3);
     medians.add(stats::median(top), y);
@@ -94,18 +71,23 @@ Chart permutation_distribution(const std::vector<double>& rope, const std::vecto
       "The permutation distribution, at k = 5",
       {"mean score of RoPE less that of the rest"},
       {.label = "labellings", .whole = true},
-      {splits, {"observed", Mark::Rule, 1, {stats::mean(rope) - stats::mean(other)}}},
+      {splits, {"observed", Mark::Rule, kMeasured, {stats::mean(rope) - stats::mean(other)}}},
       "",
       "Each column counts the ways to call as many models (or families) RoPE that give this difference. p is the share at or beyond the observed line."};
 }
 
 Chart by_head(const std::vector<ScannedModel>& models, const std::string& x, const std::string& y,
               std::string caption) {
-  Chart chart{
-      fmt::format("{} against {}, by head", y, x), {describe_column(x)}, {describe_column(y)}};
-  for (const ScannedModel& model : models)
-    chart.traces.push_back(
-        {short_name(model), Mark::Dots, chart.traces.size(), model[x], model[y]});
+  Chart chart{capitalised(plain_column(y)) + " against " + plain_column(x), axis_of(x), axis_of(y)};
+  for (const ScannedModel& model : models) {
+    const size_t n = chart.traces.size();
+    chart.traces.push_back({.name = short_name(model),
+                            .mark = Mark::Dots,
+                            .style = models.size() > 3 ? style_of(model.positions) : nth_style(n),
+                            .x = model[x],
+                            .y = model[y],
+                            .pattern = n});
+  }
   chart.caption = std::move(caption);
   // The largest cloud goes underneath, where it cannot bury the others.
   std::stable_sort(chart.traces.begin(), chart.traces.end(),
@@ -114,23 +96,34 @@ Chart by_head(const std::vector<ScannedModel>& models, const std::string& x, con
 }
 
 Chart head_map(const Table& heads, const std::string& column) {
-  return {
-      describe_column(column),
-      {"head"},
-      {"layer"},
-      {{"", Mark::Cells, 0, heads.numbers("head"), heads.numbers("layer"), heads.numbers(column)}},
-      "",
-      "Each cell is a head, and darker is higher. The first layer is at the top."};
+  return {.title = fmt::format("{} ({})", capitalised(plain_column(column)), column),
+          .x = {"head"},
+          .y = {"layer"},
+          .traces = {{"", Mark::Cells, kMeasured, heads.numbers("head"), heads.numbers("layer"),
+                      heads.numbers(column)}},
+          .caption = "Each cell is a head, and a stronger blue is more.",
+          .shading = shading_of(column)};
 }
 
 Chart eigenvalue_cloud(const ScannedModel& model, size_t row) {
   const Table values = rows_of_head(model.eigenvalues, model, row);
-  Chart chart{fmt::format("The eigenvalues of head {}", model.head_name(row)), {"Re λ"}, {"Im λ"}};
-  if (values.has("null_re"))
-    chart.traces.push_back({"a draw of its null", Mark::Points, kGrey, values.numbers("null_re"),
-                            values.numbers("null_im")});
-  chart.traces.push_back({"the head", Mark::Points, 0, values.numbers("re"), values.numbers("im")});
-  chart.caption = "Eigenvalues far from the real axis, where Im λ is 0, make a head rotational.";
+  Chart chart{"The eigenvalues of head " + model.head_name(row), {"real part"}, {"imaginary part"}};
+  chart.caption = "Eigenvalues far above or below the middle line make a head rotational.";
+  chart.traces.push_back({"", Mark::Level, kGrey, {}, {0}});
+  if (is_measured(values, "null_re")) {
+    chart.traces.push_back(
+        {"its null", Mark::Rings, kGrey, values.numbers("null_re"), values.numbers("null_im")});
+    chart.caption += " Its null is a random head with the same singular values.";
+  }
+  chart.traces.push_back(
+      {"the head", Mark::Points, kMeasured, values.numbers("re"), values.numbers("im")});
+  double radius = 0;  // one scale for both axes, so that angles are true
+  for (const Trace& trace : chart.traces) {
+    for (size_t i = 0; i < trace.x.size(); ++i)
+      radius = std::fmax(radius, std::fmax(std::abs(trace.x[i]), std::abs(trace.y[i])));
+  }
+  chart.x.covers = chart.y.covers = {-radius, radius};
+  chart.square = true;
   return chart;
 }
 

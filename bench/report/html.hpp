@@ -1,6 +1,7 @@
 // The pieces of a report: one file, with no script and nothing fetched.
 #pragma once
 
+#include "bench/report/drawing.hpp"
 #include "bench/report/report.hpp"
 
 namespace qkspec::bench {
@@ -11,13 +12,15 @@ std::string wrapped(const std::string& tag, const std::string& markup,
                     const std::string& attributes = "");
 /// A paragraph that says what is not there, and how to get it.
 std::string missing(const std::string& text);
+/// Markup that stays hidden under a sentence until the reader opens it.
+std::string folded(const std::string& sentence, const std::string& markup);
 /// The first row is headings. A cell that is an outcome is marked as one.
 std::string html_table(const std::vector<Cells>& rows);
 /// A section of the overview, in which each claim links to its part of the page.
 std::string html_section(const Section& section);
-/// Each with its caption, and a link that saves it.
+/// Each with its caption and a link that saves it, side by side where there is room.
 std::string html_charts(const Charts& charts);
-std::string html_page(const std::string& title, const std::string& body);
+Html html_page(const std::string& title, const std::string& body);
 
 /// `folder` is searched for bench-eigen.csv, and then the folder `reference` beside it.
 std::string verdicts_page(const Results& results, const Path& folder);

@@ -5,8 +5,8 @@
 
 namespace qkspec::bench {
 
-std::string verdicts_json(const Results& results);
-std::string charts_json(const Results& results);
+std::string verdicts_json(Results results);
+std::string charts_json(Results results);
 
 /// From a folder with verdicts.json, and perhaps figures.json.
 Results read_results(const Path& folder);

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "bench/report/cells.hpp"
+#include "bench/report/text.hpp"
 #include "qk/support/files.hpp"
 
 namespace qkspec::bench {
@@ -21,8 +22,6 @@ std::string align(const std::vector<Cells>& rows, bool wrap_last = false);
 /// With `details`, every claim and question too.
 std::string terminal_page(const Results& results, bool details = false);
 
-std::string escape_xml(const std::string& text);
-std::string escape_markdown(const std::string& text);
 std::string markdown_table(const std::vector<Cells>& rows);
 std::string markdown_summary(const Verdicts& verdicts);
 std::string markdown_overview(const Verdicts& verdicts);

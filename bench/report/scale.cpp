@@ -39,11 +39,13 @@ Scale::Scale(const Axis& axis, std::vector<double> values, bool cells)
   low_ -= margin;
   high_ += margin;
   for (const std::string& name : axis.categories) ticks.emplace_back(ticks.size(), name);
+  if (!axis.ticks.empty()) ticks = axis.ticks;
+  if (!ticks.empty()) return;
   const double step =
       std::max(round_step(high_ - low_), slotted_ || logarithmic_ || axis.whole ? 1.0 : 0.0);
-  for (int i = 0; axis.categories.empty() && i <= kMostTicks; ++i) {
+  for (int i = 0; i <= kMostTicks; ++i) {
     const double place = (std::ceil(low_ / step) + i) * step;
-    const double value = logarithmic_ ? std::pow(10, place) : place;
+    const double value = logarithmic_ ? std::pow(10, place) : place + 0.0;  // never −0
     if (place <= high_) ticks.emplace_back(value, fmt::format("{:g}", value));
   }
 }

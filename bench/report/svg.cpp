@@ -1,131 +1,44 @@
 #include "bench/report/svg.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <set>
 
-#include "bench/report/report.hpp"
+#include "bench/report/marks.hpp"
 #include "bench/report/scale.hpp"
+#include "bench/report/text.hpp"
 
 namespace qkspec::bench {
 namespace {
 
 using std::size_t;
 
-constexpr double kWidth = 440;
-constexpr double kRight = kWidth - 14;
-constexpr double kLetter = 7;         // a generous width for one
-constexpr double kLabelLetter = 6.4;  // and a usual one
-constexpr size_t kLongestName = 28;
+constexpr double kWidth = 420;
+constexpr double kRight = kWidth - 18;
+constexpr double kLetter = 6.8;  // a generous width for one
+constexpr double kLine = 14;
+constexpr size_t kLabelLetters = 22;  // in a line of a row's label
+constexpr size_t kLineLetters = 52;   // in a line across the chart
+constexpr const char* kCentred = R"(text-anchor="middle")";
+constexpr const char* kFlushRight = R"(text-anchor="end")";
 
-// Okabe and Ito's colours, which stay apart under colour blindness.
-constexpr std::array kColours{"#0072b2", "#d55e00", "#009e73", "#cc79a7",
-                              "#e69f00", "#56b4e9", "#111111", "#999999"};
-constexpr std::array kDashes{"none", "6 3", "2 2", "8 2 2 2", "12 3", "4 2 1 2 1 2", "1 4", "3 6"};
-// Around the point: a disc, a square, a triangle, a diamond, a triangle upside down, a plus, a
-// cross and a bar.
-constexpr std::array kShapes{"m-3.6 0a3.6 3.6 0 1 0 7.2 0a3.6 3.6 0 1 0-7.2 0",
-                             "m-3.2-3.2h6.4v6.4h-6.4z",
-                             "m0-4.4l4.2 7.4h-8.4z",
-                             "m0-4.4l4.4 4.4-4.4 4.4-4.4-4.4z",
-                             "m0 4.4l4.2-7.4h-8.4z",
-                             "m-4.4 0h8.8m-4.4-4.4v8.8",
-                             "m-4-4l8 8m0-8l-8 8",
-                             "m-4-1.5h8v3h-8z"};
-constexpr std::array kSmallShapes{"m-2 0a2 2 0 1 0 4 0a2 2 0 1 0-4 0",
-                                  "m-1.8-1.8h3.6v3.6h-3.6z",
-                                  "m0-2.5l2.4 4.2h-4.8z",
-                                  "m0-2.5l2.5 2.5-2.5 2.5-2.5-2.5z",
-                                  "m0 2.5l2.4-4.2h-4.8z",
-                                  "m-2.6 0h5.2m-2.6-2.6v5.2",
-                                  "m-2-2l4 4m0-4l-4 4",
-                                  "m-2.4-.8h4.8v1.6h-4.8z"};
-
-const char* colour(Style style) { return kColours[style % kColours.size()]; }
-
-// Cut at a character, not within one.
-std::string shorten(std::string name) {
-  if (name.size() <= kLongestName) return name;
-  size_t end = kLongestName - 1;
-  while (end > 0 && (name[end] & 0xC0) == 0x80) --end;
-  return name.erase(end) + "…";
-}
-
-std::string text(double x, double y, const std::string& words, const char* attributes = "") {
-  return fmt::format(R"(<text x="{:.1f}" y="{:.1f}" {}>{}</text>)", x, y, attributes,
-                     escape_xml(words));
-}
-
-// The element that draws `path` as this trace's mark.
-std::string stroke(const Trace& trace, const std::string& path) {
-  const char* dash = kDashes[trace.style % kDashes.size()];
-  std::string look = R"(fill="none" stroke-width="2")";
-  if (trace.mark == Mark::Line || trace.mark == Mark::Rule)
-    look = fmt::format(R"(fill="none" stroke-width="1.4" stroke-dasharray="{}")",
-                       trace.mark == Mark::Line ? dash : "4 3");
-  if (trace.mark == Mark::Points)
-    look = fmt::format(R"(fill="{}" fill-opacity=".55" stroke-width="{}")", colour(trace.style),
-                       trace.style == kInk ? 1.8 : 1);
-  if (trace.mark == Mark::Dots) look = R"(fill="none" stroke-width=".9" stroke-opacity=".8")";
-  if (trace.mark == Mark::Band)
-    look = R"(fill="none" stroke-width="6" stroke-linejoin="round" stroke-opacity=".4")";
-  if (trace.mark == Mark::Columns) look = R"(stroke-width="6")";
-  return fmt::format(R"(<path d="{}" stroke="{}" {}/>)", path, colour(trace.style), look) + '\n';
-}
-
-std::string symbol(const Trace& trace, double x, double y) {
-  const std::string at = fmt::format("M{:.1f} {:.1f}", x, y);
-  switch (trace.mark) {
-    case Mark::Points:
-      return at + kShapes[trace.style % kShapes.size()];
-    case Mark::Dots:
-      return at + kSmallShapes[trace.style % kSmallShapes.size()];
-    case Mark::Ticks:
-      return at + "m0-9v18";
-    default:
-      return at + "m-9 0h18";
-  }
-}
-
-// From near white to dark blue, so that lightness alone carries the value.
-std::string shade(double share) {
-  if (std::isnan(share)) return "none";
-  const auto blend = [&](double light, double dark) {
-    return static_cast<int>(light + share * (dark - light));
-  };
-  return fmt::format("#{:02x}{:02x}{:02x}", blend(240, 8), blend(246, 48), blend(252, 107));
-}
+double width_of(const std::string& text) { return kLetter * static_cast<double>(letters(text)); }
 
 class Plot {
  public:
   explicit Plot(const Chart& chart)
       : chart_(chart),
         x_(chart.x, gather(&Trace::x), has(Mark::Cells)),
-        y_(chart.y, gather(&Trace::y), has(Mark::Cells)) {}
-
-  std::string draw() {
-    out_ = text(8, 18, chart_.title, R"(font-size="13" font-weight="bold")");
-    has(Mark::Cells) ? colour_bar(chart_.traces[0]) : legend();
-    size_t widest = 0;
-    for (const auto& [value, label] : y_.ticks) widest = std::max(widest, shorten(label).size());
-    left_ = (chart_.y.label.empty() ? 14 : 32) + kLetter * static_cast<double>(widest);
-    const double height =
-        chart_.y.categories.empty() ? 220 : 28 * static_cast<double>(y_.ticks.size());
-    bottom_ = top_ + std::max(height, kLabelLetter * static_cast<double>(chart_.y.label.size()));
-    x_.span(left_, kRight);
-    y_.slotted() ? y_.span(top_, bottom_) : y_.span(bottom_, top_);
+        y_(chart.y, gather(&Trace::y), has(Mark::Cells)) {
+    top_ = 14 + lines(8, 18, chart.title, kLineLetters, R"(font-size="13" font-weight="bold")");
+    has(Mark::Cells) ? colour_bar(chart.traces[0]) : legend();
+    place();
     axes();
-    for (const Trace& trace : chart_.traces)
-      trace.mark == Mark::Cells ? cells(trace) : marks(trace);
-    return fmt::format(
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {0} {1:.0f}\" width=\"{0}\" "
-        "role=\"img\" "
-        "aria-label=\"{2}\" font-family=\"sans-serif\" font-size=\"12\">\n<desc>{4}</desc>\n<rect "
-        "width=\"100%\" "
-        "height=\"100%\" fill=\"white\"/>\n{3}</svg>\n",
-        kWidth, bottom_ + 44, escape_xml(chart_.title), out_, escape_xml(chart_.caption));
+    for (const Trace& trace : chart.traces) trace.mark == Mark::Cells ? cells(trace) : marks(trace);
   }
+
+  std::string markup;
+  double height = 0;
 
  private:
   [[nodiscard]] bool has(Mark mark) const {
@@ -140,86 +53,124 @@ class Plot {
     return values;
   }
 
+  // Returns the height that they take.
+  double lines(double x, double y, const std::string& text, size_t width, const char* look = "") {
+    double taken = 0;
+    for (const std::string& line : break_lines(text, width)) {
+      markup += svg_text(x, y + taken, line, look);
+      taken += kLine;
+    }
+    return taken;
+  }
+
   void legend() {
     std::set<std::string> named{""};
     double x = kWidth;
     for (const Trace& trace : chart_.traces) {
-      if (!named.insert(trace.name).second) continue;
-      const double width =
-          34 + kLetter * static_cast<double>(std::min(trace.name.size(), 2 * kLongestName));
+      if (trace.mark == Mark::Words || !named.insert(trace.name).second) continue;
+      const double width = 26 + width_of(trace.name);
       if (x + width > kWidth) {
         x = 8;
         top_ += 19;
       }
-      out_ += stroke(trace, symbol(trace, x + 9, top_ - 15)) + text(x + 22, top_ - 11, trace.name);
+      markup += stroke(trace, symbol(trace, x + 9, top_ - 15));
+      top_ += lines(x + 22, top_ - 11, trace.name, kLineLetters) - kLine;
       x += width;
     }
   }
 
-  static std::pair<double, double> range(const Trace& trace) {
-    std::pair<double, double> ends(NAN, NAN);
-    for (const double value : trace.values)
-      ends = {std::fmin(ends.first, value), std::fmax(ends.second, value)};
-    return ends;
+  void colour_bar(const Trace& trace) {
+    auto [blank, reach, both_ways] = chart_.shading;
+    for (const double value : trace.values) {
+      if (std::isfinite(value)) reach = std::max(reach, std::abs(value - blank));
+    }
+    both_ways |= std::ranges::any_of(
+        trace.values, [from = blank - 0.01 * reach](double value) { return value < from; });
+    reach_ = reach;
+    for (int i = 0; i <= 20; ++i)
+      markup +=
+          shaded_box(70 + 7 * i, top_, 77 + 7 * i, top_ + 11, both_ways ? i / 10.0 - 1 : i / 20.0);
+    markup += svg_text(64, top_ + 10, fmt::format("{:.2g}", both_ways ? blank - reach : blank),
+                       kFlushRight) +
+              svg_text(224, top_ + 10, fmt::format("{:.2g}", blank + reach));
+    top_ += 21;
   }
 
-  void colour_bar(const Trace& trace) {
-    top_ += 19;
-    for (int i = 0; i <= 20; ++i)
-      out_ += fmt::format(R"(<path d="M{} 28h8v11h-8z" fill="{}"/>)", 70 + 7 * i, shade(i / 20.0));
-    out_ += text(64, 38, fmt::format("{:.2g}", range(trace).first), R"(text-anchor="end")") +
-            text(224, 38, fmt::format("{:.2g}", range(trace).second));
+  // The margin and the rows grow to fit their labels.
+  void place() {
+    double widest = 0;
+    double row = 28;
+    for (const auto& [value, label] : y_.ticks) {
+      const std::vector<std::string> parts = break_lines(label, kLabelLetters);
+      for (const std::string& part : parts) widest = std::max(widest, width_of(part));
+      row = std::max(row, 4 + kLine * static_cast<double>(parts.size()));
+    }
+    left_ = (chart_.y.label.empty() ? 14 : 32) + widest;
+    const double tall =
+        chart_.y.categories.empty() ? 220 : row * static_cast<double>(y_.ticks.size());
+    bottom_ = top_ + std::max(chart_.square ? 260 : tall, 0.9 * width_of(chart_.y.label));
+    right_ = chart_.square ? left_ + bottom_ - top_ : kRight;
+    x_.span(left_, right_);
+    y_.slotted() ? y_.span(top_, bottom_) : y_.span(bottom_, top_);
   }
 
   void axes() {
     std::string grid;
     for (const auto& [value, label] : x_.ticks) {
-      grid += fmt::format("M{:.1f} {}V{}", x_(value), top_, bottom_);
-      out_ += text(x_(value), bottom_ + 15, label, R"(text-anchor="middle")");
+      grid += fmt::format("M{:.1f} {:.1f}V{:.1f}", x_(value), top_, bottom_);
+      markup += svg_text(std::min(x_(value), kWidth - width_of(label) / 2), bottom_ + 15, label,
+                         kCentred);
     }
     for (const auto& [value, label] : y_.ticks) {
-      grid += fmt::format("M{} {:.1f}H{}", left_, y_(value), kRight);
-      out_ += text(left_ - 5, y_(value) + 4, shorten(label), R"(text-anchor="end")");
+      grid += fmt::format("M{:.1f} {:.1f}H{:.1f}", left_, y_(value), right_);
+      const auto more = static_cast<double>(break_lines(label, kLabelLetters).size() - 1);
+      lines(left_ - 5, y_(value) + 4 - kLine / 2 * more, label, kLabelLetters, kFlushRight);
     }
-    const double centre =
-        std::min((left_ + kRight) / 2,
-                 kWidth - kLabelLetter / 2 * static_cast<double>(chart_.x.label.size()));
-    out_ +=
-        fmt::format(
-            "\n"
-            "<path d=\"{}\" stroke=\"#e4e4e4\"/><path d=\"M{} {}V{}H{}\" fill=\"none\" stroke=\"#555\"/>\n",
-            grid, left_, top_, bottom_, kRight) +
-        text(centre, bottom_ + 34, chart_.x.label, R"(text-anchor="middle")") +
-        text(-(top_ + bottom_) / 2, 17, chart_.y.label,
-             R"x(text-anchor="middle" transform="rotate(-90)")x");
+    markup += fmt::format(
+        "\n<g fill=\"none\" stroke=\"currentColor\"><path d=\"{}\" opacity=\".12\"/>"
+        "<path d=\"M{:.1f} {:.1f}V{:.1f}H{:.1f}\" opacity=\".6\"/></g>\n",
+        has(Mark::Cells) ? "" : grid, left_, top_, bottom_, right_);
+    const double half = std::min(width_of(chart_.x.label), kWidth) / 2;
+    height = bottom_ + 30 +
+             lines(std::clamp((left_ + right_) / 2, half, kWidth - half), bottom_ + 33,
+                   chart_.x.label, kLineLetters + 6, kCentred);
+    markup += svg_text(-(top_ + bottom_) / 2, 17, chart_.y.label,
+                       R"x(text-anchor="middle" transform="rotate(-90)")x");
   }
 
   void marks(const Trace& trace) {
     std::string path;
     if (trace.mark == Mark::Rule && !trace.x.empty() && !std::isnan(x_(trace.x[0])))
-      path = fmt::format("M{:.1f} {}V{}", x_(trace.x[0]), top_, bottom_);
+      path = fmt::format("M{:.1f} {:.1f}V{:.1f}", x_(trace.x[0]), top_, bottom_);
+    if (trace.mark == Mark::Level && !trace.y.empty() && !std::isnan(y_(trace.y[0])))
+      path = fmt::format("M{:.1f} {:.1f}H{:.1f}", left_, y_(trace.y[0]), right_);
     for (size_t i = 0; i < std::min(trace.x.size(), trace.y.size()); ++i) {
       const double x = x_(trace.x[i]);
       const double y = y_(trace.y[i]);
       if (std::isnan(x + y)) continue;
-      if (trace.mark == Mark::Line || trace.mark == Mark::Band) {
-        path += fmt::format("{}{:.1f} {:.1f}", path.empty() ? 'M' : 'L', x, y);
+      if (trace.mark == Mark::Words) {
+        markup += svg_text(std::min(x + 7, kWidth - width_of(trace.name)), y + 4, trace.name,
+                           coloured(trace.style));
+      } else if (trace.mark == Mark::Line || trace.mark == Mark::Band ||
+                 trace.mark == Mark::Spans) {
+        const bool starts = path.empty() || (trace.mark == Mark::Spans && i % 2 == 0);
+        path += fmt::format("{}{:.1f} {:.1f}", starts ? 'M' : 'L', x, y);
       } else {
         path += trace.mark == Mark::Columns ? fmt::format("M{:.1f} {:.1f}V{:.1f}", x, y_(0), y)
                                             : symbol(trace, x, y);
       }
     }
-    if (!path.empty()) out_ += stroke(trace, path);
+    if (trace.mark == Mark::Line && !path.empty() && path.find('L') == std::string::npos)
+      path += "m-4 0h8";  // a line of one point
+    if (!path.empty()) markup += stroke(trace, path);
   }
 
   void cells(const Trace& trace) {
-    const auto [low, high] = range(trace);
-    for (size_t i = 0; i < trace.values.size(); ++i) {
-      out_ += fmt::format(
-          R"(<path d="M{0:.1f} {1:.1f}H{2:.1f}V{3:.1f}H{0:.1f}" fill="{4}"><title>{5}.{6}: {7:.3g}</title></path>)",
-          x_(trace.x[i] - 0.5), y_(trace.y[i] - 0.5), x_(trace.x[i] + 0.5), y_(trace.y[i] + 0.5),
-          shade((trace.values[i] - low) / std::fmax(high - low, 1e-300)), trace.y[i], trace.x[i],
-          trace.values[i]);
+    for (size_t i = 0; i < std::min({trace.values.size(), trace.x.size(), trace.y.size()}); ++i) {
+      if (!std::isfinite(trace.x[i] + trace.y[i] + trace.values[i])) continue;
+      markup += shaded_box(x_(trace.x[i] - 0.48), y_(trace.y[i] - 0.48), x_(trace.x[i] + 0.48),
+                           y_(trace.y[i] + 0.48), (trace.values[i] - chart_.shading.blank) / reach_,
+                           fmt::format("{}.{}: {:.3g}", trace.y[i], trace.x[i], trace.values[i]));
     }
   }
 
@@ -227,13 +178,45 @@ class Plot {
   Scale x_;
   Scale y_;
   double left_ = 0;
-  double top_ = 30;
+  double right_ = 0;
+  double top_ = 0;
   double bottom_ = 0;
-  std::string out_;
+  double reach_ = 1;
 };
+
+std::string svg_document(double width, double height, const std::string& title,
+                         const std::string& description, const std::string& markup) {
+  return fmt::format(
+      "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {0} {1:.0f}\" width=\"{0}\" role=\"img\" "
+      "aria-label=\"{2}\" font-family=\"Helvetica,Arial,sans-serif\" font-size=\"12\">\n<desc>{3}</desc>\n"
+      "<rect class=\"paper\" width=\"100%\" height=\"100%\" rx=\"6\" fill=\"white\"/>\n<g {4}>{5}</g></svg>\n",
+      width, height, escape_xml(title), escape_xml(description), coloured(kInk), markup);
+}
 
 }  // namespace
 
-std::string to_svg(const Chart& chart) { return Plot(chart).draw(); }
+std::string to_svg(const Chart& chart) {
+  const Plot plot(chart);
+  return svg_document(kWidth, plot.height, chart.title, chart.caption, plot.markup);
+}
+
+std::string to_svg(const Charts& panels, size_t columns) {
+  std::string markup =
+      fmt::format("<style>@media(prefers-color-scheme:dark){{{}}}</style>\n", dark_chart_rules(""));
+  std::string titles;
+  std::string captions;
+  double top = 0;
+  double bottom = 0;
+  for (size_t i = 0; i < panels.size(); ++i) {
+    if (i % columns == 0) top = bottom + 6;
+    const Plot plot(panels[i]);
+    markup += fmt::format("<g transform=\"translate({} {:.0f})\">{}</g>\n",
+                          kWidth * static_cast<double>(i % columns), top, plot.markup);
+    bottom = std::max(bottom, top + plot.height);
+    titles += panels[i].title + ' ';
+    captions += panels[i].caption + ' ';
+  }
+  return svg_document(kWidth * static_cast<double>(columns), bottom, titles, captions, markup);
+}
 
 }  // namespace qkspec::bench

@@ -6,5 +6,7 @@ namespace qkspec::bench {
 
 /// A whole SVG document, which also serves inline in HTML.
 std::string to_svg(const Chart& chart);
+/// Several charts as one picture, which is dark for a reader who prefers that.
+std::string to_svg(const Charts& panels, std::size_t columns);
 
 }  // namespace qkspec::bench

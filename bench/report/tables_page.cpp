@@ -1,10 +1,10 @@
 #include <algorithm>
-#include <cmath>
+#include <functional>
+#include <set>
 
-#include "bench/evidence/table_files.hpp"
-#include "bench/evidence/tables.hpp"
 #include "bench/report/charts.hpp"
 #include "bench/report/html.hpp"
+#include "bench/report/sections.hpp"
 #include "qk/scan/saving.hpp"
 #include "qk/scan/summary.hpp"
 #include "qk/table/csv.hpp"
@@ -12,13 +12,10 @@
 namespace qkspec::bench {
 namespace {
 
-constexpr std::size_t kTopHeads = 2;  // of each kind
+// The "eigenvalues" or "kernels" that belong with a part of a heads table; empty if there are none.
+using LongTables = std::function<Table(const KeyedTable& part, const std::string& name)>;
 
-// This checkpoint's rows of a long table that stands beside its heads table, if there is one.
-Table beside(const KeyedTable& part, const char* name) {
-  const Path path = scan::long_table(part.table.source, name);
-  if (!std::filesystem::exists(path)) return {};
-  const Table table = read_csv(path);
+Table rows_of_checkpoint(const Table& table, const KeyedTable& part) {
   std::vector<std::size_t> rows;
   for (std::size_t row = 0; row < table.rows(); ++row) {
     if (scan::stack_name(table, row) == part.key[0] && table.text("revision", row) == part.key[1])
@@ -27,123 +24,70 @@ Table beside(const KeyedTable& part, const char* name) {
   return table.select(rows);
 }
 
-std::string grid(const Charts& charts) {
-  return wrapped("div", html_charts(charts), R"(class="pair")");
+ShownScan shown_scan(const std::string& name, const KeyedTable& part, const LongTables& beside) {
+  ShownScan scan{name, part.key[1], to_model(part), beside(part, "kernels")};
+  scan.model.eigenvalues = beside(part, "eigenvalues");
+  return scan;
 }
 
-std::string top_heads(const ScannedModel& model, const Table& kernels, const std::string& measure) {
-  std::vector<std::size_t> rows = model.ranked_by(measure);
-  if (measure != "D_head")
-    std::erase_if(rows,
-                  [&](std::size_t row) { return !(model[measure][row] >= scan::kLeastAttention); });
-  if (rows.empty()) return "";
-  Charts charts;
-  for (const std::size_t row : std::span(rows).first(std::min(rows.size(), kTopHeads))) {
-    if (model.eigenvalues.rows() > 0) charts.push_back(eigenvalue_cloud(model, row));
-    if (kernels.rows() == 0) continue;
-    const Table kernel = rows_of_head(kernels, model, row);
-    charts.push_back(
-        {"The kernel of head " + model.head_name(row),
-         {"key's offset from the query (tokens)"},
-         {"mean score before the softmax"},
-         {{"", Mark::Line, 0, kernel.numbers("offset"), kernel.numbers("score")}},
-         "",
-         "A peak shows how far back the head prefers to look: −1 is the previous token."});
+// One model: a single scan, or its scans by training step.
+struct Subject {
+  std::string name;
+  std::map<double, const KeyedTable*> steps;
+};
+
+// In the order given. A step that a model already has starts another model of the same name.
+std::vector<Subject> subjects_of(const std::vector<KeyedTable>& parts) {
+  std::vector<Subject> subjects;
+  std::map<std::pair<std::string, std::string>, int> seen;
+  for (const KeyedTable& part : parts) {
+    if (part.kind != TableKind::Heads) continue;
+    const int copy = ++seen[{part.key[0], part.key[1]}];
+    const std::string name = part.key[0] + (copy > 1 ? fmt::format(" ({})", copy) : "");
+    const auto step = part.training_step();
+    auto series = std::ranges::find_if(subjects, [&](const Subject& other) {
+      return step && other.name == name && other.steps.begin()->second->training_step() &&
+             !other.steps.contains(*step);
+    });
+    if (series == subjects.end()) series = subjects.insert(series, {name, {}});
+    series->steps[step.value_or(0)] = &part;
   }
-  return element("h3", "The top heads by " + measure) + grid(charts);
+  return subjects;
 }
 
-// Without its first line, which names the checkpoint.
-std::string preformatted(const std::string& summary) {
-  std::string lines;
-  for (std::size_t at = summary.find('\n', 1) + 1, end = 0;
-       (end = summary.find('\n', at)) != std::string::npos; at = end + 1)
-    lines += escape_xml(summary.substr(at, end - at)) + '\n';
-  return wrapped("pre", lines);
-}
-
-std::string scan_section(const KeyedTable& part, ScannedModel& model) {
-  model.eigenvalues = beside(part, "eigenvalues");
-  const Table kernels = beside(part, "kernels");
-  std::string out = element("h2", part.key[0] + " at " + part.key[1]);
-  if (model.heads.has("induction_loss")) out += preformatted(scan::summarise_heads(model.heads));
-  Charts maps;
-  for (const char* measure : {"prev", "next", "ind", "D_head", "dir_frac", "rope_imag_frac"}) {
-    if (is_measured(model.heads, measure) &&
-        (!model.causal() || std::string_view(measure) != "next"))
-      maps.push_back(head_map(model.heads, measure));
+// Of more than two models, each is compared with the first of its shape and family.
+std::string comparisons(const std::vector<ShownScan>& scans) {
+  std::string body;
+  for (auto later = scans.begin(); later != scans.end(); ++later) {
+    const auto first = std::find_if(scans.begin(), later, [&](const ShownScan& earlier) {
+      return same_shape(earlier, *later) && earlier.model.causal() == later->model.causal() &&
+             (scans.size() == 2 || earlier.model.family == later->model.family);
+    });
+    if (first != later) body += changes_section(*first, *later);
   }
-  const bool behaviour = is_measured(model.heads, "prev") && model.heads.has("ind");
-  if (behaviour)
-    maps.push_back(
-        by_head({model}, "D_head", "prev",
-                "Previous-token heads are at the top, and rotational heads on the right. "
-                "The paper expects the top ones on the right only under RoPE."));
-  out += grid(maps);
-  if (!behaviour) out += missing("Attention was not measured; scan without --weights-only.");
-  if (model.eigenvalues.rows() == 0 || (behaviour && kernels.rows() == 0))
-    out += missing(
-        "Spectra or kernels are missing; "
-        "keep the .eigenvalues.csv and .kernels.csv files beside the table.");
-  if (model.eigenvalues.rows() == 0 && kernels.rows() == 0) return out;
-  return out + (behaviour ? top_heads(model, kernels, "prev") + top_heads(model, kernels, "ind")
-                          : top_heads(model, kernels, "D_head"));
-}
-
-std::string series_section(const std::string& name,
-                           const std::map<double, const KeyedTable*>& steps) {
-  std::map<double, ScannedModel> checkpoints;
-  for (const auto& [step, part] : steps) checkpoints.emplace(step, to_model(*part));
-  const Series series = to_series(name.substr(name.find('/') + 1), checkpoints);
-  Charts charts{median_curves({series})};
-  if (!series.prev.empty()) {
-    charts.insert(charts.begin(), checkpoint_curves(series));
-  }
-  if (!series.icl_score.empty()) {
-    charts.push_back(
-        {"Learning from the context",
-         charts[0].x,
-         {"icl_score (nats)"},
-         {{"", Mark::Line, 0, series.step, series.icl_score}},
-         "",
-         "The score falls below 0 once the model predicts repeated text better, which is when induction forms."});
-  }
-  // A logarithmic axis would hide step 0, where it matters.
-  for (Chart& chart : charts)
-    chart.x.logarithmic = series.step[0] > 0 || series.step.back() > 100 * series.step[1];
-  return element("h2", name + " through training") + grid(charts);
+  return body.empty() && scans.size() == 2
+             ? missing("The two differ in their layers, heads or mask, so no map compares them.")
+             : body;
 }
 
 // A series is drawn through training, and then at its last step.
-std::string scans(const std::vector<KeyedTable>& parts) {
-  std::map<std::string, std::map<double, const KeyedTable*>> series;
-  std::vector<const KeyedTable*> shown;
-  for (const KeyedTable& part : parts) {
-    if (part.kind != TableKind::Heads) continue;
-    part.training_step() ? void(series[part.key[0]][*part.training_step()] = &part)
-                         : shown.push_back(&part);
-  }
+std::string scans(const std::vector<KeyedTable>& parts, const LongTables& beside) {
   std::string body;
-  for (const auto& [name, steps] : series) {
-    if (steps.size() > 1) body += series_section(name, steps);
-    shown.push_back(steps.rbegin()->second);
+  std::vector<ShownScan> shown;
+  for (const auto& [name, steps] : subjects_of(parts)) {
+    shown.push_back(shown_scan(name, *steps.rbegin()->second, beside));
+    if (steps.size() == 1) continue;
+    std::map<double, ScannedModel> checkpoints;
+    for (const auto& [step, part] : steps) checkpoints.emplace(step, to_model(*part));
+    body += element("h2", name + " through training") +
+            html_charts(forming_charts(history_of(checkpoints)));
+    if (steps.size() == 2)
+      body += changes_section({name, steps.begin()->second->key[1], checkpoints.begin()->second},
+                              shown.back());
   }
-  std::vector<ScannedModel> ranked;
-  for (const KeyedTable* part : shown) {
-    ScannedModel model = to_model(*part);
-    body += scan_section(*part, model);
-    model.label = "▸ " + part->key[0].substr(part->key[0].find('/') + 1);
-    if (is_measured(model.heads, "prev")) ranked.push_back(std::move(model));
-  }
-  if (ranked.empty()) return body;
-  const bool any_encoder = !std::ranges::all_of(ranked, &ScannedModel::decoder_only);
-  const auto record = measured_tables({});
-  for (const std::string& label : record->model_labels()) {
-    auto model = record->model(label, {{"prev", "D_head"}});
-    if (model && (model->decoder_only() || any_encoder)) ranked.push_back(std::move(*model));
-  }
-  return body + element("h2", "Among the recorded models") + element("p", "Yours are marked ▸.") +
-         html_charts({percentiles_by_model(ranked, Paper())});
+  body += comparisons(shown);
+  for (const ShownScan& scan : shown) body += scan_section(scan);
+  return body + standing_section(shown);
 }
 
 std::string ablations(const std::vector<KeyedTable>& parts) {
@@ -151,73 +95,98 @@ std::string ablations(const std::vector<KeyedTable>& parts) {
   for (const KeyedTable& part : parts) {
     if (part.kind != TableKind::Effects) continue;
     body += element("h2", "The ablation " + part.name()) +
-            preformatted(scan::summarise_effects(part.table));
+            summary_block(scan::summarise_effects(part.table));
     if (!part.table.has(part.key[2])) continue;  // heads that were ablated together
     Chart map = head_map(part.table, part.key[2]);
-    map.caption +=
-        " The darkest is the head that needs the removed part most, and a blank one was not ablated.";
+    map.caption += " It is the rise in the loss, in nats. A blank head was not ablated.";
     body += html_charts({map});
   }
   return body;
 }
 
-std::string training(const std::vector<KeyedTable>& parts) {
-  std::vector<Run> runs;
-  std::map<std::string, FormationPoint> by_name;  // formation.csv repeats the runs beside it
-  for (const KeyedTable& part : parts) {
-    if (part.kind == TableKind::Run) {
-      const Run& run = runs.emplace_back(to_run(part));
-      const auto step = train::FormationRule().step(*run.table);
-      by_name[run_name(run.recipe)] = {run.recipe, step.value_or(run.last_step()),
-                                       step.has_value()};
-    }
-    for (std::size_t row = 0; part.kind == TableKind::Formation && row < part.table.rows(); ++row) {
-      const Recipe recipe = train::recipe_of(part.table, row);
-      const bool formed = !std::isnan(part.table.numbers("formation_step")[row]);
-      by_name.insert(
-          {run_name(recipe),
-           {recipe, part.table.numbers(formed ? "formation_step" : "last_step")[row], formed}});
-    }
-  }
-  if (by_name.empty()) return "";
-  std::vector<FormationPoint> points;
-  std::vector<Cells> rows{{"run", "induction forms at step"}};
-  for (const auto& [name, point] : by_name) {
-    points.push_back(point);
-    rows.push_back({name, fmt::format("{}{}", point.formed ? "" : "not by ", point.step)});
-  }
-  Charts charts{formation_by_arm(points)};
-  for (const auto& [column, caption] :
-       {std::pair{
-            "ce_pred",
-            "The loss on what could be copied from the context. It drops when induction forms."},
-        {"prev_best", "The highest attention of any head on the previous token."},
-        {"ind_best",
-         "The highest attention of any head on what followed the current token earlier."},
-        {"penalty", "How much of the banned structure is left."}}) {
-    std::vector<Run> having = runs;
-    std::erase_if(having,
-                  [name = column](const Run& run) { return !is_measured(*run.table, name); });
-    if (!having.empty()) charts.push_back(run_curves(having, column, caption));
-  }
-  return element("h2", "Training runs") + grid(charts) + html_table(rows);
+std::string body_of(const std::vector<KeyedTable>& parts, const LongTables& beside) {
+  const std::string body = scans(parts, beside) + ablations(parts) + training_section(parts);
+  const bool composition = std::ranges::count(parts, TableKind::Composition, &KeyedTable::kind) > 0;
+  return body + (composition && !body.empty() ? missing("Composition tables are not drawn.") : "");
+}
+
+const char* long_name(const Table& table) {
+  if (!table.has("layer") || table.has("D_head")) return nullptr;
+  return table.has("re") ? "eigenvalues" : table.has("offset") ? "kernels" : nullptr;
 }
 
 }  // namespace
 
+Html draw_tables(const std::vector<Table>& tables) {
+  std::vector<KeyedTable> parts;
+  std::vector<std::size_t> places;  // of each part's table in the list
+  for (std::size_t i = 0; i < tables.size(); ++i) {
+    if (tables[i].columns().empty() || long_name(tables[i]) != nullptr) continue;
+    std::ranges::move(split_table(tables[i]), std::back_inserter(parts));
+    places.resize(parts.size(), i);
+  }
+  std::set<std::size_t> used;
+  // They follow their heads table, before any other that has a scan of the same name.
+  const auto beside = [&](const KeyedTable& part, const std::string& name) {
+    const auto own = static_cast<std::size_t>(&part - parts.data());
+    std::size_t end = tables.size();
+    for (std::size_t i = parts.size() - 1; i > own; --i) {
+      if (parts[i].kind == part.kind && parts[i].key == part.key) end = places[i];
+    }
+    for (std::size_t i = places[own]; i < end; ++i) {
+      if (long_name(tables[i]) == nullptr || long_name(tables[i]) != name) continue;
+      Table rows = rows_of_checkpoint(tables[i], part);
+      if (rows.rows() == 0) continue;
+      used.insert(i);
+      return rows;
+    }
+    return Table();
+  };
+  std::string body = body_of(parts, beside);
+  if (body.empty())
+    fail(
+        "there is no heads, effects or run table to draw; give what scan, ablate or train returns");
+  for (std::size_t i = 0; i < tables.size(); ++i) {
+    if (tables[i].rows() > 0 && long_name(tables[i]) != nullptr && !used.contains(i))
+      body += missing(fmt::format(
+          "The {} in place {} are not drawn: no heads table before them ends at their checkpoint.",
+          long_name(tables[i]), i + 1));
+  }
+  return html_page("qkspec: measurements", body);
+}
+
+Html draw_inspection(const Table& heads, const Table& eigenvalues, const Table& kernels) {
+  const std::vector<KeyedTable> parts = split_table(heads);
+  const auto beside = [&](const KeyedTable& part, const std::string& name) {
+    return rows_of_checkpoint(name == "kernels" ? kernels : eigenvalues, part);
+  };
+  std::string body;
+  for (const auto& [name, steps] : subjects_of(parts))
+    body += scan_section(shown_scan(name, *steps.rbegin()->second, beside));
+  if (body.empty()) fail("{}: is not a heads table; give the first table of a scan", heads.source);
+  return html_page("qkspec: " + parts[0].key[0], body);
+}
+
 std::string tables_page(const std::vector<Path>& paths) {
   std::vector<KeyedTable> parts;
-  for (const Path& path : paths)
-    std::ranges::move(std::filesystem::is_directory(path) ? read_table_folder(path, {})
-                                                          : read_table_file(path, {}),
-                      std::back_inserter(parts));
-  const std::string body = scans(parts) + ablations(parts) + training(parts);
+  std::set<std::pair<std::string, std::string>> read;  // a file may be named twice
+  for (const Path& path : paths) {
+    for (KeyedTable& part : std::filesystem::is_directory(path) ? read_table_folder(path, {})
+                                                                : read_table_file(path, {})) {
+      if (read.emplace(std::filesystem::weakly_canonical(part.table.source), part.name()).second)
+        parts.push_back(std::move(part));
+    }
+  }
+  const std::string body = body_of(parts, [](const KeyedTable& part, const std::string& name) {
+    const Path path = scan::long_table(part.table.source, name);
+    return std::filesystem::exists(path) ? rows_of_checkpoint(read_csv(path), part) : Table();
+  });
   if (body.empty())
     fail(
         "{}: holds no verdicts, and no heads, effects or run table; "
         "name the --out of reproduce, or the -o of scan, ablate or train",
         paths[0].string());
-  return html_page("qkspec: measurements", body);
+  return html_page("qkspec: measurements", body).page;
 }
 
 }  // namespace qkspec::bench

@@ -26,7 +26,7 @@ class ArmNames {
  private:
   [[nodiscard]] std::string name(Recipe recipe) const {
     if (!mixed_) recipe.variant.streams = train::Streams::Own;
-    return arm_name(recipe);
+    return plain_name(recipe);
   }
   bool mixed_ = false;
 };
@@ -39,12 +39,13 @@ Axis checkpoint_steps() { return {"training step", true}; }
 Chart checkpoint_curves(const Series& series) {
   Chart chart{"The eventual previous-token head of " + series.label,
               checkpoint_steps(),
-              {"share, or percentile (0 to 1)"}};
-  for (const auto& [name, values] : {std::pair{"prev", &series.prev},
-                                     {"rope_imag_frac percentile", &series.phase_percentile},
-                                     {"D_head percentile", &series.d_head_percentile}}) {
+              {.label = "share, or rank (1 is the most)", .covers = {0, 1}}};
+  for (const auto& [name, values] : {std::pair{"attention on the previous token", &series.prev},
+                                     {"rank by rotary phase", &series.phase_percentile},
+                                     {"rank by rotation", &series.d_head_percentile}}) {
     if (!values->empty())
-      chart.traces.push_back({name, Mark::Line, chart.traces.size(), series.step, *values});
+      chart.traces.push_back(
+          {name, Mark::Line, nth_style(chart.traces.size()), series.step, *values});
   }
   chart.caption =
       "The solid line is the head's attention on the previous token. "
@@ -54,10 +55,10 @@ Chart checkpoint_curves(const Series& series) {
 }
 
 Chart median_curves(const std::vector<Series>& all) {
-  Chart chart{"The median head through training", checkpoint_steps(), {"median D_head"}};
+  Chart chart{"The median head through training", checkpoint_steps(), {"median rotation (D_head)"}};
   for (const Series& series : all) {
-    chart.traces.push_back({series.label, Mark::Line, static_cast<Style>(&series - all.data()),
-                            series.step, series.median_d_head});
+    chart.traces.push_back({series.label, Mark::Line, nth_style(&series - all.data()), series.step,
+                            series.median_d_head});
     if (const auto onset = series.behaviour_onset())
       chart.traces.push_back(
           {"a previous-token head forms", Mark::Rule, kGrey, {series.step[*onset]}});
@@ -79,7 +80,8 @@ Chart formation_by_arm(const std::vector<FormationPoint>& points) {
     std::vector<FormationPoint> own = points;
     std::erase_if(own,
                   [&](const FormationPoint& point) { return arms.index(point.recipe) != arm; });
-    Trace formed{"", Mark::Points, static_cast<Style>(own[0].recipe.arm)};
+    Trace formed{"", Mark::Points, style_of(own[0].recipe)};
+    formed.pattern = 0;
     for (std::size_t i = 0; i < own.size(); ++i) {
       const double spread =
           0.6 * ((static_cast<double>(i) + 0.5) / static_cast<double>(own.size()) - 0.5);
@@ -114,10 +116,12 @@ Chart run_curves(const std::vector<Run>& runs, const std::string& column, std::s
   const ArmNames arms(runs);
   // Long runs are cut where the last of all has settled, since the rest is flat.
   double end = 0;
-  for (const Run& run : runs)
-    end = std::max(end, run.settled_row() ? run["step"][*run.settled_row()] : run.last_step());
+  for (const Run& run : runs) {
+    const auto settled = run.table->has("ce_pred") ? run.settled_row() : std::nullopt;
+    end = std::max(end, settled ? run["step"][*settled] : run.last_step());
+  }
   Chart chart{
-      column + " through training, a line a seed", {"training step"}, {describe_column(column)}};
+      capitalised(plain_column(column)) + ", a line a run", {"training step"}, axis_of(column)};
   const auto draw = [&](const Run& run, Trace trace) {
     for (std::size_t row = 0; row < run.table->rows() && run["step"][row] <= end; ++row)
       trace.add(run["step"][row], run[column][row]);
@@ -125,7 +129,9 @@ Chart run_curves(const std::vector<Run>& runs, const std::string& column, std::s
   };
   for (const Run& run : authors) draw(run, {"the author's runs", Mark::Band, kGrey});
   for (const Run& run : runs)
-    draw(run, {arms.names[arms.index(run.recipe)], Mark::Line, arms.index(run.recipe)});
+    draw(run, {.name = arms.names[arms.index(run.recipe)],
+               .style = style_of(run.recipe),
+               .pattern = arms.index(run.recipe)});
   chart.caption =
       std::move(caption) +
       (authors.empty()

@@ -16,10 +16,6 @@
 namespace qkspec::bench {
 namespace {
 
-std::string folded(const std::string& title, const std::string& markup) {
-  return wrapped("details", element("summary", title) + markup);
-}
-
 std::string sensitivity(const Verdict& verdict) {
   if (verdict.sensitivity.empty()) return "";
   std::string lines =
@@ -152,7 +148,8 @@ std::string verdicts_page(const Results& results, const Path& folder) {
   for (const auto& [name, value] : results.context) context += fmt::format("{}: {}. ", name, value);
   return html_page("Does “Fingerprint, Not Blueprint” hold?",
                    body + claims(results.verdicts) + element("h2", "Solver timings") +
-                       solver_timings(folder) + element("h2", "This run") + element("p", context));
+                       solver_timings(folder) + element("h2", "This run") + element("p", context))
+      .page;
 }
 
 std::vector<Path> files_of_report(const std::vector<Path>& inputs) {

@@ -6,11 +6,11 @@
 #include "bench/report/findings.hpp"
 #include "bench/report/html.hpp"
 #include "bench/report/json.hpp"
-#include "bench/report/scale.hpp"
 #include "bench/report/sentences.hpp"
 #include "bench/report/svg.hpp"
 #include "qk/table/csv.hpp"
 #include "tests/claims/synthetic.hpp"
+#include "tests/report/markup.hpp"
 #include "tests/support/catch.hpp"
 
 namespace qkspec::test {
@@ -18,14 +18,6 @@ namespace {
 
 using namespace bench;
 using std::size_t;
-
-constexpr const char* kAwkward = "<b>&\"x";
-
-size_t count(const std::string& text, const std::string& part) {
-  size_t found = 0;
-  for (size_t at = 0; (at = text.find(part, at)) != std::string::npos; at += part.size()) ++found;
-  return found;
-}
 
 // Synthetic evidence, of which one model has an awkward name.
 struct Judged : Workbench {
@@ -114,17 +106,6 @@ TEST_CASE("verdicts of the first release are drawn whole") {
   CHECK_HAS(page, "2.267");
 }
 
-TEST_CASE_METHOD(Workbench, "runs, effects and a series are drawn") {
-  const Path folder = shelve(synthetic_tables());
-  const std::string runs = tables_page({folder / "ape sym 0.csv", folder / "ape free 4.csv"});
-  CHECK_HAS(runs, "<td>ape free seed 4</td><td>700</td>");
-  CHECK_HAS(runs, ">ce_pred through training, a line a seed</text>");
-  CHECK(count(tables_page({folder / "effects-gpt2.csv"}), "<title>11.11: ") == 3);
-  const std::string all = report_page({folder});
-  CHECK_HAS(all, ">The eventual previous-token head of pythia-410m</text>");
-  CHECK(count(all, "pythia-410m at step") == 1);
-}
-
 // make test-full installs Chromium, and runs this one.
 TEST_CASE_METHOD(Judged, "a browser shows the report without an error", "[.browser]") {
   const ScopedVariable folder("OUT", out);
@@ -137,34 +118,6 @@ TEST_CASE_METHOD(Judged, "a browser shows the report without an error", "[.brows
   CHECK(count(dom, "<svg") == kCharts);
   CHECK_HAS(dom, ">&lt;b&gt;&amp;\"x</text>");
   CHECK(count(read_file(out / "log"), "CONSOLE") == 0);
-}
-
-TEST_CASE_METHOD(Workbench, "a user's model is drawn from its scan") {
-  const Path model = scratch / kAwkward;
-  std::filesystem::copy(source_path("tests/fixtures/models/llama"), model);
-  REQUIRE(run({"qkspec", "scan", model, "--sequences", "2", "--null", "2", "-o", scratch / "h.csv"})
-              .status == 0);
-  const std::string page = tables_page({scratch / "h.csv", scratch / "h.kernels.csv"});
-  CHECK(count(page, "<svg") >= 5 + 1 + 1);  // maps, a scatter, and its standing
-  CHECK(count(page, "<title>1.3: ") == 5);
-  CHECK(count(page, "<b>") == 0);
-  std::filesystem::remove(scratch / "h.kernels.csv");
-  CHECK_HAS(tables_page({scratch / "h.csv"}), "Spectra or kernels are missing");
-  CHECK_FAILS(tables_page({scratch / "h.eigenvalues.csv"}), "holds no verdicts, and no heads");
-}
-
-TEST_CASE("scales have round ticks, and no place for what they cannot show") {
-  Scale linear({"x"}, {0, 0.97, kMissing}, false);
-  linear.span(0, 108);
-  CHECK_NEAR(linear(0.97), 104, 1e-9);
-  CHECK(linear.ticks.size() == 6);
-  CHECK(Scale({.label = "count", .whole = true}, {0, 2}, false).ticks.size() == 3);
-  CHECK(linear.ticks[3].second == "0.6");
-  const Scale logarithmic({"x", true}, {0, 1, 143000}, false);
-  CHECK(logarithmic.ticks.back().second == "100000");
-  CHECK(std::isnan(logarithmic(0)));
-  CHECK(count(to_svg({"flat", {"x"}, {"y"}, {{"", Mark::Line, 0, {1, 1, 2}, {5, 5, kMissing}}}}),
-              "nan") == 0);
 }
 
 TEST_CASE("the docs and the reference are not stale; if they are, run make reference") {

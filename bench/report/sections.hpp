@@ -1,0 +1,51 @@
+// The sections of a report of the user's own tables, as markup.
+#pragma once
+
+#include <map>
+
+#include "bench/evidence/table_files.hpp"
+#include "bench/harness/chart.hpp"
+
+namespace qkspec::bench {
+
+/// One checkpoint's scan.
+struct ShownScan {
+  std::string name;  // told apart from any other in the report
+  std::string revision;
+  ScannedModel model;
+  Table kernels{};
+};
+
+/// What scan or ablate printed, without the first line, which names the checkpoint.
+std::string summary_block(const std::string& summary);
+/// Its summary, its maps, and its top heads' spectra and kernels.
+std::string scan_section(const ShownScan& scan);
+/// Where the scans stand among the models that come with qkspec.
+std::string standing_section(const std::vector<ShownScan>& scans);
+
+/// Whether they have the same layers and heads.
+bool same_shape(const ShownScan& a, const ShownScan& b);
+/// A map of the change in each measure, and the heads that moved most.
+std::string changes_section(const ShownScan& before, const ShownScan& after);
+
+/// A model's heads through training.
+struct History {
+  std::vector<double> steps{};
+  Labels heads{};
+  /// For each measure, a curve a head. A measure that is missing at every step is absent.
+  std::map<std::string, std::vector<std::vector<double>>> curves{};
+  std::vector<double> icl_score{};
+};
+/// From scans of one shape, by step.
+History history_of(const std::map<double, ScannedModel>& checkpoints);
+/// From a run table's columns such as prev_0_3.
+History history_of(const Table& run);
+/// The heads that end on top, with their behaviour and their spectra.
+Charts forming_charts(const History& history);
+/// Marks the score at which induction counts as formed.
+void mark_induction(Chart& chart);
+
+/// The training runs among the parts, on the paper's task and on text; empty if there is none.
+std::string training_section(const std::vector<KeyedTable>& parts);
+
+}  // namespace qkspec::bench

@@ -1,0 +1,61 @@
+#include "bench/report/text.hpp"
+
+#include <algorithm>
+#include <boost/locale/utf.hpp>
+#include <sstream>
+
+#include "qk/support/error.hpp"
+
+namespace qkspec::bench {
+namespace {
+
+bool starts_letter(char c) { return (c & 0xC0) != 0x80; }
+
+// Character references keep text as text in XML and in Markdown alike.
+std::string escape(const std::string& text, std::string_view special) {
+  const std::string line = printable(text);
+  std::string out;
+  for (auto at = line.begin(); at != line.end();) {
+    auto next = at;
+    const auto point = boost::locale::utf::utf_traits<char>::decode(next, line.end());
+    if (point > 0x10FFFF) next = at + 1;  // a byte that is not UTF-8
+    if (point > 0x10FFFF || point == 0xFFFE || point == 0xFFFF) {
+      out += "\uFFFD";
+    } else if (special.find(*at) != std::string::npos) {
+      out += fmt::format("&#{};", point);
+    } else {
+      out.append(at, next);
+    }
+    at = next;
+  }
+  return out;
+}
+
+}  // namespace
+
+std::string escape_xml(const std::string& text) { return escape(text, "<>&\""); }
+
+std::string escape_markdown(const std::string& text) { return escape(text, "<>&|*`[]\\"); }
+
+std::size_t letters(const std::string& text) { return std::ranges::count_if(text, starts_letter); }
+
+std::vector<std::string> break_lines(const std::string& text, std::size_t width, bool keep_words) {
+  std::vector<std::string> lines(1);
+  std::istringstream words(printable(text));
+  for (std::string word; words >> word;) {
+    if (!lines.back().empty()) {
+      if (letters(lines.back()) + letters(word) < width) {
+        lines.back() += ' ';
+      } else {
+        lines.emplace_back();
+      }
+    }
+    for (const char c : word) {
+      if (!keep_words && starts_letter(c) && letters(lines.back()) >= width) lines.emplace_back();
+      lines.back() += c;
+    }
+  }
+  return lines;
+}
+
+}  // namespace qkspec::bench

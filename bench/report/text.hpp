@@ -1,0 +1,20 @@
+// Text from anywhere, made safe to show and fitted to a width.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace qkspec::bench {
+
+/// Markup is escaped, and what XML cannot hold at all becomes a space or U+FFFD.
+std::string escape_xml(const std::string& text);
+std::string escape_markdown(const std::string& text);
+
+/// In characters, not bytes.
+std::size_t letters(const std::string& text);
+/// Lines of at most `width` characters, and at least one. A longer word is split, unless it is to
+/// be kept whole, as a path that will be copied is.
+std::vector<std::string> break_lines(const std::string& text, std::size_t width,
+                                     bool keep_words = false);
+
+}  // namespace qkspec::bench

@@ -1,0 +1,84 @@
+#include <algorithm>
+#include <cmath>
+
+#include "bench/evidence/tables.hpp"
+#include "bench/report/charts.hpp"
+#include "bench/report/html.hpp"
+#include "bench/report/sections.hpp"
+
+namespace qkspec::bench {
+namespace {
+
+constexpr std::size_t kMostOpen = 2;  // runs whose heads are shown without a click
+
+Charts curves_of(const std::vector<Run>& runs) {
+  Charts charts;
+  for (const auto& [column, caption] :
+       {std::pair{"ce_pred", "It drops when induction forms."},
+        {"loss", "Lower is better."},
+        {"held_out_loss",
+         "Lower is better. If it rises while the training loss falls, the model is memorising."},
+        {"icl_score", ""},
+        {"prev_best", "The highest attention of any head on the previous token."},
+        {"ind_best", "The highest attention of any head on what followed the same token earlier."},
+        {"penalty", "Near 0, the penalty has removed the pattern."}}) {
+    const std::string name = column;
+    std::vector<Run> having = runs;
+    std::erase_if(having, [&](const Run& run) {
+      return !is_measured(*run.table, name) || (name == "penalty" && !has_penalty(run.recipe.arm));
+    });
+    if (having.empty()) continue;
+    charts.push_back(run_curves(having, name, caption));
+    if (name == "icl_score") mark_induction(charts.back());
+  }
+  return charts;
+}
+
+// Runs on text, or else on the paper's task. Their steps are not comparable.
+std::string runs_section(const std::vector<KeyedTable>& parts, bool on_text) {
+  std::vector<Run> runs;
+  std::map<std::string, FormationPoint> by_name;  // formation.csv repeats the runs beside it
+  for (const KeyedTable& part : parts) {
+    if (part.kind == TableKind::Run && part.table.has("held_out_loss") == on_text) {
+      const Run& run = runs.emplace_back(to_run(part));
+      const auto step = train::FormationRule().step(*run.table);
+      by_name[run_name(run.recipe)] = {run.recipe, step.value_or(run.last_step()),
+                                       step.has_value()};
+    }
+    for (std::size_t row = 0; part.kind == TableKind::Formation && row < part.table.rows(); ++row) {
+      const Recipe recipe = train::recipe_of(part.table, row);
+      if (part.table.has("text") != on_text) continue;
+      const bool formed = !std::isnan(part.table.numbers("formation_step")[row]);
+      by_name.insert(
+          {run_name(recipe),
+           {recipe, part.table.numbers(formed ? "formation_step" : "last_step")[row], formed}});
+    }
+  }
+  if (by_name.empty()) return "";
+  std::vector<FormationPoint> points;
+  std::vector<Cells> rows{{"run", "induction forms at step"}};
+  for (const auto& [name, point] : by_name) {
+    points.push_back(point);
+    rows.push_back({name, fmt::format("{}{}", point.formed ? "" : "not by ", point.step)});
+  }
+  Charts charts = curves_of(runs);
+  if (points.size() > 1) charts.insert(charts.begin(), formation_by_arm(points));
+  std::string body = element("h2", on_text ? "Training on text" : "Training on the paper's task") +
+                     html_charts(charts) + html_table(rows);
+  for (const Run& run : runs) {
+    if (!on_text && runs.size() > kMostOpen) break;
+    const std::string heading = "The heads of " + run_name(run.recipe);
+    const std::string heads = html_charts(forming_charts(history_of(*run.table)));
+    if (!heads.empty())
+      body += runs.size() > kMostOpen ? folded(heading, heads) : element("h3", heading) + heads;
+  }
+  return body;
+}
+
+}  // namespace
+
+std::string training_section(const std::vector<KeyedTable>& parts) {
+  return runs_section(parts, true) + runs_section(parts, false);
+}
+
+}  // namespace qkspec::bench
