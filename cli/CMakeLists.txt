@@ -1,3 +1,5 @@
+add_subdirectory(statistics)
+
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX /main.cpp$)
 qkspec_library(cli COLD SOURCES ${sources} PUBLIC qkspec::claims qkspec::report qkspec::statistics)

@@ -106,7 +106,8 @@ std::string overview() {
       "Tests the paper \"Fingerprint, Not Blueprint\" (arXiv 2607.06621) on a CPU.\n\n"
       "Commands:\n";
   for (const Command& command : all_commands())
-    text += fmt::format("  {:<17} {}\n", command.name, command.summary);
+    text += fmt::format("  {:<17} {}\n", command.name,
+                        command.summary.substr(0, command.summary.find('\n')));
   return text +
          "\n"
          "Examples:\n"

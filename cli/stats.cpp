@@ -1,35 +1,85 @@
 #include "cli/commands.hpp"
-#include "qk/statistics/procedures.hpp"
+#include "cli/statistics/procedures.hpp"
+#include "qk/support/lower_case.hpp"
+#include "qk/support/progress.hpp"
+#include "qk/table/csv.hpp"
 
 namespace qkspec::cli {
+namespace {
+
+using statistics::Procedure;
+
+enum class DecimalMark { Point, Comma };
+constexpr Names<DecimalMark, 2> kDecimalMarks{"decimal mark", {"point", "comma"}};
+
+struct StatsFormats {
+  std::optional<DecimalMark> decimal{};
+  bool json = false;
+};
+
+Settings settings_of(StatsFormats& o) {
+  return {
+      {"decimal", "MARK", "{}: the file's decimal mark, if a cell such as 1.400 could mean either",
+       field::choice(o.decimal, kDecimalMarks)},
+      {"json", "", "print the result as a JSON object", field::on_switch(o.json)}};
+}
+
+// A spreadsheet's row of totals looks like any other.
+void warn_of_total(const Table& table) {
+  if (table.rows() == 0) return;
+  const std::string label = lower_case(table.columns()[0].text(table.rows() - 1));
+  for (const char* word : {"total", "totals", "grand total", "sum", "mean", "average"}) {
+    if (label == word)
+      warn(fmt::format(
+          "{}: its last row, '{}', is counted as data; remove it if it sums up the others",
+          table.source, word));
+  }
+}
+
+int run_stats(const Arguments& arguments) {
+  const Procedure procedure = statistics::kProcedures.parse(arguments.operands[0]);
+  for (const Option& option : listed<statistics::StatsOptions>()) {
+    if (arguments.has(option.name) && !uses(procedure, option.name))
+      fail("--{} does not apply to {}; remove it", option.name, arguments.operands[0]);
+  }
+  const auto options = parsed<statistics::StatsOptions>(arguments);
+  const auto [decimal, json] = parsed<StatsFormats>(arguments);
+  CsvOptions reading{.keep_unnamed = procedure == Procedure::Adjust};
+  if (decimal) reading.decimal_mark = decimal == DecimalMark::Point ? '.' : ',';
+  const std::string& file = arguments.operands[1];
+  Table table = parse_table(read_file(file), file == "-" ? "standard input" : file, reading);
+  warn_of_total(table);
+  if (json) {
+    print(result_json(procedure, std::move(table), options) + '\n');
+  } else {
+    print_result(procedure, std::move(table), options);
+  }
+  return 0;
+}
+
+}  // namespace
 
 Command stats_command() {
-  return {
-      "qkspec stats",
-      "Run a test, a correlation, a bootstrap or a p-value correction on a table.",
-      "mann-whitney|permutation|spearman|pearson|bootstrap|adjust FILE",
-      2,
-      2,
-      {{"value", "COL", "the values to compare, average or adjust"},
-       {"group", "COL", "two groups; the first met in the file is the \"greater\" one"},
-       {"x", "COL", "one variable of a correlation"},
-       {"y", "COL", "the other"},
-       {"control", "COL", "make the correlation partial; may be repeated", true},
-       one_of(statistics::kAlternatives.spellings,
-              {"alternative", "WAY", "greater, less or two-sided (default)"}),
-       {"cluster", "COL", "make the bootstrap resample whole clusters"},
-       {"draws", "N", "Monte Carlo draws (default: 99999; bootstrap: 10000)"},
-       {"seed", "N", "of those draws (default: 0)"},
-       one_of(statistics::kCorrections.spellings,
-              {"method", "NAME", "bh (default), by, holm or bonferroni"}),
-       one_of(statistics::kDecimalMarks.spellings,
-              {"decimal", "MARK", "point or comma, where a cell such as 1.400 could mean either"}),
-       {"json", "", "print a JSON object"}},
-      {"mann-whitney runs.csv --value step --group arm --alternative greater",
-       "spearman heads.csv --x D_head --y prev --control dir_frac",
-       "bootstrap heads.csv --value D_head --cluster layer",
-       "adjust tests.csv --value p --method holm"},
-      statistics::run_procedure};
+  return {"qkspec stats",
+          R"(Run a test, a correlation, a bootstrap or a p-value correction on a table.
+
+FILE is CSV or Parquet, or - for standard input. The procedures are:
+  mann-whitney  whether one group's values rank higher; with --pair, Wilcoxon's signed ranks
+  permutation   whether two groups' means differ; with --pair, by flipping signs
+  spearman      the correlation of two columns' ranks
+  pearson       the correlation of two columns' values
+  bootstrap     a 95% confidence interval of a column's mean
+  adjust        p-values, corrected for the number of tests)",
+          "mann-whitney|permutation|spearman|pearson|bootstrap|adjust FILE",
+          2,
+          2,
+          listed<statistics::StatsOptions>(listed<StatsFormats>()),
+          {"mann-whitney runs.csv --value step --group arm --alternative greater",
+           "permutation runs.csv --value step --group arm --pair seed",
+           "spearman heads.csv --x D_head --y prev --control dir_frac",
+           "bootstrap heads.csv --value D_head --cluster layer",
+           "adjust tests.csv --value p --method holm"},
+          run_stats};
 }
 
 }  // namespace qkspec::cli

@@ -8,8 +8,9 @@
 #include <stdexcept>
 
 #include "stats/describe.hpp"
+#include "stats/draws.hpp"
 #include "stats/normality.hpp"
-#include "stats/random.hpp"
+#include "stats/rounding.hpp"
 
 namespace qkspec::stats {
 namespace {
@@ -57,9 +58,11 @@ Direction unit_residual(Sample variable, const std::vector<Direction>& basis) {
 
 struct Coefficient {
   double value;
-  std::size_t independent_controls;
+  std::vector<Direction> basis;  // of the independent controls
+  Partial kind;
   Vector a{};  // what was correlated
   Vector b{};
+  Vector unranked_b{};  // for Partial::ResidualRanks
 };
 
 Coefficient correlate(const char* function, Sample x, Sample y, const std::vector<Sample>& controls,
@@ -73,7 +76,8 @@ Coefficient correlate(const char* function, Sample x, Sample y, const std::vecto
       throw std::invalid_argument(std::string(function) + ": " + argument +
                                   " must be as long as x");
     }
-    return ranked ? unit_residual(ranks(variable), basis) : unit_residual(variable, basis);
+    return ranked ? unit_residual(ranks(join_near_ties(variable)), basis)
+                  : unit_residual(variable, basis);
   };
   std::vector<Direction> basis;
   for (const Sample control : controls) {
@@ -82,43 +86,69 @@ Coefficient correlate(const char* function, Sample x, Sample y, const std::vecto
   }
   Vector a = residual("x", x, basis).unit;
   Vector b = residual("y", y, basis).unit;
-  if (a.empty() || b.empty()) return {kNan, basis.size()};
+  if (a.empty() || b.empty()) return {kNan, std::move(basis), kind};
+  Vector unranked_b;
   if (kind == Partial::ResidualRanks) {
+    unranked_b = b;
     a = unit_residual(ranks(a), {}).unit;
     b = unit_residual(ranks(b), {}).unit;
   }
   // Dividing by the lengths again makes a perfect correlation exactly ±1.
   const double r = std::clamp(dot(a, b) / std::sqrt(dot(a, a) * dot(b, b)), -1.0, 1.0);
-  return {r, basis.size(), std::move(a), std::move(b)};
+  return {r, std::move(basis), kind, std::move(a), std::move(b), std::move(unranked_b)};
 }
 
-// Pairs a with every order of b if there are few enough, and else with orders drawn at random.
-std::pair<double, std::string> permutation_p(const Vector& a, Vector b, Alternative alternative) {
+// The coefficient, had y's residuals come in this order. The controls explain some of any new
+// order by chance, so they are taken out again, as Freedman and Lane proposed. NaN if they explain
+// all of it.
+double reordered(const Coefficient& coefficient, const Vector& residuals) {
+  if (coefficient.kind == Partial::ResidualRanks) {
+    const Vector b = unit_residual(residuals, coefficient.basis).unit;
+    return b.empty() ? kNan : dot(coefficient.a, unit_residual(ranks(b), {}).unit);
+  }
+  double left = 1;  // of its squared length; `a` has nothing in common with the controls
+  for (const Direction& control : coefficient.basis)
+    left -= std::pow(dot(control.unit, residuals), 2);
+  return left < kExplained ? kNan : dot(coefficient.a, residuals) / std::sqrt(left);
+}
+
+// Tries every order of y's residuals if there are few enough, and else orders drawn at random.
+TestResult permute(const Coefficient& coefficient, Alternative alternative,
+                   const std::string& name) {
   constexpr std::size_t kMostEnumerated = 10;
-  const double observed = extremity(dot(a, b), alternative) - 1e-12;
+  Vector b = coefficient.kind == Partial::ResidualRanks ? coefficient.unranked_b : coefficient.b;
+  const double observed = extremity(reordered(coefficient, b), alternative) - 1e-12;
   double total = 0;
   double as_extreme = 0;
   const auto count = [&] {
     ++total;
-    as_extreme += extremity(dot(a, b), alternative) >= observed ? 1 : 0;
+    as_extreme += extremity(reordered(coefficient, b), alternative) < observed ? 0 : 1;
   };
+  TestResult result{coefficient.value, 1, name, std::nullopt};
+  const bool partial = !coefficient.basis.empty();
   if (b.size() <= kMostEnumerated) {
     std::ranges::sort(b);
     do {
       count();
     } while (std::ranges::next_permutation(b).found);
-    return {as_extreme / total, "exact over all pairings"};
+    result.method += partial ? ", all permutations of the residuals" : ", exact over all pairings";
+  } else {
+    const std::size_t draws = affordable_draws((4 + coefficient.basis.size()) * b.size());
+    Random random(0);
+    for (std::size_t draw = 0; draw <= draws; ++draw, random.shuffle(std::span(b))) count();
+    result.p_is_bound = as_extreme == 1;
+    result.method += ", " + std::to_string(draws) +
+                     (partial ? " random permutations of the residuals" : " random pairings") +
+                     ", seed 0" + (result.p_is_bound ? kNoDrawAsExtreme : "");
   }
-  const std::size_t draws = affordable_draws(4 * b.size());
-  Random random(0);
-  for (std::size_t draw = 0; draw <= draws; ++draw, random.shuffle(std::span(b))) count();
-  return {as_extreme / total, std::to_string(draws) + " random pairings, seed 0"};
+  result.p = as_extreme / total;
+  return result;
 }
 
 TestResult t_test(const Coefficient& coefficient, std::size_t n, Alternative alternative,
                   const std::string& name) {
   const double r = coefficient.value;
-  const std::size_t degrees = n - 2 - coefficient.independent_controls;
+  const std::size_t degrees = n - 2 - coefficient.basis.size();
   TestResult result{
       r, kNan, name + ", t approximation with " + std::to_string(degrees) + " degrees of freedom",
       std::nullopt};
@@ -146,13 +176,13 @@ TestResult test(const Coefficient& coefficient, std::size_t n, bool ranked, Alte
                    (!ranked && a.kurtosis * b.kurtosis < kFarFromNormal))) {
     // No pairing is rarer than one in n!.
     const double least = ranked ? std::exp(-std::lgamma(static_cast<double>(n + 1))) : 0;
-    result.p = std::max({result.p, least, std::numeric_limits<double>::min()});
+    result.p = std::max(result.p, least);
+    bound_underflow(result);
     return result;
   }
-  const auto [p, how] = permutation_p(coefficient.a, coefficient.b, alternative);
-  // Permuting residuals ignores the degrees of freedom that the controls took, and t does not.
-  if (coefficient.independent_controls > 0 && result.p >= p) return result;
-  return {result.statistic, p, name + ", " + how, std::nullopt, result.p};
+  TestResult permuted = permute(coefficient, alternative, name);
+  permuted.t_p = result.p;
+  return permuted;
 }
 
 }  // namespace

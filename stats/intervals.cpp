@@ -6,7 +6,6 @@
 #include <cmath>
 #include <exception>
 #include <limits>
-#include <map>
 #include <numeric>
 #include <stdexcept>
 
@@ -52,6 +51,7 @@ Interval resample(size_t units, Add add, size_t row_count, const Statistic& stat
     try {
       const size_t last = std::min(first + kBlock, options.resamples);
       std::vector<size_t> rows;
+      rows.reserve(row_count);
       for (size_t draw = first; draw < last; ++draw) {
         Random random(options.seed, 0, draw);
         rows.clear();
@@ -101,16 +101,20 @@ Interval bootstrap(size_t rows, const Statistic& statistic, const BootstrapOptio
 Interval cluster_bootstrap(Sample labels, const Statistic& statistic,
                            const BootstrapOptions& options) {
   require_sample("cluster_bootstrap", "labels", labels, 1);
-  std::map<double, std::vector<size_t>> by_label;
-  for (size_t row = 0; row < labels.size(); ++row) by_label[labels[row]].push_back(row);
-  std::vector<std::vector<size_t>> clusters;
-  clusters.reserve(by_label.size());
-  for (auto& [label, rows] : by_label) clusters.push_back(std::move(rows));
+  std::vector<size_t> order(labels.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](size_t row) { return labels[row]; });
+  std::vector<size_t> starts;  // of each cluster in `order`, and then the end
+  for (size_t i = 0; i <= order.size(); ++i) {
+    if (i == 0 || i == order.size() || labels[order[i]] != labels[order[i - 1]])
+      starts.push_back(i);
+  }
+  const size_t clusters = starts.size() - 1;
   const auto add = [&](size_t cluster, std::vector<size_t>& drawn) {
-    drawn.insert(drawn.end(), clusters[cluster].begin(), clusters[cluster].end());
+    drawn.insert(drawn.end(), order.data() + starts[cluster], order.data() + starts[cluster + 1]);
   };
-  return resample(clusters.size(), add, labels.size(), statistic, options,
-                  "percentile bootstrap of " + std::to_string(clusters.size()) + " clusters");
+  return resample(clusters, add, labels.size(), statistic, options,
+                  "percentile bootstrap of " + std::to_string(clusters) + " clusters");
 }
 
 }  // namespace qkspec::stats

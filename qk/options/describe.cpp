@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <sstream>
 
 namespace qkspec {
 namespace {
@@ -38,7 +39,23 @@ std::string man_options(const std::vector<Option>& options) {
   return out;
 }
 
-// As "choices|of|these FILE" has them.
+// A blank line starts a paragraph, and an indented line is a row of a list: "  name  meaning".
+std::string man_summary(const std::string& summary) {
+  std::istringstream lines(summary);
+  Words out;
+  for (std::string line; std::getline(lines, line);) {
+    const std::size_t gap = line.starts_with("  ") ? line.find("  ", 2) : std::string::npos;
+    if (gap == std::string::npos) {
+      out.push_back(line.empty() ? ".PP" : line);
+    } else {
+      out.push_back(fmt::format(".TP\n\\fI{}\\fR\n{}", line.substr(2, gap - 2),
+                                line.substr(line.find_first_not_of(' ', gap))));
+    }
+  }
+  return fmt::format("{}", fmt::join(out, "\n"));
+}
+
+// The words that the first operand can be, if the usage lists them: "this|that FILE".
 std::string first_operands(const Command& command) {
   if (command.operands.empty() || std::islower(command.operands[0]) == 0) return "";
   std::string words = command.operands.substr(0, command.operands.find(' '));
@@ -73,8 +90,8 @@ std::string completion_case(const Command& command) {
 std::string man_sections(std::span<const Command> commands) {
   std::string out = ".SH COMMANDS\n";
   for (const Command& command : commands) {
-    out += fmt::format(".SS {}\n{}\n.PP\n.B {}\n{}.PP\n.EX\n", verb(command), command.summary,
-                       usage(command), man_options(command.options));
+    out += fmt::format(".SS {}\n{}\n.PP\n.B {}\n{}.PP\n.EX\n", verb(command),
+                       man_summary(command.summary), usage(command), man_options(command.options));
     for (const std::string& example : command.examples) out += command.name + ' ' + example + '\n';
     out += ".EE\n";
   }

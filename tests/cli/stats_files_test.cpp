@@ -37,6 +37,35 @@ TEST_CASE("a rank test takes infinity") {
             R"("p":0.007936)");  // 2/252
 }
 
+TEST_CASE("--pair matches rows by a column, in any order, and names what it cannot match") {
+  const std::string runs =
+      "g,seed,v\na,0,NA\nb,3,40\nb,1,20\nb,2,30\nb,0,9\na,1,21\na,2,32\na,3,43\n";
+  const std::string ranked = compared(runs, "--pair=seed");
+  CHECK_HAS(
+      ranked,
+      "left out 1 of 7 rows for having no partner in the other group; the first has seed '0'");
+  CHECK_HAS(ranked, "statistic       6\np               0.25\n");
+  CHECK_HAS(ranked, "hodges_lehmann  2\ngroups          a against b\n");
+  CHECK_HAS(stats_of(runs, {"permutation", "--value=v", "--group=g", "--pair=seed",
+                            "--alternative=greater", "--json"}),
+            R"("statistic":2.0,"p":0.125,)");
+  CHECK_HAS(compared(runs + "b,2,31\n", "--pair=seed"),
+            "is '2' twice in the group 'b', in data rows 4 and 9");
+  CHECK_HAS(compared(runs, "--pair=g"), "twice in the group");
+  CHECK_HAS(compared("g,seed,v\na,0,1\nb,1,2\n", "--pair=seed"),
+            "no value of column 'seed' is in both");
+  CHECK_HAS(stats_of(runs, {"bootstrap", "--value=v", "--pair=seed"}), "--pair does not apply");
+}
+
+TEST_CASE("ties that a double makes or hides are named") {
+  CHECK_HAS(compared("g,v\na,3e-412\nb,1e-400\n"), "line 2: '3e-412' does not fit a 64-bit float");
+  CHECK_HAS(compared("g,v\na,1\nb,1e400\n"), "is read as inf");
+  CHECK_HAS(compared("g,v\na,9007199254740992\nb,9007199254740993\n"),
+            "line 3: '9007199254740993'");
+  CHECK(compared("g,v\na,0.0e-5\nb,Inf\n").starts_with('{'));
+  CHECK_HAS(compared("g,v\na,0.020000000000000018\nb,0.02\nb,0.01\n"), "has near ties");
+}
+
 TEST_CASE("a number that could be meant two ways is named, with the flag that settles it") {
   const std::string dotted = "g;v\na;1.400\na;1.300\nb;600\nb;700\n";
   for (const std::string& table :

@@ -42,14 +42,33 @@ struct Files {
     return {"scan", scratch / "model"};
   }
 
-  void refused(const char* what, Words words, const std::string& message) const {
+  static Outcome run_capped(Words words) {
     words.insert(words.begin(), "qkspec");
     Conditions capped;
 #ifndef QKSPEC_SANITIZED  // which reserves terabytes
     capped.wrapper = {"prlimit", "--as=1000000000"};
 #endif
+    return run_under(capped, words);
+  }
+
+  // `row(i)` gives the i-th row of a table that has as many cells as the limit allows.
+  void run_at_cell_limit(const std::function<std::string(size_t)>& row,
+                         const std::vector<Words>& procedures) const {
+    std::string csv = "x,y\n";
+    for (size_t i = 0; i < 4'999'999; ++i) csv += row(i);
+    const std::string path = file("t.csv", csv);
+    for (Words words : procedures) {
+      words.insert(words.begin() + 1, {path, "--threads=2"});
+      words.insert(words.begin(), "stats");
+      const Outcome result = run_capped(words);
+      INFO(words[1] << ": " << result.err);
+      CHECK(result.status == 0);
+    }
+  }
+
+  void refused(const char* what, const Words& words, const std::string& message) const {
     const Stopwatch watch;
-    const Outcome result = run_under(capped, words);
+    const Outcome result = run_capped(words);
     if (timed) fmt::print("| {} | {:.2f} |\n", what, watch.seconds());
     INFO(what);
     CHECK(result.status == 2);
@@ -150,6 +169,26 @@ struct Files {
 TEST_CASE_METHOD(Files, "tables past a limit are refused") { pass_table_limits(); }
 TEST_CASE_METHOD(Files, "matrices past a limit are refused") { pass_matrix_limits(); }
 TEST_CASE_METHOD(Files, "models and tokens past a limit are refused") { pass_model_limits(); }
+
+TEST_CASE_METHOD(Files, "a table of short cells at the limit fits under the cap") {
+  run_at_cell_limit([](size_t i) { return i % 2 == 0   ? "1,2\n"
+                                          : i % 3 == 0 ? "3,5\n"
+                                                       : "2,2\n"; },
+                    {{"pearson", "--x=x", "--y=y"}});
+}
+
+TEST_CASE_METHOD(Files, "every procedure fits under the cap with the longest cells", "[.measure]") {
+  stats::Random random(0);
+  const auto number = [&] { return fmt::format("{:.23f}", random.uniform()); };
+  run_at_cell_limit([&](size_t) { return number() + ',' + number() + '\n'; },
+                    {{"spearman", "--x=x", "--y=y"},
+                     {"bootstrap", "--value=x", "--cluster=y", "--draws=2"},
+                     {"adjust", "--value=x"},
+                     {"adjust", "--value=x", "--json"}});
+  run_at_cell_limit([&](size_t i) { return fmt::format("{},{:025}\n", number(), i % 2); },
+                    {{"mann-whitney", "--value=x", "--group=y"},
+                     {"permutation", "--value=x", "--group=y", "--draws=2"}});
+}
 
 TEST_CASE_METHOD(Files, "the time of each refusal", "[.measure]") {
   timed = true;

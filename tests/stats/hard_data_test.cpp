@@ -1,9 +1,11 @@
 // Tiny, tied, sparse and offset data, on which approximations and rounding go wrong.
 #include <cmath>
+#include <numeric>
 
 #include "stats/correlation.hpp"
 #include "stats/mann_whitney.hpp"
 #include "stats/permutation.hpp"
+#include "stats/rounding.hpp"
 #include "tests/stats/plain.hpp"
 #include "tests/support/catch.hpp"
 
@@ -45,11 +47,75 @@ TEST_CASE("Mann-Whitney is exact on large sparse data") {
 TEST_CASE("Mann-Whitney samples where neither counting nor the normal form will do") {
   Random random(2);
   const TestResult few =
-      mann_whitney(Values{9, 8, 7}, normals(random, 20'000), Alternative::Greater);
+      mann_whitney(normals(random, 20, 1.6), normals(random, 50'000), Alternative::Greater);
   CHECK_HAS(few.method, "Monte Carlo");
-  CHECK(few.p == 1e-5);
+  CHECK_HAS(few.method, "p is an upper bound");
+  CHECK((few.p == 1e-5 && few.p_is_bound));
   CHECK_HAS(mann_whitney(normals(random, 300), normals(random, 200), Alternative::Greater).method,
             "normal");
+}
+
+TEST_CASE("Mann-Whitney counts the far tail of a small group against a large one") {
+  Values many(2600);
+  std::iota(many.begin(), many.end(), 0);
+  const Values few{2590.5, 2595.5, 2597.5, 2599.5, 2601, 2602, 2603, 2604};
+  // SciPy's mannwhitneyu with method="exact".
+  CHECK_NEAR(mann_whitney(few, many, Alternative::TwoSided).p / 2.3193925725024324e-20, 1, 1e-12);
+  CHECK_NEAR(mann_whitney(many, few, Alternative::Less).p / 2.3193925725024324e-20, 0.5, 1e-12);
+  CHECK(!mann_whitney(few, many, Alternative::Greater).p_is_bound);
+  many.resize(200'000, -1);
+  CHECK_NEAR(mann_whitney(Values{3000, 3001}, many, Alternative::Greater).p * 200'002 * 200'001, 2,
+             1e-9);
+}
+
+TEST_CASE("gains computed as after - before tie as the true gains do") {
+  Random random(4);
+  for (int trial = 0; trial < 200; ++trial) {
+    const double unit = trial % 2 == 0 ? 100 : 37;
+    Values whole;
+    Values gains;
+    for (int i = 0; i < 8; ++i) {
+      const auto before = static_cast<double>(20 + random.below(60));
+      whole.push_back(i < 2 ? i : static_cast<double>(random.below(4)));
+      gains.push_back((before + whole.back()) * (1 / unit) - before / unit);
+    }
+    CAPTURE(gains);
+    const auto all_p = [](Sample v) {
+      return Values{permutation_test(v.first(4), v.last(4), Alternative::Greater).p,
+                    mann_whitney(v.first(4), v.last(4), Alternative::Greater).p,
+                    spearman(v.first(6), Values{1, 2, 3, 4, 5, 6}).p};
+    };
+    CHECK(all_p(gains) == all_p(whole));
+  }
+}
+
+TEST_CASE("values that really differ are not taken for ties") {
+  for (const Values& values : {Values{1e-20, 1e-30, 0.5, 0},
+                               {1.7e15, 1.7e15 + 1, 0},
+                               {1700000000.123456, 1700000000.124457},
+                               {1.000000000001, 1.000000000002, 2},
+                               {0x1p-60, 0x1p-61, 0},
+                               {-HUGE_VAL, 1e308, HUGE_VAL}})
+    CHECK(join_near_ties(values) == values);
+}
+
+TEST_CASE("a partial correlation of few ranks is tested by permutation, at the right rate") {
+  const TestResult six = partial_correlation(Values{1, 2, 3, 4, 5, 6}, Values{1, 2, 3, 4, 6, 5},
+                                             {Values{3, 1, 5, 2, 4, 6}}, Partial::RankResiduals);
+  CHECK_NEAR(six.p, 22.0 / 720, 1e-15);  // NumPy's lstsq on each order of y's residuals
+  CHECK_HAS(six.method, "permutations");
+  const Partial kind = GENERATE(Partial::RankResiduals, Partial::ResidualRanks);
+  const size_t rows = GENERATE(5, 6);
+  const double rate = simulate(2000, [&](Random& r) {
+    const Values z = normals(r, rows);
+    Values x = z;
+    Values y = z;
+    for (double& value : x) value += r.normal();
+    for (double& value : y) value += r.normal();
+    return partial_correlation(x, y, {z}, kind).p <= 0.05 ? 1.0 : 0.0;
+  });
+  CAPTURE(kind, rows);
+  CHECK(rate < 0.07);  // four standard errors above 0.05
 }
 
 TEST_CASE("a correlation's p is never below what its n allows") {

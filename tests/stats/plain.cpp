@@ -59,6 +59,29 @@ double enumerated_p(const Values& x, const Values& y, TwoSampleStatistic statist
   return as_extreme / total;
 }
 
+Values plain_signed_ranks(Values differences) {
+  std::erase(differences, 0);
+  Values sizes = differences;
+  for (double& size : sizes) size = std::abs(size);
+  sizes = plain_ranks(sizes);
+  for (std::size_t i = 0; i < sizes.size(); ++i) sizes[i] *= differences[i] > 0 ? 1 : -1;
+  return sizes;
+}
+
+double flipped_p(const Values& differences, stats::Alternative alternative) {
+  const auto extremity = [&](unsigned flipped) {
+    double sum = 0;
+    for (std::size_t i = 0; i < differences.size(); ++i)
+      sum += (flipped >> i & 1) != 0 ? -differences[i] : differences[i];
+    return stats::extremity(sum, alternative);
+  };
+  const unsigned total = 1U << differences.size();
+  double as_extreme = 0;
+  for (unsigned flipped = 0; flipped < total; ++flipped)
+    as_extreme += extremity(flipped) >= extremity(0) ? 1 : 0;
+  return as_extreme / total;
+}
+
 Values normals(stats::Random& random, std::size_t count, double shift) {
   Values values(count);
   for (double& value : values) value = random.normal() + shift;

@@ -20,6 +20,10 @@ Values all_differences(const Values& x, const Values& y);
 /// Tries every subset.
 double enumerated_p(const Values& x, const Values& y, TwoSampleStatistic statistic,
                     stats::Alternative alternative);
+/// Of the differences that are not 0.
+Values plain_signed_ranks(Values differences);
+/// Tries every choice of signs. The differences must add up exactly.
+double flipped_p(const Values& differences, stats::Alternative alternative);
 
 Values normals(stats::Random& random, std::size_t count, double shift = 0);
 /// The mean of `trial` over seeded repeats.

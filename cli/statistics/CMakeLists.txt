@@ -1,0 +1,2 @@
+qkspec_library(statistics COLD
+  PUBLIC qkspec::options qkspec::stats PRIVATE nlohmann_json::nlohmann_json)

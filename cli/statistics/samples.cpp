@@ -1,0 +1,160 @@
+#include "cli/statistics/samples.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "qk/support/progress.hpp"
+#include "stats/rounding.hpp"
+
+namespace qkspec::statistics {
+namespace {
+
+using std::size_t;
+
+// Keeps the rows whose label in `pair` is in both groups, in the order in which the pairs are met.
+void match_pairs(const Table& table, const std::string& pair, const Words& names,
+                 std::array<Rows, 2>& groups) {
+  constexpr size_t kAbsent = SIZE_MAX;
+  const Column& column = table.column(pair);
+  Rows both = groups[0];
+  both.insert(both.end(), groups[1].begin(), groups[1].end());
+  const Labels labels = labels_in(column, both);
+  std::vector<std::array<size_t, 2>> partners(labels.first_rows.size(), {kAbsent, kAbsent});
+  for (size_t i = 0; i < both.size(); ++i) {
+    const size_t side = i < groups[0].size() ? 0 : 1;
+    size_t& row = partners[static_cast<size_t>(labels.codes[i])][side];
+    if (row != kAbsent) {
+      fail(
+          "{}: column '{}' is '{:.40}' twice in the group '{:.40}', in data rows {} and {}; "
+          "keep one row of each group for each pair",
+          table.source, pair, column.text(row), names[side], row + 1, both[i] + 1);
+    }
+    row = both[i];
+  }
+  groups = {};
+  size_t first_alone = kAbsent;
+  for (const auto& [first, second] : partners) {
+    if (first == kAbsent || second == kAbsent) {
+      first_alone = std::min({first_alone, first, second});
+    } else {
+      groups[0].push_back(first);
+      groups[1].push_back(second);
+    }
+  }
+  if (groups[0].empty()) {
+    fail("{}: no value of column '{}' is in both groups; give --pair the column that they share",
+         table.source, pair);
+  }
+  if (first_alone != kAbsent) {
+    warn(fmt::format(
+        "{}: left out {} of {} rows for having no partner in the other group; the first has {} '{:.40}'",
+        table.source, both.size() - 2 * groups[0].size(), both.size(), pair,
+        column.text(first_alone)));
+  }
+}
+
+}  // namespace
+
+const std::string& required(const std::optional<std::string>& column, const char* option) {
+  if (!column) fail("--{} is required; add it, or see --help", option);
+  return *column;
+}
+
+const Values& numbers_of(const Table& table, const std::string& name) {
+  const Values& values = table.numbers(name);
+  if (const std::string& doubt = table.column(name).doubt; !doubt.empty())
+    warn(fmt::format("{}: column '{}': {}", table.source, name, doubt));
+  return values;
+}
+
+Rows complete_rows(const Table& table, const Words& numbers, const Words& labels, size_t least,
+                   stats::Infinities infinities) {
+  Rows rows(table.rows());
+  std::iota(rows.begin(), rows.end(), 0);
+  for (const std::string& name : numbers) {
+    const Values& values = numbers_of(table, name);
+    const auto infinite = std::ranges::find_if(values, [](double x) { return std::isinf(x); });
+    if (infinities == stats::Infinities::Refused && infinite != values.end()) {
+      fail("{}: column '{}' is infinite in data row {}; correct the cell or leave it empty",
+           table.source, name, infinite - values.begin() + 1);
+    }
+    std::erase_if(rows, [&](size_t row) { return std::isnan(values[row]); });
+  }
+  for (const std::string& name : labels)
+    std::erase_if(rows,
+                  [&column = table.column(name)](size_t row) { return column.lacks_label(row); });
+  if (rows.size() < least)
+    fail("{}: has {} complete rows; this needs at least {}", table.source, rows.size(), least);
+  if (rows.size() < table.rows())
+    warn(fmt::format("{}: left out {} of {} rows for missing values", table.source,
+                     table.rows() - rows.size(), table.rows()));
+  return rows;
+}
+
+Values values_in(const Table& table, const std::string& name, const Rows& rows) {
+  const Values& all = table.numbers(name);
+  Values values;
+  values.reserve(rows.size());
+  for (const size_t row : rows) values.push_back(all[row]);
+  return values;
+}
+
+Labels labels_in(const Column& column, const Rows& rows) {
+  // An open hash table of codes: a map with a node for each of millions of labels would not fit.
+  constexpr std::uint32_t kFree = UINT32_MAX;
+  std::vector<std::uint32_t> slots(2 * rows.size() + 1, kFree);
+  Labels labels;
+  labels.codes.reserve(rows.size());
+  for (const size_t row : rows) {
+    const std::string label = column.text(row);
+    size_t at = std::hash<std::string>()(label) % slots.size();
+    while (slots[at] != kFree && column.text(labels.first_rows[slots[at]]) != label)
+      at = (at + 1) % slots.size();
+    if (slots[at] == kFree) {
+      slots[at] = static_cast<std::uint32_t>(labels.first_rows.size());
+      labels.first_rows.push_back(row);
+    }
+    labels.codes.push_back(slots[at]);
+  }
+  return labels;
+}
+
+Groups two_groups(const Table& table, const StatsOptions& options, stats::Infinities infinities) {
+  const std::string& value = required(options.value, "value");
+  Words label_columns{required(options.group, "group")};
+  if (options.pair) label_columns.push_back(*options.pair);
+  const Rows rows = complete_rows(table, {value}, label_columns, 2, infinities);
+  const Column& group = table.column(*options.group);
+  const auto [codes, first_rows] = labels_in(group, rows);
+  Words names{group.text(first_rows.front()), group.text(first_rows.back())};
+  if (first_rows.size() != 2) {
+    fail("{}: column '{}' has {} groups, from '{:.40}' to '{:.40}'; keep exactly two", table.source,
+         *options.group, first_rows.size(), names[0], names[1]);
+  }
+  std::array<Rows, 2> groups;
+  for (size_t i = 0; i < rows.size(); ++i) groups[static_cast<size_t>(codes[i])].push_back(rows[i]);
+  // The first group in the table is first even if its first rows were left out.
+  size_t first = 0;
+  while (std::ranges::count(names, group.text(first)) == 0) ++first;
+  if (group.text(first) == names[1]) {
+    std::swap(groups[0], groups[1]);
+    std::swap(names[0], names[1]);
+  }
+  if (options.pair) match_pairs(table, *options.pair, names, groups);
+  warn_of_near_ties(table, value, values_in(table, value, rows));
+  return {
+      {names[0], names[1]}, values_in(table, value, groups[0]), values_in(table, value, groups[1])};
+}
+
+void warn_of_near_ties(const Table& table, const std::string& name, const Values& values) {
+  const Values joined = stats::join_near_ties(values);
+  const auto [given, taken] = std::ranges::mismatch(values, joined);
+  if (given == values.end()) return;
+  warn(
+      fmt::format("{}: column '{}' has near ties, such as {} and {}; "
+                  "they differ only by rounding, and are counted as equal",
+                  table.source, name, *given, *taken));
+}
+
+}  // namespace qkspec::statistics
