@@ -1,52 +1,78 @@
-#include <fmt/format.h>
+#include "cli/reproduce.hpp"
 
 #include "bench/claims/all.hpp"
 #include "bench/harness/judge.hpp"
-#include "bench/report/report.hpp"
 #include "cli/commands.hpp"
 #include "qk/support/outputs.hpp"
+#include "qk/support/progress.hpp"
 
 namespace qkspec::cli {
 namespace {
 
 int run_reproduce(const Arguments& arguments) {
-  const auto claims = bench::select_claims(arguments.all("claim"), arguments.has("headline"));
-  const Path out = arguments.text("out").value_or("results/latest");
-  bench::Judge judge(arguments, bench::claim_ids());
-  const bool preview = arguments.has("preview");
-  Paths outputs = preview ? Paths() : bench::result_files(out);
-  if (const auto path = arguments.text("write-expected")) outputs.emplace_back(*path);
-  require_writable(outputs, judge.given_files());
-  const bench::Results results{judge.judge(claims), judge.notes()};
-  const bench::Verdicts& verdicts = results.verdicts;
-  if (!preview) bench::write_results(out, results);
-  print(bench::terminal_page(results));
-  if (preview) return 0;
-  print(fmt::format("\nEvery check and chart is in {}.\n", (out / "report.html").string()));
-  if (const auto path = arguments.text("write-expected")) {
-    bench::write_expected(*path, verdicts);
-    return 0;
-  }
-  return bench::exit_status(verdicts);
+  auto options = parsed<ReproduceOptions>(arguments);
+  if (!options.preview) options.out = options.out.value_or("results/latest");
+  const auto [results, unverified] = reproduce(options);
+  print(bench::terminal_page(results, options.details));
+  if (options.preview) return 0;
+  print(
+      fmt::format("\nEvery check and chart is in {}.\n", (*options.out / "report.html").string()));
+  if (options.write_expected) return 0;
+  const int status = bench::exit_status(results.verdicts);
+  for (const std::string& reason : unverified) inform("qkspec: --strict fails: " + reason);
+  // Before a changed outcome, whose status 1 some scripts let pass.
+  return unverified.empty() ? status : 3;
 }
 
 }  // namespace
 
+Settings settings_of(ReproduceOptions& o) {
+  return Settings{{"claim", "ID", "judge only this claim or question",
+                   field::text(o.claims, bench::claim_ids())}} +
+         settings_of(o.judging) +
+         Settings{
+             {"headline", "", "judge only the paper's four main claims",
+              field::on_switch(o.headline)},
+             {"details", "", "print every claim and question, and not only the summary",
+              field::on_switch(o.details)},
+             {"strict", "",
+              "exit 3 if a verdict that has an expected outcome did not run or was not compared with it, or if there is no such verdict",
+              field::on_switch(o.strict)},
+             {"out", "DIR", "where the verdicts and the report go (default: results/latest)",
+              field::text(o.out)},
+             {"write-expected", "FILE", "save these outcomes for --expected, and exit 0",
+              field::text(o.write_expected)},
+             {"preview", "", "print the verdicts, write nothing, and exit 0",
+              field::on_switch(o.preview)}};
+}
+
+Reproduction reproduce(const ReproduceOptions& options) {
+  if (options.strict && (options.preview || options.write_expected))
+    fail("--{} always exits 0, so --strict could not fail; drop one of them",
+         options.preview ? "preview" : "write-expected");
+  if (options.preview && (options.out || options.write_expected))
+    warn(fmt::format("--{} is not used, since --preview writes nothing",
+                     options.out ? "out" : "write-expected"));
+  const auto claims = bench::select_claims(options.claims, options.headline);
+  bench::Judge judge(options.judging, bench::claim_ids());
+  Paths outputs = options.out ? bench::result_files(*options.out) : Paths();
+  if (options.write_expected) outputs.push_back(*options.write_expected);
+  if (!options.preview) require_writable(outputs, judge.given_files());
+  Reproduction made{{judge.judge(claims), judge.notes()}};
+  if (options.strict) made.unverified = judge.unverified(claims, made.results.verdicts);
+  if (options.preview) return made;
+  if (options.out) bench::write_results(*options.out, made.results);
+  if (options.write_expected) bench::write_expected(*options.write_expected, made.results.verdicts);
+  return made;
+}
+
 Command reproduce_command() {
-  std::vector<Option> options = bench::Judge::options();
-  options.insert(options.begin(), {"claim", "ID", "judge only this claim; may be repeated", true});
-  options[0].choices = bench::claim_ids();
-  options.push_back({"headline", "", "judge only the four headline claims"});
-  options.push_back({"out", "DIR", "where the verdicts go (default: results/latest)"});
-  options.push_back(
-      {"write-expected", "FILE", "record these outcomes as the expected ones, and exit 0"});
-  options.push_back({"preview", "", "print the verdicts, write nothing, and exit 0"});
   return {"qkspec reproduce",
           "Judge the paper's claims on the evidence at hand; measures nothing.",
           "",
           0,
           0,
-          options,
+          listed<ReproduceOptions>(),
           {"--claim clustering --evidence author", "--own-tables my-tables --out my-verdicts"},
           run_reproduce};
 }

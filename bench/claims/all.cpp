@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "bench/harness/judge.hpp"
 #include "qkspec_claims.hpp"
 
 namespace qkspec::bench {
@@ -34,17 +33,28 @@ std::vector<Claim> select_claims(const Labels& ids, bool only_headline) {
       fail("{} is not a headline claim; drop --headline, or that --claim", claim.id);
     return only_headline && claim.judge_printed == nullptr;
   });
+  for (const Claim& claim : selected) {
+    try {
+      tables_of(claim.needs);
+    } catch (const std::runtime_error& error) {
+      fail("{}: {}", claim.id, error.what());
+    }
+  }
   return selected;
 }
 
+Needs needs_of(const Labels& ids) {
+  Needs needs;
+  for (const Claim& claim : select_claims(ids))
+    needs.insert(needs.end(), claim.needs.begin(), claim.needs.end());
+  return needs;
+}
+
+// A job is the same whichever claim asks for it, since its table replaces the one that all read.
 Jobs jobs_for(const Labels& ids, Selection selection) {
-  if (ids.empty()) return plan(selection);
-  Labels& tables = selection.tables.emplace();
-  for (const Claim& claim : select_claims(ids)) {
-    for (const EvidenceKind kind : {EvidenceKind::Own, EvidenceKind::Replay})
-      std::ranges::copy(tables_wanted(claim, kind), std::back_inserter(tables));
-  }
-  Jobs jobs = plan(selection);
+  if (ids.empty()) return plan(needs_of({}), selection);
+  selection.tables = tables_of(needs_of(ids));
+  Jobs jobs = plan(needs_of({}), selection);
   if (jobs.empty()) fail("no job of that part serves {}; drop --part", fmt::join(ids, ", "));
   return jobs;
 }

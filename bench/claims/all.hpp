@@ -1,7 +1,7 @@
 #pragma once
 
 #include "bench/harness/claim.hpp"
-#include "bench/plan/jobs.hpp"
+#include "bench/plan/plan.hpp"
 
 namespace qkspec::bench {
 
@@ -9,6 +9,8 @@ namespace qkspec::bench {
 Labels claim_ids();
 /// The claims with these ids, or all if there are none.
 std::vector<Claim> select_claims(const Labels& ids, bool only_headline = false);
+/// All that these claims need.
+Needs needs_of(const Labels& ids);
 /// Those of the selected jobs that these claims need, or all of them if no claim is named.
 Jobs jobs_for(const Labels& ids, Selection selection);
 

@@ -119,6 +119,7 @@ Claim claim() {
           .statement = "Does the fingerprint of learned-absolute positions need a causal mask?",
           .rule = kRule,
           .headline = "p",
+          .needs = {Scans{planned_models()}},
           .judge = judge,
           .charts = charts,
           .question = true,

@@ -79,23 +79,23 @@ void judge(Evidence& evidence, Checks& checks) {
   for (const ScannedModel& model : measured)
     checks.figure_if(model.in_paper(), model.label + " score",
                      stats::median(scan::top_percentiles(model.heads, kPrintedK)));
-  bool ordered = true;
-  Labels both;
+  std::vector<double> gaps;
+  Labels p_texts;
   for (const std::size_t k : {1, 3, 5, 10}) {
     const auto [models, heads, families, units] = score(measured, k);
     const stats::TestResult test = test_separation(checks, k, models, units);
-    ordered &= models.gap() > 0;
+    gaps.push_back(models.gap());
     if (k != kPrintedK) continue;
     for (const auto& [name, sides] : {std::pair{"models", &models}, {"families", &families}}) {
       const double p = stats::permutation_test(sides->rope, sides->other, Alternative::Greater).p;
       checks.report(std::string("p over ") + name, p);
-      both.push_back(fmt::format("{:.2g} over {}", p, name));
+      p_texts.push_back(fmt::format("{:.2g} over {}", p, name));
     }
-    checks.statistic("p", test.p);
-    checks.statistic("head-level p",
-                     stats::mann_whitney(heads.rope, heads.other, Alternative::TwoSided,
-                                         stats::RankMethod::Normal)
-                         .p);
+    checks.figure_unless_own("p", test.p);
+    checks.figure_unless_own("head-level p",
+                             stats::mann_whitney(heads.rope, heads.other, Alternative::TwoSided,
+                                                 stats::RankMethod::Normal)
+                                 .p);
     if (!test.least_p) continue;
     checks.report("least possible p", *test.least_p);
     if (!the_seven(measured)) {
@@ -105,8 +105,8 @@ void judge(Evidence& evidence, Checks& checks) {
     }
   }
   checks.finding(fmt::format("{} {} RoPE models rank above the other {}; p = {}, {}",
-                             ordered ? "all" : "not all", rotary, std::ssize(measured) - rotary,
-                             both[0], both[1]));
+                             stats::quantile(gaps, 0) > 0 ? "all" : "not all", rotary,
+                             std::ssize(measured) - rotary, p_texts[0], p_texts[1]));
 }
 
 void judge_printed(Checks& checks) {
@@ -137,7 +137,7 @@ std::vector<Sensitivity> vary(Evidence& evidence, const Checks& /*blank*/) {
     std::ranges::transform(ks, gaps.begin(),
                            [&](std::size_t k) { return score(models, k, measure).models.gap(); });
     const double gap = stats::quantile(gaps, 0);  // NaN if a side is empty
-    all.back().choices.push_back({label, std::isnan(gap) ? Decision() : gap > 0, gap});
+    all.back().choices.push_back({label, std::isnan(gap) ? kUndecided : gap > 0, gap});
   };
   const std::vector<std::size_t> usual{1, 3, 5, 10};
   for (std::size_t k = 1; k <= 50; ++k) choose("k", fmt::format("k = {}", k), measured, {k});
@@ -162,7 +162,8 @@ std::vector<Sensitivity> vary(Evidence& evidence, const Checks& /*blank*/) {
     if (const auto model = evidence.authors_model(label)) pooled.push_back(*model);
   }
   for (const std::size_t k : pooled.size() > measured.size() ? usual : std::vector<std::size_t>())
-    choose("k with the author's pooled", fmt::format("pooled, k = {}", k), pooled, {k});
+    choose("k, with the author's tables added for the models that we lack",
+           fmt::format("pooled, k = {}", k), pooled, {k});
   return all;
 }
 
@@ -175,6 +176,7 @@ Claim claim() {
           "Heads that attend to the previous token have a rotational spectrum under RoPE positions, and not under others.",
       .rule = kRule,
       .headline = "p",
+      .needs = {Scans{language_models()}},
       .judge = judge,
       .judge_printed = judge_printed,
       .charts = charts,

@@ -82,7 +82,7 @@ Choice try_d_head(std::vector<Series> all, const Checks& blank) {
 void judge(Evidence& evidence, Checks& checks) {
   const std::vector<Series> all = evidence.series();
   if (evidence.lacking()) return;
-  const bool holds_by_d_head = try_d_head(all, checks).holds == true;
+  const bool holds_by_d_head = try_d_head(all, checks).holds == kHolds;
   std::vector<double> behaviours;
   std::map<double, std::vector<double>> prev_at;
   std::vector<double> onsets;
@@ -183,6 +183,7 @@ Claim claim() {
               "In Pythia's training, a head's rotation appears with its behaviour, not before it.",
           .rule = kRule,
           .headline = "signature onset",
+          .needs = {Checkpoints{checkpoint_series()}},
           .judge = judge,
           .judge_printed = judge_printed,
           .charts = charts,

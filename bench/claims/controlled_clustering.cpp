@@ -3,7 +3,7 @@
 #include <cmath>
 #include <map>
 
-#include "bench/harness/claim.hpp"
+#include "bench/claims/shared/training_rules.hpp"
 #include "bench/report/charts.hpp"
 #include "qk/scan/summary.hpp"
 #include "stats/describe.hpp"
@@ -19,6 +19,11 @@ constexpr const char* kRule =
 
 using stats::Alternative;
 
+const Recipe kAlibiFree{Positions::Alibi, train::Arm::Free};
+constexpr Seeds kLaterSeeds{kPaperSeeds, kAllSeeds.last};
+
+enum class When { Settled, AtTheEnd };
+
 // Each has a value a run.
 struct BestHeads {
   std::vector<double> prev;
@@ -27,10 +32,10 @@ struct BestHeads {
   std::map<std::string, std::vector<std::uint64_t>> left_out;  // seeds, by reason
 };
 
-BestHeads best_heads(const std::vector<Run>& runs, bool at_the_end = false) {
+BestHeads best_heads(const std::vector<Run>& runs, When when = When::Settled) {
   BestHeads best;
   for (const Run& run : runs) {
-    const auto row = at_the_end ? run.table->rows() - 1 : run.settled_row();
+    const auto row = when == When::AtTheEnd ? run.table->rows() - 1 : run.settled_row();
     if (!row || std::isnan(stats::sum(run.heads_at("prev", *row)) +
                            stats::sum(run.heads_at("D_head", *row)))) {
       best.left_out["with no measures of heads 500 steps after formation"].push_back(
@@ -73,14 +78,18 @@ void judge(Evidence& evidence, Checks& checks) {
   if (evidence.lacking()) return;
   for (const auto& [arm, heads] :
        {std::pair{"rope free", &rope}, {"ape free", &ape}, {"alibi free", &alibi}}) {
-    for (const auto& [reason, seeds] : heads->left_out)
-      checks.left_out(fmt::format("{} seed{} {}, {}", arm, seeds.size() > 1 ? "s" : "",
-                                  fmt::join(seeds, ", "), reason),
-                      heads != &alibi);
+    for (const auto& [reason, seeds] : heads->left_out) {
+      const std::string what = fmt::format("{} seed{} {}, {}", arm, seeds.size() > 1 ? "s" : "",
+                                           fmt::join(seeds, ", "), reason);
+      // ALiBi's slopes allow no previous-token head, so the user need not be told.
+      heads == &alibi ? checks.note("left out: " + what) : checks.left_out(what);
+    }
   }
   const std::string rule = "a higher D_head percentile than ape free with p < 0.05";
-  if (rope.prev.empty() || ape.prev.empty())
-    return checks.conclusion(rule + ", with no run to compare", {}, 0);
+  if (rope.prev.empty() || ape.prev.empty()) {
+    checks.conclusion(rule + ", with no run to compare", kUndecided, 0);
+    return;
+  }
   const double p = p_of(rope.percentile, ape.percentile);
   checks.conclusion(rule, significant(p, p_of(ape.percentile, rope.percentile)), p);
   checks.finding(
@@ -91,8 +100,8 @@ void judge(Evidence& evidence, Checks& checks) {
   report_both(checks, "", rope, ape);
   report_both(checks, ", seeds 0–4", first_rope, first_ape);
   report_both(checks, ", the author's runs at step 6000",
-              best_heads(evidence.authors_runs(kRopeFree), true),
-              best_heads(evidence.authors_runs(kApeFree), true));
+              best_heads(evidence.authors_runs(kRopeFree), When::AtTheEnd),
+              best_heads(evidence.authors_runs(kApeFree), When::AtTheEnd));
   if (!alibi.prev.empty())
     checks.report("alibi free D_head percentile", stats::mean(alibi.percentile));
 }
@@ -119,6 +128,8 @@ Claim claim() {
           .statement = "Does the fingerprint appear in models that differ only in their positions?",
           .rule = kRule,
           .headline = "ape free D_head percentile p",
+          .needs = {Runs{{kApeFree, kRopeFree}, kAllSeeds, kUntilSettled},
+                    Runs{{kAlibiFree}, kFirstSeeds, kUntilSharp}},
           .judge = judge,
           .charts = charts,
           .question = true,

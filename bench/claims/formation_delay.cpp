@@ -69,15 +69,15 @@ double check_q(Checks& checks, const std::vector<double>& p,
   const std::vector<double> q = stats::adjust(p).q;
   const std::vector<double> opposite_q = stats::adjust(opposite_p).q;
   checks.figure("max_q", stats::quantile(q, 1), 0);
-  bool differs = false;
+  Decision match = kHolds;
   for (size_t i = 0; i < q.size(); ++i) {
     const Contrast contrast = contrasts()[i];
     checks.conclusion(fmt::format("{} later than {} with q < 0.05", arm_name(contrast.later),
                                   arm_name(contrast.earlier)),
                       significant(q[i], opposite_q[i]), q[i]);
-    differs |= checks.statistic(contrast.name + " q", q[i]);
+    match = both(match, checks.figure_unless_own(contrast.name + " q", q[i]));
   }
-  if (differs) explain_printed_q(checks);
+  if (match == kFails) explain_printed_q(checks);
   return stats::quantile(q, 1);
 }
 
@@ -91,9 +91,10 @@ void judge(Evidence& evidence, Checks& checks) {
     const std::vector<double>& y = arms.of(earlier).ranked;
     p.push_back(stats::mann_whitney(x, y, Alternative::Greater).p);
     opposite_p.push_back(stats::mann_whitney(x, y, Alternative::Less).p);
-    if (checks.statistic(name + " p", p.back())) explain_printed_p(checks, name, x, y);
-    checks.statistic(name + " effect", stats::rank_biserial(x, y));
-    checks.statistic(name + " shift", stats::hodges_lehmann(x, y));
+    if (checks.figure_unless_own(name + " p", p.back()) == kFails)
+      explain_printed_p(checks, name, x, y);
+    checks.figure_unless_own(name + " effect", stats::rank_biserial(x, y));
+    checks.figure_unless_own(name + " shift", stats::hodges_lehmann(x, y));
   }
   const double most = check_q(checks, p, opposite_p);
   const std::size_t seeds = std::ranges::min(arms, {}, [](const Formation& arm) {
@@ -103,7 +104,7 @@ void judge(Evidence& evidence, Checks& checks) {
       fmt::format("{} seeds; the weakest of four comparisons has q = {:.3g}", seeds, most));
   for (const Formation& arm : arms) {
     mean_figure(checks, arm);
-    checks.statistic(arm_name(arm.arm) + " sd", arm.summary().deviation);
+    checks.figure_unless_own(arm_name(arm.arm) + " sd", arm.summary().deviation);
   }
 }
 
@@ -139,6 +140,7 @@ Claim claim() {
           "Every constraint on the heads' weights delays the learning of induction (copying from the context).",
       .rule = kRule,
       .headline = "max_q",
+      .needs = {Runs{kGrid, kAllSeeds, kUntilSharp}, replays(kGrid, kUntilSharp)},
       .judge = judge,
       .judge_printed = judge_printed,
       .charts = charts,

@@ -10,7 +10,10 @@ constexpr const char* kRule =
     "The paper's ban on the rotary phase does not read the query and key biases, which can carry a phase. "
     "On the paper's streams, every rope imag run without those biases must reach ce_pred < 0.35 by step 6,000, with its penalty under 0.01.";
 
-constexpr std::array kArms{kRopeFreeUnbiased, kRopeImagUnbiased};
+constexpr train::Variant kUnbiased{.streams = train::Streams::Paper, .qk_bias = train::QkBias::Off};
+const Recipe kFree{Positions::Rope, train::Arm::Free, 0, kUnbiased};
+const Recipe kBanned{Positions::Rope, train::Arm::Imag, 0, kUnbiased};
+const Arms kArms{kFree, kBanned};
 
 // Returns whether it got there.
 bool check_run(const Run& run, Checks& checks) {
@@ -19,7 +22,7 @@ bool check_run(const Run& run, Checks& checks) {
   const double step = row ? run["step"][*row] : run.last_step();
   const bool in_time = row && step <= train::kPaperSteps;
   checks.conclusion(seed + "reaching ce_pred < 0.35 by step 6000",
-                    row || step >= train::kPaperSteps ? in_time : Decision(), step);
+                    row || step >= train::kPaperSteps ? in_time : kUndecided, step);
   if (row)
     checks.conclusion(seed + "with its penalty under 0.01", run["penalty"][*row] < 0.01,
                       run["penalty"][*row]);
@@ -38,22 +41,22 @@ void report_odd_share(Checks& checks, const std::string& name, const std::vector
 }
 
 void judge(Evidence& evidence, Checks& checks) {
-  const std::vector<Run> banned = evidence.runs(kRopeImagUnbiased, kFirstSeeds);
-  const std::vector<Run> free = evidence.runs(kRopeFreeUnbiased, kFirstSeeds);
+  const std::vector<Run> banned = evidence.runs(kBanned, kFirstSeeds);
+  const std::vector<Run> free = evidence.runs(kFree, kFirstSeeds);
   const std::vector<Run> biased = evidence.runs_if_any(on_paper_streams(kRopeImag), kFirstSeeds);
   if (evidence.lacking()) return;
   double solved = 0;
   for (const Run& run : banned) solved += check_run(run, checks) ? 1 : 0;
   checks.report("runs that learn", solved);
   std::string delay;
-  for (const auto& [rule, at] : kThresholds) {
-    const Formations arms = evidence.formation(kArms, rule, kFirstSeeds);
+  for (const Threshold& at : kThresholds) {
+    const Formations arms = evidence.formation(kArms, at.rule, kFirstSeeds);
     if (!arms.all_ranked()) continue;
-    const stats::Interval ratio = stats::ratio_interval(arms[1].summary(), arms[0].summary());
-    checks.report(std::string("ratio to the free arm") + at, ratio);
-    delay += fmt::format(
-        fmt::runtime(delay.empty() ? ", {:.1f}× later than free" : " ({:.1f}× at loss 0.5)"),
-        ratio.estimate);
+    const stats::Interval ratio =
+        stats::ratio_interval(arms.of(kBanned).summary(), arms.of(kFree).summary());
+    checks.report(std::string("ratio to the free arm") + at.ending, ratio);
+    delay += at.is_papers() ? fmt::format(", {:.1f}× later than free", ratio.estimate)
+                            : fmt::format(" ({:.1f}× at loss 0.5)", ratio.estimate);
   }
   report_odd_share(checks, "banned with biases", biased);
   report_odd_share(checks, "banned without biases", banned);
@@ -74,6 +77,8 @@ Claim claim() {
           .statement = "Does induction survive a ban on the phase that the biases cannot evade?",
           .rule = kRule,
           .headline = "runs that learn",
+          .needs = {Runs{{kBanned, kFree}, kFirstSeeds, {.loss = kSolvedLoss}},
+                    replays({kRopeImag}, kUntilSharp)},
           .judge = judge,
           .charts = charts,
           .question = true,

@@ -13,6 +13,9 @@ constexpr const char* kRule =
     "The author's untrained heads are Pythia's step 0, against GPT-2's null; "
     "ours are seeded Gaussian weights, against their own.";
 
+constexpr std::size_t kNullDraws = 300;
+constexpr double kCountTolerance = 3;  // heads, since our draws of the null are not the author's
+
 ScannedModel ask(Evidence& evidence) {
   return evidence.model("gpt2",
                         {{"dir_frac_null_mean", "D_head_null_mean", "dir_frac_z", "D_head_z"}});
@@ -40,8 +43,9 @@ void judge(Evidence& evidence, Checks& checks) {
   }
   const double share = by_either / static_cast<double>(gpt2.heads.rows());
   checks.conclusion("over 90% of GPT-2's heads off the null", share > 0.9, share);
-  checks.count_of_draws("heads off the null", by_either);
-  checks.count_of_draws("heads off the null by dir_frac", by_dir_frac);
+  const auto tolerance = checks.on_own_evidence() ? std::optional(kCountTolerance) : std::nullopt;
+  checks.figure("heads off the null", by_either, tolerance);
+  checks.figure("heads off the null by dir_frac", by_dir_frac, tolerance);
   checks.figure("null dir_frac", stats::mean(gpt2["dir_frac_null_mean"]));
   checks.figure("null D_head", null_d_head);
   checks.finding(
@@ -71,6 +75,8 @@ Claim claim() {
       .statement = "Untrained heads sit at the matched random null, and trained heads leave it.",
       .rule = kRule,
       .headline = "heads off the null",
+      .needs = {Scans{.models = {"gpt2"}, .null_draws = kNullDraws},
+                UntrainedHeads{"gpt2", kNullDraws}},
       .judge = judge,
       .charts = charts};
 }

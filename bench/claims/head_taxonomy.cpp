@@ -16,31 +16,43 @@ ScannedModel ask(Evidence& evidence) {
       "gpt2", {{"dir_frac", "content_pos_frac", "imag_mass", "prev", "dup", "ind", "copying"}});
 }
 
+constexpr std::array kMeasures{"dir_frac", "content_pos_frac", "imag_mass"};
+
+struct Behaviour {
+  const char* column;
+  enum { Correlated, Uncorrelated } paper_says;
+};
+constexpr std::array<Behaviour, 4> kBehaviours{{{"prev", Behaviour::Correlated},
+                                                {"dup", Behaviour::Correlated},
+                                                {"ind", Behaviour::Correlated},
+                                                {"copying", Behaviour::Uncorrelated}}};
+
 void judge(Evidence& evidence, Checks& checks) {
   const ScannedModel gpt2 = ask(evidence);
   if (evidence.lacking()) return;
-  std::vector<std::string> names;
   std::vector<double> rho;
   std::vector<double> p;
-  for (const char* measure : {"dir_frac", "content_pos_frac", "imag_mass"}) {
-    for (const char* behaviour : {"prev", "dup", "ind", "copying"}) {
-      const stats::TestResult test = stats::spearman(gpt2[measure], gpt2[behaviour]);
-      names.push_back(fmt::format("{} with {}", measure, behaviour));
+  for (const char* measure : kMeasures) {
+    for (const Behaviour& behaviour : kBehaviours) {
+      const stats::TestResult test = stats::spearman(gpt2[measure], gpt2[behaviour.column]);
       rho.push_back(test.statistic);
       p.push_back(test.p);
     }
   }
   const std::vector<double> q = stats::adjust(p).q;
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    if (names[i].ends_with("copying")) {
-      checks.conclusion("no correlation of " + names[i] + ", q > 0.05", q[i] > kLevel, q[i]);
-      checks.report(names[i], rho[i]);
+  for (std::size_t i = 0; i < q.size(); ++i) {
+    const Behaviour& behaviour = kBehaviours[i % kBehaviours.size()];
+    const std::string name =
+        fmt::format("{} with {}", kMeasures[i / kBehaviours.size()], behaviour.column);
+    if (behaviour.paper_says == Behaviour::Uncorrelated) {
+      checks.conclusion("no correlation of " + name + ", q > 0.05", q[i] > kLevel, q[i]);
+      checks.report(name, rho[i]);
       continue;
     }
-    checks.conclusion("the printed sign of " + names[i] + ", q < 0.001",
-                      significantly_positive(rho[i] * checks.printed(names[i]).value, q[i], 0.001),
+    checks.conclusion("the printed sign of " + name + ", q < 0.001",
+                      significantly_positive(rho[i] * checks.printed(name).value, q[i], 0.001),
                       q[i]);
-    checks.figure(names[i], rho[i]);
+    checks.figure(name, rho[i]);
   }
   checks.finding(fmt::format(
       "asymmetry correlates with previous-token attention at {:+.2f}, with induction at {:+.2f} and with copying at {:+.2f}",
@@ -65,6 +77,7 @@ Claim claim() {
               "In GPT-2 the weight measures sort heads by where they attend, but not by copying.",
           .rule = kRule,
           .headline = "dir_frac with prev",
+          .needs = {Scans{{"gpt2"}}},
           .judge = judge,
           .charts = charts};
 }

@@ -22,7 +22,8 @@ void judge(Evidence& evidence, Checks& checks) {
   if (evidence.lacking()) return;
   Labels found;
   for (const ScannedModel& model : models) {
-    const stats::Interval interval = check_incremental_validity(checks, model);
+    const stats::Interval interval = d_head_partial_interval(model);
+    if (model.rotary()) check_incremental_validity(checks, model, interval);
     if (model.label == "gpt2")
       checks.conclusion("gpt2 interval not above 0", interval.low <= 0, interval.estimate);
     checks.figure(model.label + " partial", interval.estimate);
@@ -49,6 +50,7 @@ Claim claim() {
       .statement = "Under RoPE, D_head predicts previous-token attention beyond plain asymmetry.",
       .rule = kRule,
       .headline = "pythia-410m partial",
+      .needs = {Scans{seven_models()}},
       .judge = judge,
       .charts = charts};
 }

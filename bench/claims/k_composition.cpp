@@ -105,6 +105,8 @@ Claim claim() {
           "Induction heads read their keys from the top previous-token head more than from any other.",
       .rule = kRule,
       .headline = "gpt2 5.1 rank",
+      .needs = {Scans{.models = {"gpt2"}, .composition = "5.1,5.5,6.9"},
+                Scans{.models = {"pythia-410m"}, .composition = "8.6,10.9,11.14"}},
       .judge = judge,
       .charts = charts};
 }

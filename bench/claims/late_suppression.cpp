@@ -52,6 +52,7 @@ Claim claim() {
           .statement = "Most heads lose their rotation only after the circuit has formed.",
           .rule = kRule,
           .headline = "pythia-410m last median",
+          .needs = {Checkpoints{checkpoint_series()}},
           .judge = judge,
           .charts = charts};
 }

@@ -15,7 +15,8 @@ constexpr const char* kRule =
     "A rule whose evidence is missing is undecided.";
 
 // The least margin, at any k, between its score and that of a model of the other kind.
-void check_order(Checks& checks, const ScannedModel& model, const std::vector<ScannedModel>& all) {
+Decision check_order(Checks& checks, const ScannedModel& model,
+                     const std::vector<ScannedModel>& all) {
   std::vector<double> margins;
   for (const ScannedModel& other : all) {
     for (const std::size_t k : {1, 3, 5, 10}) {
@@ -25,8 +26,8 @@ void check_order(Checks& checks, const ScannedModel& model, const std::vector<Sc
     }
   }
   const double least = margins.empty() ? 0 : stats::quantile(margins, 0);
-  checks.conclusion(model.label + " on its side of the order",
-                    margins.empty() ? Decision() : least > 0, least);
+  return checks.conclusion(model.label + " on its side of the order",
+                           margins.empty() ? kUndecided : least > 0, least);
 }
 
 using Models = std::vector<ScannedModel>;
@@ -35,67 +36,51 @@ Models ask(Evidence& evidence) {
   return evidence.every_model({}, {{"D_head", "dir_frac", "prev"}, {"dInd_rope"}});
 }
 
-Models newcomers(Models models, bool only_rotary = false) {
-  std::erase_if(models, [=](const ScannedModel& model) {
-    return model.in_paper() || (only_rotary && !model.rotary());
-  });
+Models newcomers(Models models) {
+  std::erase_if(models, std::mem_fn(&ScannedModel::in_paper));
   return models;
 }
 
-void order(const Models& all, Checks& checks) {
-  for (const ScannedModel& model : newcomers(all)) check_order(checks, model, all);
+Decision check_ablation(Checks& checks, const ScannedModel& model) {
+  if (model.heads.has("dInd_rope") && !std::isnan(stats::sum(model["dInd_rope"])))
+    return check_phase_ablation(checks, model);
+  return checks.conclusion(model.label + " phase-ablation, with no whole sweep", kUndecided, 0);
 }
 
-void ablation(const Models& all, Checks& checks) {
-  for (const ScannedModel& model : newcomers(all, true)) {
-    if (model.heads.has("dInd_rope") && !std::isnan(stats::sum(model["dInd_rope"]))) {
-      check_phase_ablation(checks, model);
-    } else {
-      checks.conclusion(model.label + " phase-ablation, with no whole sweep", {}, 0);
-    }
+constexpr std::array kRuleNames{"order", "ablation", "validity", "attenuation"};
+
+// By model: the decision of each rule that applies to it, in the order of those names.
+std::map<std::string, std::vector<Decision>> check_rules(const Models& all, Checks& checks) {
+  std::map<std::string, std::vector<Decision>> decided;
+  Models rotary;
+  for (const ScannedModel& model : newcomers(all)) {
+    decided[model.label] = {check_order(checks, model, all)};
+    if (model.rotary()) rotary.push_back(model);
   }
-}
-
-void validity(const Models& all, Checks& checks) {
-  for (const ScannedModel& model : newcomers(all, true)) check_incremental_validity(checks, model);
-}
-
-void attenuating(const Models& all, Checks& checks) {
-  check_phase_attenuation(checks, newcomers(all, true));
-}
-
-// Each check's name starts with its model's label.
-constexpr std::array kRules{std::pair{"order", &order}, std::pair{"ablation", &ablation},
-                            std::pair{"validity", &validity},
-                            std::pair{"attenuation", &attenuating}};
-
-// 0 if a check of the model's fails, else 1 if one is undecided, else 2. None if it has no check.
-std::optional<std::size_t> standing(const Verdict& verdict, const ScannedModel& model) {
-  std::optional<std::size_t> worst;
-  for (const Check& check : verdict.checks) {
-    if (!check.name.starts_with(model.label + ' ')) continue;
-    const std::size_t own = check.passed == false ? 0 : check.passed == true ? 2 : 1;
-    worst = std::min(own, worst.value_or(own));
-  }
-  return worst;
+  for (const ScannedModel& model : rotary)
+    decided[model.label].push_back(check_ablation(checks, model));
+  for (const ScannedModel& model : rotary)
+    decided[model.label].push_back(
+        check_incremental_validity(checks, model, d_head_partial_interval(model)));
+  const std::vector<Decision> attenuated = check_phase_attenuation(checks, rotary);
+  for (std::size_t i = 0; i < rotary.size(); ++i) decided[rotary[i].label].push_back(attenuated[i]);
+  return decided;
 }
 
 void judge(Evidence& evidence, Checks& checks) {
   const Models all = ask(evidence);
   if (newcomers(all).empty())
     return evidence.lack("No model outside the paper's seven is measured");
-  for (const auto& [name, apply] : kRules) apply(all, checks);
-  checks.report("models", static_cast<double>(newcomers(all).size()));
-  Verdict verdict;
-  checks.conclude(verdict);
-  const Models models = newcomers(all);
-  const auto sound = std::ranges::count_if(
-      models, [&](const ScannedModel& model) { return standing(verdict, model) == 2; });
+  const auto decided = check_rules(all, checks);
+  checks.report("models", static_cast<double>(decided.size()));
+  const auto sound = std::ranges::count_if(decided, [](const auto& model) {
+    return std::ranges::count(model.second, kHolds) == std::ssize(model.second);
+  });
   checks.finding(
-      fmt::format("every rule that applies holds in {} of {} new models", sound, models.size()));
+      fmt::format("every rule that applies holds in {} of {} new models", sound, decided.size()));
 }
 
-Charts charts(Evidence& evidence, const Paper& /*paper*/) {
+Charts charts(Evidence& evidence, const Paper& paper) {
   const Models all = ask(evidence);
   Chart chart{
       "Each new model under each rule that applies",
@@ -104,18 +89,16 @@ Charts charts(Evidence& evidence, const Paper& /*paper*/) {
       {{"fails", Mark::Points, 1}, {"undecided", Mark::Points, kGrey}, {"holds", Mark::Points, 0}}};
   const std::vector<ScannedModel> models = newcomers(all);
   for (const ScannedModel& model : models) chart.y.categories.push_back(short_name(model));
-  const Paper paper;
-  for (const auto& [name, apply] : kRules) {
-    Checks checks(paper, "new-models", EvidenceKind::Own);
-    apply(all, checks);
-    Verdict verdict;
-    checks.conclude(verdict);
+  Checks unshown(paper, "new-models", EvidenceKind::Own);
+  const auto decided = check_rules(all, unshown);
+  for (std::size_t rule = 0; rule < kRuleNames.size(); ++rule) {
+    chart.x.categories.emplace_back(kRuleNames[rule]);
     for (std::size_t row = 0; row < models.size(); ++row) {
-      if (const auto trace = standing(verdict, models[row]))
-        chart.traces[*trace].add(static_cast<double>(chart.x.categories.size()),
-                                 static_cast<double>(row));
+      const std::vector<Decision>& decisions = decided.at(models[row].label);
+      if (rule >= decisions.size()) continue;
+      const std::size_t trace = decisions[rule] == kFails ? 0 : decisions[rule] == kHolds ? 2 : 1;
+      chart.traces[trace].add(static_cast<double>(rule), static_cast<double>(row));
     }
-    chart.x.categories.emplace_back(name);
   }
   chart.caption =
       "A model with no mark under a rule has no RoPE, so the rule does not apply to it.";
@@ -129,6 +112,8 @@ Claim claim() {
           .statement = "Do the paper's rules hold on models that it did not study?",
           .rule = kRule,
           .headline = "models",
+          .needs = {Scans{language_models()},
+                    Sweeps{{"pythia-160m", "HuggingFaceTB/SmolLM2-135M-Instruct"}, "dInd_rope"}},
           .judge = judge,
           .charts = charts,
           .question = true,

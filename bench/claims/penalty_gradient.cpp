@@ -11,9 +11,13 @@ constexpr const char* kRule =
     "On the paper's streams, ape sym with the true gradient must form earlier than ape sym: the paired 95% interval of the difference is above 0, whether formation is read at ce_pred < 2.154 or < 0.5. "
     "It must also end with its penalty under 0.01.";
 
-constexpr Recipe kFree = on_paper_streams(kApeFree);
-constexpr Recipe kConstant = on_paper_streams(kApeSym);
-constexpr std::array kArms{kFree, kApeSymLive, kConstant};
+const Recipe kFree = on_paper_streams(kApeFree);
+const Recipe kConstant = on_paper_streams(kApeSym);
+const Recipe kExact{Positions::Ape,
+                    train::Arm::Sym,
+                    0,
+                    {.streams = train::Streams::Paper, .denominator = train::Denominator::Live}};
+const Arms kArms{kFree, kExact, kConstant};
 
 // Over the seeds that both arms have.
 std::vector<double> differences(const Formation& later, const Formation& earlier) {
@@ -27,24 +31,25 @@ std::vector<double> differences(const Formation& later, const Formation& earlier
 }
 
 void judge(Evidence& evidence, Checks& checks) {
-  const std::vector<Run> runs = evidence.runs(kApeSymLive, kFirstSeeds);
+  const std::vector<Run> runs = evidence.runs(kExact, kFirstSeeds);
   std::vector<double> ratios;
   at_both_thresholds(
       evidence, checks, kArms, "an earlier formation with the true gradient at 95%",
-      [&](const Formations& arms, const std::string& at) {
-        const Formation& live = arms.of(kApeSymLive);
+      [&](const Formations& arms, const Threshold& threshold) {
+        const std::string at = threshold.ending;
+        const Formation& exact = arms.of(kExact);
         const Formation& constant = arms.of(kConstant);
         const stats::Interval gain =
-            stats::mean_interval(stats::summarise(differences(constant, live)));
+            stats::mean_interval(stats::summarise(differences(constant, exact)));
         checks.report("steps gained" + at, gain);
-        for (const auto& [name, arm] : {std::pair{"ratio with the true gradient", &live},
+        for (const auto& [name, arm] : {std::pair{"ratio with the true gradient", &exact},
                                         {"ratio with the paper's gradient", &constant}}) {
           const stats::Interval ratio =
               stats::ratio_interval(arm->summary(), arms.of(kFree).summary());
           checks.report(name + at, ratio);
           ratios.push_back(ratio.estimate);
         }
-        return Reading{unless_overturned(above(gain, 0), live.unformed > 0, constant.unformed > 0),
+        return Reading{unless_overturned(above(gain, 0), exact.unformed > 0, constant.unformed > 0),
                        gain.estimate};
       });
   if (ratios.size() < 4) return;
@@ -71,6 +76,7 @@ Claim claim() {
       .statement = "Does much of the slowdown come from how the paper differentiates its penalty?",
       .rule = kRule,
       .headline = "ratio with the true gradient",
+      .needs = {Runs{kArms, kFirstSeeds, kUntilSharp}},
       .judge = judge,
       .charts = charts,
       .question = true,

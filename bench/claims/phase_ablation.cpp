@@ -35,9 +35,9 @@ void judge(Evidence& evidence, Checks& checks) {
   Labels found;
   for (const ScannedModel& model : models) {
     const std::size_t top = model.ranked_by("dInd_rope")[0];
-    const double rank = check_phase_ablation(checks, model);
+    check_phase_ablation(checks, model);
     checks.head_figure(model.label + " head", model.head_name(top));
-    checks.figure(model.label + " prev rank", rank);
+    checks.figure(model.label + " prev rank", prev_rank_of_largest_effect(model));
     rise_figures(checks, model.label + " ", model, "dInd_rope", top);
 
     const std::vector<double>& effects = model["dInd_rope"];
@@ -68,6 +68,8 @@ Claim claim() {
       .statement = "Removing the rotary phase hurts induction most at a top previous-token head.",
       .rule = kRule,
       .headline = "pythia-410m rise",
+      .needs = {Scans{rope_models()}, Sweeps{rope_models(), "dInd_rope"},
+                OneHead{"pythia-410m", "dInd_rope", "5.2"}},
       .judge = judge,
       .charts = charts};
 }

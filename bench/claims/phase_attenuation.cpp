@@ -50,6 +50,7 @@ Claim claim() {
           .statement = "The rotary phase accounts for much of what D_head adds.",
           .rule = kRule,
           .headline = "pythia-410m attenuation",
+          .needs = {Scans{rope_models()}},
           .judge = judge,
           .charts = charts};
 }

@@ -54,6 +54,7 @@ Claim claim() {
           "With its weights forced symmetric, a RoPE head still points backwards, through its phase.",
       .rule = kRule,
       .headline = "rope_imag_frac",
+      .needs = {Runs{{kRopeSym}, kAllSeeds, kUntilSettled}, replays({kRopeSym}, kUntilSettled)},
       .judge = judge,
       .charts = charts};
 }

@@ -6,8 +6,12 @@ namespace {
 constexpr const char* kRule =
     "Most of the delay must be specific to symmetry: under ape, the 95% interval of placebo − (free + sym)/2, in formation steps, is below 0, whether formation is read at ce_pred < 2.154 or < 0.5.";
 
+constexpr train::Arm kControl = train::Arm::Placebo;
+
 void judge(Evidence& evidence, Checks& checks) {
-  check_against_midpoint(evidence, checks, train::Arm::Placebo, false);
+  if (const auto shares = check_against_midpoint(evidence, checks, kControl, Side::Before))
+    checks.finding(fmt::format("a placebo has {} of sym's delay ({} at loss 0.5)", (*shares)[0],
+                               (*shares)[1]));
 }
 
 }  // namespace
@@ -17,9 +21,10 @@ Claim claim() {
           .statement = "Is the delay due to symmetry, and not to any penalty of that weight?",
           .rule = kRule,
           .headline = "ape placebo share of the delay",
+          .needs = {Runs{arms_beside(kControl), kFirstSeeds, kUntilSharp}},
           .judge = judge,
           .charts = [](Evidence& evidence,
-                       const Paper&) { return midpoint_charts(evidence, train::Arm::Placebo); },
+                       const Paper&) { return midpoint_charts(evidence, kControl); },
           .question = true,
           .bears_on = "symmetry-slowdown"};
 }

@@ -45,12 +45,14 @@ Charts charts(Evidence& evidence, const Paper& /*paper*/) {
 }  // namespace
 
 Claim claim() {
-  return {.id = "rerouting",
-          .statement = "No ban blocks induction: every constrained model finds another way.",
-          .rule = kRule,
-          .headline = "rope_imag_frac",
-          .judge = judge,
-          .charts = charts};
+  return {
+      .id = "rerouting",
+      .statement = "No ban blocks induction: every constrained model finds another way.",
+      .rule = kRule,
+      .headline = "rope_imag_frac",
+      .needs = {Runs{kGrid, kAllSeeds, {kSettlingSteps, kSolvedLoss}}, replays(kGrid, kUntilSharp)},
+      .judge = judge,
+      .charts = charts};
 }
 
 }  // namespace qkspec::bench::claims::rerouting

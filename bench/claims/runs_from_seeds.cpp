@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "bench/harness/claim.hpp"
+#include "bench/claims/shared/training_rules.hpp"
 #include "bench/report/charts.hpp"
 
 namespace qkspec::bench::claims::runs_from_seeds {
@@ -18,7 +18,7 @@ void judge(Evidence& evidence, Checks& checks) {
   if (evidence.lacking()) return;
   const std::vector<Run> originals = evidence.authors_originals(runs);
   if (originals.size() < runs.size())
-    return evidence.lack("It needs the author's tables as well as ours.", false);
+    return evidence.cannot_serve("It needs the author's tables as well as ours.");
 
   double same_step = 0;
   CurveGap worst;
@@ -29,7 +29,7 @@ void judge(Evidence& evidence, Checks& checks) {
     const bool stopped_early =
         !ours && runs[i].last_step() < theirs.value_or(originals[i].last_step());
     checks.conclusion(name + " forming at the author's step",
-                      stopped_early ? Decision() : ours == theirs,
+                      stopped_early ? kUndecided : ours == theirs,
                       ours.value_or(runs[i].last_step()));
     const CurveGap gap = curve_gap(runs[i], originals[i]);
     checks.conclusion(name + " within 0.001 before formation", gap.before <= kTolerance,
@@ -38,7 +38,7 @@ void judge(Evidence& evidence, Checks& checks) {
     worst = {std::max(worst.before, gap.before), std::max(worst.after, gap.after)};
   }
   const auto count = static_cast<double>(runs.size());
-  checks.conclusion("all 25 runs", runs.size() == kGrid.size() * kPaperSeeds ? true : Decision(),
+  checks.conclusion("all 25 runs", runs.size() == kGrid.size() * kPaperSeeds ? kHolds : kUndecided,
                     count);
   checks.report("runs at the author's step", same_step);
   checks.report("largest difference before formation", worst.before);
@@ -70,6 +70,7 @@ Claim claim() {
           .statement = "Do the author's training runs follow from their seeds?",
           .rule = kRule,
           .headline = "runs at the author's step",
+          .needs = {replays(kGrid, kUntilSettled)},
           .judge = judge,
           .charts = charts,
           .question = true,

@@ -59,6 +59,8 @@ Claim claim() {
           "In GPT-2 the symmetric part of the heads' weights carries most of the load, and induction needs the rest.",
       .rule = kRule,
       .headline = "load ratio",
+      .needs = {Scans{{"gpt2"}}, Sweeps{{"gpt2"}, "dICL_sym"}, Sweeps{{"gpt2"}, "dCE_sym"},
+                Sweeps{{"gpt2"}, "dCE_anti"}, OneHead{"gpt2", "dICL_sym", "5.1"}},
       .judge = judge,
       .charts = charts};
 }

@@ -8,10 +8,14 @@ namespace {
 constexpr const char* kRule =
     "Symmetry must cost most of the delay even without a penalty: under ape, the 95% interval of tied − (free + sym)/2, in formation steps, is above 0, whether formation is read at ce_pred < 2.154 or < 0.5.";
 
+constexpr train::Arm kControl = train::Arm::Tied;
+
 void judge(Evidence& evidence, Checks& checks) {
-  check_against_midpoint(evidence, checks, train::Arm::Tied, true);
+  if (const auto shares = check_against_midpoint(evidence, checks, kControl, Side::After))
+    checks.finding(fmt::format("built-in symmetry has {} of sym's delay ({} at loss 0.5)",
+                               (*shares)[0], (*shares)[1]));
   for (const Positions positions : {Positions::Ape, Positions::Rope}) {
-    const std::vector<Run> runs = evidence.runs({positions, train::Arm::Tied}, kFirstSeeds);
+    const std::vector<Run> runs = evidence.runs({positions, kControl}, kFirstSeeds);
     if (runs.empty()) continue;
     const Run& longest = *std::ranges::max_element(runs, {}, &Run::last_step);
     checks.report(
@@ -27,9 +31,10 @@ Claim claim() {
           .statement = "Does symmetry delay induction when it is built in, with no penalty?",
           .rule = kRule,
           .headline = "ape tied share of the delay",
+          .needs = {Runs{arms_beside(kControl), kFirstSeeds, kUntilSharp}},
           .judge = judge,
           .charts = [](Evidence& evidence,
-                       const Paper&) { return midpoint_charts(evidence, train::Arm::Tied); },
+                       const Paper&) { return midpoint_charts(evidence, kControl); },
           .question = true,
           .bears_on = "symmetry-slowdown"};
 }

@@ -49,22 +49,22 @@ Interval log_difference(const Ratio& a, const Ratio& b) {
 }
 
 // Returns whether it is the largest of the three.
-bool check_conclusion(Checks& checks, const Ratio& main, const Ratio& rope_sym,
-                      const Ratio& rope_imag) {
+Decision check_conclusion(Checks& checks, const Ratio& main, const Ratio& rope_sym,
+                          const Ratio& rope_imag) {
   const Interval interval = main.interval();
   checks.conclusion("ape sym over ape free above 1 at 95%",
                     unless_overturned(above(interval, 1), main.may_be_smaller, main.may_be_larger),
                     interval);
   checks.report("ratio low", interval.low);
   checks.report("ratio high", interval.high);
-  bool largest = true;
+  Decision largest = kHolds;
   for (const auto& [name, other] : {std::pair{"rope sym", rope_sym}, {"rope imag", rope_imag}}) {
     const Interval gap = log_difference(main, other);
     const Decision larger =
         unless_overturned(above(gap, 0), main.may_be_smaller || other.may_be_larger,
                           main.may_be_larger || other.may_be_smaller);
     checks.conclusion(fmt::format("a log ratio larger than {}'s at 95%", name), larger, gap);
-    largest &= larger == true;
+    largest = both(largest, larger);
   }
   return largest;
 }
@@ -72,10 +72,10 @@ bool check_conclusion(Checks& checks, const Ratio& main, const Ratio& rope_sym,
 // A wide interval holds almost any figure, so it cannot buy a pass.
 Decision agrees(const Ratio& ratio, double figure) {
   const Interval interval = ratio.interval();
-  if (interval.high < figure) return ratio.may_be_larger ? Decision() : false;
-  if (interval.low > figure) return ratio.may_be_smaller ? Decision() : false;
+  if (interval.high < figure) return ratio.may_be_larger ? kUndecided : kFails;
+  if (interval.low > figure) return ratio.may_be_smaller ? kUndecided : kFails;
   const bool narrow = interval.low >= 0.8 * figure && interval.high <= 1.25 * figure;
-  return narrow && !ratio.may_be_larger && !ratio.may_be_smaller ? true : Decision();
+  return narrow && !ratio.may_be_larger && !ratio.may_be_smaller ? kHolds : kUndecided;
 }
 
 void judge(Evidence& evidence, Checks& checks) {
@@ -89,13 +89,13 @@ void judge(Evidence& evidence, Checks& checks) {
                 printed(checks, kApeSym, kApeFree).interval());
   ratio_figure(checks, "rope sym ratio", arms.of(kRopeSym), arms.of(kRopeFree));
   ratio_figure(checks, "rope imag ratio", arms.of(kRopeImag), arms.of(kRopeFree));
-  const bool largest = check_conclusion(checks, main, measured(arms, kRopeSym, kRopeFree),
-                                        measured(arms, kRopeImag, kRopeFree));
+  const Decision largest = check_conclusion(checks, main, measured(arms, kRopeSym, kRopeFree),
+                                            measured(arms, kRopeImag, kRopeFree));
   checks.finding(
       fmt::format("{} seeds give {}{}×, 95% interval {}{}",
                   std::min(main.slow.count, main.free.count), main.may_be_larger ? "at least " : "",
                   format_figure(interval.estimate, 3), format_interval(interval.low, interval.high),
-                  largest ? "" : "; it is not clearly the largest slowdown"));
+                  largest == kHolds ? "" : "; it is not clearly the largest slowdown"));
 }
 
 void judge_printed(Checks& checks) {
@@ -129,6 +129,7 @@ Claim claim() {
           .statement = "Forcing the heads' weights to be symmetric slows learning 2.9×.",
           .rule = kRule,
           .headline = "ratio",
+          .needs = {Runs{kGrid, kAllSeeds, kUntilSharp}, replays(kGrid, kUntilSharp)},
           .judge = judge,
           .judge_printed = judge_printed,
           .charts = charts,

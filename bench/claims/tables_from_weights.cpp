@@ -15,7 +15,10 @@ void compare(Checks& checks, const ScannedModel& ours, const ScannedModel& their
              const std::string& column, std::optional<double> sequences, double& worst_of_all) {
   if (!theirs.heads.has(column) || (sequences && !ours.heads.has(column))) return;
   const std::string name = fmt::format("{} {} within 0.001", ours.label, column);
-  if (!ours.heads.has(column)) return checks.conclusion(name + ", were it measured", {}, 0);
+  if (!ours.heads.has(column)) {
+    checks.conclusion(name + ", were it measured", kUndecided, 0);
+    return;
+  }
   double worst = 0;
   std::size_t compared = 0;
   for (std::size_t row = 0; row < ours.heads.rows(); ++row) {
@@ -37,10 +40,10 @@ void judge(Evidence& evidence, Checks& checks) {
   for (const ScannedModel& ours :
        evidence.models(seven_models(), {{"D_head", "prev"}, {"dInd_rope", "dICL_sym"}})) {
     const auto authors = evidence.authors_model(ours.label);
-    if (!authors) return evidence.lack("It needs the author's tables as well as ours.", false);
+    if (!authors) return evidence.cannot_serve("It needs the author's tables as well as ours.");
     const ScannedModel& theirs = *authors;
     if (ours["layer"] != theirs["layer"] || ours["head"] != theirs["head"]) {
-      checks.conclusion(ours.label + " with the author's heads", false,
+      checks.conclusion(ours.label + " with the author's heads", kFails,
                         static_cast<double>(ours.heads.rows()));
       continue;
     }
@@ -63,6 +66,8 @@ Claim claim() {
           .statement = "Do the author's tables follow from the public weights?",
           .rule = kRule,
           .headline = "largest difference",
+          .needs = {Scans{seven_models()}, Sweeps{rope_models(), "dInd_rope"},
+                    Sweeps{{"gpt2"}, "dICL_sym"}},
           .judge = judge,
           .question = true,
           .bears_on = "clustering"};

@@ -12,14 +12,19 @@ constexpr const char* kRule =
 
 using std::size_t;
 
-// The first step with half of the change up to row `last`. NaN if it must rise, and does not.
-double halfway(const Run& run, const std::string& measure, size_t head, size_t last,
-               bool must_rise) {
+// The first step with half of the change up to row `last`.
+double half_changed(const Run& run, const std::string& measure, size_t head, size_t last) {
   const std::vector<double>& values = run.of_head(measure, head);
   const double change = values[last] - values[0];
   const auto row =
       first_where(values, [&](double value) { return (value - values[0]) / change >= 0.5; });
-  return row && (change > 0 || !must_rise) ? run["step"][*row] : kMissing;
+  return row ? run["step"][*row] : kMissing;
+}
+
+// The same, but NaN unless that change is a rise.
+double half_risen(const Run& run, const std::string& measure, size_t head, size_t last) {
+  const std::vector<double>& values = run.of_head(measure, head);
+  return values[last] > values[0] ? half_changed(run, measure, head, last) : kMissing;
 }
 
 void judge(Evidence& evidence, Checks& checks) {
@@ -29,17 +34,18 @@ void judge(Evidence& evidence, Checks& checks) {
     const std::string seed = fmt::format("seed {} ", run.recipe.seed);
     const auto last = run.settled_row();
     if (!last) {
-      checks.conclusion(seed + "reaching 500 steps after formation", {}, run["step"].back());
+      checks.conclusion(seed + "reaching 500 steps after formation", kUndecided,
+                        run["step"].back());
       continue;
     }
     const size_t head = scan::ranked_by(run.heads_at("prev", *last))[0];
-    const double behaviour = halfway(run, "prev", head, *last, true);
+    const double behaviour = half_risen(run, "prev", head, *last);
     const double lag =
-        lags.emplace_back(halfway(run, "rope_imag_frac", head, *last, true) - behaviour);
+        lags.emplace_back(half_risen(run, "rope_imag_frac", head, *last) - behaviour);
     checks.conclusion(seed + "phase no earlier than prev", lag >= 0, lag);
     const std::vector<double>& phase = run.of_head("rope_imag_frac", head);
     checks.report(seed + "rise in rope_imag_frac", rises.emplace_back(phase[*last] - phase[0]));
-    checks.report(seed + "D_head lag", halfway(run, "D_head", head, *last, false) - behaviour);
+    checks.report(seed + "D_head lag", half_changed(run, "D_head", head, *last) - behaviour);
   }
   if (lags.empty()) return;
   checks.conclusion("a median lag of at most 200 steps", stats::median(lags) <= 200,
@@ -76,6 +82,7 @@ Claim claim() {
               "Seen every 20 steps, does the phase still come with the behaviour, not before it?",
           .rule = kRule,
           .headline = "median lag",
+          .needs = {Runs{{kRopeFree}, kFirstSeeds, kUntilSettled}},
           .judge = judge,
           .charts = charts,
           .question = true,

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "bench/plan/jobs.hpp"
 #include "qk/scan/summary.hpp"
 #include "stats/describe.hpp"
 
@@ -22,13 +21,6 @@ std::size_t drop_zero_heads(ScannedModel& model) {
   const std::size_t dropped = model.heads.rows() - kept.size();
   if (dropped > 0) model.heads = model.heads.select(kept);
   return dropped;
-}
-
-void name_jobs(Ledger& ledger, const PlannedModel& model, const Columns& wanted) {
-  ledger.tables.push_back(scan_table(model));
-  for (const Labels& columns : {wanted.required, wanted.any_effects}) {
-    for (const std::string& column : columns) ledger.tables.push_back(effect_table(model, column));
-  }
 }
 
 }  // namespace
@@ -86,7 +78,6 @@ std::vector<ScannedModel> Evidence::gather(const Labels& labels, std::size_t nam
   std::vector<ScannedModel> found;
   Labels missing;
   for (std::size_t i = 0; i < labels.size(); ++i) {
-    if (const PlannedModel* planned = find_model(labels[i])) name_jobs(ledger, *planned, wanted);
     auto model = tables_->model(labels[i], wanted);
     if (!model || (wanted.composition && model->composition.rows() == 0)) {
       if (i < named) missing.push_back(labels[i]);
@@ -126,8 +117,6 @@ ScannedModel Evidence::model(const std::string& label, const Columns& wanted) {
 
 std::vector<ScannedModel> Evidence::every_model(const Labels& named, const Columns& wanted) {
   if (refuses_models()) return {};
-  for (const PlannedModel& model : kModels)
-    name_jobs(ledger, model, model.in(ModelSet::Paper) ? Columns() : wanted);
   Labels labels = named;
   for (const std::string& label : tables_->model_labels()) {
     const auto model = tables_->model(label, {});
@@ -138,10 +127,6 @@ std::vector<ScannedModel> Evidence::every_model(const Labels& named, const Colum
 }
 
 std::vector<ScannedModel> Evidence::every_stack(const Columns& wanted) {
-  for (const PlannedModel& model : kEncoders) ledger.tables.push_back(scan_table(model));
-  for (const PlannedModel& model : kModels) {
-    if (model.positions == Positions::Ape) ledger.tables.push_back(scan_table(model));
-  }
   return gather(tables_->model_labels(), 0, wanted);
 }
 
@@ -156,7 +141,6 @@ std::vector<Series> Evidence::series() {
   std::vector<Series> found;
   Labels missing;
   for (const std::string& label : checkpoint_series()) {
-    ledger.tables.push_back(scan_table(*find_model(label), "-series"));
     const auto one = tables_->series(label);
     one ? read(found.emplace_back(*one).files) : missing.push_back(label);
   }
@@ -167,7 +151,6 @@ std::vector<Series> Evidence::series() {
 
 std::vector<Untrained> Evidence::untrained() {
   if (refuses_models()) return {};
-  ledger.tables.push_back(scan_table(*find_model("gpt2"), "-untrained"));
   std::vector<Untrained> found = tables_->untrained();
   for (const Untrained& heads : found) read(heads.files);
   account(found.size(), {});

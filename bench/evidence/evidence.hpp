@@ -1,5 +1,4 @@
-// What a claim asks for its evidence. Each request records the tables that it read, and the jobs
-// that would supply it.
+// What a claim asks for its evidence. Each request records the tables that it read.
 #pragma once
 
 #include "bench/evidence/tables.hpp"
@@ -27,7 +26,7 @@ struct Formations : std::vector<Formation> {
 /// What the requests so far have found.
 struct Ledger {
   std::vector<InputFile> inputs{};
-  Labels tables{};  // of the jobs that supply them
+  Arms arms{};  // whose runs were asked for
   Labels notes{};
   Labels left_out{};
   std::string coverage{};        // "3 of 7 models"
@@ -75,6 +74,8 @@ class Evidence {
   [[nodiscard]] bool lacking() const { return !ledger.lack.empty(); }
   /// For a claim that cannot be judged although its requests were met.
   void lack(const std::string& why, bool could_serve = true);
+  /// The same, where measuring more would not help.
+  void cannot_serve(const std::string& why) { lack(why, false); }
 
   Ledger ledger;
 

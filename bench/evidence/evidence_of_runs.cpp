@@ -4,15 +4,13 @@
 #include <numeric>
 
 #include "bench/evidence/evidence.hpp"
-#include "bench/plan/jobs.hpp"
 
 namespace qkspec::bench {
 
 std::vector<Run> Evidence::select_runs(Recipe arm, Seeds seeds, bool prefer_live, bool required) {
   if (kind_ == EvidenceKind::Replay) arm = on_paper_streams(arm);
   if (kind_ != EvidenceKind::Own) seeds = kFirstSeeds;
-  for (std::uint64_t seed = seeds.first; seed <= seeds.last; ++seed)
-    ledger.tables.push_back(run_table(with_seed(arm, seed)));
+  ledger.arms.push_back(arm);
   std::map<std::uint64_t, Run> by_seed;
   for (const Run& run : tables_->runs(arm)) {
     const std::uint64_t seed = run.recipe.seed;

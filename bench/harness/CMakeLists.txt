@@ -1,5 +1,5 @@
 qkspec_library(harness COLD
-  SOURCES checks.cpp judge.cpp verdict.cpp
+  SOURCES checks.cpp expected.cpp judge.cpp judge_options.cpp verdict.cpp
   PUBLIC qkspec::evidence qkspec::options)
 
 qkspec_library(benchmark_main COLD

@@ -23,8 +23,8 @@ std::string list(const CheckList& checks) {
 }  // namespace
 
 Decision significant(double p, double opposite_p, double level) {
-  if (p < level) return true;
-  return p >= level && opposite_p >= level ? Decision() : false;
+  if (p < level) return kHolds;
+  return p >= level && opposite_p >= level ? kUndecided : kFails;
 }
 
 Decision significantly_positive(double effect, double two_sided_p, double level) {
@@ -32,8 +32,8 @@ Decision significantly_positive(double effect, double two_sided_p, double level)
 }
 
 Decision above(const stats::Interval& interval, double bound) {
-  if (interval.low > bound) return true;
-  return interval.high < bound ? false : Decision();
+  if (interval.low > bound) return kHolds;
+  return interval.high < bound ? kFails : kUndecided;
 }
 
 void Checks::add(Check check, const Printed* printed) {
@@ -46,8 +46,9 @@ void Checks::add(Check check, const Printed* printed) {
   checks_.push_back(std::move(check));
 }
 
-void Checks::conclusion(const std::string& name, Decision passed, double observed) {
+Decision Checks::conclusion(const std::string& name, Decision passed, double observed) {
   add({name, CheckKind::Conclusion, kMissing, observed, passed}, nullptr);
+  return checks_.back().passed;
 }
 
 void Checks::figure(const std::string& name, double observed, std::optional<double> tolerance) {
@@ -79,13 +80,9 @@ void Checks::figure_if(bool checked, const std::string& name, double observed,
   }
 }
 
-bool Checks::statistic(const std::string& name, double observed) {
-  figure_if(evidence_ != EvidenceKind::Own, name, observed);
-  return checks_.back().passed == false;
-}
-
-void Checks::count_of_draws(const std::string& name, double observed) {
-  figure(name, observed, evidence_ == EvidenceKind::Own ? std::optional(3.0) : std::nullopt);
+Decision Checks::figure_unless_own(const std::string& name, double observed) {
+  figure_if(!on_own_evidence(), name, observed);
+  return checks_.back().passed;
 }
 
 void Checks::figure_over_seeds(const std::string& name, double observed, Decision for_new_seeds) {
@@ -98,9 +95,11 @@ void Checks::within(const stats::Interval& interval) {
   checks_.back().high = interval.high;
 }
 
-void Checks::conclusion(const std::string& name, Decision passed, const stats::Interval& observed) {
+Decision Checks::conclusion(const std::string& name, Decision passed,
+                            const stats::Interval& observed) {
   conclusion(name, passed, observed.estimate);
   within(observed);
+  return checks_.back().passed;
 }
 
 void Checks::report(const std::string& name, const stats::Interval& observed) {
@@ -108,16 +107,18 @@ void Checks::report(const std::string& name, const stats::Interval& observed) {
   within(observed);
 }
 
-void Checks::left_out(const std::string& what, bool surprising) {
+void Checks::left_out(const std::string& what) {
   if (std::ranges::count(notes_, "left out: " + what) > 0) return;
   note("left out: " + what);
-  if (surprising) surprises_.push_back(what);
+  surprises_.push_back(what);
 }
 
-void Checks::final_figure(const std::string& name, double observed, bool whole_runs,
-                          double spread) {
-  figure_if(whole_runs, name, observed,
-            printed(name).rounding + (evidence_ == EvidenceKind::Own ? spread : 0));
+Decision Checks::decision() const {
+  std::optional<Decision> all;
+  for (const Check& check : checks_) {
+    if (check.kind == CheckKind::Conclusion) all = both(all.value_or(kHolds), check.passed);
+  }
+  return all.value_or(kUndecided);
 }
 
 void Checks::conclude(Verdict& verdict) const {

@@ -28,9 +28,12 @@ class Checks {
     return paper_.at(claim_, name);
   }
 
-  /// A part of the rule; `name` states it. An observed NaN fails it.
-  void conclusion(const std::string& name, Decision passed, double observed);
-  void conclusion(const std::string& name, Decision passed, const stats::Interval& observed);
+  /// Whether the evidence is our own sample, and not the one that the paper's figures come from.
+  [[nodiscard]] bool on_own_evidence() const { return evidence_ == EvidenceKind::Own; }
+
+  /// A part of the rule; `name` states it. An observed NaN fails it. Returns what was decided.
+  Decision conclusion(const std::string& name, Decision passed, double observed);
+  Decision conclusion(const std::string& name, Decision passed, const stats::Interval& observed);
   /// The printed figure of this name, to its printed precision unless a tolerance is given.
   void figure(const std::string& name, double observed, std::optional<double> tolerance = {});
   /// A figure that follows from printed ones, or that has a rule of its own.
@@ -45,20 +48,16 @@ class Checks {
   void within(const stats::Interval& interval);
   void figure_if(bool checked, const std::string& name, double observed,
                  std::optional<double> tolerance = {});
-  /// A printed p, q, effect, shift or deviation, which own evidence only reports.
-  /// Returns whether it was checked, and differs.
-  bool statistic(const std::string& name, double observed);
-  /// A printed count that depends on null draws, which own evidence may miss by 3.
-  void count_of_draws(const std::string& name, double observed);
+  /// A printed p, q, effect, shift or deviation, which own evidence only reports, since
+  /// another sample is not meant to repeat it. Returns whether it matches, if it was checked.
+  Decision figure_unless_own(const std::string& name, double observed);
   /// A figure of training. The paper's own runs must give it to its printed precision. For other
   /// seeds, `for_new_seeds` decides.
   void figure_over_seeds(const std::string& name, double observed, Decision for_new_seeds);
-  /// Likewise at the end of training, which is only reported unless enough runs went that far.
-  void final_figure(const std::string& name, double observed, bool whole_runs, double spread);
   /// A clause for the verdict's reason.
   void note(std::string clause) { notes_.push_back(std::move(clause)); }
-  /// Evidence that cannot be judged, and why. The terminal names it too, unless that is expected.
-  void left_out(const std::string& what, bool surprising = true);
+  /// Evidence that cannot be judged, and why. The terminal names it too.
+  void left_out(const std::string& what);
   /// What was found, as a plain clause for the summary. It must not say that figures match.
   void finding(std::string clause) { finding_ = std::move(clause); }
   /// For the four opening rows. A headline claim gives its headline figure in a few plain words. A
@@ -71,6 +70,8 @@ class Checks {
   void plot(Plotted point) { plotted_.push_back(std::move(point)); }
   [[nodiscard]] const std::vector<std::string>& surprises() const { return surprises_; }
 
+  /// Whether the parts of the rule so far all hold. Undecided if there is none.
+  [[nodiscard]] Decision decision() const;
   /// Fills in the checks, the outcome and the reason.
   void conclude(Verdict& verdict) const;
 

@@ -10,15 +10,20 @@ namespace qkspec::bench {
 namespace {
 
 // Nothing is kept from one iteration to the next but downloads.
-Verdict measure_and_decide(const Claim& claim, EvidenceKind kind, Arguments arguments) {
+Verdict measure_and_decide(const Claim& claim, EvidenceKind kind, ModelSet models,
+                           JudgeOptions options) {
   const TemporaryFolder folder;
-  const Jobs jobs = plan({.models = kModelSets.parse(arguments.text("models").value_or("small")),
-                          .tables = tables_wanted(claim, kind)});
+  Needs needs = claim.needs;
+  std::erase_if(needs, [&](const Need& need) {
+    return claim.question ? kind != EvidenceKind::Own
+                          : is_replay(need) != (kind == EvidenceKind::Replay);
+  });
+  const Jobs jobs = plan(needs, {.models = models, .tables = tables_of(needs)});
   fmt::print(stderr, "{}", describe_work(jobs, folder.path / "work"));
   const bool any = measure(jobs, folder.path / "work", folder.path / "tables").size() < jobs.size();
-  arguments.values["no-record"] = {""};
-  if (any) arguments.values["live-tables"] = {folder.path / "tables"};
-  return Judge(arguments).decide(claim, kind);
+  options.no_record = true;
+  if (any) options.live_tables = {folder.path / "tables"};
+  return Judge(options).decide(claim, kind);
 }
 
 void label(benchmark::State& state, const Verdict& verdict) {
@@ -32,15 +37,17 @@ void label(benchmark::State& state, const Verdict& verdict) {
     state.counters["measure_seconds"] = verdict.measure_seconds;
 }
 
-int run_claim(const Claim& claim, Arguments arguments) {
+int run_claim(const Claim& claim, const Arguments& arguments) {
   const bool measuring = arguments.has("measure");
   if (arguments.has("models") && !measuring) fail("--models needs --measure; add it");
   for (const char* option : {"own-tables", "live-tables"}) {
     if (measuring && arguments.has(option))
       fail("--measure starts from nothing; drop --{}", option);
   }
-  if (measuring && !arguments.has("evidence")) arguments.values["evidence"] = {"own"};
-  Judge judge(arguments);
+  const ModelSet models = kModelSets.parse(arguments.text("models").value_or("small"));
+  auto options = parsed<JudgeOptions>(arguments);
+  if (measuring && options.evidence.empty()) options.evidence = {EvidenceKind::Own};
+  Judge judge(options);
   std::map<EvidenceKind, Verdict> latest;
   for (const EvidenceKind kind : judge.kinds(claim)) {
     if (measuring && (kind == EvidenceKind::Author || kind == EvidenceKind::Printed))
@@ -51,8 +58,8 @@ int run_claim(const Claim& claim, Arguments arguments) {
     auto* entry = register_benchmark(
         claim.id + "/" + kEvidenceKinds.of(kind), [&, kind](benchmark::State& state) {
           while (state.KeepRunning())
-            latest[kind] =
-                measuring ? measure_and_decide(claim, kind, arguments) : judge.decide(claim, kind);
+            latest[kind] = measuring ? measure_and_decide(claim, kind, models, options)
+                                     : judge.decide(claim, kind);
           label(state, latest[kind]);
         });
     entry->UseRealTime()->Unit(benchmark::kMillisecond);
@@ -71,7 +78,7 @@ int run_claim(const Claim& claim, Arguments arguments) {
 int claim_main(int argc, char** argv, Claim (*make_claim)()) noexcept {
   return run_main([&] {
     const Claim claim = make_claim();
-    std::vector<Option> options = Judge::options();
+    std::vector<Option> options = listed<JudgeOptions>();
     options.push_back(
         {"measure", "", "measure the claim's evidence from nothing, inside the timed region"});
     options.push_back(one_of(kModelSets.spellings,

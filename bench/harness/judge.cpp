@@ -3,11 +3,8 @@
 #include <algorithm>
 
 #include "bench/evidence/table_files.hpp"
-#include "bench/plan/jobs.hpp"
 #include "qk/support/build_info.hpp"
-#include "qk/support/lower_case.hpp"
 #include "qk/support/progress.hpp"
-#include "qk/table/csv.hpp"
 
 namespace qkspec::bench {
 namespace {
@@ -22,79 +19,60 @@ std::vector<InputFile> distinct_files(std::vector<InputFile> tables) {
   return files;
 }
 
+bool can_be_judged_on(const Claim& claim, EvidenceKind kind) {
+  return !claim.question || kind == EvidenceKind::Own ||
+         (kind == EvidenceKind::Author && claim.also_on_authors_tables);
+}
+
+void apply_rule(const Claim& claim, EvidenceKind kind, Evidence& evidence, Checks& checks) {
+  if (!can_be_judged_on(claim, kind)) {
+    evidence.cannot_serve("Our own questions are judged on own evidence alone.");
+  } else if (kind != EvidenceKind::Printed) {
+    claim.judge(evidence, checks);
+  } else if (claim.judge_printed == nullptr) {
+    evidence.cannot_serve(
+        "Only the four headline claims can be tested on printed numbers; "
+        "use author or own evidence.");
+  } else {
+    claim.judge_printed(checks);
+    evidence.ledger.inputs = {checks.paper().file};
+  }
+  for (const Recipe& arm : evidence.ledger.arms) {
+    if (kind != EvidenceKind::Author && !trains(claim.needs, arm))
+      fail("{}: its rule reads runs of {}, which nothing would train; add them to its needs",
+           claim.id, arm_name(arm));
+  }
+}
+
 }  // namespace
 
-Labels tables_wanted(const Claim& claim, EvidenceKind kind) {
-  if (claim.question && kind != EvidenceKind::Own) return {};
-  EvidenceTables none;
-  Evidence evidence(kind, none, none);
-  const Paper paper;
-  Checks unused(paper, claim.id, kind);
-  claim.judge(evidence, unused);
-  return evidence.ledger.tables;
-}
-
-std::vector<Option> Judge::options() {
-  return {
-      one_of(
-          kEvidenceKinds.spellings,
-          {"evidence", "KIND",
-           "only author, replay, own or printed; may be repeated; exit 3 if it is missing", true}),
-      {"no-record", "", "judge the tables of --own-tables alone, without the record"},
-      {"expected", "FILE", "the outcomes that give exit 0 (default: those of the record)"},
-      {"author-tables", "DIR",
-       "the author's tables (default: $QKSPEC_AUTHOR_TABLES, else a download)"},
-      {"unpinned", "", "judge an author's table even if its digest differs from its pin"},
-      {"own-tables", "DIR", "tables to add to the record, or to replace their twins in it", true},
-      {"live-tables", "DIR",
-       "tables measured just now; a run replaces only its twin's formation step", true}};
-}
-
-Judge::Judge(const Arguments& arguments, const Labels& known_claims)
-    : named_expectations_(arguments.text("expected")) {
-  read_expected(named_expectations_.value_or(data_folder() / "expected.csv"), known_claims);
-  for (const char* option : {"own-tables", "live-tables", "author-tables"}) {
-    for (const std::string& folder : arguments.all(option))
-      std::ranges::copy(tables_under(folder), std::back_inserter(given_files_));
-  }
-  for (const std::string& kind : arguments.all("evidence"))
-    wanted_.insert(kEvidenceKinds.parse(kind));
+Judge::Judge(const JudgeOptions& options, const Labels& known_claims)
+    : wanted_(options.evidence.begin(), options.evidence.end()),
+      named_expectations_(options.expected),
+      expected_(options.expected ? read_expected(*options.expected, known_claims)
+                                 : read_expected(data_folder() / "expected.csv")) {
+  if (options.expected && expected_.empty())
+    fail("{}: expects no outcome, so it would check nothing; write it with --write-expected",
+         options.expected->string());
   const bool measured = wanted_.empty() || wanted_.contains(EvidenceKind::Own) ||
                         wanted_.contains(EvidenceKind::Replay);
   const bool authors = measured || wanted_.contains(EvidenceKind::Author);
-  for (const auto& [option, used] :
-       {std::pair{"own-tables", measured}, {"live-tables", measured}, {"author-tables", authors}}) {
-    if (arguments.has(option) && !used)
+  const auto take = [&](const char* option, const Labels& folders, bool used) {
+    for (const std::string& folder : folders)
+      std::ranges::copy(tables_under(folder), std::back_inserter(given_files_));
+    if (!folders.empty() && !used)
       warn(fmt::format("--{} is not used, since --evidence asks for other kinds", option));
+  };
+  take("own-tables", options.own_tables, measured);
+  take("live-tables", options.live_tables, measured);
+  std::optional<Path> authors_folder = environment("QKSPEC_AUTHOR_TABLES");
+  if (options.author_tables) {
+    authors_folder = options.author_tables;
+    take("author-tables", {authors_folder->string()}, authors);
   }
-  if (authors) {
-    const auto named = arguments.has("author-tables") ? arguments.text("author-tables")
-                                                      : environment("QKSPEC_AUTHOR_TABLES");
-    authors_ = author_tables(named, arguments.has("unpinned"));
-  }
+  if (authors) authors_ = author_tables(authors_folder, options.unpinned);
   if (measured)
-    measured_ = measured_tables(
-        {!arguments.has("no-record"), arguments.all("own-tables"), arguments.all("live-tables")});
-}
-
-void Judge::read_expected(const Path& path, const Labels& known_claims) {
-  const Table table = read_csv(path);
-  for (std::size_t row = 0; row < table.rows(); ++row) {
-    const Labels cells{lower_case(table.text("claim", row)),
-                       lower_case(table.text("evidence", row)),
-                       lower_case(table.text("outcome", row))};
-    try {
-      if (named_expectations_ && !known_claims.empty() &&
-          std::ranges::count(known_claims, cells[0]) == 0)
-        fail("unknown claim '{}'; write the file again with --write-expected", cells[0]);
-      const Outcome outcome = kOutcomes.parse(cells[2]);
-      if (expected_.try_emplace({cells[0], kEvidenceKinds.parse(cells[1])}, outcome)
-              .first->second != outcome)
-        fail("{} is listed with two outcomes; keep one", cells[0]);
-    } catch (const std::runtime_error& error) {
-      fail("{}: data row {}: {}", path.string(), row + 1, error.what());
-    }
-  }
+    measured_ = measured_tables({!options.no_record, options.own_tables, options.live_tables});
 }
 
 Evidence Judge::evidence(EvidenceKind kind) {
@@ -103,9 +81,9 @@ Evidence Judge::evidence(EvidenceKind kind) {
 
 std::vector<EvidenceKind> Judge::kinds(const Claim& claim) const {
   if (!wanted_.empty()) return {wanted_.begin(), wanted_.end()};
-  if (claim.question) return {EvidenceKind::Own};
+  if (!can_be_judged_on(claim, EvidenceKind::Author)) return {EvidenceKind::Own};
   std::vector all{EvidenceKind::Author, EvidenceKind::Own};
-  if (!tables_wanted(claim, EvidenceKind::Replay).empty())
+  if (!claim.question && std::ranges::any_of(claim.needs, is_replay))
     all.insert(all.begin() + 1, EvidenceKind::Replay);
   if (claim.judge_printed != nullptr) all.push_back(EvidenceKind::Printed);
   return all;
@@ -120,24 +98,14 @@ Verdict Judge::decide(const Claim& claim, EvidenceKind kind) {
   verdict.title = claim.title;
   Evidence asked = evidence(kind);
   Checks checks(paper_, claim.id, kind);
-  if (claim.question && kind != EvidenceKind::Own) {
-    asked.lack("Our own questions are judged on own evidence alone.", false);
-  } else if (kind != EvidenceKind::Printed) {
-    claim.judge(asked, checks);
-  } else if (claim.judge_printed == nullptr) {
-    asked.lack(
-        "Only the four headline claims can be tested on printed numbers; "
-        "use author or own evidence.",
-        false);
-  } else {
-    claim.judge_printed(checks);
-    asked.ledger.inputs = {paper_.file};
-  }
+  apply_rule(claim, kind, asked, checks);
   const Ledger& ledger = asked.ledger;
   const auto expected = expected_.find({verdict.claim, kind});
-  const bool listed = expected != expected_.end() && expected->second != Outcome::NotRun;
+  const bool listed = expected != expected_.end();
   if (asked.lacking()) {
-    verdict.evidence_missing = !wanted_.empty() && ledger.could_serve;
+    // A folder of the author's tables is whole without those that only a question reads.
+    const bool optional = claim.question && kind == EvidenceKind::Author;
+    verdict.evidence_missing = !wanted_.empty() && ledger.could_serve && !optional;
     verdict.reason = !ledger.could_serve ? ledger.lack
                      : kind == EvidenceKind::Author
                          ? authors_->remedy()
@@ -173,7 +141,7 @@ std::vector<Verdict> Judge::judge(const std::vector<Claim>& claims) {
   for (const Claim& claim : claims) {
     for (const EvidenceKind kind : kinds(claim)) {
       const bool only_choice = claims[0].question && !wanted_.contains(EvidenceKind::Own);
-      if (claim.question && kind != EvidenceKind::Own && !only_choice) continue;
+      if (!can_be_judged_on(claim, kind) && !only_choice) continue;
       Verdict& verdict = verdicts.emplace_back(decide(claim, kind));
       if (verdict.outcome == Outcome::NotRun || kind == EvidenceKind::Printed) continue;
       Evidence again = evidence(kind);
@@ -184,6 +152,28 @@ std::vector<Verdict> Judge::judge(const std::vector<Claim>& claims) {
     progress.advance(1);
   }
   return verdicts;
+}
+
+Labels Judge::unverified(const std::vector<Claim>& claims, const Verdicts& verdicts) const {
+  Labels reasons;
+  std::size_t selected = 0;
+  for (const auto& entry : expected_) {
+    const std::string& id = entry.first.first;
+    const EvidenceKind kind = entry.first.second;
+    if (std::ranges::count(claims, id, &Claim::id) == 0) continue;
+    if (!wanted_.empty() && !wanted_.contains(kind)) continue;
+    ++selected;
+    const auto verdict = std::ranges::find_if(
+        verdicts, [&](const Verdict& one) { return one.claim == id && one.evidence == kind; });
+    const bool ran = verdict != verdicts.end() && verdict->ran();
+    if (ran && verdict->expected) continue;
+    reasons.push_back(fmt::format(
+        "{} on {} evidence {}", id, kEvidenceKinds.of(kind),
+        ran ? "read runs of --live-tables, and so was not compared with its expected outcome"
+            : "has an expected outcome, and did not run"));
+  }
+  if (selected == 0) return {"none of the selected verdicts has an expected outcome"};
+  return reasons;
 }
 
 Labels Judge::notes() {

@@ -30,6 +30,12 @@ inline constexpr Names<CheckKind, 3> kCheckKinds{"kind of check",
 
 /// Passed, failed, or nothing if the evidence cannot tell.
 using Decision = std::optional<bool>;
+inline constexpr Decision kHolds = true;
+inline constexpr Decision kFails = false;
+inline constexpr Decision kUndecided = std::nullopt;
+
+/// Fails if either does, and holds if both do.
+inline Decision both(Decision a, Decision b) { return a == kHolds || b == kFails ? b : a; }
 
 struct Check {
   std::string name;

@@ -1,46 +1,37 @@
-// Every job that makes the record.
+// The jobs that meet a need. A job is one qkspec command, and makes one table of the record.
 #pragma once
 
-#include <variant>
+#include <array>
 
-#include "bench/plan/arms.hpp"
-#include "bench/plan/models.hpp"
-#include "qk/scan/ablate.hpp"
-#include "qk/scan/scan.hpp"
+#include "bench/plan/needs.hpp"
+#include "qk/scan/options.hpp"
 #include "qk/train/run.hpp"
 
 namespace qkspec::bench {
 
+/// The tags by which `--part` chooses jobs.
+enum class Part { Scans, Ablations, Sweeps, Series, Runs, Replay, Controls, Live };
+inline constexpr Names<Part, 8> kParts{
+    "part", {"scans", "ablations", "sweeps", "series", "runs", "replay", "controls", "live"}};
+
 struct Job {
-  std::string table;  // its place in the record
+  std::string table;  // its path in the record
   std::variant<scan::ScanOptions, scan::AblateOptions, train::RunOptions> options;
   double core_seconds;  // roughly, on a server core of about 2020
   std::string model{};  // that it downloads
   double download = 0;  // in MB
+  Part part = Part::Scans;
+  ModelSet set = ModelSet::Both;      // the choice of --models that includes it
+  std::array<std::size_t, 2> turn{};  // sorts the jobs of a part
 
   /// The arguments of the qkspec command that does the same.
   [[nodiscard]] std::string arguments() const;
 };
 using Jobs = std::vector<Job>;
 
-enum class Part { Scans, Ablations, Sweeps, Series, Runs, Replay, Controls, Live };
-inline constexpr Names<Part, 8> kParts{
-    "part", {"scans", "ablations", "sweeps", "series", "runs", "replay", "controls", "live"}};
-
-struct Selection {
-  /// If there are none: those that `tables` need, or else all that the set of models has recorded.
-  std::vector<Part> parts{};
-  ModelSet models = ModelSet::Small;
-  bool full = false;  // 6,000 steps for every run
-  /// Only the jobs that make these tables.
-  std::optional<Labels> tables{};
-};
-
-Jobs plan(const Selection& selection);
-
-/// The tables that jobs make, by which evidence names what it lacks.
-std::string scan_table(const PlannedModel& model, std::string_view suffix = "");
-std::string effect_table(const PlannedModel& model, const std::string& effect);
-std::string run_table(const Recipe& recipe);
+/// Fails if no job can meet the need.
+Jobs jobs_of(const Need& need);
+/// The job for one run, with a guess at its cost.
+Job run_job(const train::RunOptions& options);
 
 }  // namespace qkspec::bench

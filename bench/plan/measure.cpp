@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "qk/hub/http.hpp"
+#include "qk/scan/ablate.hpp"
+#include "qk/scan/scan.hpp"
 #include "qk/support/build_info.hpp"
 #include "qk/support/digest.hpp"
 #include "qk/support/outputs.hpp"

@@ -1,7 +1,7 @@
 // Doing jobs, and recording their tables.
 #pragma once
 
-#include "bench/plan/jobs.hpp"
+#include "bench/plan/plan.hpp"
 
 namespace qkspec::bench {
 

@@ -2,6 +2,18 @@
 
 namespace qkspec::bench {
 
+Labels language_models() {
+  Labels labels;
+  for (const PlannedModel& model : kModels) labels.push_back(label_of(model.hub_name));
+  return labels;
+}
+
+Labels planned_models() {
+  Labels labels = language_models();
+  for (const PlannedModel& model : kEncoders) labels.emplace_back(model.hub_name);
+  return labels;
+}
+
 Labels seven_models() {
   Labels labels;
   for (const PlannedModel& model : kModels) {
@@ -29,6 +41,13 @@ const PlannedModel* find_model(const std::string& label) {
     if (label_of(model.hub_name) == label) return &model;
   }
   return nullptr;
+}
+
+const PlannedModel* find_planned(const std::string& label) {
+  for (const PlannedModel& model : kEncoders) {
+    if (label == model.hub_name) return &model;
+  }
+  return find_model(label);
 }
 
 }  // namespace qkspec::bench

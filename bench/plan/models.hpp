@@ -23,10 +23,9 @@ struct PlannedModel {
   const char* family;
   Positions positions;
   std::size_t layers;
-  std::size_t heads;             // in a layer
-  double parameters;             // in millions
-  double download;               // in MB
-  const char* composition = "";  // the induction heads that the paper names
+  std::size_t heads;  // in a layer
+  double parameters;  // in millions
+  double download;    // in MB
 
   [[nodiscard]] bool in(ModelSet wanted) const { return set == wanted || set == ModelSet::Both; }
 };
@@ -34,11 +33,11 @@ struct PlannedModel {
 // clang-format off
 /// The paper's seven in its order, the smaller of its two checkpoint series, and three of ours.
 inline constexpr std::array<PlannedModel, 11> kModels{{
-    {ModelSet::Both, "gpt2", "openai-community/gpt2", "607a30d783dfa663caf39e06633721c8d4cfcd7e", "gpt2", Positions::Ape, 12, 12, 124, 548, "5.1,5.5,6.9"},
+    {ModelSet::Both, "gpt2", "openai-community/gpt2", "607a30d783dfa663caf39e06633721c8d4cfcd7e", "gpt2", Positions::Ape, 12, 12, 124, 548},
     {ModelSet::Paper, "opt-1.3b", "facebook/opt-1.3b", "main", "opt", Positions::Ape, 24, 32, 1316, 2630},
     {ModelSet::Paper, "gpt-neo-1.3b", "EleutherAI/gpt-neo-1.3B", "main", "gpt_neo", Positions::Ape, 24, 16, 1316, 5310},
     {ModelSet::Paper, "bloom-1b1", "bigscience/bloom-1b1", "main", "bloom", Positions::Alibi, 24, 16, 1065, 2130},
-    {ModelSet::Both, "pythia-410m", "EleutherAI/pythia-410m", "9879c9b5f8bea9051dcb0e68dff21493d67e9d4f", "gpt_neox", Positions::Rope, 24, 16, 405, 911, "8.6,10.9,11.14"},
+    {ModelSet::Both, "pythia-410m", "EleutherAI/pythia-410m", "9879c9b5f8bea9051dcb0e68dff21493d67e9d4f", "gpt_neox", Positions::Rope, 24, 16, 405, 911},
     {ModelSet::Both, "pythia-1.4b", "EleutherAI/pythia-1.4b", "fedc38a16eea3bd36a96b906d78d11d2ce18ed79", "gpt_neox", Positions::Rope, 24, 16, 1415, 2930},
     {ModelSet::Paper, "llama-3-8b", "meta-llama/Meta-Llama-3-8B", "main", "llama", Positions::Rope, 32, 32, 8030, 16060},
     {ModelSet::Small, "pythia-160m", "EleutherAI/pythia-160m", "50f5173d932e8e61f858120bcb800b97af589f46", "gpt_neox", Positions::Rope, 12, 12, 162, 375},
@@ -59,6 +58,9 @@ inline constexpr std::array<PlannedModel, 8> kEncoders{{
 }};
 // clang-format on
 
+/// The labels of the language models, and of those and the encoders.
+Labels language_models();
+Labels planned_models();
 Labels seven_models();
 /// Those of the seven that have RoPE.
 Labels rope_models();
@@ -68,5 +70,7 @@ inline Labels checkpoint_series() { return {"pythia-410m", "pythia-160m"}; }
 std::string label_of(const std::string& hub_name);
 /// By label. Null for a model outside the plan.
 const PlannedModel* find_model(const std::string& label);
+/// The same, among the encoders too.
+const PlannedModel* find_planned(const std::string& label);
 
 }  // namespace qkspec::bench

@@ -28,13 +28,17 @@ struct Effect {
   size_t probes;  // as many as the paper used
 };
 
+std::vector<Effect> every_effect() {
+  return {{"dInd_rope", Removal::Phase, Loss::Induction, 200},
+          {"dICL_sym", Removal::Antisymmetric, Loss::Induction, 300},
+          {"dCE_sym", Removal::Antisymmetric, Loss::Corpus, 0},
+          {"dCE_anti", Removal::Symmetric, Loss::Corpus, 0},
+          {"dInd_head", Removal::Head, Loss::Induction, 200},
+          {"dCE_head", Removal::Head, Loss::Corpus, 0}};
+}
+
 std::vector<Effect> effects_of(const AblateOptions& options) {
-  std::vector<Effect> effects{{"dInd_rope", Removal::Phase, Loss::Induction, 200},
-                              {"dICL_sym", Removal::Antisymmetric, Loss::Induction, 300},
-                              {"dCE_sym", Removal::Antisymmetric, Loss::Corpus, 0},
-                              {"dCE_anti", Removal::Symmetric, Loss::Corpus, 0},
-                              {"dInd_head", Removal::Head, Loss::Induction, 200},
-                              {"dCE_head", Removal::Head, Loss::Corpus, 0}};
+  std::vector<Effect> effects = every_effect();
   std::erase_if(effects, [&](const Effect& effect) {
     return effect.removal != options.removal || effect.loss != options.loss.value_or(effect.loss);
   });
@@ -178,6 +182,16 @@ Table ablate(const Source& source, const AblateOptions& options, const std::vect
 }
 
 }  // namespace
+
+AblateOptions options_for_effect(const std::string& column) {
+  const std::vector<Effect> effects = every_effect();
+  const auto effect = std::ranges::find(effects, column, &Effect::column);
+  if (effect == effects.end()) fail("no ablation measures '{}'", column);
+  AblateOptions options{.models = {}, .removal = effect->removal};
+  if (std::ranges::count(effects, effect->removal, &Effect::removal) > 1)
+    options.loss = effect->loss;
+  return options;
+}
 
 Effects run_ablation(AblateOptions options, const std::optional<Path>& output,
                      const InMemory& in_memory) {

@@ -15,4 +15,7 @@ struct Effects {
 Effects run_ablation(AblateOptions options, const std::optional<Path>& output,
                      const InMemory& in_memory = {});
 
+/// The options, but for the models, that measure just this column of an effects table.
+AblateOptions options_for_effect(const std::string& column);
+
 }  // namespace qkspec::scan

@@ -20,7 +20,7 @@ Table recorded_run(const std::string& name) {
 
 // What the terminal says of the later folder's tables.
 std::string notes_on(const std::string& claim, const std::vector<std::string>& folders) {
-  bench::Judge judge({{}, {{"evidence", {"own"}}, {"own-tables", folders}}});
+  bench::Judge judge({.evidence = {bench::EvidenceKind::Own}, .own_tables = folders});
   judge.judge(bench::select_claims({claim}));
   return fmt::format("{}", fmt::join(judge.notes(), "\n"));
 }

@@ -199,7 +199,8 @@ bench::Verdict Workbench::judge(const std::string& claim, const Tables& own, con
 
 std::vector<bench::Verdict> judge(const std::map<std::string, std::vector<std::string>>& options) {
   const Arguments arguments{{}, options};
-  return bench::Judge(arguments).judge(bench::select_claims(arguments.all("claim")));
+  return bench::Judge(parsed<bench::JudgeOptions>(arguments))
+      .judge(bench::select_claims(arguments.all("claim")));
 }
 
 const bench::Check& check_named(const bench::Verdict& verdict, const std::string& name) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "bench/claims/shared/training_rules.hpp"
 #include "bench/report/charts.hpp"
 
 namespace qkspec::bench::claims {
@@ -26,16 +25,18 @@ std::string mean_step(const Formation& arm) {
   return fmt::format("{:.0f}{}", arm.summary().mean, arm.unformed > 0 ? " or later" : "");
 }
 
-std::vector<Recipe> arms_beside(train::Arm control) {
+}  // namespace
+
+Arms arms_beside(train::Arm control) {
   return {kApeFree,  kApeSym,  {Positions::Ape, control},
           kRopeFree, kRopeSym, {Positions::Rope, control}};
 }
 
-}  // namespace
-
-void check_against_midpoint(Evidence& evidence, Checks& checks, train::Arm control, bool late) {
+std::optional<std::array<std::string, 2>> check_against_midpoint(Evidence& evidence, Checks& checks,
+                                                                 train::Arm control, Side side) {
+  const bool late = side == Side::After;
   Labels shares;
-  const auto read = [&](const Formations& arms, const std::string& at) {
+  const auto read = [&](const Formations& arms, const Threshold& at) {
     Reading reading{};
     for (const Positions positions : {Positions::Ape, Positions::Rope}) {
       const Formation& arm = arms.of({positions, control});
@@ -45,9 +46,9 @@ void check_against_midpoint(Evidence& evidence, Checks& checks, train::Arm contr
       const stats::Interval gap = from_midpoint(arm.summary(), free.summary(), sym.summary());
       const double base = free.summary().mean;
       const double share = (arm.summary().mean - base) / (sym.summary().mean - base);
-      checks.report(fmt::format("{} from the midpoint{}", name, at), gap);
-      checks.report(fmt::format("{} share of the delay{}", name, at), share);
-      checks.report(fmt::format("{} over free{}", name, at),
+      checks.report(fmt::format("{} from the midpoint{}", name, at.ending), gap);
+      checks.report(fmt::format("{} share of the delay{}", name, at.ending), share);
+      checks.report(fmt::format("{} over free{}", name, at.ending),
                     stats::ratio_interval(arm.summary(), free.summary()));
       if (positions != Positions::Ape) continue;
       const Decision after =
@@ -55,7 +56,7 @@ void check_against_midpoint(Evidence& evidence, Checks& checks, train::Arm contr
       reading = {after ? *after == late : after, gap.estimate};
       shares.push_back(fmt::format("{}{:.0f}%", arm.unformed > 0 ? "over " : "",
                                    std::floor(100 * share + (arm.unformed > 0 ? 0 : 0.5))));
-      if (at.empty())
+      if (at.is_papers())
         checks.note(fmt::format("on average {} forms at step {}, ape free at {} and ape sym at {}",
                                 name, mean_step(arm), mean_step(free), mean_step(sym)));
     }
@@ -65,9 +66,8 @@ void check_against_midpoint(Evidence& evidence, Checks& checks, train::Arm contr
                      fmt::format("ape {} {} the midpoint of free and sym at 95%",
                                  train::kArms.of(control), late ? "after" : "before"),
                      read);
-  if (shares.size() == 2)
-    checks.finding(fmt::format("{} has {} of sym's delay ({} at loss 0.5)",
-                               late ? "built-in symmetry" : "a placebo", shares[0], shares[1]));
+  if (shares.size() < kThresholds.size()) return std::nullopt;
+  return std::array{shares[0], shares[1]};
 }
 
 Charts midpoint_charts(Evidence& evidence, train::Arm control) {

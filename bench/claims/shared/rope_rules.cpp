@@ -26,25 +26,30 @@ stats::Statistic d_head_partial(const ScannedModel& model, const Labels& control
 
 }  // namespace
 
-double check_phase_ablation(Checks& checks, const ScannedModel& model) {
-  const std::size_t top = model.ranked_by("dInd_rope")[0];
+double prev_rank_of_largest_effect(const ScannedModel& model) {
   const std::vector<std::size_t> by_prev = model.ranked_by("prev");
-  const auto rank =
-      static_cast<double>(std::find(by_prev.begin(), by_prev.end(), top) - by_prev.begin() + 1);
-  checks.conclusion(model.label + " largest effect on a top-2 prev head",
-                    rank <= 2 && model["dInd_rope"][top] > 0, rank);
-  return rank;
+  return static_cast<double>(std::ranges::find(by_prev, model.ranked_by("dInd_rope")[0]) -
+                             by_prev.begin() + 1);
 }
 
-stats::Interval check_incremental_validity(Checks& checks, const ScannedModel& model) {
-  stats::Interval interval =
-      stats::cluster_bootstrap(model["layer"], d_head_partial(model, {"dir_frac"}));
-  if (model.rotary())
-    checks.conclusion(model.label + " interval above 0", above(interval, 0), interval);
-  return interval;
+Decision check_phase_ablation(Checks& checks, const ScannedModel& model) {
+  const double rank = prev_rank_of_largest_effect(model);
+  const double largest = model["dInd_rope"][model.ranked_by("dInd_rope")[0]];
+  return checks.conclusion(model.label + " largest effect on a top-2 prev head",
+                           rank <= 2 && largest > 0, rank);
 }
 
-void check_phase_attenuation(Checks& checks, const std::vector<ScannedModel>& models) {
+stats::Interval d_head_partial_interval(const ScannedModel& model) {
+  return stats::cluster_bootstrap(model["layer"], d_head_partial(model, {"dir_frac"}));
+}
+
+Decision check_incremental_validity(Checks& checks, const ScannedModel& model,
+                                    const stats::Interval& partial) {
+  return checks.conclusion(model.label + " interval above 0", above(partial, 0), partial);
+}
+
+std::vector<Decision> check_phase_attenuation(Checks& checks,
+                                              const std::vector<ScannedModel>& models) {
   std::vector<stats::TestResult> tests;
   std::vector<double> p(models.size());
   for (std::size_t i = 0; i < p.size(); ++i)
@@ -53,13 +58,17 @@ void check_phase_attenuation(Checks& checks, const std::vector<ScannedModel>& mo
                                              models[i]["prev"]))
                .p;
   const std::vector<double> q = stats::adjust(p).q;
+  std::vector<Decision> decisions;
   for (std::size_t i = 0; i < q.size(); ++i) {
     const ScannedModel& model = models[i];
-    checks.conclusion(model.label + " rope_imag_frac rising with prev, q < 0.05",
-                      significantly_positive(tests[i].statistic, q[i]), q[i]);
+    const Decision correlates =
+        checks.conclusion(model.label + " rope_imag_frac rising with prev, q < 0.05",
+                          significantly_positive(tests[i].statistic, q[i]), q[i]);
     const double share = attenuation(model, stats::Partial::ResidualRanks);
-    checks.conclusion(model.label + " attenuation over 25%", share > 0.25, share);
+    decisions.push_back(both(
+        correlates, checks.conclusion(model.label + " attenuation over 25%", share > 0.25, share)));
   }
+  return decisions;
 }
 
 double attenuation(const ScannedModel& model, stats::Partial kind) {

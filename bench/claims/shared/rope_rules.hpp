@@ -7,16 +7,21 @@
 
 namespace qkspec::bench::claims {
 
-/// The largest dInd_rope is a rise, on a top-2 head by `prev`. Returns that head's rank by `prev`.
-double check_phase_ablation(Checks& checks, const ScannedModel& model);
+/// The rank by `prev` of the head with the largest dInd_rope.
+double prev_rank_of_largest_effect(const ScannedModel& model);
+/// The largest dInd_rope is a rise, on a top-2 head by `prev`.
+Decision check_phase_ablation(Checks& checks, const ScannedModel& model);
 
-/// Under RoPE, partial(D_head, prev | dir_frac) has a 95% interval above 0. Returns the interval, a
-/// percentile bootstrap over whole layers, for any model.
-stats::Interval check_incremental_validity(Checks& checks, const ScannedModel& model);
+/// partial(D_head, prev | dir_frac), with a percentile bootstrap over whole layers.
+stats::Interval d_head_partial_interval(const ScannedModel& model);
+/// That interval lies above 0.
+Decision check_incremental_validity(Checks& checks, const ScannedModel& model,
+                                    const stats::Interval& partial);
 
 /// In each model rope_imag_frac correlates with `prev`, at q < 0.05 over these models, and the
-/// attenuation is over 25%.
-void check_phase_attenuation(Checks& checks, const std::vector<ScannedModel>& models);
+/// attenuation is over 25%. Returns the decision for each.
+std::vector<Decision> check_phase_attenuation(Checks& checks,
+                                              const std::vector<ScannedModel>& models);
 
 /// The share of that partial that goes with rope_imag_frac and freq_centroid.
 double attenuation(const ScannedModel& model, stats::Partial kind);

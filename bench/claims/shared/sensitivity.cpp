@@ -11,11 +11,9 @@ Choice try_rule(std::string label, const std::function<void(Checks&)>& rule,
   rule(checks);
   Verdict verdict;
   checks.conclude(verdict);
-  Choice choice{std::move(label), verdict.checks.empty() ? Decision() : true};
+  Choice choice{std::move(label), checks.decision()};
   for (const Check& check : verdict.checks) {
     if (check.name == shown) choice.value = check.observed;
-    if (check.kind == CheckKind::Conclusion && choice.holds != false && check.passed != true)
-      choice.holds = check.passed;
   }
   return choice;
 }
@@ -23,6 +21,7 @@ Choice try_rule(std::string label, const std::function<void(Checks&)>& rule,
 std::vector<Sensitivity> vary_formation(void (*rule)(Evidence&, Checks&), const std::string& shown,
                                         Evidence evidence, const Checks& blank) {
   using train::kPaperInterval;
+  constexpr bool kRises = true;
   const std::vector<Run> runs = evidence.runs(kGrid);
   const auto choose = [&](Sensitivity& among, const std::string& label,
                           const train::FormationRule& formed) {
@@ -38,8 +37,8 @@ std::vector<Sensitivity> vary_formation(void (*rule)(Evidence&, Checks&), const 
   for (const train::FormationRule& other : {train::kPaperFormation,
                                             {kPaperInterval, 1},
                                             {kPaperInterval, 0.5},
-                                            {kPaperInterval, 0.5, "ind_best", true},
-                                            {kPaperInterval, 0.5, "prev_best", true}})
+                                            {kPaperInterval, 0.5, "ind_best", kRises},
+                                            {kPaperInterval, 0.5, "prev_best", kRises}})
     choose(definitions,
            fmt::format("{} {} {:.4g}", other.column, other.rises ? '>' : '<', other.threshold),
            other);

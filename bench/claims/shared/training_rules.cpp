@@ -26,8 +26,8 @@ bool comparable(const Formation& arm) { return arm.unformed == 0 && arm.steps.si
 }  // namespace
 
 Decision unless_overturned(Decision decision, bool may_weaken, bool may_strengthen) {
-  return (decision == true && may_weaken) || (decision == false && may_strengthen) ? Decision()
-                                                                                   : decision;
+  return (decision == kHolds && may_weaken) || (decision == kFails && may_strengthen) ? kUndecided
+                                                                                      : decision;
 }
 
 Summary printed_formation(const Paper& paper, const Recipe& arm) {
@@ -41,7 +41,7 @@ void mean_figure(Checks& checks, const Formation& arm) {
   const double margin = kAgreement * std::sqrt(squared_error(ours) + squared_error(printed));
   checks.figure_over_seeds(
       arm_name(arm.arm) + " mean", ours.mean,
-      comparable(arm) ? std::abs(ours.mean - printed.mean) <= margin : Decision());
+      comparable(arm) ? std::abs(ours.mean - printed.mean) <= margin : kUndecided);
 }
 
 void ratio_figure(Checks& checks, const std::string& name, const Formation& arm,
@@ -57,21 +57,21 @@ void ratio_figure(Checks& checks, const std::string& name, const Formation& arm,
   checks.figure_over_seeds(name, ratio,
                            comparable(arm) && comparable(baseline)
                                ? gap <= kAgreement * std::sqrt(variance)
-                               : Decision());
+                               : kUndecided);
   checks.within(stats::ratio_interval(four[0], four[1]));
 }
 
 void at_both_thresholds(Evidence& evidence, Checks& checks, std::span<const Recipe> arms,
                         const std::string& name,
-                        const std::function<Reading(const Formations&, const std::string&)>& read) {
+                        const std::function<Reading(const Formations&, const Threshold&)>& read) {
   std::vector<Reading> readings;
-  for (const auto& [rule, ending] : kThresholds) {
-    const Formations formed = evidence.formation(arms, rule, kFirstSeeds);
-    if (formed.all_ranked()) readings.push_back(read(formed, ending));
+  for (const Threshold& at : kThresholds) {
+    const Formations formed = evidence.formation(arms, at.rule, kFirstSeeds);
+    if (formed.all_ranked()) readings.push_back(read(formed, at));
   }
   if (readings.empty()) return;
   const bool agree = readings.size() == 2 && readings[0].decision == readings[1].decision;
-  checks.conclusion(name + ", at both thresholds", agree ? readings[0].decision : Decision(),
+  checks.conclusion(name + ", at both thresholds", agree ? readings[0].decision : kUndecided,
                     std::isnan(readings[0].value) ? 0 : readings[0].value);
   if (agree || readings.size() < 2) return;
   const auto word = [](Decision decision) {
@@ -104,12 +104,17 @@ void final_figure(Checks& checks, const std::string& name, const std::vector<Run
   // The paper prints no deviation for these, so its seeds are taken to spread as ours do.
   const double spread =
       ours.deviation * std::sqrt(1 / static_cast<double>(ours.count) + 1.0 / kPaperSeeds);
-  checks.final_figure(name, ours.mean, any_whole && ours.count >= kPaperSeeds, kAgreement * spread);
+  const double tolerance =
+      checks.printed(name).rounding + (checks.on_own_evidence() ? kAgreement * spread : 0);
+  checks.figure_if(any_whole && ours.count >= kPaperSeeds, name, ours.mean, tolerance);
 }
 
 void every_run(Checks& checks, const std::string& name, const std::vector<Run>& runs,
                const OfRun& value, const std::function<double(double)>& margin) {
-  if (runs.empty()) return checks.conclusion(name + ", with no run that has ended", {}, 0);
+  if (runs.empty()) {
+    checks.conclusion(name + ", with no run that has ended", kUndecided, 0);
+    return;
+  }
   double worst = value(runs[0]);
   for (const Run& run : runs) {
     if (std::isnan(value(run)) || margin(value(run)) < margin(worst)) worst = value(run);

@@ -7,6 +7,12 @@
 
 namespace qkspec::bench {
 
+/// The second level of ce_pred at which a delay is read, and the level of a solved task.
+inline constexpr double kSharpLoss = 0.5;
+inline constexpr double kSolvedLoss = 0.35;
+inline constexpr Until kUntilSettled{kSettlingSteps};
+inline constexpr Until kUntilSharp{kSettlingSteps, kSharpLoss};
+
 /// A decision stands only if later formation of the runs that never formed could not overturn it.
 Decision unless_overturned(Decision decision, bool may_weaken, bool may_strengthen);
 
@@ -20,18 +26,23 @@ void ratio_figure(Checks& checks, const std::string& name, const Formation& arm,
                   const Formation& baseline);
 
 /// A share of a delay depends on where formation is read, so it is read at two levels of the loss.
-/// Each has an ending for the names of its checks.
-inline constexpr std::array<std::pair<train::FormationRule, const char*>, 2> kThresholds{
-    {{{kFineInterval}, ""}, {{kFineInterval, kSharpLoss}, " at ce_pred < 0.5"}}};
+struct Threshold {
+  train::FormationRule rule;
+  const char* ending;  // of the names of its checks
+
+  [[nodiscard]] bool is_papers() const { return rule.threshold == train::kFormationLoss; }
+};
+inline constexpr std::array kThresholds{
+    Threshold{{kFineInterval}, ""}, Threshold{{kFineInterval, kSharpLoss}, " at ce_pred < 0.5"}};
 
 struct Reading {
   Decision decision;
   double value;
 };
 /// A conclusion on seeds 0–4 that is undecided unless `read` decides alike at both levels.
-void at_both_thresholds(
-    Evidence& evidence, Checks& checks, std::span<const Recipe> arms, const std::string& name,
-    const std::function<Reading(const Formations&, const std::string& ending)>& read);
+void at_both_thresholds(Evidence& evidence, Checks& checks, std::span<const Recipe> arms,
+                        const std::string& name,
+                        const std::function<Reading(const Formations&, const Threshold&)>& read);
 
 /// The runs that went 6,000 steps, or 500 past formation. The others are named, and left out.
 std::vector<Run> ended_runs(Checks& checks, std::vector<Run> runs);

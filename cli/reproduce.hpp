@@ -1,0 +1,32 @@
+// `qkspec reproduce` without its command line.
+#pragma once
+
+#include "bench/harness/judge_options.hpp"
+#include "bench/report/report.hpp"
+
+namespace qkspec::cli {
+
+struct ReproduceOptions {
+  std::vector<std::string> claims{};  // all, if there is none
+  bench::JudgeOptions judging{};
+  bool headline = false;
+  std::optional<Path> out{};
+  std::optional<Path> write_expected{};
+  bool preview = false;
+  bool strict = false;
+  bool details = false;
+};
+
+Settings settings_of(ReproduceOptions& options);
+
+struct Reproduction {
+  bench::Results results;
+  /// With `strict`: each reason why the verdicts do not show all that is expected of them.
+  std::vector<std::string> unverified{};
+};
+
+/// Judges, and writes the files that `out` and `write_expected` name, if they do. Prints no
+/// verdict.
+Reproduction reproduce(const ReproduceOptions& options);
+
+}  // namespace qkspec::cli
