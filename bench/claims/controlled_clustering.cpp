@@ -70,8 +70,10 @@ void report_both(Checks& checks, const std::string& on, const BestHeads& rope,
 }
 
 void judge(Evidence& evidence, Checks& checks) {
-  const BestHeads rope = best_heads(evidence.runs(kRopeFree, kLaterSeeds));
-  const BestHeads ape = best_heads(evidence.runs(kApeFree, kLaterSeeds));
+  const BestHeads rope =
+      best_heads(evidence.runs(kRopeFree, kLaterSeeds, {.interval = kFineInterval}));
+  const BestHeads ape =
+      best_heads(evidence.runs(kApeFree, kLaterSeeds, {.interval = kFineInterval}));
   const BestHeads alibi = best_heads(evidence.runs_if_any(kAlibiFree, kFirstSeeds));
   const BestHeads first_rope = best_heads(evidence.runs_if_any(kRopeFree, kFirstSeeds));
   const BestHeads first_ape = best_heads(evidence.runs_if_any(kApeFree, kFirstSeeds));
@@ -111,7 +113,7 @@ Charts charts(Evidence& evidence, const Paper& /*paper*/) {
               {describe_column("D_head")},
               {"its percentile among the 8 heads"}};
   for (const Recipe& arm : {kApeFree, kRopeFree}) {
-    const BestHeads best = best_heads(evidence.runs(arm, kLaterSeeds));
+    const BestHeads best = best_heads(evidence.runs(arm, kLaterSeeds, {.interval = kFineInterval}));
     chart.traces.push_back({arm_name(arm), Mark::Points, static_cast<Style>(arm.positions),
                             best.d_head, best.percentile});
   }

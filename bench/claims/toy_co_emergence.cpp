@@ -12,6 +12,8 @@ constexpr const char* kRule =
 
 using std::size_t;
 
+constexpr RunUse kEveryHead{.interval = kFineInterval, .heads = true};
+
 // The first step with half of the change up to row `last`.
 double half_changed(const Run& run, const std::string& measure, size_t head, size_t last) {
   const std::vector<double>& values = run.of_head(measure, head);
@@ -30,7 +32,7 @@ double half_risen(const Run& run, const std::string& measure, size_t head, size_
 void judge(Evidence& evidence, Checks& checks) {
   std::vector<double> lags;
   std::vector<double> rises;
-  for (const Run& run : evidence.runs(kRopeFree, kFirstSeeds)) {
+  for (const Run& run : evidence.runs(kRopeFree, kFirstSeeds, kEveryHead)) {
     const std::string seed = fmt::format("seed {} ", run.recipe.seed);
     const auto last = run.settled_row();
     if (!last) {
@@ -58,7 +60,7 @@ void judge(Evidence& evidence, Checks& checks) {
 Charts charts(Evidence& evidence, const Paper& /*paper*/) {
   Chart chart{
       "The best previous-token head, a line a seed", {"training step"}, {"share of its rise"}};
-  for (const Run& run : evidence.runs(kRopeFree, kFirstSeeds)) {
+  for (const Run& run : evidence.runs(kRopeFree, kFirstSeeds, kEveryHead)) {
     const size_t last = run.settled_row().value_or(run.table->rows() - 1);
     const size_t head = scan::ranked_by(run.heads_at("prev", last))[0];
     for (const char* measure : {"prev", "rope_imag_frac"}) {

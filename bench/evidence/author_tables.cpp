@@ -5,12 +5,10 @@
 #include "bench/evidence/paper.hpp"
 #include "bench/evidence/tables.hpp"
 #include "qk/hub/download.hpp"
-#include "qk/kernels/training/attention.hpp"
 #include "qk/support/build_info.hpp"
 #include "qk/support/digest.hpp"
 #include "qk/table/csv.hpp"
 #include "qk/table/parquet.hpp"
-#include "qk/train/parameters.hpp"
 
 namespace qkspec::bench {
 namespace {
@@ -20,6 +18,15 @@ using std::size_t;
 
 constexpr const char* kAddress =
     "https://raw.githubusercontent.com/HengyuLi-Ozaki-lab/qk-spectral-fingerprint/1d812973c82918845b3cd647a8e2e6538970ac56/results/cache";
+
+constexpr size_t kAuthorsHeadsInLayer = 4;
+constexpr size_t kAuthorsHeads = 8;
+
+// The author's tables have no twins that could serve in their place.
+void require_admitted(const Table& table, const Objection& objection) {
+  if (objection)
+    fail("{}: cannot be judged, since {}; download it again", table.source, *objection);
+}
 
 struct Loaded {
   Table table;
@@ -32,9 +39,9 @@ Json per_head(const Table& table, const std::string& column, size_t row) {
   for (size_t at = 0; (at = text.find("NaN", at)) != std::string::npos;)
     text.replace(at, 3, "null");
   Json json = Json::parse(text, nullptr, false);
-  if (!json.is_array() || json.size() != train::kAllHeads) {
+  if (!json.is_array() || json.size() != kAuthorsHeads) {
     fail("{}: column '{}' is not a list of {} heads in data row {}; download the table again",
-         table.source, column, train::kAllHeads, row + 1);
+         table.source, column, kAuthorsHeads, row + 1);
   }
   return json;
 }
@@ -57,17 +64,17 @@ Table to_run_table(const Table& source) {
     const Json ind = per_head(source, "ind_all", row);
     const Json kernels = per_head(source, "kernels", row);
     const Json weights = per_head(source, "wm", row);
-    for (size_t head = 0; head < train::kAllHeads; ++head) {
-      const std::string suffix = fmt::format("_{}_{}", head / train::kHeads, head % train::kHeads);
+    for (size_t head = 0; head < kAuthorsHeads; ++head) {
+      const std::string suffix =
+          fmt::format("_{}_{}", head / kAuthorsHeadsInLayer, head % kAuthorsHeadsInLayer);
       cells.emplace_back("prev" + suffix, number(prev[head], ""));
       cells.emplace_back("ind" + suffix, number(ind[head], ""));
       for (const std::string measure : {"dir_frac", "D_head", "rope_imag_frac"}) {
         cells.emplace_back(measure + suffix, number(weights[head], "/" + measure));
       }
-      for (size_t back = 0; back < kernels::kNearOffsets; ++back) {
-        cells.emplace_back(
-            fmt::format("kernel_back{}{}", back, suffix),
-            number(kernels[head], fmt::format("/{}", kernels::kNearOffsets - 1 - back)));
+      for (size_t back = 0; back < kKernelOffsets; ++back) {
+        cells.emplace_back(fmt::format("kernel_back{}{}", back, suffix),
+                           number(kernels[head], fmt::format("/{}", kKernelOffsets - 1 - back)));
       }
     }
     run.append(cells);
@@ -89,6 +96,15 @@ class AuthorTables : public EvidenceTables {
     const Table pins = read_csv(data_folder() / "author-tables.csv");
     for (size_t row = 0; row < pins.rows(); ++row)
       pins_[pins.text("name", row)] = pins.text("sha256", row);
+    const auto is_there = [&](const auto& pin) {
+      return std::filesystem::exists(*folder_ / pin.first);
+    };
+    if (folder_ && std::ranges::none_of(pins_, is_there)) {
+      fail(
+          "{}: holds none of the author's tables; "
+          "give --author-tables or QKSPEC_AUTHOR_TABLES the results/cache folder of the paper's repository",
+          folder_->string());
+    }
   }
 
   std::vector<std::string> model_labels() override { return seven_models(); }
@@ -97,9 +113,11 @@ class AuthorTables : public EvidenceTables {
     const auto loaded = load(label + "_head_full.parquet");
     if (!loaded) return std::nullopt;
     const PlannedModel& paper = *find_model(label);
-    return ScannedModel{
+    ScannedModel model{
         label, paper.family, paper.positions, sorted_by(loaded->table, {"layer", "head"}),
         {},    {},           {loaded->file}};
+    require_admitted(model.heads, object_to_scan(model));
+    return model;
   }
 
   std::optional<Series> series(const std::string& label) override {
@@ -112,7 +130,7 @@ class AuthorTables : public EvidenceTables {
       fail("{}: its steps are not those of {}; download both again", analysis.source,
            summary.source);
     }
-    return Series{.label = label,
+    Series series{.label = label,
                   .step = analysis.numbers("step"),
                   .prev = complete_column(analysis, "prev_beh"),
                   .rope_imag_frac = complete_column(summary, "prev_rope_imag_frac"),
@@ -123,9 +141,11 @@ class AuthorTables : public EvidenceTables {
                   .icl_score = complete_column(summary, "icl_score"),
                   .median_d_head = complete_column(analysis, "pop_med_D"),
                   .files = {analysis_file->file, summary_file->file}};
+    require_admitted(analysis, object_to_series(series));
+    return series;
   }
 
-  std::vector<Run> runs(const Recipe& arm) override {
+  std::vector<Run> runs(const Recipe& arm, const RunUse& /*use*/) override {
     if (arms_.contains(arm_name(arm))) return arms_[arm_name(arm)];
     std::vector<Run> runs;
     for (size_t seed = 0; seed < kPaperSeeds; ++seed) {
@@ -136,6 +156,7 @@ class AuthorTables : public EvidenceTables {
       runs.push_back({with_seed(arm, seed),
                       std::make_shared<Table>(to_run_table(sorted_by(loaded->table, {"step"}))),
                       loaded->file});
+      require_admitted(loaded->table, object_to_run(runs.back(), {}));
     }
     return arms_[arm_name(arm)] = runs;
   }

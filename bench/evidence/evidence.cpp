@@ -54,9 +54,18 @@ void Evidence::read(const std::vector<InputFile>& files) {
   }
 }
 
+void Evidence::name_left_out() {
+  for (const std::string& what : tables_->take_left_out()) {
+    if (std::ranges::count(ledger.left_out, what) == 0) ledger.left_out.push_back(what);
+  }
+}
+
 void Evidence::account(std::size_t found, const Labels& missing) {
+  name_left_out();
   if (!missing.empty()) note(fmt::format("not measured: {}", fmt::join(missing, ", ")));
-  if (found == 0 || (kind_ == EvidenceKind::Author && !missing.empty())) lack("Not measured");
+  if (found > 0 && (kind_ != EvidenceKind::Author || missing.empty())) return;
+  lack(ledger.left_out.empty() ? "Not measured"
+                               : "No table can serve; left out: " + ledger.left_out.back());
 }
 
 bool Evidence::refuses_models() {
@@ -79,7 +88,7 @@ std::vector<ScannedModel> Evidence::gather(const Labels& labels, std::size_t nam
   Labels missing;
   for (std::size_t i = 0; i < labels.size(); ++i) {
     auto model = tables_->model(labels[i], wanted);
-    if (!model || (wanted.composition && model->composition.rows() == 0)) {
+    if (!model) {
       if (i < named) missing.push_back(labels[i]);
       continue;
     }

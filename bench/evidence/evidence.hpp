@@ -54,7 +54,7 @@ class Evidence {
   std::vector<Series> series();
   std::vector<Untrained> untrained();
   /// Replayed evidence gives the arm's runs on the paper's streams.
-  std::vector<Run> runs(const Recipe& arm, Seeds seeds = kAllSeeds);
+  std::vector<Run> runs(const Recipe& arm, Seeds seeds = kAllSeeds, const RunUse& use = {});
   std::vector<Run> runs(std::span<const Recipe> arms, Seeds seeds = kAllSeeds);
   /// For what is only reported: their absence is no lack.
   std::vector<Run> runs_if_any(const Recipe& arm, Seeds seeds);
@@ -85,9 +85,10 @@ class Evidence {
 
  private:
   std::vector<ScannedModel> gather(const Labels& labels, std::size_t named, const Columns& wanted);
-  std::vector<Run> select_runs(Recipe arm, Seeds seeds, bool prefer_live, bool required = true);
+  std::vector<Run> select_runs(Recipe arm, Seeds seeds, RunUse use, bool required = true);
   bool refuses_models();
   static std::string coverage(std::size_t found, std::size_t planned, const char* unit);
+  void name_left_out();
   void account(std::size_t found, const Labels& missing);
   void read(const std::vector<InputFile>& files);
   void note(const std::string& clause);

@@ -1,28 +1,23 @@
 // The requests for training runs.
 #include <algorithm>
-#include <map>
 #include <numeric>
 
 #include "bench/evidence/evidence.hpp"
 
 namespace qkspec::bench {
 
-std::vector<Run> Evidence::select_runs(Recipe arm, Seeds seeds, bool prefer_live, bool required) {
+std::vector<Run> Evidence::select_runs(Recipe arm, Seeds seeds, RunUse use, bool required) {
   if (kind_ == EvidenceKind::Replay) arm = on_paper_streams(arm);
   if (kind_ != EvidenceKind::Own) seeds = kFirstSeeds;
   ledger.arms.push_back(arm);
-  std::map<std::uint64_t, Run> by_seed;
-  for (const Run& run : tables_->runs(arm)) {
-    const std::uint64_t seed = run.recipe.seed;
-    if (seed == seed_left_out || !(seeds.has(seed) || seeds.others_too)) continue;
-    if (!by_seed.contains(seed) || run.file.live == prefer_live)
-      by_seed.insert_or_assign(seed, run);
-  }
+  use.seeds = seeds;
   std::vector<Run> found;
-  for (const auto& [seed, run] : by_seed) {
+  for (const Run& run : tables_->runs(arm, use)) {
+    if (run.recipe.seed == seed_left_out) continue;
     ledger.live_runs += run.file.live && std::ranges::count(ledger.inputs, run.file) == 0 ? 1 : 0;
     read({found.emplace_back(run).file});
   }
+  name_left_out();
   if (!required) return found;
   account(found.size(), {});
   const std::size_t planned = seeds.last - seeds.first + 1;
@@ -33,8 +28,8 @@ std::vector<Run> Evidence::select_runs(Recipe arm, Seeds seeds, bool prefer_live
   return found;
 }
 
-std::vector<Run> Evidence::runs(const Recipe& arm, Seeds seeds) {
-  return select_runs(arm, seeds, false);
+std::vector<Run> Evidence::runs(const Recipe& arm, Seeds seeds, const RunUse& use) {
+  return select_runs(arm, seeds, use);
 }
 
 std::vector<Run> Evidence::runs(std::span<const Recipe> arms, Seeds seeds) {
@@ -44,11 +39,11 @@ std::vector<Run> Evidence::runs(std::span<const Recipe> arms, Seeds seeds) {
 }
 
 std::vector<Run> Evidence::runs_if_any(const Recipe& arm, Seeds seeds) {
-  return select_runs(arm, seeds, false, false);
+  return select_runs(arm, seeds, {}, false);
 }
 
 std::vector<Run> Evidence::authors_runs(const Recipe& arm) {
-  std::vector<Run> found = authors_->runs(arm);
+  std::vector<Run> found = authors_->runs(arm, {});
   for (const Run& run : found) read({run.file});
   return found;
 }
@@ -65,10 +60,13 @@ std::vector<Run> Evidence::authors_originals(const std::vector<Run>& runs) {
 Formations Evidence::formation(std::span<const Recipe> arms,
                                const std::optional<train::FormationRule>& rule, Seeds seeds) {
   const train::FormationRule chosen = other_rule.value_or(rule.value_or(train::kPaperFormation));
+  const RunUse use{.interval = std::gcd(chosen.interval, train::kPaperInterval),
+                   .until = chosen,
+                   .prefer_live = !rule && !other_rule};
   std::vector<std::vector<Run>> all;
   double latest = 0;
   for (const Recipe& arm : arms) {
-    for (const Run& run : all.emplace_back(select_runs(arm, seeds, !rule && !other_rule)))
+    for (const Run& run : all.emplace_back(select_runs(arm, seeds, use)))
       latest = std::max(latest, chosen.step(*run.table).value_or(0));
   }
   Formations result;
@@ -84,12 +82,6 @@ Formations Evidence::formation(std::span<const Recipe> arms,
                                               run_name(run.recipe), run.last_step()));
         continue;
       }
-      const std::size_t grid =
-          run.table->rows() > 2
-              ? std::lcm(static_cast<std::size_t>(run["step"][1] - run["step"][0]), chosen.interval)
-              : 0;
-      if (grid > chosen.interval)
-        note(fmt::format("some runs show formation only every {} steps", grid));
       formation.seeds.push_back(run.recipe.seed);
       formation.steps.push_back(step.value_or(run.last_step()));
       formation.ranked.push_back(step.value_or(std::numeric_limits<double>::infinity()));

@@ -1,16 +1,11 @@
-// Our own tables as evidence.
+// Our own tables as evidence. Each request is served by the last table given that is admitted.
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <set>
 
-#include "bench/evidence/paper.hpp"
-#include "bench/evidence/table_files.hpp"
-#include "bench/evidence/tables.hpp"
-#include "qk/scan/repeated_weights.hpp"
-#include "qk/scan/scan.hpp"
+#include "bench/evidence/measured_runs.hpp"
+#include "bench/evidence/shelf.hpp"
 #include "qk/scan/summary.hpp"
-#include "qk/table/provenance.hpp"
 #include "stats/describe.hpp"
 
 namespace qkspec::bench {
@@ -18,199 +13,161 @@ namespace {
 
 using std::size_t;
 
-std::string label_of(const KeyedTable& part) { return bench::label_of(part.key[0]); }
+bool is_trained_model(const KeyedTable& scan) { return !scan.training_step() && !scan.untrained(); }
 
-// Two seeds cannot agree by chance in more than a few different losses.
-bool are_copies(const Run& a, const Run& b) {
-  const size_t rows = std::min(a.table->rows(), b.table->rows());
-  const std::vector<double>& losses = a["ce_pred"];
-  return a.recipe.seed != b.recipe.seed &&
-         std::equal(losses.data(), losses.data() + rows, b["ce_pred"].data()) &&
-         std::set(losses.data(), losses.data() + rows).size() > 3;
+// Heads that the effects table lacks have missing values.
+void join_effect(ScannedModel& model, const KeyedTable& part) {
+  const Table effects = sorted_by(part.table, {"layer", "head"});
+  const std::string& effect = part.key[2];
+  const auto join = [&](const std::string& name, const std::string& column) {
+    std::map<std::pair<double, double>, double> known;
+    const std::vector<double>& values = complete_column(effects, column);
+    for (size_t row = 0; row < effects.rows(); ++row)
+      known[{effects.numbers("layer")[row], effects.numbers("head")[row]}] = values[row];
+    std::vector<double> joined(model.heads.rows());
+    for (size_t row = 0; row < joined.size(); ++row)
+      joined[row] =
+          known.try_emplace({model["layer"][row], model["head"][row]}, kMissing).first->second;
+    model.heads.set(name, joined);
+  };
+  join(effect, effect);
+  join(effect + "_baseline", scan::column_beside(effects, effect, "baseline"));
+  join(effect + "_sequences", scan::column_beside(effects, effect, "sequences"));
+  if (effects.has(effect + "_screen")) join(effect + "_screen", effect + "_screen");
+  if (!part.corpus.empty()) model.corpus = part.corpus;
+  if (model.corpus.empty()) model.corpus = "a substitute";
+  model.files.push_back(part.file);
 }
 
 class MeasuredTables : public EvidenceTables {
  public:
-  explicit MeasuredTables(const TableFolders& folders) {
-    if (const Path record = data_folder() / "record";
-        folders.record && std::filesystem::exists(record))
-      add(read_table_folder(record, {.name = "", .sha256 = "", .recorded = true}));
-    for (const std::string& folder : folders.users) {
-      const std::vector<KeyedTable> parts = read_table_folder(folder, {});
-      if (parts.empty())
-        fail("{}: holds no heads, effects or run table; check --own-tables", folder);
-      add(parts);
-    }
-    for (const std::string& folder : folders.live)
-      add(read_table_folder(folder, {.name = "", .sha256 = "", .live = true}));
-    scan::RepeatedWeights copies;  // checkpoints that were scanned apart first meet here
-    for (const KeyedTable& part : parts_) {
-      if (part.kind == TableKind::Heads && part.training_step())
-        copies.add(part.key[0], part.key[1], part.table);
-    }
-  }
+  explicit MeasuredTables(const TableFolders& folders) : shelf_(folders) {}
 
-  std::vector<std::string> model_labels() override {
+  Labels model_labels() override {
     std::set<std::string> labels;
-    for (const KeyedTable& part : parts_) {
-      if (part.kind == TableKind::Heads) labels.insert(label_of(part));
-    }
+    for (const KeyedTable* scan : shelf_.newest_first(TableKind::Heads))
+      labels.insert(scan->label());
     return {labels.begin(), labels.end()};
   }
 
-  // The newest scan of the trained model that has the columns.
   std::optional<ScannedModel> model(const std::string& label, const Columns& wanted) override {
-    const Labels& columns = wanted.required;
-    for (std::size_t i = parts_.size(); i-- > 0;) {
-      const KeyedTable* part = &parts_[i];
-      if (part->kind != TableKind::Heads || label_of(*part) != label || part->training_step() ||
-          part->key[1] == scan::kUntrained)
-        continue;
-      ScannedModel model = to_model(*part);
-      for (const std::string& column : columns) join_effect(model, *part, column, true);
-      if (!std::all_of(columns.begin(), columns.end(),
-                       [&](const std::string& name) { return is_measured(model.heads, name); }))
-        continue;
-      for (const std::string& effect : wanted.any_effects) join_effect(model, *part, effect, false);
-      if (const KeyedTable* composition = find(TableKind::Composition, part->key);
-          composition != nullptr) {
-        complete_column(composition->table, "k_composition");
-        model.composition = composition->table;
-        model.files.push_back(composition->file);
-      }
-      if (const KeyedTable* values = find(TableKind::Eigenvalues, part->key);
-          values != nullptr && model.heads.has("D_head_z"))
-        model.eigenvalues = values->table;  // to draw beside the null
-      return model;
+    for (const KeyedTable* scan : shelf_.newest_first(TableKind::Heads)) {
+      if (scan->label() != label || !is_trained_model(*scan)) continue;
+      ScannedModel model = to_model(*scan);
+      if (shelf_.admits(*scan, object_to_scan(model)) &&
+          shelf_.admits(*scan, object_as_copy(*scan)) && complete(model, *scan, wanted))
+        return model;
     }
     return std::nullopt;
   }
 
   std::optional<Series> series(const std::string& label) override {
     std::map<double, ScannedModel> checkpoints;
-    for (const KeyedTable& part : parts_) {
-      if (part.kind == TableKind::Heads && label_of(part) == label && part.training_step() &&
-          is_measured(part.table, "prev")) {
-        checkpoints.insert_or_assign(*part.training_step(), to_model(part));
-      }
+    for (const KeyedTable* scan : shelf_.newest_first(TableKind::Heads)) {
+      const auto step = scan->training_step();
+      if (scan->label() != label || !step || !is_measured(scan->table, "prev")) continue;
+      const ScannedModel model = to_model(*scan);
+      if (shelf_.admits(*scan, object_to_scan(model))) checkpoints.emplace(*step, model);
     }
     if (checkpoints.size() < 3) return std::nullopt;
     Series series = to_series(label, checkpoints);
+    const Objection objection = object_to_series(series);
+    for (const KeyedTable* scan : shelf_.newest_first(TableKind::Heads)) {
+      if (std::ranges::count(series.files, scan->file) > 0) shelf_.admits(*scan, objection);
+    }
+    if (objection) return std::nullopt;
+    if (const auto gap = early_gap(series))
+      shelf_.leave_out(
+          fmt::format("the paper's checkpoints of {} between steps {} and {}, which were not given",
+                      label, gap->first, gap->second));
     return series.phase_percentile.empty() ? std::nullopt : std::optional(series);
   }
 
-  std::vector<Run> runs(const Recipe& arm) override {
-    const auto [entry, added] = arms_.try_emplace(arm_name(arm));
-    for (const KeyedTable& part : parts_) {
-      if (!added || part.kind != TableKind::Run || part.key[0] != entry->first) continue;
-      const Run run = to_run(part);
-      for (const Run& other : entry->second) {
-        if (are_copies(run, other))
-          fail(
-              "{}: {} has the very losses of seed {} in {}; a copy is not a new seed, so remove it",
-              part.table.source, part.name(), other.recipe.seed, other.table->source);
-      }
-      entry->second.push_back(run);
-    }
-    return entry->second;
+  std::vector<Run> runs(const Recipe& arm, const RunUse& use) override {
+    return runs_.admitted(arm, use);
   }
 
   std::vector<Untrained> untrained() override {
-    const KeyedTable* part =
-        find(TableKind::Heads, {kModels[0].hub_name, std::string(scan::kUntrained)});
-    if (part == nullptr || !is_measured(part->table, "D_head_null_mean")) return {};
-    return {{"Gaussian weights",
-             stats::median(complete_column(part->table, "D_head")),
-             stats::mean(complete_column(part->table, "D_head_null_mean")),
-             {part->file}}};
+    for (const KeyedTable* scan : shelf_.newest_first(TableKind::Heads)) {
+      if (scan->label() == "gpt2" && scan->untrained() &&
+          is_measured(scan->table, "D_head_null_mean") &&
+          shelf_.admits(*scan, object_to_scan(to_model(*scan))))
+        return {{"Gaussian weights",
+                 stats::median(complete_column(scan->table, "D_head")),
+                 stats::mean(complete_column(scan->table, "D_head_null_mean")),
+                 {scan->file}}};
+    }
+    return {};
   }
 
+  Labels take_left_out() override { return shelf_.take_left_out(); }
   [[nodiscard]] Labels account(const std::vector<InputFile>& used) const override {
-    Labels lines = replacements_;
-    for (const KeyedTable& part : parts_) {
-      const bool only_drawn =
-          part.kind == TableKind::Eigenvalues || part.kind == TableKind::Formation;
-      if (part.file.recorded || part.file.live || only_drawn ||
-          std::ranges::count(used, part.file) > 0)
-        continue;
-      lines.push_back(fmt::format("{}: no verdict used {}, since {}.", part.table.source,
-                                  part.name(), why_unused(part)));
-    }
-    return lines;
+    return shelf_.account(used);
   }
 
  private:
-  [[nodiscard]] std::string why_unused(const KeyedTable& part) const {
-    if (part.kind == TableKind::Run) return "no claim that ran asks for that arm and seed";
-    if (part.kind != TableKind::Heads) {
-      return find(TableKind::Heads, {part.key[0], part.key[1]}) == nullptr
-                 ? "there is no scan of that model at that revision"
-                 : "no claim that ran asks for it, or it does not cover every head";
-    }
-    for (const char* column : {"D_head", "prev"}) {
-      if (!is_measured(part.table, column)) return fmt::format("it has no values of {}", column);
-    }
-    return part.training_step()
-               ? "only series of three or more checkpoints of Pythia-160m and -410m are judged"
-               : "no claim that ran can use that model, or a later scan of it was used";
-  }
-
-  // A live run stands beside its twin, of which it replaces only the formation step.
-  void add(const std::vector<KeyedTable>& parts) {
-    for (const KeyedTable& part : parts) {
-      const auto twin = std::ranges::find_if(parts_, [&](const KeyedTable& old) {
-        return old.kind == part.kind && old.key == part.key &&
-               (part.kind != TableKind::Run || old.file.live == part.file.live);
-      });
-      if (twin != parts_.end() && !part.file.live && twin->file.sha256 != part.file.sha256)
-        replacements_.push_back(
-            fmt::format("{} replaces {} in {}.", part.table.source, part.name(),
-                        twin->file.recorded ? "the record" : twin->table.source));
-      if (twin != parts_.end()) parts_.erase(twin);
-      parts_.push_back(part);
-    }
-  }
-
-  [[nodiscard]] const KeyedTable* find(TableKind kind, const std::vector<std::string>& key) const {
-    const auto found = std::find_if(parts_.begin(), parts_.end(), [&](const KeyedTable& part) {
-      return part.kind == kind && part.key == key;
-    });
-    return found == parts_.end() ? nullptr : &*found;
-  }
-
-  // Only a sweep over all heads can say where the largest effect falls.
-  void join_effect(ScannedModel& model, const KeyedTable& heads, const std::string& effect,
-                   bool whole) const {
-    const KeyedTable* part = find(TableKind::Effects, {heads.key[0], heads.key[1], effect});
-    if (part == nullptr) return;
-    const Table table = sorted_by(part->table, {"layer", "head"});
-    if (whole &&
-        (table.numbers("layer") != model["layer"] || table.numbers("head") != model["head"]))
-      return;
-    const auto join = [&](const std::string& name, const std::string& column) {
-      std::map<std::pair<double, double>, double> known;
-      const std::vector<double>& values = complete_column(table, column);
-      for (size_t row = 0; row < table.rows(); ++row)
-        known[{table.numbers("layer")[row], table.numbers("head")[row]}] = values[row];
-      std::vector<double> joined(model.heads.rows());
-      for (size_t row = 0; row < joined.size(); ++row)
-        joined[row] =
-            known.try_emplace({model["layer"][row], model["head"][row]}, kMissing).first->second;
-      model.heads.set(name, joined);
+  // Of two names for the same heads, the record's stands, or a planned model's, or else the first
+  // one given.
+  Objection object_as_copy(const KeyedTable& scan) {
+    const auto [known, added] = copies_.try_emplace(&scan);
+    if (!added || scan.file.recorded) return known->second;
+    const auto standing = [](const KeyedTable* part) {
+      return std::tuple(!part->file.recorded, find_model(part->label()) == nullptr, part);
     };
-    join(effect, effect);
-    join(effect + "_baseline", scan::column_beside(table, effect, "baseline"));
-    join(effect + "_sequences", scan::column_beside(table, effect, "sequences"));
-    if (table.has(effect + "_screen")) join(effect + "_screen", effect + "_screen");
-    const auto provenance = read_provenance(table.source);
-    if (provenance && provenance->has("corpus")) model.corpus = provenance->text("corpus", 0);
-    if (model.corpus.empty()) model.corpus = "a substitute";
-    model.files.push_back(part->file);
+    for (const KeyedTable* other : shelf_.newest_first(TableKind::Heads)) {
+      if (other->label() != scan.label() && is_trained_model(*other) &&
+          standing(other) < standing(&scan) && are_copies(scan.table, other->table))
+        known->second = fmt::format("its heads are those of {}, and a copy is not another model",
+                                    other->key[0]);
+    }
+    return known->second;
   }
 
-  std::vector<KeyedTable> parts_;
-  Labels replacements_;
-  std::map<std::string, std::vector<Run>> arms_;
+  [[nodiscard]] std::vector<const KeyedTable*> beside(const KeyedTable& scan,
+                                                      TableKind kind) const {
+    std::vector<const KeyedTable*> parts = shelf_.newest_first(kind);
+    std::erase_if(parts, [&](const KeyedTable* part) { return !part->of_same_checkpoint(scan); });
+    return parts;
+  }
+
+  // An ablation of some heads serves only a rule that allows it, and never in a whole one's place.
+  void add_effect(ScannedModel& model, const KeyedTable& scan, const std::string& effect,
+                  bool whole) {
+    std::vector<const KeyedTable*> parts = beside(scan, TableKind::Effects);
+    std::erase_if(parts, [&](const KeyedTable* part) { return part->key[2] != effect; });
+    const auto is_partial = [&](const KeyedTable* part) {
+      return object_to_sweep(part->table, model).has_value();
+    };
+    whole = whole || !std::ranges::all_of(parts, is_partial);
+    for (const KeyedTable* part : parts) {
+      if (shelf_.admits(*part, whole ? object_to_sweep(part->table, model) : Objection()))
+        return join_effect(model, *part);
+    }
+  }
+
+  // Adds what stands in other tables. False if the model then still lacks something required.
+  bool complete(ScannedModel& model, const KeyedTable& scan, const Columns& wanted) {
+    for (const std::string& column : wanted.required) {
+      add_effect(model, scan, column, true);
+      if (!is_measured(model.heads, column)) return false;
+    }
+    for (const std::string& effect : wanted.any_effects) add_effect(model, scan, effect, false);
+    if (const auto values = beside(scan, TableKind::Eigenvalues);
+        !values.empty() && model.heads.has("D_head_z"))
+      model.eigenvalues = values[0]->table;  // to draw beside the null
+    if (!wanted.composition) return true;
+    for (const KeyedTable* part : beside(scan, TableKind::Composition)) {
+      if (!shelf_.admits(*part, object_to_composition(part->table, model))) continue;
+      model.composition = part->table;
+      model.files.push_back(part->file);
+      return true;
+    }
+    return false;
+  }
+
+  Shelf shelf_;
+  MeasuredRuns runs_{shelf_};
+  std::map<const KeyedTable*, Objection> copies_;
 };
 
 }  // namespace

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "qk/kernels/training/attention.hpp"
 #include "qk/scan/summary.hpp"
-#include "qk/train/parameters.hpp"
+#include "qk/support/lower_case.hpp"
 #include "stats/describe.hpp"
 
 namespace qkspec::bench {
@@ -24,7 +23,11 @@ std::optional<size_t> peak(const std::vector<double>& values) {
 std::string ScannedModel::head_name(size_t row) const { return scan::head_name(heads, row); }
 
 bool ScannedModel::decoder_only() const {
-  return causal() && std::ranges::count(kEncoders, family, &PlannedModel::family) == 0;
+  if (heads.has("decoder_only") && !std::isnan((*this)["decoder_only"][0]))
+    return (*this)["decoder_only"][0] != 0;
+  // When scans did not yet say, BART was the one family with a decoder beside an encoder.
+  const bool encoder = heads.has("stack") && lower_case(heads.text("stack", 0)) == "encoder";
+  return causal() && !encoder && lower_case(family) != "bart";
 }
 
 bool ScannedModel::in_paper() const { return std::ranges::count(seven_models(), label) > 0; }
@@ -41,6 +44,12 @@ std::optional<size_t> Series::behaviour_onset(double threshold) const {
   return first_where(prev, [=](double value) { return value >= threshold; });
 }
 
+const char* loss_column(const Table& run) {
+  return run.has("held_out_loss") ? "icl_score" : "ce_pred";
+}
+
+bool Run::has_heads_at(size_t row) const { return !std::isnan(stats::sum(heads_at("prev", row))); }
+
 std::optional<size_t> Run::settled_row() const {
   const auto formed = train::FormationRule{kFineInterval}.step(*table);
   return first_where((*this)["step"],
@@ -48,12 +57,11 @@ std::optional<size_t> Run::settled_row() const {
 }
 
 const std::vector<double>& Run::of_head(const std::string& measure, size_t head) const {
-  return table->numbers(
-      fmt::format("{}_{}_{}", measure, head / train::kHeads, head % train::kHeads));
+  return table->numbers(fmt::format("{}_{}_{}", measure, head / 4, head % 4));
 }
 
 std::vector<double> Run::heads_at(const std::string& measure, size_t row) const {
-  std::vector<double> values(train::kAllHeads);
+  std::vector<double> values(8);
   for (size_t head = 0; head < values.size(); ++head) values[head] = of_head(measure, head)[row];
   return values;
 }
@@ -64,7 +72,7 @@ double Run::of_best_prev_head(const std::string& measure) const {
 }
 
 double Run::best_prev_kernel_peak() const {
-  std::vector<double> kernel(kernels::kNearOffsets);
+  std::vector<double> kernel(kKernelOffsets);
   for (size_t back = 0; back < kernel.size(); ++back)
     kernel[back] = of_best_prev_head(fmt::format("kernel_back{}", back));
   const auto back = peak(kernel);

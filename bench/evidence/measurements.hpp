@@ -59,6 +59,14 @@ struct Series {
   [[nodiscard]] std::optional<std::size_t> behaviour_onset(double threshold = 0.5) const;
 };
 
+/// Under this ce_pred, the paper's task is solved.
+inline constexpr double kSolvedLoss = 0.35;
+/// A run table has each head's mean score at the offsets 0 to −8.
+inline constexpr std::size_t kKernelOffsets = 9;
+
+/// The column of a run table whose fall shows that induction has formed.
+const char* loss_column(const Table& run);
+
 struct Run {
   Recipe recipe;
   std::shared_ptr<const Table> table;
@@ -70,6 +78,8 @@ struct Run {
   [[nodiscard]] double last_step() const { return (*this)["step"].back(); }
   /// Its evaluation 500 steps after formation, as read every 20 steps, if it has one.
   [[nodiscard]] std::optional<std::size_t> settled_row() const;
+  /// Whether every head's `prev` was measured at that evaluation.
+  [[nodiscard]] bool has_heads_at(std::size_t row) const;
   /// A per-head measure: of one head through training, and of every head at one evaluation.
   [[nodiscard]] const std::vector<double>& of_head(const std::string& measure,
                                                    std::size_t head) const;

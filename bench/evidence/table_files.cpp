@@ -151,30 +151,12 @@ std::string KeyedTable::name() const {
 
 std::optional<double> KeyedTable::training_step() const { return scan::training_step(key.at(1)); }
 
-bool is_measured(const Table& table, const std::string& column) {
-  return table.has(column) &&
-         first_where(table.numbers(column), [](double x) { return !std::isnan(x); });
-}
+bool KeyedTable::untrained() const { return key.at(1) == scan::kUntrained; }
 
 Run to_run(const KeyedTable& part) {
   Run run{train::recipe_of(part.table, 0), std::make_shared<Table>(sorted_by(part.table, {"step"})),
           part.file};
-  const std::vector<double>& steps = run["step"];
-  // Evaluations are evenly spaced, but for the last.
-  double spacing = steps.size() > 1 ? steps[1] - steps[0] : steps[0];
-  for (std::size_t row = 2; row + 1 < steps.size(); ++row)
-    spacing = std::min(spacing, steps[row] - steps[row - 1]);
-  spacing = std::max<double>(spacing, train::kPaperInterval);
-  double known = 0;
-  for (std::size_t row = 0; row < steps.size(); ++row) {
-    if (!std::isfinite(run["ce_pred"][row]))
-      fail("{}: {} has no ce_pred at step {}; train it again", part.table.source, part.name(),
-           steps[row]);
-    if (steps[row] - known > spacing)
-      fail("{}: {} has no evaluation between steps {} and {}; train it again", part.table.source,
-           part.name(), known, steps[row]);
-    known = steps[row];
-  }
+  require_sound(run);
   return run;
 }
 
@@ -215,17 +197,21 @@ std::vector<KeyedTable> read_table_file(const Path& path, InputFile file) {
   const std::string bytes = read_file(path);
   file.sha256 = sha256(bytes);
   const auto provenance = read_provenance(path);
-  if (provenance && provenance->has("seconds")) file.seconds = provenance->numbers("seconds")[0];
-  if (file.recorded) {
-    if (!provenance || !provenance->has("sha256") || provenance->text("sha256", 0) != file.sha256) {
-      fail(
-          "{}: is cut off or altered, since it lacks the digest in its provenance; "
-          "restore it from git, or run make replicate",
-          path.string());
-    }
+  const bool vouched =
+      provenance && provenance->has("sha256") && provenance->text("sha256", 0) == file.sha256;
+  if (file.recorded && !vouched) {
+    fail(
+        "{}: is cut off or altered, since it lacks the digest in its provenance; "
+        "restore it from git, or run make replicate",
+        path.string());
   }
+  if (vouched && provenance->has("seconds")) file.seconds = provenance->numbers("seconds")[0];
   std::vector<KeyedTable> parts;
   classify(parse_table(bytes, path.string()), file, parts);
+  for (KeyedTable& part : parts) {
+    part.foreign_provenance = provenance && !vouched;
+    if (vouched && provenance->has("corpus")) part.corpus = provenance->text("corpus", 0);
+  }
   return parts;
 }
 

@@ -18,7 +18,17 @@ struct KeyedTable {
   std::vector<std::string> key;
   Table table;
   InputFile file;
+  /// The text on which an effect was measured, if its provenance says.
+  std::string corpus{};
+  /// The provenance beside it has another digest, and so was not read.
+  bool foreign_provenance = false;
 
+  /// Of its model: the paper's label if it has one.
+  [[nodiscard]] std::string label() const { return label_of(key[0]); }
+  [[nodiscard]] bool untrained() const;
+  [[nodiscard]] bool of_same_checkpoint(const KeyedTable& other) const {
+    return key[0] == other.key[0] && key[1] == other.key[1];
+  }
   /// "ape sym seed 3", or "the scan of gpt2 at main".
   [[nodiscard]] std::string name() const;
   /// The N of a revision such as "stepN".
@@ -45,8 +55,5 @@ ScannedModel to_model(const KeyedTable& part);
 Run to_run(const KeyedTable& part);
 /// From a model's checkpoints, by training step.
 Series to_series(const std::string& label, const std::map<double, ScannedModel>& checkpoints);
-
-/// Whether the column is there, with any number in it.
-bool is_measured(const Table& table, const std::string& column);
 
 }  // namespace qkspec::bench

@@ -16,7 +16,7 @@ Labels EvidenceTables::model_labels() {
 std::optional<Run> original_of(const Run& run, EvidenceTables& authors) {
   for (const Recipe& arm : kGrid) {
     if (run.recipe != with_seed(on_paper_streams(arm), run.recipe.seed)) continue;
-    for (const Run& original : authors.runs(arm)) {
+    for (const Run& original : authors.runs(arm, {})) {
       if (original.recipe.seed == run.recipe.seed) return original;
     }
   }
@@ -30,8 +30,13 @@ Labels compare_live_runs(EvidenceTables& measured, EvidenceTables& authors) {
   };
   Labels sentences;
   for (const Recipe& arm : kGrid) {
-    std::vector<Run> runs = measured.runs(arm);
-    std::ranges::copy(measured.runs(on_paper_streams(arm)), std::back_inserter(runs));
+    std::vector<Run> runs;
+    for (const Recipe& streams : {arm, on_paper_streams(arm)}) {
+      for (const bool live : {true, false})
+        std::ranges::copy_if(
+            measured.runs(streams, {.until = train::kPaperFormation, .prefer_live = live}),
+            std::back_inserter(runs), [&](const Run& run) { return run.file.live == live; });
+    }
     for (const Run& live : runs) {
       if (!live.file.live) continue;
       Labels parts;
@@ -52,6 +57,11 @@ Labels compare_live_runs(EvidenceTables& measured, EvidenceTables& authors) {
     }
   }
   return sentences;
+}
+
+bool is_measured(const Table& table, const std::string& column) {
+  return table.has(column) &&
+         first_where(table.numbers(column), [](double x) { return !std::isnan(x); });
 }
 
 const std::vector<double>& complete_column(const Table& table, std::string_view name) {

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "bench/evidence/measurements.hpp"
+#include "bench/evidence/admission.hpp"
 #include "qk/support/files.hpp"
 
 namespace qkspec::bench {
@@ -29,9 +29,11 @@ class EvidenceTables {
     return {};
   }
   virtual std::optional<Series> series(const std::string& /*label*/) { return {}; }
-  /// A seed may have both a live run and another.
-  virtual std::vector<Run> runs(const Recipe& /*arm*/) { return {}; }
+  /// One run a seed, in their order.
+  virtual std::vector<Run> runs(const Recipe& /*arm*/, const RunUse& /*use*/) { return {}; }
   virtual std::vector<Untrained> untrained() { return {}; }
+  /// What was not admitted since the last call, each with its reason.
+  virtual Labels take_left_out() { return {}; }
   /// What became of the user's tables, given those that verdicts read: which replaced others, and
   /// which went unused, and why.
   [[nodiscard]] virtual Labels account(const std::vector<InputFile>& /*used*/) const { return {}; }
@@ -43,7 +45,7 @@ class EvidenceTables {
 std::unique_ptr<EvidenceTables> author_tables(const std::optional<Path>& folder,
                                               bool allow_unpinned);
 
-/// Tables with the same key are twins, and a later one replaces an earlier one.
+/// Tables with the same key are twins, and a later one that is admitted replaces an earlier one.
 struct TableFolders {
   bool record = true;
   Labels users{};
@@ -56,6 +58,8 @@ std::optional<Run> original_of(const Run& run, EvidenceTables& authors);
 /// For each live run of the grid, a sentence on how far it is from the record's and the author's.
 Labels compare_live_runs(EvidenceTables& measured, EvidenceTables& authors);
 
+/// Whether the column is there, with any number in it.
+bool is_measured(const Table& table, const std::string& column);
 /// Fails, naming the table and the row, unless the column is all finite numbers.
 const std::vector<double>& complete_column(const Table& table, std::string_view name);
 /// Sorts by the named columns, and fails if two rows agree in all of them.

@@ -179,7 +179,9 @@ Labels Judge::unverified(const std::vector<Claim>& claims, const Verdicts& verdi
 Labels Judge::notes() {
   Labels lines = compare_live_runs(*measured_, *authors_);
   std::ranges::copy(measured_->account(used_), std::back_inserter(lines));
-  lines.insert(lines.end(), notes_.begin(), notes_.end());
+  for (const std::string& note : notes_) {
+    if (std::ranges::count(lines, note) == 0) lines.push_back(note);
+  }
   return lines;
 }
 

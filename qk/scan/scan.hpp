@@ -5,13 +5,11 @@
 
 #include "qk/scan/in_memory.hpp"
 #include "qk/scan/options.hpp"
+#include "qk/scan/summary.hpp"
 #include "qk/spectra/factors.hpp"
 #include "qk/table/table.hpp"
 
 namespace qkspec::scan {
-
-/// The revision column of a scan of seeded Gaussian weights.
-inline constexpr std::string_view kUntrained = "untrained";
 
 struct Scan {
   Table heads;

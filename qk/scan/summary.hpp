@@ -5,6 +5,8 @@
 
 namespace qkspec::scan {
 
+/// The revision column of a scan of seeded Gaussian weights.
+inline constexpr std::string_view kUntrained = "untrained";
 /// The least `prev` or `ind` at which a head counts as a previous-token or an induction head.
 inline constexpr double kLeastAttention = 0.25;
 

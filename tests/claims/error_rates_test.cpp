@@ -31,7 +31,9 @@ struct Simulated : bench::EvidenceTables {
       }
     }
   }
-  std::vector<bench::Run> runs(const Recipe& arm) override { return arms[arm_name(arm)]; }
+  std::vector<bench::Run> runs(const Recipe& arm, const bench::RunUse& /*use*/) override {
+    return arms[arm_name(arm)];
+  }
 
   std::map<std::string, std::vector<bench::Run>> arms;
 };

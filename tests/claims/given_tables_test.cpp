@@ -48,7 +48,7 @@ TEST_CASE_METHOD(Workbench, "a table that no verdict used is named, with the rea
   CHECK_HAS(
       notes,
       "ape-1.csv: no verdict used the scan of ape-1 at main, since it has no values of D_head");
-  CHECK(notes.find("ape-2") == std::string::npos);
+  CHECK(notes.find("the scan of ape-2") == std::string::npos);
   CHECK_HAS(notes_on("rerouting", {folder}),
             "slow.csv: no verdict used ape sym rate-0.0005 seed 0");
   write_file(folder / "more.xlsx", "PK");
@@ -58,11 +58,16 @@ TEST_CASE_METHOD(Workbench, "a table that no verdict used is named, with the rea
 }
 
 TEST_CASE_METHOD(Workbench, "the terminal says what a table replaced, and what was left out") {
-  const std::string notes = notes_on(
-      "symmetry-slowdown",
-      {shelve(synthetic_tables()), shelve({{"short", synthetic_run("ape sym", 0, 9999, 100)}})});
-  CHECK_HAS(notes, "short.csv replaces ape sym seed 0 in ");
-  CHECK_HAS(notes, "Left out: ape sym seed 0, which was stopped at step 100, too early to rank.");
+  const Path cut = shelve({{"short", synthetic_run("ape sym", 0, 9999, 100)}});
+  Tables tables = synthetic_tables();
+  CHECK_HAS(notes_on("symmetry-slowdown",
+                     {shelve(tables), shelve({{"later", synthetic_run("ape sym", 0, 1900)}})}),
+            "later.csv replaces ape sym seed 0 in ");
+  CHECK_HAS(notes_on("symmetry-slowdown", {shelve(tables), cut}),
+            "short.csv, since it stops at step 100, and ");
+  tables.erase("ape sym 0");
+  CHECK_HAS(notes_on("symmetry-slowdown", {shelve(tables), cut}),
+            "Left out: ape sym seed 0, which was stopped at step 100, too early to rank.");
 }
 
 TEST_CASE_METHOD(Workbench, "damage and copies are refused") {

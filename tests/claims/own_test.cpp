@@ -238,7 +238,12 @@ TEST_CASE_METHOD(Workbench, "the verdict is the same under every solver") {
                           .solver = eig::kSolvers.parse(solver)},
                          std::nullopt)
               .heads;
-      heads.set("model", std::vector<std::string>(heads.rows(), "openai-community/gpt2"));
+      std::vector<size_t> rows(144);  // its 12 heads stand for each of GPT-2's layers
+      for (size_t row = 0; row < rows.size(); ++row) rows[row] = row % 12;
+      heads = heads.select(rows);
+      heads.set("model", std::vector<std::string>(144, "openai-community/gpt2"));
+      for (const char* column : {"layer", "head"})
+        heads.set(column, synthetic_tables()["gpt2"].numbers(column));
     }
     const Verdict& verdict = verdicts.emplace_back(judge("ginibre-null", tables));
     CHECK(verdict.outcome == verdicts[0].outcome);

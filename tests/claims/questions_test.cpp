@@ -15,10 +15,9 @@ using std::size_t;
 TEST_CASE_METHOD(Workbench, "new-models holds each model to each rule") {
   Tables tables = synthetic_tables();
   tables.erase("rope-2");
-  tables["rope-1"] = tables["pythia-410m"];
+  tables["rope-1"] = lookalike(tables["pythia-410m"], "new");
   tables["effects-new"] = tables["effects-pythia"];
-  for (const char* name : {"rope-1", "effects-new"})
-    tables[name].set("model", std::vector<std::string>(96, "new"));
+  tables["effects-new"].set("model", std::vector<std::string>(384, "new"));
   const bench::Verdict sound = judge("new-models", tables);
   CHECK(outcome(sound) == "supported");
   CHECK(bench::tallies({judge("rerouting", tables), sound}) ==
@@ -120,11 +119,10 @@ TEST_CASE_METHOD(Workbench, "causal-mask turns on the encoders, which no other r
   const Tables decoders = synthetic_tables();
   Tables tables = decoders;
   for (const char* family : {"bert", "roberta", "distilbert"}) {
-    Table& encoder = tables[family] = tables["rope-1"];
-    for (const auto& [column, text] : {std::pair{"model", family},
-                                       {"family", family},
-                                       {"positions", "ape"},
-                                       {"stack", "encoder"}})
+    Table& encoder = tables[family] = lookalike(tables["rope-1"], family);
+    fill(encoder, "rope_imag_frac", kMissing);
+    for (const auto& [column, text] :
+         {std::pair{"family", family}, {"positions", "ape"}, {"stack", "encoder"}})
       encoder.set(column, std::vector<std::string>(encoder.rows(), text));
     encoder.set("causal", std::vector<double>(encoder.rows(), 0));
   }

@@ -1,6 +1,7 @@
 #include "tests/claims/synthetic.hpp"
 
 #include <cmath>
+#include <numeric>
 #include <sstream>
 
 #include "bench/claims/all.hpp"
@@ -19,7 +20,7 @@ constexpr const char* kPythia = "EleutherAI/pythia-410m";
 // `prev` falls from the first head to the last, and the other measures follow it with noise.
 Table model(const std::string& name, const std::string& family, bool rotary, size_t layers,
             size_t heads) {
-  stats::Random random(family.size(), layers);
+  stats::Random random(std::accumulate(name.begin(), name.end(), size_t{0}), layers);
   Table table;
   for (size_t i = 0; i < layers * heads; ++i) {
     const double u = 1 - static_cast<double>(i) / static_cast<double>(layers * heads);
@@ -41,7 +42,7 @@ Table model(const std::string& name, const std::string& family, bool rotary, siz
                   {"dir_frac", near(u, 0.3)},
                   {"imag_mass", near(u, 0.1)},
                   {"content_pos_frac", near(-u, 0.1)},
-                  {"rope_imag_frac", phase},
+                  {"rope_imag_frac", rotary ? phase : kMissing},
                   {"freq_centroid", near(0, 1)},
                   {"dir_frac_null_mean", 0.707},
                   {"D_head_null_mean", 0.608},
@@ -63,16 +64,15 @@ Table effects(const Table& heads, const Row& sources) {
 
 Table composition() {
   Table table;
-  for (size_t reader = 0; reader < 144; ++reader) {
-    const size_t layer = reader / 12;
-    for (const double source : {0, 1, 2}) {
+  for (const auto& [layer, head] : {std::pair{5.0, 1.0}, {5.0, 5.0}, {6.0, 9.0}}) {
+    for (int source = 0; source < 12 * layer; ++source) {
       table.append({{"model", kGpt2},
                     {"revision", "main"},
-                    {"layer", static_cast<double>(layer)},
-                    {"head", static_cast<double>(reader % 12)},
-                    {"source_layer", 0.0},
-                    {"source_head", source},
-                    {"k_composition", 1 / (1 + source)}});
+                    {"layer", layer},
+                    {"head", head},
+                    {"source_layer", std::floor(source / 12.0)},
+                    {"source_head", std::fmod(source, 12.0)},
+                    {"k_composition", 1.0 / (1 + source)}});
     }
   }
   return table;
@@ -81,7 +81,7 @@ Table composition() {
 void add_series(Tables& tables) {
   for (const auto& [step, shift] :
        {std::pair{0, 0.0}, {256, 0.0}, {512, 0.0}, {1000, 0.05}, {2000, 0.2}, {143000, 0.3}}) {
-    Table& table = tables[fmt::format("step{}", step)] = model(kPythia, "gpt_neox", true, 4, 8);
+    Table& table = tables[fmt::format("step{}", step)] = model(kPythia, "gpt_neox", true, 24, 16);
     table.set("revision", std::vector(table.rows(), fmt::format("step{}", step)));
     edit(table, "D_head", [shift = shift](double value, size_t) { return value - shift; });
     if (step >= 1000) continue;
@@ -137,7 +137,7 @@ void set_arm(Tables& tables, const std::string& arm, const std::vector<double>& 
 
 Tables synthetic_tables() {
   Tables tables{{"gpt2", model(kGpt2, "gpt2", false, 12, 12)},
-                {"pythia-410m", model(kPythia, "gpt_neox", true, 12, 8)},
+                {"pythia-410m", model(kPythia, "gpt_neox", true, 24, 16)},
                 {"composition", composition()}};
   for (const std::string name : {"rope-1", "rope-2", "ape-1", "ape-2", "ape-3"})
     tables[name] = model(name, name, name[0] == 'r', 4, 8);
@@ -157,6 +157,24 @@ Tables synthetic_tables() {
     for (size_t seed = 0; seed < 5; ++seed)
       tables[fmt::format("{} {}", arm, seed)] =
           synthetic_run(arm, seed, mean + (seed == 4 ? 100 : 0));
+  }
+  return tables;
+}
+
+Table lookalike(Table heads, const std::string& name) {
+  stats::Random random(std::accumulate(name.begin(), name.end(), size_t{0}), 0);
+  heads.set("model", std::vector(heads.rows(), name));
+  edit(heads, "D_head", [&](double value, size_t) { return value + 0.002 * random.normal(); });
+  return heads;
+}
+
+Tables every_20_steps(Tables tables) {
+  for (auto& [name, table] : tables) {
+    if (!table.has("ce_pred")) continue;
+    std::vector<size_t> rows(5 * table.rows() - 4);
+    for (size_t row = 0; row < rows.size(); ++row) rows[row] = row / 5;
+    table = table.select(rows);
+    edit(table, "step", [](double, size_t row) { return 20 * static_cast<double>(row); });
   }
   return tables;
 }

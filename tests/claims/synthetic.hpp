@@ -27,6 +27,11 @@ inline std::string outcome(const bench::Verdict& verdict) {
   return bench::kOutcomes.of(verdict.outcome);
 }
 
+/// A model of another name, whose heads are close to these without being copies.
+Table lookalike(Table heads, const std::string& name);
+/// With each evaluation of each run repeated until the next, for the rules that read a finer grid.
+Tables every_20_steps(Tables tables);
+
 /// Replaces each value of a column by change(value, row).
 void edit(Table& table, const std::string& column,
           const std::function<double(double, std::size_t)>& change);

@@ -73,7 +73,7 @@ TEST_CASE_METHOD(Workbench, "a control arm is placed against the midpoint, at bo
                       double sharpening = 100) {
     for (const char* positions : {"ape ", "rope "})
       set_arm(tables, positions + penalty, around(formed), sharpening);
-    return judge(claim, tables);
+    return judge(claim, every_20_steps(tables));
   };
   const bench::Verdict early = at("placebo-control", "placebo", 700);
   CHECK(outcome(early) == "supported");
@@ -102,13 +102,13 @@ TEST_CASE_METHOD(Workbench, "penalty-gradient pairs the seeds, and wants the ban
   set_arm(tables, "ape sym streams=paper", {1000, 1500, 2000, 2500, 3000});
   const auto with = [&](const std::vector<double>& steps, double sharpening = 100) {
     set_arm(tables, live, steps, sharpening);
-    return outcome(judge("penalty-gradient", tables));
+    return outcome(judge("penalty-gradient", every_20_steps(tables)));
   };
   CHECK(with({1200, 1700, 2200, 2700, 3100}) == "unsupported");
   CHECK(with({800, 1300, 1800, 2300, 2900}, 1000) == "inconclusive");
   CHECK(with({800, 1300, 1800, 2300, 2900}) == "supported");  // which no unpaired test would see
   fill(tables[live + " 2"], "penalty", 0.02);
-  CHECK(outcome(judge("penalty-gradient", tables)) == "unsupported");
+  CHECK(outcome(judge("penalty-gradient", every_20_steps(tables))) == "unsupported");
 }
 
 TEST_CASE_METHOD(Workbench, "full-ban needs every run to learn under the ban") {
@@ -116,13 +116,13 @@ TEST_CASE_METHOD(Workbench, "full-ban needs every run to learn under the ban") {
   Tables tables;
   set_arm(tables, "rope free streams=paper qk_bias=off", around(1000));
   set_arm(tables, banned, around(1800));
-  CHECK(outcome(judge("full-ban", tables)) == "supported");
+  CHECK(outcome(judge("full-ban", every_20_steps(tables))) == "supported");
   fill(tables[banned + " 1"], "penalty", 0.02);
-  CHECK(outcome(judge("full-ban", tables)) == "unsupported");
+  CHECK(outcome(judge("full-ban", every_20_steps(tables))) == "unsupported");
   tables[banned + " 1"] = synthetic_run(banned, 1, 9999);
-  CHECK(outcome(judge("full-ban", tables)) == "unsupported");
+  CHECK(outcome(judge("full-ban", every_20_steps(tables))) == "unsupported");
   tables[banned + " 1"] = synthetic_run(banned, 1, 9999, 3000);
-  CHECK(outcome(judge("full-ban", tables)) == "inconclusive");
+  CHECK(outcome(judge("full-ban", every_20_steps(tables))) == "inconclusive");
 }
 
 TEST_CASE_METHOD(Workbench, "runs-from-seeds turns on one evaluation", "[.author]") {
@@ -130,7 +130,7 @@ TEST_CASE_METHOD(Workbench, "runs-from-seeds turns on one evaluation", "[.author
   const auto authors = bench::author_tables(author_tables(), false);
   Tables tables;
   for (const bench::Recipe& arm : bench::kGrid) {
-    for (const bench::Run& run : authors->runs(arm)) {
+    for (const bench::Run& run : authors->runs(arm, {})) {
       Table& copy = tables[run_name(run.recipe)] =
           synthetic_run(arm_name(arm) + " streams=paper", run.recipe.seed, 0);
       copy.set("ce_pred", run["ce_pred"]);
@@ -168,7 +168,7 @@ TEST_CASE_METHOD(Workbench,
   const auto with = [&](double rope, double ape) {
     set_measure(tables, "rope free", "D_head", [=](double) { return rope; });
     set_measure(tables, "ape free", "D_head", [=](double) { return ape; });
-    return judge("controlled-clustering", tables);
+    return judge("controlled-clustering", every_20_steps(tables));
   };
   CHECK(outcome(with(0.7, 0.3)) == "not-run");
   for (const char* arm : {"ape free", "rope free"}) set_arm(tables, arm, std::vector(15, 600.0));
@@ -192,7 +192,7 @@ TEST_CASE_METHOD(Workbench, "toy-co-emergence follows the best prev head") {
                                         {9999, "unsupported"}}) {
     set_measure(tables, "rope free", "rope_imag_frac",
                 [at = onset](double step) { return step < at ? 0.5 : 0.6; });
-    CHECK(outcome(judge("toy-co-emergence", tables)) == expected);
+    CHECK(outcome(judge("toy-co-emergence", every_20_steps(tables))) == expected);
   }
 }
 

@@ -7,9 +7,8 @@
 
 namespace qkspec::bench {
 
-/// The second level of ce_pred at which a delay is read, and the level of a solved task.
+/// The second level of ce_pred at which a delay is read.
 inline constexpr double kSharpLoss = 0.5;
-inline constexpr double kSolvedLoss = 0.35;
 inline constexpr Until kUntilSettled{kSettlingSteps};
 inline constexpr Until kUntilSharp{kSettlingSteps, kSharpLoss};
 

@@ -1,0 +1,77 @@
+// The admission of training runs.
+#include <algorithm>
+#include <cmath>
+
+#include "bench/evidence/admission.hpp"
+#include "bench/evidence/tables.hpp"
+
+namespace qkspec::bench {
+namespace {
+
+using std::size_t;
+
+Objection object_to_grid(const Run& run, const RunUse& use) {
+  const std::vector<double>& steps = run["step"];
+  const auto interval = static_cast<double>(use.interval);
+  // Nothing has formed at step 0, so only a rule that follows heads needs that row.
+  double next = use.heads ? 0 : interval;
+  for (size_t row = 0; row < steps.size() && steps[row] <= next; ++row) {
+    if (steps[row] < next) continue;
+    if (use.heads && !run.has_heads_at(row))
+      return fmt::format(
+          "its heads were not measured at step {}, and the rule reads them every {} steps", next,
+          interval);
+    next += interval;
+  }
+  if (next > run.last_step()) return {};
+  return fmt::format("it has no evaluation at step {}, and the rule reads one every {} steps", next,
+                     interval);
+}
+
+}  // namespace
+
+void require_sound(const Run& run) {
+  const std::vector<double>& steps = run["step"];
+  const char* name = loss_column(*run.table);
+  const std::vector<double>& loss = run[name];
+  // Evaluations are evenly spaced, but for the last.
+  double spacing = steps.size() > 1 ? steps[1] - steps[0] : steps[0];
+  for (size_t row = 2; row + 1 < steps.size(); ++row)
+    spacing = std::min(spacing, steps[row] - steps[row - 1]);
+  spacing = std::max<double>(spacing, train::kPaperInterval);
+  for (size_t row = 0; row < steps.size(); ++row) {
+    if (!std::isfinite(loss[row]))
+      fail("{}: {} has no {} at step {}; train it again", run.table->source, run_name(run.recipe),
+           name, steps[row]);
+    if (row > 0 && steps[row] - steps[row - 1] > spacing)
+      fail("{}: {} has no evaluation between steps {} and {}; train it again", run.table->source,
+           run_name(run.recipe), steps[row - 1], steps[row]);
+  }
+}
+
+Objection object_to_run(const Run& run, const RunUse& use) {
+  if (Objection objection = object_to_grid(run, use)) return objection;
+  // The trainer measures the heads in a run's last row, however seldom it does in the others.
+  if (!use.until && is_measured(*run.table, "prev_0_0") && std::isnan(run["prev_0_0"].back()))
+    return fmt::format("it is cut off at step {}, where its heads were not measured",
+                       run.last_step());
+  if (run.recipe.positions != Positions::Rope && is_measured(*run.table, "rope_imag_frac_0_0"))
+    return fmt::format("it has a rotary phase, though its positions are said to be {}",
+                       kPositions.of(run.recipe.positions));
+  return {};
+}
+
+Objection object_to_replacing(const Run& run, const Run& twin, const RunUse& use) {
+  if (run.last_step() >= twin.last_step()) return {};
+  if (use.until) {
+    if (run.table->has(use.until->column) && use.until->step(*run.table)) return {};
+  } else if (run.settled_row() &&
+             (run["ce_pred"].back() < kSolvedLoss || twin["ce_pred"].back() >= kSolvedLoss)) {
+    return {};
+  }
+  return fmt::format("it stops at step {}, and {} goes on to step {}", run.last_step(),
+                     twin.file.recorded ? "the record's run" : twin.table->source,
+                     twin.last_step());
+}
+
+}  // namespace qkspec::bench
