@@ -2,7 +2,9 @@
 #include "bench/evidence/admission.hpp"
 
 #include <algorithm>
+#include <cmath>
 
+#include "bench/evidence/paper.hpp"
 #include "bench/evidence/tables.hpp"
 #include "qk/scan/summary.hpp"
 #include "qk/support/lower_case.hpp"
@@ -90,14 +92,15 @@ Objection object_to_composition(const Table& composition, const ScannedModel& mo
     if (layer >= 0 && layer < pairs.numbers("layer")[row] && head >= 0 && head < heads)
       ++rivals[scan::head_name(pairs, row)];
   }
-  const PlannedModel* named = find_model(model.label);
-  const std::string wanted = fmt::format(",{},", named != nullptr ? named->composition : "");
-  for (size_t row = 0; row < model.heads.rows(); ++row) {
-    const std::string reader = model.head_name(row);
-    const double earlier = model["layer"][row] * heads;
-    if (wanted.find(',' + reader + ',') != std::string::npos && rivals[reader] != earlier)
-      return fmt::format("it has {} of the {} heads in the layers before head {}", rivals[reader],
-                         earlier, reader);
+  const Paper paper;
+  for (const int number : {1, 2, 3}) {
+    const Printed* reader =
+        paper.find("k-composition", fmt::format("{} induction head {}", model.label, number));
+    if (reader == nullptr) continue;
+    const double earlier = std::floor(reader->value) * heads;  // its name is "layer.head"
+    if (rivals[reader->text] != earlier)
+      return fmt::format("it has {} of the {} heads in the layers before head {}",
+                         rivals[reader->text], earlier, reader->text);
   }
   return {};
 }

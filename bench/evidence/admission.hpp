@@ -17,7 +17,7 @@ using Objection = std::optional<std::string>;
 Objection object_to_scan(const ScannedModel& model);
 /// Only an ablation of every head can say where the largest effect falls.
 Objection object_to_sweep(const Table& effects, const ScannedModel& model);
-/// A head can be ranked only among all of its rivals.
+/// Each induction head that the paper names must have all of the heads in earlier layers.
 Objection object_to_composition(const Table& composition, const ScannedModel& model);
 /// A series must span Pythia's training, and around its onset be as close as the paper's.
 Objection object_to_series(const Series& series);
