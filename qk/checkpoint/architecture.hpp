@@ -21,6 +21,8 @@ struct TensorNames {
   std::string embedding_norm{};
   std::string final_norm{};
   std::string unembedding = "lm_head";
+  /// A head that is never run, but under whose name alone a tied embedding may have been saved.
+  std::string masked_word_head{};
   std::string layer{};
   std::string attention_norm{};
   std::string fused_qkv{};
@@ -125,7 +127,10 @@ struct Architecture {
   /// Whether a fused projection goes key head by key head, each after its queries, and not all
   /// queries, all keys, all values.
   bool fused_by_head = false;
-  std::vector<std::size_t> first_tokens{};  // to start a probe with, the best first
+  /// What the config offers to start a text with, the best first. The tokenizer's word comes
+  /// before.
+  std::vector<std::size_t> first_tokens{};
+  std::optional<std::size_t> padding_token{};
   TensorNames names{};
   std::vector<std::string> unread_settings{};
 
@@ -140,6 +145,8 @@ struct Architecture {
     return head / (heads / key_heads);
   }
 };
+
+std::set<std::string_view> supported_families();
 
 /// Each stack of the model, by its `model_type`. Other families and quantised models are refused by
 /// name.

@@ -1,19 +1,25 @@
 #include "qk/checkpoint/archive.hpp"
 
+#include "qk/checkpoint/harmless.hpp"
 #include "qk/checkpoint/safetensors.hpp"
 
 namespace qkspec::checkpoint {
 
 namespace {
 
-// torch.compile and PEFT wrap modules at any depth, and TensorFlow had its own names for a norm.
-std::string plain_name(std::string name) {
-  for (const auto& [stored, plain] : {std::pair<std::string_view, const char*>{"_orig_mod.", ""},
-                                      {".base_layer.", "."},
-                                      {"LayerNorm.gamma", "LayerNorm.weight"},
-                                      {"LayerNorm.beta", "LayerNorm.bias"}}) {
-    for (std::size_t at = 0; (at = name.find(stored, at)) != std::string::npos;)
-      name.replace(at, stored.size(), plain);
+// What torch.compile, activation checkpointing, FSDP, DDP, Lightning and PEFT put around a module.
+constexpr std::string_view kWrappers = "_orig_mod _*module module base_layer";
+
+// TensorFlow had its own names for a norm's gain and bias.
+std::string plain_name(const std::string& stored) {
+  std::string name;
+  for (std::size_t first = 0, dot = 0; first <= stored.size(); first = dot + 1) {
+    dot = std::min(stored.find('.', first), stored.size());
+    std::string part = stored.substr(first, dot - first);
+    if (name.ends_with("LayerNorm."))
+      part = part == "gamma" ? "weight" : part == "beta" ? "bias" : part;
+    if (dot == stored.size()) return name + part;
+    if (!matches_any(part, kWrappers)) name += part + '.';
   }
   return name;
 }
@@ -42,7 +48,9 @@ Archive::Archive(const Source& source) {
 }
 
 void Archive::add(const std::string& name, const Tensor& tensor) {
-  if (!tensors.emplace(plain_name(name), tensor).second)
+  // A wrapper may list a tensor under its own name too.
+  const auto [kept, is_new] = tensors.emplace(plain_name(name), tensor);
+  if (!is_new && kept->second.data != tensor.data)
     fail("{}: holds the tensor '{}' twice; save the model again with save_pretrained", tensor.file,
          plain_name(name));
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "qk/checkpoint/family_signs.hpp"
 #include "qk/checkpoint/harmless.hpp"
 
 namespace qkspec::checkpoint {
@@ -12,12 +13,14 @@ using std::size_t;
 
 Binder::Binder(const std::string& model, const Architecture& architecture, const Tensors& tensors)
     : model_(model), a_(architecture), tensors_(tensors) {
-  const std::string landmark = fmt::format(".{}.0.{}.weight", a_.names.layer, a_.names.out);
+  const std::string landmark = fmt::format(".{}.0.{}.", a_.names.layer, a_.names.out);
   std::vector<std::string> found;
   for (const auto& [name, tensor] : tensors) {
-    if (('.' + name).ends_with(landmark))
-      found.push_back(name.substr(0, name.size() + 1 - landmark.size()));
+    const size_t at = ('.' + name).find(landmark);
+    if (at != std::string::npos && std::ranges::count(found, name.substr(0, at)) == 0)
+      found.push_back(name.substr(0, at));
   }
+  has_layers_ = !found.empty();
   std::string prefix = found.empty() ? "" : std::ranges::min(found, {}, &std::string::size);
   if (!std::ranges::all_of(found,
                            [&](const std::string& other) { return other.ends_with(prefix); }))
@@ -42,13 +45,46 @@ const Tensor* Binder::find(const std::string& module, const char* suffix) {
   return nullptr;
 }
 
+size_t Binder::inputs_of(const std::string& module) {
+  const Tensor* tensor = find(module, ".weight");
+  if (tensor == nullptr || !tensor->type() || tensor->shape.size() != 2) return 0;
+  return tensor->shape[a_.stored_transposed ? 0 : 1];
+}
+
+// What the module holds in place of its weight tells what was done to it.
+void Binder::refuse_missing(const std::string& module, const char* suffix) const {
+  for (const auto& [name, tensor] : tensors_) {
+    const size_t at = ('.' + name).find('.' + module + '.');
+    const std::string held = at == std::string::npos ? "" : name.substr(at + module.size() + 1);
+    if (matches_any(held,
+                    "qweight qzeros *packed* weight_scale* weight._* W_q scale* zero_point codes"))
+      fail(
+          "{}: is quantised (it has the tensor '{}'), which is not supported; use the model from before it was quantised",
+          model_, name);
+    if (matches_any(held, "weight_orig weight_mask"))
+      fail(
+          "{}: is pruned by a mask (it has the tensor '{}'); call torch.nn.utils.prune.remove on each pruned module, and save it again",
+          model_, name);
+    if (matches_any(held, "parametrizations.* weight_[gv]"))
+      fail(
+          "{}: computes a weight from parts (it has the tensor '{}'); call remove_parametrizations on each such module, and save it again",
+          model_, name);
+  }
+  const std::string family = family_by_modules(tensors_);
+  const bool foreign = !family.empty() && !same_family(family, a_.family) && !has_layers_;
+  fail("{}: has no tensor '{}{}'{}; check that config.json belongs to these weights", model_,
+       module, suffix,
+       foreign ? fmt::format(", and its tensors have the names of {} where model_type says {}",
+                             family, a_.family)
+               : "");
+}
+
 // A length of 0 in `shape` stands for any.
 View Binder::view(const std::string& module, const char* suffix, std::vector<size_t> shape) {
   const Tensor* tensor = find(module, suffix);
   const std::string name = module.substr(0, module.find('|')) + suffix;
   if (module.empty() || lenient) return {};
-  if (tensor == nullptr)
-    fail("{}: has no tensor '{}'; check that config.json belongs to these weights", model_, name);
+  if (tensor == nullptr) refuse_missing(module.substr(0, module.find('|')), suffix);
   const auto type = tensor->type();
   if (!type) {
     fail(

@@ -14,6 +14,8 @@ class Binder {
   bool lenient = false;
 
   [[nodiscard]] bool has(const std::string& module) { return find(module, ".weight") != nullptr; }
+  /// How many inputs a stored matrix takes; 0 if there is no such matrix.
+  [[nodiscard]] std::size_t inputs_of(const std::string& module);
   /// A module's weight, with any number of rows. Each of these is empty if `module` is.
   View table(const std::string& module, std::size_t width);
   Linear linear(const std::string& module, std::size_t outputs, std::size_t inputs, bool biased);
@@ -25,12 +27,14 @@ class Binder {
 
  private:
   const Tensor* find(const std::string& module, const char* suffix);
+  [[noreturn]] void refuse_missing(const std::string& module, const char* suffix) const;
   View view(const std::string& module, const char* suffix, std::vector<std::size_t> shape);
 
   const std::string& model_;
   const Architecture& a_;
   const Tensors& tensors_;
   std::vector<std::string> prefixes_;  // that of the layers, and then each shorter one
+  bool has_layers_ = false;            // under the names that this family gives them
   std::set<std::string> found_;
 };
 

@@ -30,6 +30,10 @@ const Json* Config::find(const std::string& key) const {
 }
 
 const Json* Config::peek(const std::string& key) const {
+  return is_null(key) ? nullptr : stored(key);
+}
+
+const Json* Config::stored(const std::string& key) const {
   const Json* at = json_.get();
   for (std::size_t first = 0; first < key.size();) {
     const std::size_t dot = std::min(key.find('.', first), key.size());
@@ -37,19 +41,23 @@ const Json* Config::peek(const std::string& key) const {
     auto next = at->find(part);
     if (at->is_array() && std::isdigit(part[0]) != 0 && std::stoul(part) < at->size())
       next = at->begin() + std::stol(part);
-    if (next == at->end() || next->is_null()) return nullptr;
+    if (next == at->end()) return nullptr;
     at = &*next;
     first = dot + 1;
   }
   return at;
 }
 
-bool Config::is_null(const std::string& key) const { return json_->contains(key) && !has(key); }
+bool Config::is_null(const std::string& key) const {
+  const Json* value = stored(key);
+  return value != nullptr && value->is_null();
+}
 
 std::string Config::first_of(const std::vector<std::string>& keys) const {
   std::string first =
       *std::find_if(keys.begin(), keys.end() - 1, [&](const auto& key) { return has(key); });
   for (const std::string& key : keys) {
+    if (!has(first) && is_null(key)) first = key;
     if (has(key) && *peek(key) == *peek(first)) read_.insert(key);
   }
   return first;
@@ -90,12 +98,17 @@ std::vector<std::pair<std::string, std::string>> Config::unread() const {
 }
 
 void Config::bad(const std::string& key, const char* expected) const {
-  fail("{}: '{}' is {}; set it to {}", source_, key, has(key) ? "not valid" : "missing", expected);
+  fail("{}: '{}' is {}; set it to {}", source_, key,
+       has(key)       ? "not valid"
+       : is_null(key) ? "null"
+                      : "missing",
+       expected);
 }
 
 std::size_t Config::size(const std::string& key, std::optional<std::size_t> otherwise) const {
   const Json* value = find(key);
-  if (value == nullptr && otherwise) return *otherwise;
+  if (value == nullptr && otherwise && (!is_null(key) || otherwise == 0U || otherwise == SIZE_MAX))
+    return *otherwise;
   const double number = value != nullptr && value->is_number() ? value->get<double>() : 0;
   if (number < 1 || number > kMaxSize || number != std::floor(number))
     bad(key, "a whole number from 1 to 16777216");
@@ -103,19 +116,19 @@ std::size_t Config::size(const std::string& key, std::optional<std::size_t> othe
 }
 
 std::size_t Config::index(const std::string& key, std::optional<std::size_t> otherwise) const {
-  return number(key, 1) == 0 ? 0 : size(key, otherwise);
+  return has(key) && number(key) == 0 ? 0 : size(key, otherwise);
 }
 
 double Config::number(const std::string& key, std::optional<double> otherwise) const {
   const Json* value = find(key);
-  if (value == nullptr && otherwise) return *otherwise;
+  if (value == nullptr && otherwise && (!is_null(key) || otherwise == 0)) return *otherwise;
   if (value == nullptr || !value->is_number()) bad(key, "a number");
   return value->get<double>();
 }
 
 bool Config::flag(const std::string& key, bool otherwise) const {
   const Json* value = find(key);
-  if (value == nullptr) return otherwise;
+  if (value == nullptr) return otherwise && !is_null(key);
   if (!value->is_boolean()) bad(key, "true or false");
   return value->get<bool>();
 }

@@ -1,5 +1,8 @@
-// A model's config.json. A null value counts as absent. "a.b" looks inside the object "a", and
-// "a.0" inside the list. It remembers which keys were asked for, so that the rest can be named.
+// A model's config.json. "a.b" looks inside the object "a", and "a.0" inside the list. It remembers
+// which keys were asked for, so that the rest can be named.
+//
+// Null is not the default, to transformers. So a null flag is false, as in Python, and a null
+// number is refused, unless the default is itself "none": 0 or SIZE_MAX.
 #pragma once
 
 #include <memory>
@@ -17,10 +20,10 @@ class Config {
 
   [[nodiscard]] const std::string& source() const { return source_; }
   [[nodiscard]] bool has(const std::string& key) const { return peek(key) != nullptr; }
-  /// Whether a top-level key is there, and null.
+  /// Whether the key is there, and null.
   [[nodiscard]] bool is_null(const std::string& key) const;
-  /// The first of these spellings that is there; else the last. Those that agree with it count as
-  /// read.
+  /// The first of these spellings that has a value, or else is null; else the last. Those that
+  /// agree with it count as read.
   [[nodiscard]] std::string first_of(const std::vector<std::string>& keys) const;
   /// A positive whole number; required unless there is a default.
   [[nodiscard]] std::size_t size(const std::string& key,
@@ -46,6 +49,7 @@ class Config {
   [[nodiscard]] std::vector<std::pair<std::string, std::string>> unread() const;
 
  private:
+  [[nodiscard]] const nlohmann::json* stored(const std::string& key) const;
   [[nodiscard]] const nlohmann::json* peek(const std::string& key) const;
   [[nodiscard]] const nlohmann::json* find(const std::string& key) const;
   [[noreturn]] void bad(const std::string& key, const char* expected) const;

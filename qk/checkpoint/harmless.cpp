@@ -10,16 +10,18 @@ namespace {
 constexpr std::string_view kBookkeeping =
     "_* architectures transformers* *dtype name_or_path tokenizer_class id2label label2id "
     "num_labels problem_type finetuning_task task_specific_params is_llama_config unsloth* "
-    "*_token_id *_token_ids *_token_index mm_tokens_per_image vision_config directionality ";
+    "*_token_id *_token_ids *_token_index mm_tokens_per_image vision_config directionality "
+    "*.model_type *._name_or_path *.transformers_version *_version *_name_or_path model_name "
+    "sbert_* sentence_transformers tokenizer_* model_max_length padding_side custom_pipelines ";
 constexpr std::string_view kTraining =
     "*dropout* *drop *_pdrop init_* initializer_* gradient_checkpointing pretraining_tp "
     "router_aux_loss_coef router_jitter_noise summary_* classif* pooler_* sparse_pred* verbose "
-    "predict_special_tokens mask_input mask_output seq_length ";
+    "predict_special_tokens mask_input mask_output seq_length loss_type masked_prediction ";
 constexpr std::string_view kGenerating =
     "use_cache cache_implementation output_* return_dict* torchscript do_sample temperature top_? "
     "typical_p num_beam* num_return_sequences *_penalty m??_length early_stopping prefix "
     "*no_repeat_ngram_size force_bos_token_to_be_generated *_words_ids *suppress_tokens "
-    "remove_invalid_values ";
+    "remove_invalid_values *logits_to_keep use_return_dict ";
 // The tensors' shapes settle these, or they choose among ways to compute the same thing.
 constexpr std::string_view kImplied =
     "vocab_size type_vocab_size n_ctx n_positions max_position_embeddings sinusoidal_pos_embds "
@@ -36,7 +38,8 @@ constexpr std::string_view kUsual =
     "extra_pos_embeddings=2 use_mrope=false attention_bias=false mlp_bias=false lm_head_bias=false "
     "partial_rotary_factor=1 partial_rotary_factor=1.0 rotary=true mlp_type=\"default\" "
     "norm_type=\"*layer*norm\" embedding_fraction=1.0 expansion_ratio=4 no_bias=true "
-    "learned_pos_emb=* attn_config.attn_type=\"multihead_attention\" attn_config.*=false ";
+    "learned_pos_emb=* attn_config.attn_type=\"multihead_attention\" attn_config.*=false "
+    "n_special=0 use_sliding_window=false ";
 
 }  // namespace
 
@@ -51,7 +54,10 @@ bool matches_any(std::string_view name, std::string_view patterns) {
 
 bool is_harmless_setting(std::string_view key, std::string_view value) {
   for (const std::string_view keys : {kBookkeeping, kTraining, kGenerating, kImplied}) {
-    if (matches_any(key, keys)) return true;
+    // Some versions of transformers copied their general settings into each part of a config.
+    if (matches_any(key, keys) ||
+        (key.starts_with("attn_config.") && matches_any(key.substr(12), keys)))
+      return true;
   }
   return matches_any(std::string(key) + '=' + std::string(value), kUsual);
 }

@@ -3,9 +3,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <span>
 
 #include "qk/checkpoint/binder.hpp"
+#include "qk/checkpoint/family_signs.hpp"
+#include "qk/checkpoint/folders.hpp"
 
 namespace qkspec::checkpoint {
 namespace {
@@ -18,13 +19,19 @@ Linear rows_of(const Linear& all, size_t first, size_t count) {
 
 class LayerBinder {
  public:
-  LayerBinder(Binder& binder, const Architecture& a, size_t index)
-      : binder_(binder), a_(a), index_(index) {}
+  LayerBinder(Binder& binder, const Model& model, size_t index)
+      : binder_(binder), model_(model.name), a_(model.architecture), index_(index) {}
 
   void bind_attention(Layer& layer) {
     const TensorNames& names = a_.names;
     if (index_ > 0 || a_.first_layer_has_norm) layer.attention_norm = norm(names.attention_norm);
     const size_t k = a_.head_width;
+    if (const size_t held = binder_.inputs_of(in_layer(names.out));
+        held > 0 && held < a_.heads * k && held % k == 0)
+      fail(
+          "{}: layer {} holds {} heads of width {} where its config says {}, so it seems to have been pruned, which is not supported; "
+          "scan the model from before pruning, or check that config.json belongs to these weights",
+          model_, index_, held / k, k, a_.heads);
     const size_t group = a_.heads / a_.key_heads;
     const bool fused = !names.fused_qkv.empty();
     const auto projection = [&](const std::string& name, size_t heads) {
@@ -90,6 +97,7 @@ class LayerBinder {
   }
 
   Binder& binder_;
+  const std::string& model_;
   const Architecture& a_;
   size_t index_;
 };
@@ -99,8 +107,10 @@ void bind_embeddings(Model& model, Binder& binder) {
   const Architecture& a = model.architecture;
   const std::string& head = a.names.unembedding;
   const bool stored = binder.has(head);
+  const std::string& copy = stored ? head : a.names.masked_word_head;
   model.tokens = binder.table(
-      a.tied && stored && !binder.has(a.names.tokens) ? head : a.names.tokens, a.embedding_width);
+      a.tied && !binder.has(a.names.tokens) && binder.has(copy) ? copy : a.names.tokens,
+      a.embedding_width);
   if (stored || (a.tied && !head.empty())) {
     model.unembedding = {stored ? binder.table(head, a.embedding_width) : model.tokens,
                          a.biases.unembedding ? binder.bias(head, model.tokens.rows) : View{}};
@@ -126,29 +136,45 @@ void bind_positions(Model& model, Binder& binder) {
   if (a.positionless_token) model.no_position = table.row_range(a.first_position_row - 1, 1);
 }
 
-// "a, b, c and 4 more".
-std::string some_of(const std::vector<std::string>& names, size_t most) {
-  const size_t shown = std::min(names.size(), most);
-  return fmt::format("{}{}", fmt::join(std::span(names).first(shown), ", "),
-                     shown < names.size() ? fmt::format(" and {} more", names.size() - shown) : "");
+// Either sign alone may mislead: people keep a RoBERTa in an attribute called bert.
+void check_family(Model& model, const Tensors& tensors) {
+  const std::string& family = model.architecture.family;
+  const std::string& by_class = model.source.class_family;
+  const std::string by_prefix = family_by_prefix(tensors);
+  const auto differs = [&](const std::string& other) {
+    return !other.empty() && !same_family(other, family);
+  };
+  if (differs(by_class) && same_family(by_class, by_prefix))
+    fail(
+        "{0}: its config's model_type is {1}, but its architectures and the prefix of its tensors are those of {2}; set model_type to \"{2}\", or if it is a {1} model correct architectures",
+        model.name, family, by_class);
+  for (const auto& [what, other] : {std::pair{"its config's architectures", by_class},
+                                    {"the prefix of its tensors", by_prefix}}) {
+    if (differs(other))
+      model.unread.push_back(fmt::format(
+          "it is run as {0}, as its model_type says, though by {1} it is {2}; if that is right, set model_type to \"{2}\"",
+          family, what, other));
+  }
 }
 
 }  // namespace
 
-Model::Model(const Source& source, Parts parts)
-    : name(source.name),
+Model::Model(Source from, Parts parts)
+    : source(std::move(from)),
+      name(source.name),
       architecture(source.architecture),
       unread(source.unread_files()),
       archive_(source) {
   const Architecture& a = architecture;
   if (a.has_experts && parts == Parts::All)
     fail("{}: is a mixture of experts, which qkspec cannot run; scan its weights instead", name);
+  check_family(*this, archive_.tensors);
   Binder binder(name, a, archive_.tensors);
   bind_embeddings(*this, binder);
   embedding_norm = binder.norm(a.names.embedding_norm, a.width);
   layers.resize(a.layers);
   for (size_t index = 0; index < a.layers; ++index)
-    LayerBinder(binder, a, index).bind_attention(layers[index]);
+    LayerBinder(binder, *this, index).bind_attention(layers[index]);
   final_norm =
       a.norms_follow ? std::exchange(embedding_norm, {}) : binder.norm(a.names.final_norm, a.width);
   for (size_t index = 0; a.norms_follow && index < a.layers; ++index) {
@@ -157,7 +183,7 @@ Model::Model(const Source& source, Parts parts)
   }
   binder.lenient = parts == Parts::Heads;
   for (size_t index = 0; index < a.layers; ++index)
-    LayerBinder(binder, a, index).bind_rest(layers[index]);
+    LayerBinder(binder, *this, index).bind_rest(layers[index]);
   bind_positions(*this, binder);
 
   if (const std::vector<std::string> names = binder.unread(); !names.empty())

@@ -42,8 +42,9 @@ enum class Parts { Heads, All };
 class Model {
  public:
   /// Every tensor's presence, shape and type is checked here.
-  Model(const Source& source, Parts parts);
+  Model(Source from, Parts parts);
 
+  Source source;
   std::string name;
   Architecture architecture;
 

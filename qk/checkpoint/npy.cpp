@@ -142,14 +142,6 @@ void convert(const NpyHeader& header, const char* data, size_t first, std::span<
 
 }  // namespace
 
-MatrixBatch parse_npy(std::string_view bytes, const std::string& source) {
-  const NpyHeader header = read_header(bytes, source);
-  require_size(header, bytes.size() - header.size, source);
-  MatrixBatch batch{header.order, std::vector<double>(header.total)};
-  convert(header, bytes.data() + header.size, 0, std::span(batch.values));
-  return batch;
-}
-
 MatrixBatch read_npy(const Path& path) {
   NpyReader reader(path);
   MatrixBatch batch{reader.order, std::vector<double>(reader.count * reader.order * reader.order)};

@@ -19,7 +19,6 @@ struct MatrixBatch {
 
 /// NumPy's .npy, of shape n × n or b × n × n: floats or integers, in C or Fortran order and either
 /// byte order.
-MatrixBatch parse_npy(std::string_view bytes, const std::string& source);
 MatrixBatch read_npy(const Path& path);
 
 /// Reads the same from a file, a pipe or "-", some matrices at a time. Only an array in Fortran

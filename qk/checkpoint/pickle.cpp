@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "qk/checkpoint/harmless.hpp"
+
 namespace qkspec::checkpoint {
 namespace {
 
@@ -103,6 +105,13 @@ class Machine {
     const size_t end = cursor_.rest().find('\n', module_end + 1);
     require(module_end != std::string_view::npos && end != std::string_view::npos);
     const std::string_view name = cursor_.take(end + 1).substr(0, end);
+    if (matches_any(name, "torch?q*int* *_qtensor torch?Q*Storage torchao* *quant* bitsandbytes*"))
+      fail(
+          "{}: holds quantised weights, which are not supported; use the model from before it was quantised",
+          cursor_.source());
+    if (matches_any(name, "*sparse*"))
+      fail("{}: holds pruned weights as sparse tensors; save them after to_dense()",
+           cursor_.source());
     if (!is_known_(name)) {
       fail(
           "{}: refers to the Python object {}.{}, and only plain weights are read; "

@@ -2,6 +2,9 @@
 
 #include <fmt/ranges.h>
 
+#include "qk/checkpoint/archive.hpp"
+#include "qk/checkpoint/family_signs.hpp"
+#include "qk/checkpoint/folders.hpp"
 #include "qk/checkpoint/harmless.hpp"
 #include "qk/checkpoint/json.hpp"
 #include "qk/hub/hub.hpp"
@@ -47,8 +50,7 @@ Source::Source(ModelInMemory model)
   } else if (hub::is_repository_name(model.origin)) {
     repository_ = std::make_shared<hub::Repository>(hub::full_name(model.origin), "main");
   }
-  stacks = describe(Config(config_, name + "'s config"));
-  architecture = stacks.back();
+  read_config({config_, name + "'s config"});
 }
 
 Source::Source(const std::string& model, const std::string& wanted_revision, bool in_passing)
@@ -57,7 +59,8 @@ Source::Source(const std::string& model, const std::string& wanted_revision, boo
                     "pytorch_model.bin.index.json"} {
   if (fs::is_directory(model)) {
     name = (fs::absolute(model) / "").lexically_normal().parent_path().filename();
-    folder = Path(model) / wanted_revision;
+    top_ = model;
+    folder = top_ / wanted_revision;
     if (!fs::is_directory(folder) && revision == "main") folder = model;
     if (!fs::is_directory(folder))
       fail("{}: has no subfolder for the revision {}; check --revision", model, revision);
@@ -70,29 +73,93 @@ Source::Source(const std::string& model, const std::string& wanted_revision, boo
     fail("{}: is neither a folder nor a hub name such as openai-community/gpt2; check the path",
          model);
   }
-  const auto config_path = locate("config.json");
-  if (!config_path && locate("adapter_config.json"))
-    fail("{}: holds only an adapter at {}, and not a whole model; {}", model, revision, kMerge);
-  if (!config_path)
-    fail("{}: has no config.json at {}; check the name, and that it is a transformers model", model,
-         revision);
-  folder = config_path->parent_path();
-  config_ = read_file(*config_path, kMaxConfigBytes);
-  const Config config(config_, config_path->string());
-  if (config.has("transformers_weights")) weight_names_ = {config.text("transformers_weights")};
-  if (!hub::is_contained(weight_names_[0]))
-    fail("{}: transformers_weights is not a file inside the model's folder; mend the config",
-         config.source());
-  stacks = describe(config);
-  architecture = stacks.back();
+  const Path config_path = find_config(model);
+  folder = config_path.parent_path();
+  config_ = read_file(config_path, kMaxConfigBytes);
+  read_config({config_, config_path.string()});
   if (!repository_) return;
   version_ = repository_->commit();
   repository_->in_passing = in_passing;
 }
 
+// Early versions of sentence-transformers left a config.json of their own at the top.
+Path Source::find_config(const std::string& model) {
+  std::optional<Path> path;
+  try {
+    path = locate("config.json");
+  } catch (const hub::NotCached&) {
+    if (!try_locate("modules.json") && !try_locate("adapter_config.json")) throw;
+  }
+  if (path && Config(read_file(*path, kMaxConfigBytes), path->string()).has("model_type"))
+    return *path;
+  if (const auto inner = config_of_module()) return *inner;
+  if (path) return *path;
+  if (try_locate("adapter_config.json"))
+    fail("{}: holds only an adapter at {}, and not a whole model; {}", model, revision, kMerge);
+  if (const auto inside = model_subfolders(folder); !inside.empty())
+    fail("{}: has no config.json, but these subfolders hold models: {}; name one of them", model,
+         some_of(inside, 10));
+  fail("{}: has no config.json at {}; check the name, and that it is a transformers model", model,
+       revision);
+}
+
+// A sentence-transformers model is a list of modules, of which the transformer is the first.
+std::optional<Path> Source::config_of_module() {
+  const auto list = try_locate("modules.json");
+  if (!list) return std::nullopt;
+  const Config modules(R"({"modules":)" + read_file(*list, kMaxConfigBytes) + '}', list->string());
+  const std::string inner = modules.text("modules.0.path", "");
+  if (inner.empty()) return std::nullopt;
+  if (!hub::is_contained(inner))
+    fail("{}: the path '{}' is not inside the model's folder; mend it", list->string(), inner);
+  auto path = locate(Path(inner) / "config.json");
+  if (path && repository_) module_ = inner;
+  return path;
+}
+
+void Source::read_config(const Config& config) {
+  if (config.has("transformers_weights")) weight_names_ = {config.text("transformers_weights")};
+  if (!borrowed_ && !hub::is_contained(weight_names_[0]))
+    fail("{}: transformers_weights is not a file inside the model's folder; mend the config",
+         config.source());
+  if (config.text("model_type", "").empty()) {
+    // Weights are not downloaded for the sake of a hint.
+    const bool at_hand = borrowed_ || (!repository_ && holds_weights(folder));
+    const std::string family =
+        at_hand ? guess_family(config, Archive(*this).tensors) : guess_family(config, {});
+    if (family.empty())
+      fail("{}: 'model_type' is missing; set it to one of: {}", config.source(),
+           fmt::join(supported_families(), ", "));
+    fail(
+        R"({0}: 'model_type' is missing, and the model looks like {1}; if it is one, add "model_type": "{1}"{2})",
+        config.source(), family, repository_ ? " to the config in a copy of its folder" : "");
+  }
+  stacks = describe(config);
+  architecture = stacks.back();
+  class_family = family_by_class(config);
+}
+
 std::optional<Path> Source::locate(const std::string& file) const {
-  if (repository_) return repository_->fetch(file);
-  return !folder.empty() && fs::exists(folder / file) ? std::optional(folder / file) : std::nullopt;
+  if (repository_) return repository_->fetch(module_ / file);
+  const bool shared = matches_any(file, "tokenizer* vocab.txt");
+  for (const Path& place : {folder, shared ? top_ : Path()}) {
+    if (!place.empty() && fs::exists(place / file)) return place / file;
+  }
+  return std::nullopt;
+}
+
+std::optional<Path> Source::try_locate(const std::string& file) const {
+  // A model in memory may be scanned at every step of its training, and the hub is not asked each
+  // time. Only an encoder needs a tokenizer that the cache lacks.
+  if (borrowed_ && repository_) {
+    auto path = repository_->in_cache(file);
+    if (path || architecture.stack == Stack::Decoder) return path;
+  }
+  try {
+    return locate(file);
+  } catch (const hub::Unavailable&) {
+    return std::nullopt;
+  }
 }
 
 // A cache that snapshot_download filled does not say which names the hub lacks, so each is tried.
@@ -109,8 +176,18 @@ WeightFiles Source::weight_files() const {
       return file.ends_with(".index.json") ? read_index(*path) : WeightFiles{{{file, *path}}};
   }
   if (uncached) std::rethrow_exception(uncached);
-  if (locate("adapter_config.json"))
+  if (try_locate("adapter_config.json"))
     fail("{}: holds only an adapter, and not a whole model; {}", name, kMerge);
+  if (const auto shards = names_in(folder, "*-of-*.safetensors *-of-*.bin"); !shards.empty())
+    fail("{}: has shards such as {}, but no index of them; copy the .index.json too", name,
+         shards[0]);
+  if (const auto others = names_in(
+          folder, "[!.]*.safetensors *model*.bin *.pt *.pth *.ckpt *.h5 *.msgpack *.gguf *.onnx");
+      !others.empty())
+    fail(
+        "{}: has no model.safetensors or pytorch_model.bin, but only {}; "
+        "rename the file if it is in one of those two formats, or else save the model with save_pretrained",
+        name, some_of(others, 4));
   fail(
       "{}: has no model.safetensors or pytorch_model.bin, whole or in shards; "
       "save the model with save_pretrained",
@@ -165,10 +242,8 @@ std::vector<std::string> Source::unread_files() const {
   const WeightFiles weights = weight_files();
   std::set<std::string> others;
   std::vector<std::string> sentences;
-  for (const Path& path : std::set<Path>(fs::directory_iterator(folder), {})) {
-    const std::string file = path.filename();
-    if (weights.files.contains(file) ||
-        matches_any(file, ".* training_args* optimizer* scheduler*"))
+  for (const std::string& file : names_in(folder)) {
+    if (weights.files.contains(file) || matches_any(file, "training_args* optimizer* scheduler*"))
       continue;
     if (matches_any(file, "adapter_model.*")) {
       sentences.push_back(

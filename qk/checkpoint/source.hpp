@@ -41,6 +41,7 @@ class Source {
   std::string revision;
   Path folder;
   std::vector<Architecture> stacks;
+  std::string class_family;   // that its config's `architectures` points to, if any
   Architecture architecture;  // the stack to measure; at first, the last
 
   /// Null unless the model is in memory, and so has no weight files.
@@ -57,12 +58,19 @@ class Source {
 
   /// The file of this name on disk, if the checkpoint has one.
   [[nodiscard]] std::optional<Path> locate(const std::string& file) const;
+  /// Likewise, but nothing too if the hub will not give it.
+  [[nodiscard]] std::optional<Path> try_locate(const std::string& file) const;
 
  private:
+  [[nodiscard]] Path find_config(const std::string& model);
+  [[nodiscard]] std::optional<Path> config_of_module();
+  void read_config(const Config& config);
   [[nodiscard]] WeightFiles read_index(const Path& index) const;
 
   std::shared_ptr<hub::Repository> repository_;
   std::shared_ptr<const Tensors> borrowed_;
+  Path top_;     // the folder that was named, which may hold the tokenizer of all its revisions
+  Path module_;  // the subfolder of the repository that holds the model
   std::string config_;
   std::vector<std::string> weight_names_;  // to look for, in turn
   mutable std::string version_;

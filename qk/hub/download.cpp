@@ -102,10 +102,9 @@ void download(const Download& job) {
     if (matches(partial, job.digest)) return publish(partial, job.target);
     fs::remove(partial);
   }
-  fail(
-      "{}: the download does not have the digest {}, and was discarded; "
-      "try again, or check the proxy or mirror",
-      job.label, job.digest);
+  throw Unavailable(fmt::format(
+      "{}: the download does not have the digest {}, and was discarded; check the proxy or mirror",
+      job.label, job.digest));
 }
 
 bool is_switched_on(const char* variable) {

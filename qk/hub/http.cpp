@@ -53,6 +53,12 @@ long number_in(std::string_view text, long otherwise) {
   return otherwise;
 }
 
+long seconds_in(const char* variable, long otherwise) {
+  constexpr long kMostSeconds = 30'000;  // that every version of libcurl takes
+  const long seconds = number_in(environment(variable).value_or(""), 0);
+  return seconds > 0 ? std::min(seconds, kMostSeconds) : otherwise;
+}
+
 struct Transfer {
   const Request& request;
   Response response{};
@@ -104,11 +110,14 @@ Response send_once(const Request& request, std::string& redirect) {
   set(CURLOPT_QUICK_EXIT, 1L);  // do not wait for a name lookup that was given up
 #endif
   set(CURLOPT_NOBODY, request.sink ? 0L : 1L);
-  set(CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
-  set(CURLOPT_TIMEOUT, request.sink ? 0L : kHeadSeconds);
-  set(CURLOPT_LOW_SPEED_LIMIT, 1L);
-  set(CURLOPT_LOW_SPEED_TIME,
-      number_in(environment("HF_HUB_DOWNLOAD_TIMEOUT").value_or(""), kStallSeconds));
+  set(CURLOPT_CONNECTTIMEOUT, seconds_in("HF_HUB_ETAG_TIMEOUT", kConnectSeconds));
+  if (request.sink) {
+    set(CURLOPT_LOW_SPEED_LIMIT, 1L);
+    set(CURLOPT_LOW_SPEED_TIME, seconds_in("HF_HUB_DOWNLOAD_TIMEOUT", kStallSeconds));
+  } else {
+    set(CURLOPT_TIMEOUT,
+        seconds_in("HF_HUB_ETAG_TIMEOUT", kHeadSeconds * (request.patient ? 2 : 1)));
+  }
   set(CURLOPT_HEADERFUNCTION, &Transfer::on_header);
   set(CURLOPT_HEADERDATA, &transfer);
   set(CURLOPT_WRITEFUNCTION, &Transfer::on_body);
@@ -116,6 +125,7 @@ Response send_once(const Request& request, std::string& redirect) {
   for (const char* name : {"SSL_CERT_FILE", "CURL_CA_BUNDLE"}) {  // the later one wins
     if (const auto bundle = environment(name)) set(CURLOPT_CAINFO, bundle->c_str());
   }
+  if (const auto folder = environment("SSL_CERT_DIR")) set(CURLOPT_CAPATH, folder->c_str());
   const std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(
       curl_slist_append(nullptr, "Accept-Encoding: identity"), curl_slist_free_all);
   if (!request.token.empty())
@@ -132,6 +142,7 @@ Response send_once(const Request& request, std::string& redirect) {
   // A server that takes the request and never answers is as good as unreachable.
   transfer.response.connected =
       transfer.response.status != 0 || (sent > 0 && code != CURLE_OPERATION_TIMEDOUT);
+  transfer.response.timed_out = sent > 0 && code == CURLE_OPERATION_TIMEDOUT;
   const char* next = nullptr;
   curl_easy_getinfo(handle.get(), CURLINFO_REDIRECT_URL, &next);
   redirect = next != nullptr ? next : "";
@@ -156,7 +167,8 @@ std::string Response::describe() const {
 Response send(Request request) {
   for (int hop = 0; hop <= kMaxRedirects; ++hop) {
     if (!request.url.starts_with("https://") && !request.url.starts_with("http://")) {
-      fail("{}: is not an http or https address; check the endpoint", request.url);
+      if (hop == 0) fail("{}: is not an http or https address; check the endpoint", request.url);
+      return {.error = "the server redirects to what is not an http or https address"};
     }
     std::string next;
     Response response = send_once(request, next);
@@ -167,7 +179,7 @@ Response send(Request request) {
     if (origin(next) != origin(request.url)) request.token.clear();
     request.url = next;
   }
-  throw Unavailable("the server redirects in a loop");
+  return {.error = "the server redirects in a loop"};
 }
 
 bool wait_to_retry(const Response& response, int failures) {

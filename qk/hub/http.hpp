@@ -16,10 +16,11 @@ struct Unavailable : std::runtime_error {
 };
 
 struct Response {
-  long status = 0;    // 0 if there was no answer
-  std::string error;  // why the transfer broke off, if it did
+  long status = 0;      // 0 if there was no answer
+  std::string error{};  // why the transfer broke off, if it did
   bool connected = false;
-  std::map<std::string, std::string> headers;  // names in lower case
+  bool timed_out = false;                        // after the request was sent
+  std::map<std::string, std::string> headers{};  // names in lower case
 
   [[nodiscard]] std::string header(const std::string& name) const;
   [[nodiscard]] bool is_redirect() const;
@@ -33,6 +34,7 @@ struct Request {
   std::uint64_t offset = 0;  // the first byte wanted
   /// Receives the body of a 200 or 206, and may throw. Without it the request is a HEAD.
   std::function<void(const Response&, std::string_view)> sink{};
+  bool patient = false;  // whether a HEAD may take twice the usual time
 };
 
 /// Follows redirects: all for a GET, and those within the host for a HEAD, since the hub describes

@@ -6,37 +6,27 @@
 #include "qk/support/build_info.hpp"
 #include "qk/support/error.hpp"
 #include "qk/support/outputs.hpp"
+#include "qk/support/progress.hpp"
 
 namespace qkspec::hub {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::string first_set(const char* name, const char* older_name, const std::string& otherwise) {
-  return environment(name).value_or(environment(older_name).value_or(otherwise));
-}
-
-Path home() { return expanded(environment("HF_HOME").value_or(user_cache() / "huggingface")); }
-
-std::string strip(std::string text, const char* characters = " \t\r\n") {
-  text.erase(text.find_last_not_of(characters) + 1);
-  return text.erase(0, text.find_first_not_of(characters));
-}
-
-std::string find_token() {
-  if (is_switched_on("HF_HUB_DISABLE_IMPLICIT_TOKEN")) return "";
-  const Path file = expanded(environment("HF_TOKEN_PATH").value_or(home() / "token"));
-  std::string token = first_set("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN", "");
-  std::error_code unreadable;
-  if (token.empty() && fs::is_regular_file(file, unreadable)) token = read_file(file);
-  token = strip(token);
-  if (printable(token) != token)
-    fail("the Hugging Face token spans lines; set HF_TOKEN to the token alone");
-  return token;
-}
-
 bool is_hex(const std::string& text, std::size_t length) {
   return text.size() == length && text.find_first_not_of("0123456789abcdef") == std::string::npos;
+}
+
+std::string digest_in(const Response& head) {
+  const std::string tag =
+      head.header(head.header("x-linked-etag").empty() ? "etag" : "x-linked-etag");
+  return strip(tag.starts_with("W/") ? tag.substr(2) : tag, "\"");
+}
+
+// As the hub's answers do, and a proxy's page does not.
+bool names_a_file(const Response& head) {
+  const std::string digest = digest_in(head);
+  return is_hex(head.header("x-repo-commit"), 40) && (is_hex(digest, 40) || is_hex(digest, 64));
 }
 
 // The cache may be read-only, and serves without these notes.
@@ -82,14 +72,16 @@ bool is_contained(const std::string& path) {
 }
 
 Repository::Repository(std::string name, std::string revision)
-    : name_(std::move(name)), revision_(std::move(revision)), token_(find_token()) {
+    : name_(std::move(name)), revision_(std::move(revision)), login_(find_login()) {
   if (!is_repository_name(name_)) fail("{}: is not a hub name; write it as owner/model", name_);
   if (!is_contained(revision_))
     fail("'{}' is not a revision; name a branch, a tag or a commit", revision_);
   std::string folder = "models--" + name_;
   if (const std::size_t slash = folder.find('/'); slash != std::string::npos)
     folder.replace(slash, 1, "--");
-  const Path cache = expanded(first_set("HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", home() / "hub"));
+  const Path cache =
+      expanded(environment("HF_HUB_CACHE")
+                   .value_or(environment("HUGGINGFACE_HUB_CACHE").value_or(hub_home() / "hub")));
   const std::string short_name = Path(name_).filename();
   folder_ = cache / folder;
   short_folder_ = full_name(short_name) == name_ ? cache / ("models--" + short_name) : folder_;
@@ -112,9 +104,11 @@ Path Repository::absence_marker(const std::string& file) const {
   return folder_ / ".no_exist" / commit_ / file;
 }
 
-std::optional<Path> Repository::cached(const std::string& file) const {
-  for (const Path& path : {snapshot(file), short_folder_ / "snapshots" / commit_ / file}) {
-    if (!commit_.empty() && fs::exists(path)) return path;
+std::optional<Path> Repository::cached_at(const std::string& commit,
+                                          const std::string& file) const {
+  for (const Path& folder : {folder_, short_folder_}) {
+    if (Path path = folder / "snapshots" / commit / file; !commit.empty() && fs::exists(path))
+      return path;
   }
   return std::nullopt;
 }
@@ -122,25 +116,25 @@ std::optional<Path> Repository::cached(const std::string& file) const {
 std::optional<Path> Repository::fetch(const std::string& file) {
   if (!is_contained(file))
     fail("{}: the file name '{}' leads outside the repository; the model is damaged", name_, file);
-  if (auto path = cached(file)) return path;
+  if (auto path = cached_at(commit_, file)) return path;
   if (!commit_.empty() && fs::exists(absence_marker(file))) return std::nullopt;
   if (offline()) unreachable_ = "HF_HUB_OFFLINE is set";
   if (unreachable_.empty()) {
-    Response head = send({url(file), token_});
-    for (int failures = 1; wait_to_retry(head, failures); ++failures)
-      head = send({url(file), token_});
+    const Response head = ask(file);
     const std::string code = head.header("x-error-code");
     if (!head.error.empty() || head.status >= 500 || head.status == 429) {
-      unreachable_ = "the hub cannot be reached (" + head.describe() + ")";
-    } else if (head.status == 200 || head.is_redirect()) {
+      unreachable_ = fmt::format("the hub cannot be reached ({}{})", head.describe(),
+                                 head.timed_out ? ", which HF_HUB_ETAG_TIMEOUT sets" : "");
+    } else if ((head.status == 200 || head.is_redirect()) && names_a_file(head)) {
       return store(file, head);
-    } else if (head.status == 404 && (code.empty() || code == "EntryNotFound")) {
-      if (!commit_.empty() && !code.empty()) note_in_cache(absence_marker(file), "");
+    } else if (code == "EntryNotFound") {
+      adopt_commit(head);
+      if (!commit_.empty()) note_in_cache(absence_marker(file), "");
       return std::nullopt;
     } else if (code == "RevisionNotFound") {
-      throw Unavailable(refusal(head));
+      throw Unavailable(refusal(head, file));
     } else {
-      return from_cache(file, refusal(head));
+      return from_cache(file, refusal(head, file));
     }
   }
   return from_cache(file, fmt::format("{}: {} is not in the cache, and {}; "
@@ -148,38 +142,52 @@ std::optional<Path> Repository::fetch(const std::string& file) {
                                       name_, file, unreachable_));
 }
 
-std::optional<Path> Repository::from_cache(const std::string& file, const std::string& otherwise) {
+// A hub that is busy or slow is waited for only if the cache cannot serve in its place.
+Response Repository::ask(const std::string& file) {
+  const auto head = [&] {
+    return send({.url = url(file), .token = login_.token, .patient = slow_});
+  };
+  Response response = head();
+  if (in_cache(file)) return response;
+  if (response.timed_out && !environment("HF_HUB_ETAG_TIMEOUT") && !std::exchange(slow_, true)) {
+    inform(name_ + ": the hub is slow to answer; asking once more");
+    response = head();
+  }
+  for (int failures = 1; wait_to_retry(response, failures); ++failures) response = head();
+  return response;
+}
+
+std::string Repository::known_commit() const {
   for (const Path& reference : {folder_ / "refs" / revision_, short_folder_ / "refs" / revision_}) {
     if (!commit_.empty() || !fs::is_regular_file(reference)) continue;
-    const std::string commit = strip(read_file(reference));
-    if (is_hex(commit, 40)) commit_ = commit;
+    if (std::string commit = strip(read_file(reference)); is_hex(commit, 40)) return commit;
   }
-  if (auto path = cached(file)) return path;
+  return commit_;
+}
+
+void Repository::adopt_commit(const Response& head) {
+  if (!commit_.empty() || !is_hex(head.header("x-repo-commit"), 40)) return;
+  commit_ = head.header("x-repo-commit");
+  note_in_cache(folder_ / "refs" / revision_, commit_);
+}
+
+std::optional<Path> Repository::from_cache(const std::string& file, const std::string& otherwise) {
+  commit_ = known_commit();
+  if (auto path = cached_at(commit_, file)) return path;
   if (!commit_.empty() && fs::exists(absence_marker(file))) return std::nullopt;
   throw NotCached(otherwise);
 }
 
 Path Repository::store(const std::string& file, const Response& head) {
-  std::string digest =
-      head.header("x-linked-etag").empty() ? head.header("etag") : head.header("x-linked-etag");
-  digest = strip(digest.starts_with("W/") ? digest.substr(2) : digest, "\"");
-  const std::string commit = head.header("x-repo-commit");
-  if (!is_hex(commit, 40) || !(is_hex(digest, 40) || is_hex(digest, 64))) {
-    throw Unavailable(fmt::format(
-        "{}: the answer for {} names no commit or digest; check HF_ENDPOINT and the proxy", name_,
-        file));
-  }
-  if (commit_.empty()) {
-    commit_ = commit;
-    note_in_cache(folder_ / "refs" / revision_, commit);
-  }
-  if (const auto path = cached(file)) return *path;
+  const std::string digest = digest_in(head);
+  adopt_commit(head);
+  if (const auto path = cached_at(commit_, file)) return *path;
   Path link = snapshot(file);
   const bool apart = in_passing && !fs::exists(folder_ / "blobs" / digest);
   if (apart) hold_passing_folder();
   Path blob = (apart ? passing_folder() : folder_ / "blobs") / digest;
   try {
-    download({url(file), token_, digest, name_ + "/" + file, blob, lock_file(digest)});
+    download({url(file), login_.token, digest, name_ + "/" + file, blob, lock_file(digest)});
   } catch (const Unavailable& error) {
     throw Unavailable(std::string(error.what()) + "; run the command again to resume");
   }
@@ -187,7 +195,11 @@ Path Repository::store(const std::string& file, const Response& head) {
   std::error_code error;
   fs::create_directories(link.parent_path(), error);
   if (fs::is_symlink(link) && !fs::exists(link)) fs::remove(link, error);
-  fs::create_symlink(blob.lexically_relative(link.parent_path()), link, error);
+  if (is_switched_on("HF_HUB_DISABLE_SYMLINKS")) {
+    fs::create_hard_link(blob, link, error);
+  } else {
+    fs::create_symlink(blob.lexically_relative(link.parent_path()), link, error);
+  }
   return fs::exists(link) ? link : blob;  // some file systems have no links
 }
 
@@ -209,11 +221,22 @@ void Repository::release() {
   passing_lock_.reset();
 }
 
-std::string Repository::refusal(const Response& head) const {
+std::string Repository::refusal(const Response& head, const std::string& file) const {
   const std::string code = head.header("x-error-code");
+  const bool denied = head.status == 401 || head.status == 403;
+  if (code.empty() && !denied) {
+    return fmt::format(
+        "{}: {} is not in the cache, and the server's answer ({}) names no commit or digest, so it comes from a proxy or from a mirror that lacks the file; check HF_ENDPOINT and the proxy",
+        name_, file, head.describe());
+  }
   const char* remedy = "check the model's name";
   if (code == "RevisionNotFound") {
     remedy = "check --revision";
+  } else if (login_.expired && (denied || code == "RepoNotFound")) {
+    remedy = "your login has expired, so log in again with hf auth login";
+  } else if (head.status == 401 && !login_.token.empty()) {
+    remedy =
+        "your token may have expired, so log in again with hf auth login or set a valid HF_TOKEN, and check the name";
   } else if (code == "GatedRepo") {
     remedy = "accept the model's terms on huggingface.co and set HF_TOKEN";
   } else if (head.status == 401) {

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "qk/hub/download.hpp"
+#include "qk/hub/login.hpp"
 
 namespace qkspec::hub {
 
@@ -21,9 +22,14 @@ class Repository {
   Repository(std::string name, std::string revision);
 
   /// The cached file, downloaded if need be; nothing if the repository has no such file. Falls
-  /// back on the cache if the hub cannot be reached or refuses access, and throws NotCached if it
-  /// is not there.
+  /// back on the cache if the hub cannot be reached, refuses access or is not what answers, and
+  /// throws NotCached if the file is not there.
   std::optional<Path> fetch(const std::string& file);
+
+  /// What the cache has for this revision, without asking the hub.
+  [[nodiscard]] std::optional<Path> in_cache(const std::string& file) const {
+    return cached_at(known_commit(), file);
+  }
 
   /// From now on, files that the cache lacks are kept apart from it, and only until release().
   /// Another process that wants them waits until then.
@@ -38,20 +44,26 @@ class Repository {
   [[nodiscard]] Path snapshot(const std::string& file) const;
   [[nodiscard]] Path passing_folder() const { return folder_ / "qkspec-passing" / commit_; }
   [[nodiscard]] Path absence_marker(const std::string& file) const;
-  [[nodiscard]] std::optional<Path> cached(const std::string& file) const;
+  [[nodiscard]] std::optional<Path> cached_at(const std::string& commit,
+                                              const std::string& file) const;
+  /// The one that is fixed, or else the one that the cache has for the revision.
+  [[nodiscard]] std::string known_commit() const;
+  void adopt_commit(const Response& head);
+  Response ask(const std::string& file);
   std::optional<Path> from_cache(const std::string& file, const std::string& otherwise);
   void hold_passing_folder();
   [[nodiscard]] Path lock_file(const std::string& name) const;
   Path store(const std::string& file, const Response& head);
-  [[nodiscard]] std::string refusal(const Response& head) const;
+  [[nodiscard]] std::string refusal(const Response& head, const std::string& file) const;
 
   std::string name_;
   std::string revision_;
   std::string commit_;
-  std::string token_;
+  Login login_;
   Path folder_;
   Path short_folder_;        // where a client that was asked for "gpt2" has put that model
   std::string unreachable_;  // why, once the hub has failed to answer
+  bool slow_ = false;        // once it has not answered in the usual time
   std::optional<FileLock> passing_lock_;
 };
 

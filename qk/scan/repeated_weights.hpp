@@ -7,7 +7,7 @@ namespace qkspec::scan {
 /// Some published series serve one checkpoint under many names.
 class RepeatedWeights {
  public:
-  /// Warns of each earlier revision of the model that has the same heads.
+  /// Warns if an earlier revision of the model has the same heads.
   void add(const std::string& model, const std::string& revision, const Table& heads);
 
  private:

@@ -1,5 +1,7 @@
 #include "qk/scan/scan.hpp"
 
+#include "qk/checkpoint/folders.hpp"
+#include "qk/checkpoint/tokenizer.hpp"
 #include "qk/eig/blas.hpp"
 #include "qk/eig/solvers.hpp"
 #include "qk/scan/behaviour.hpp"
@@ -35,6 +37,19 @@ void warn_of_unused(const ScanOptions& options) {
     warn("--probe-length is not used, since --tokens gives the probes");
 }
 
+void warn_of_zero_heads(const std::string& model, const Table& heads) {
+  std::vector<std::string> zero;
+  for (std::size_t row = 0; row < heads.rows(); ++row) {
+    if (heads.numbers("rank")[row] == 0) zero.push_back(head_name(heads, row));
+  }
+  if (zero.size() == 1)
+    warn(fmt::format("{}: head {} has a zero operator, so its measures are missing", model,
+                     zero[0]));
+  if (zero.size() > 1)
+    warn(fmt::format("{}: heads {} each have a zero operator, so their measures are missing", model,
+                     checkpoint::some_of(zero, 12)));
+}
+
 class Scanner {
  public:
   Scanner(const ScanOptions& options, const std::optional<Path>& output, const Sequences& tokens)
@@ -47,8 +62,12 @@ class Scanner {
     const std::string key =
         source.version() + ' ' + checkpoint::kStacks.of(source.architecture.stack);
     const auto compute = [&] { return measure(source, key, series); };
-    return series ? journal_.part(key + flags(options_) + digest(tokens_.sequences), compute)
-                  : compute();
+    if (!series) return compute();
+    const auto first =
+        runs_text(options_) && !options_.tokens ? tokenizer_first_token(source) : std::nullopt;
+    return journal_.part(
+        key + flags(options_) + digest(tokens_.sequences) + (first ? std::to_string(*first) : ""),
+        compute);
   }
   void finish() { journal_.discard(); }
 
@@ -69,6 +88,7 @@ class Scanner {
                                options_.probe_length)
              : Sequences();
     std::vector<Table> tables = measure_weights(model, key);
+    warn_of_zero_heads(model.name, tables[0]);
     if (!runs) return tables;
     Behaviour behaviour =
         measure_behaviour(model, probes, journal_, key + " attention " + digest(probes));

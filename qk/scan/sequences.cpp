@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <random>
 
+#include "qk/checkpoint/tokenizer.hpp"
 #include "qk/forward/sample.hpp"
 #include "qk/forward/transformer.hpp"
 #include "qk/support/digest.hpp"
@@ -22,13 +23,22 @@ constexpr size_t kSamples = 32;
 constexpr size_t kSampleLength = 128;
 
 Token first_token(const Model& model) {
-  for (const size_t token : model.architecture.first_tokens) {
-    if (token < model.tokens.rows) return static_cast<Token>(token);
-  }
-  warn(
-      model.name +
-      ": its config names no bos, eos or pad token within the vocabulary, so sequences start with token 0");
-  return 0;
+  const checkpoint::Architecture& a = model.architecture;
+  const auto known = [&](size_t token) { return token < model.tokens.rows; };
+  const std::optional<size_t> own = tokenizer_first_token(model.source);
+  if (own && known(*own)) return static_cast<Token>(*own);
+  if (own)
+    warn(fmt::format(
+        "{}: its tokenizer is not used, since it starts a text with token {} and the model has only {}",
+        model.name, *own, model.tokens.rows));
+  if (const auto named = std::ranges::find_if(a.first_tokens, known); named != a.first_tokens.end())
+    return static_cast<Token>(*named);
+  const size_t token = a.padding_token && known(*a.padding_token) ? *a.padding_token : 0;
+  warn(fmt::format(
+      "{}: neither a tokenizer nor its config says which token comes first in a text, so sequences start with token {}, which can change where heads attend; "
+      "save the tokenizer beside the model, or give --tokens",
+      model.name, token));
+  return static_cast<Token>(token);
 }
 
 size_t context(const Model& model) {

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
+#include "qk/checkpoint/folders.hpp"
+#include "qk/support/error.hpp"
 #include "qk/support/progress.hpp"
-#include "qk/table/cells.hpp"
 
 namespace qkspec::scan {
 namespace {
@@ -19,35 +20,52 @@ Path whole_path(const Path& folder) {
   return (fs::absolute(folder) / "").lexically_normal().parent_path();
 }
 
-bool is_step_folder(const Path& folder) {
-  return fs::is_directory(folder) && training_step(whole_path(folder).filename().string());
+// What several named folders must share to be steps of one run; nothing if it is not a step.
+std::optional<std::string> step_lead(const Path& folder) {
+  const auto step = named_step(whole_path(folder).filename().string());
+  return step && fs::is_directory(folder) ? std::optional(step->lead) : std::nullopt;
+}
+
+void warn_of_shared_steps(const Path& folder, const std::vector<std::string>& revisions) {
+  std::map<double, std::string> seen;
+  for (const std::string& revision : revisions) {
+    const auto step = training_step(revision);
+    if (!step || seen.emplace(*step, revision).second) continue;
+    return warn(fmt::format(
+        "{}: {} and {} have the same step; if they are of two runs, scan each run apart with --revision",
+        folder.string(), seen[*step], revision));
+  }
 }
 
 // A Trainer also leaves the final model at the top, which then comes last.
 std::vector<std::string> revisions_in(const Path& folder) {
   std::vector<std::string> revisions;
-  if (!fs::is_directory(folder)) return {""};
-  for (const Path& path : std::set<Path>(fs::directory_iterator(folder), {})) {
-    if (!is_step_folder(path)) continue;
-    if (fs::exists(path / "config.json") || fs::exists(path / "adapter_config.json")) {
-      revisions.push_back(path.filename());
-    } else {
-      warn(path.string() + ": has no config.json, and is left out of the series");
-    }
+  std::vector<std::string> bare;
+  for (const std::string& name : checkpoint::names_in(folder)) {
+    if (!fs::is_directory(folder / name) || !training_step(name)) continue;
+    (checkpoint::describes_model(folder / name) ? revisions : bare).push_back(name);
   }
-  const auto holds = [&](const char* name) {
-    return fs::exists(folder / name) || fs::exists(with_suffix(folder / name, ".index.json"));
-  };
-  if (revisions.empty() || holds("model.safetensors") || holds("pytorch_model.bin"))
+  if (!bare.empty())
+    warn(fmt::format("{}: each of these has no config.json, and is left out of the series: {}",
+                     folder.string(), checkpoint::some_of(bare, 10)));
+  if (revisions.empty() && !checkpoint::describes_model(folder)) return {""};
+  std::vector<std::string> others = checkpoint::model_subfolders(folder);
+  std::erase_if(others, [&](const auto& name) { return std::ranges::count(revisions, name) > 0; });
+  if (!others.empty())
+    warn(fmt::format(
+        "{}: these subfolders hold models too, and are left out: {}; to measure one, give its name to --revision",
+        folder.string(), checkpoint::some_of(others, 10)));
+  warn_of_shared_steps(folder, revisions);
+  if (revisions.empty() || checkpoint::holds_weights(folder) || fs::exists(folder / "modules.json"))
     revisions.emplace_back();
   return revisions;
 }
 
 std::vector<NamedModel> group_into_series(const std::vector<std::string>& models) {
-  const bool several = std::ranges::count_if(models, is_step_folder) > 1;
   std::vector<NamedModel> named;
   for (const std::string& model : models) {
-    if (!several || !is_step_folder(model)) {
+    const auto lead = step_lead(model);
+    if (!lead || std::ranges::count(models, lead, step_lead) == 1) {
       named.push_back({model, revisions_in(model)});
       continue;
     }
@@ -77,17 +95,6 @@ std::string distinct_name(const Path& folder, const std::vector<NamedModel>& all
 }
 
 }  // namespace
-
-std::optional<double> training_step(std::string_view revision) {
-  for (const std::string_view word : {"step", "checkpoint"}) {
-    if (!revision.starts_with(word)) continue;
-    revision.remove_prefix(word.size());
-    if (revision.starts_with('-') || revision.starts_with('_')) revision.remove_prefix(1);
-    if (revision.find_first_not_of("0123456789") == std::string_view::npos)
-      return parse_number(revision, '.');
-  }
-  return std::nullopt;
-}
 
 std::vector<checkpoint::Source> find_checkpoints(const std::vector<std::string>& models,
                                                  const std::vector<std::string>& revisions,

@@ -5,7 +5,14 @@
 
 namespace qkspec::scan {
 
-/// The N of a revision such as step<N> or checkpoint-<N>.
+struct NamedStep {
+  double step = 0;
+  std::string lead;  // what comes before it in the name, such as "global_" or "run-a-"
+};
+/// The one plain step in a name such as checkpoint-30-epoch-2, global_step1000 or
+/// step1000-tokens4B. A rounded step, as in step-50K, is none.
+std::optional<NamedStep> named_step(std::string_view revision);
+/// That step, or the whole name if it is a number.
 std::optional<double> training_step(std::string_view revision);
 
 /// Each revision of each model, with only their configs read. Without `revisions`, a folder of

@@ -119,6 +119,11 @@ void check_first_column(const Sequences& sequences, bool headed, const std::stri
        kMaxSequences, kMaxLength);
 }
 
+[[noreturn]] void refuse_text(const std::string& source, std::string_view word) {
+  fail("{}: is text, and has no token ids: '{:.40}' is not a token id. {}", source, word,
+       kFromProse);
+}
+
 // Refuses a long file without parsing it. `rest` follows the first sequence, which is on `line`.
 void count_ahead(std::string_view rest, size_t line, const std::string& source) {
   for (size_t count = 1; !rest.empty();) {
@@ -133,6 +138,8 @@ Sequences parse_lines(std::string_view rest, const std::string& source) {
   std::optional<Heading> heading;
   bool indexed = false;
   size_t headings = 0;
+  std::vector<size_t> heading_lines;
+  std::string_view first_word;
   size_t comments = 0;
   size_t first_comment = 0;
   for (size_t number = 1; !rest.empty(); ++number) {
@@ -147,12 +154,15 @@ Sequences parse_lines(std::string_view rest, const std::string& source) {
     const bool numbered = line.stray.empty() && counts_from(0, line.tokens) && !heading &&
                           raw.find_first_of(",;\t") != std::string_view::npos &&
                           raw.find('[') == std::string_view::npos;
-    const bool titled = !line.stray.empty() && line.tokens.size() < 2 && ++headings <= kMaxHeadings;
+    const bool wordy = !line.stray.empty() && line.tokens.size() < 2;
+    const bool titled = wordy && ++headings <= kMaxHeadings;
+    if (wordy && first_word.empty()) first_word = line.stray;
     if (sequences.empty() && (numbered || titled)) {
-      warn(fmt::format("{}: line {} is taken for a heading", source, number));
+      heading_lines.push_back(number);
       heading.emplace(raw);
       continue;
     }
+    if (wordy && headings > 2 * sequences.size()) refuse_text(source, first_word);
     if (!line.stray.empty()) {
       fail(
           "{}: line {} has '{}', which is not a token id; "
@@ -166,6 +176,16 @@ Sequences parse_lines(std::string_view rest, const std::string& source) {
     if (sequences.empty() && !indexed) count_ahead(rest, number, source);
     if (!line.tokens.empty()) sequences.push_back(std::move(line.tokens));
   }
+  // A page of prose may well end in a line that holds only its number.
+  const auto is_single = [](const Sequence& tokens) { return tokens.size() == 1; };
+  if (headings > sequences.size() && std::ranges::all_of(sequences, is_single))
+    refuse_text(source, first_word);
+  if (sequences.empty()) return sequences;
+  if (heading_lines.size() == 1)
+    warn(fmt::format("{}: line {} is taken for a heading", source, heading_lines[0]));
+  if (heading_lines.size() > 1)
+    warn(fmt::format("{}: lines {} to {} are taken for a heading", source, heading_lines[0],
+                     heading_lines.back()));
   if (comments > 0) {
     warn(fmt::format("{}: lines that start with # are skipped: {} in all, from line {}", source,
                      comments, first_comment));

@@ -51,10 +51,6 @@ void WeightScanner::measure_head(spectra::HeadIndex index, Row& row, Table& eige
   const Matrix key = options_.untrained ? gaussian_factor(model_, index.layer, untrained)
                                         : key_factor(model_, index);
   const spectra::Core core(query, key);
-  if (core.square_norm() == 0) {
-    warn(fmt::format("{}: head {}.{} has a zero operator, so its measures are missing", model_.name,
-                     index.layer, index.head));
-  }
   auto values = eig::eigenvalues(core.core.values, core.core.rows, options_.solver).values;
   const Spectral spectral = spectra::measure_spectrum(values, core.square_norm());
   const spectra::Shape shape = spectra::measure_shape(query, key);

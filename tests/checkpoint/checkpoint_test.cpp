@@ -120,9 +120,11 @@ TEST_CASE("a model that cannot be read says why") {
 
 TEST_CASE("npy files of any real type, order and byte order read alike") {
   const Values expected{1, 2, 3, 4, 5, 6, 7, -8};
-  const auto parse = [](const std::string& type, bool fortran, const std::string& shape,
-                        const std::string& data) {
-    return parse_npy(npy_file(type, fortran, shape, data), "m.npy").values;
+  const Scratch scratch;
+  const auto parse = [&](const std::string& type, bool fortran, const std::string& shape,
+                         const std::string& data) {
+    write_file(scratch / "m.npy", npy_file(type, fortran, shape, data));
+    return read_npy(scratch / "m.npy").values;
   };
   CHECK(parse("<f8", false, "2, 2, 2", bytes_of(expected)) == expected);
   CHECK(parse("<f4", true, "2, 2, 2", bytes_of<float>({1, 5, 3, 7, 2, 6, 4, -8})) == expected);
@@ -132,7 +134,8 @@ TEST_CASE("npy files of any real type, order and byte order read alike") {
   CHECK_FAILS(parse("<f8", false, "2, 4", bytes_of(expected)), "has the shape (2, 4)");
   CHECK_FAILS(parse("<f8", false, "3, 3", bytes_of(expected)), "cut off");
   CHECK_FAILS(parse("<f8", false, "99999999999999999999999, 5, 5", ""), "past the limit");
-  CHECK_FAILS(parse_npy("1,2\n3,4\n", "m.npy"), "is not a .npy file");
+  write_file(scratch / "m.npy", "1,2\n3,4\n");
+  CHECK_FAILS(read_npy(scratch / "m.npy"), "is not a .npy file");
 }
 
 }  // namespace

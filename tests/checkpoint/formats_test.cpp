@@ -63,6 +63,37 @@ TEST_CASE("null switches off what absence leaves on") {
   CHECK(read("llama", R"("bos_token_id":0,"eos_token_id":2)").first_tokens[0] == 0);
 }
 
+TEST_CASE("a null is never taken for a default that means something else") {
+  const Architecture modern =
+      read("modernbert", R"("global_rope_theta":500,"local_rope_theta":null)");
+  CHECK(modern.rotary_of(1).frequencies == rotary_frequencies(500, 16));
+  CHECK(read("gpt2", R"("scale_attn_weights":null,"n_inner":null)").score_scale == 1);
+  CHECK(read("qwen2", R"("max_window_layers":null,"sliding_window":null,"head_dim":null)")
+            .head_width == 16);
+  CHECK(read("llama", R"("rope_theta":null,"rope_parameters":{"rope_theta":500})")
+            .rotary.frequencies == rotary_frequencies(500, 16));
+  for (const auto& [family, key] : {std::pair<std::string, std::string>{"llama", "rope_theta"},
+                                    {"llama", "rms_norm_eps"},
+                                    {"llama", "is_causal"},
+                                    {"modernbert", "global_rope_theta"},
+                                    {"modernbert", "local_attention"},
+                                    {"gemma3_text", "rope_local_base_freq"},
+                                    {"gemma3_text", "sliding_window"},
+                                    {"gemma2", "query_pre_attn_scalar"},
+                                    {"gpt_neox", "rotary_pct"},
+                                    {"phi", "partial_rotary_factor"},
+                                    {"gptj", "rotary_dim"},
+                                    {"gpt_neo", "window_size"},
+                                    {"granite", "attention_multiplier"},
+                                    {"roberta", "pad_token_id"},
+                                    {"bert", "position_embedding_type"}}) {
+    CHECK_THROWS_WITH(read(family, '"' + key + R"(":null)"),
+                      QKSPEC_CONTAINS(key) && QKSPEC_CONTAINS("null"));
+  }
+  CHECK_FAILS(read("llama", R"("rope_parameters":{"rope_theta":null})"),
+              "'rope_parameters.rope_theta' is null");
+}
+
 TEST_CASE("heads share keys in runs, and ALiBi's slopes go past a power of two") {
   const Architecture a = read("llama", R"("x":0)");
   CHECK(std::vector{a.key_head_of(0), a.key_head_of(1), a.key_head_of(2), a.key_head_of(3)} ==

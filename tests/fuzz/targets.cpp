@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
+#include <fstream>
 #include <map>
 
 #include "qk/checkpoint/architecture.hpp"
@@ -27,10 +29,22 @@ bool accepts(const std::function<void()>& parse) {
     parse();
     return true;
   } catch (const std::runtime_error& error) {
-    promise(Bytes(error.what()).starts_with(kName), std::string("no file in: ") + error.what());
+    promise(Bytes(error.what()).find(kName) != Bytes::npos,
+            std::string("no file in: ") + error.what());
     return false;
   }
 }
+
+// For a reader that takes only files.
+struct InputFile {
+  explicit InputFile(Bytes bytes, const std::string& ending = "") {
+    static const TemporaryFolder folder;
+    path = folder.path / (kName + ending);
+    std::ofstream(path, std::ios::binary) << bytes;
+  }
+
+  Path path;
+};
 
 void check_table(const Table& table) {
   for (const Column& column : table.columns()) {
@@ -63,8 +77,17 @@ void pickle(Bytes bytes) {
 }
 
 void npy(Bytes bytes) {
-  const checkpoint::MatrixBatch batch = checkpoint::parse_npy(bytes, kName);
-  promise(batch.count() * batch.order * batch.order == batch.values.size(), "whole matrices");
+  const InputFile file(bytes);
+  const checkpoint::MatrixBatch whole = checkpoint::read_npy(file.path);
+  checkpoint::NpyReader reader(file.path);
+  promise(reader.count == whole.count(), "whole matrices");
+  std::vector<double> matrix(reader.count > 0 ? reader.order * reader.order : 0);
+  for (std::size_t i = 0; i < reader.count; ++i) {
+    reader.read(std::span(matrix));
+    promise(std::memcmp(matrix.data(), &whole.values[i * matrix.size()],
+                        matrix.size() * sizeof(double)) == 0,
+            "a matrix read alone is the same");
+  }
 }
 
 void table(Bytes bytes) {

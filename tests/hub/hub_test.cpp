@@ -5,6 +5,7 @@
 
 #include "qk/checkpoint/model.hpp"
 #include "qk/support/digest.hpp"
+#include "qk/support/progress.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/checkpoints.hpp"
 #include "tests/support/server.hpp"
@@ -139,9 +140,9 @@ TEST_CASE_METHOD(Online, "a cache that snapshot_download filled serves when the 
                {folder / "snapshots" / commit / "part.safetensors", to_safetensors(tiny.arrays)},
                {folder / "snapshots" / commit / "model.safetensors.index.json",
                 R"({"weight_map":{)" + index.substr(1) + "}}"}});
-  const int status = GENERATE(0, 401, 403, 503);
+  const int status = GENERATE(0, 200, 302, 401, 403, 404, 407, 503);
   const Server server([&](const HttpRequest&) {
-    return HttpResponse{status, "", {{"Retry-After", "0"}}};
+    return HttpResponse{status, "", {{"Retry-After", "0"}, {"Location", "/sign-in"}}};
   });
   const ScopedVariable endpoint("HF_ENDPOINT", server.url);
   const ScopedVariable offline("HF_HUB_OFFLINE", status == 0 ? "1" : "0");
@@ -150,6 +151,8 @@ TEST_CASE_METHOD(Online, "a cache that snapshot_download filled serves when the 
   const ScopedVariable no_older_cache("HUGGINGFACE_HUB_CACHE", std::nullopt);
   const ScopedVariable hub_home("HF_HOME", "~");
   CHECK(checkpoint::Model({"gpt2", ""}, checkpoint::Parts::All).layers.size() == 1);
+  CHECK_THROWS_AS(checkpoint::Source("a/uncached", ""),
+                  hub::Unavailable);  // so that measure goes on
 }
 
 TEST_CASE_METHOD(Online, "a cache that cannot be written, a withheld token and a renamed model") {
@@ -171,6 +174,59 @@ TEST_CASE_METHOD(Online, "a cache that cannot be written, a withheld token and a
   CHECK(read_file(*repository.fetch("f")) == "cached");
   CHECK(!repository.fetch("absent"));
   CHECK(server.requests().at(0).header("Authorization").empty());
+}
+
+TEST_CASE_METHOD(Online, "HF_HUB_ETAG_TIMEOUT sets how long an answer may take") {
+  const Server server([&](const HttpRequest& request) {
+    if (request.method == "HEAD") std::this_thread::sleep_for(std::chrono::milliseconds(1300));
+    return http_file(request, body, describing(sha256(body)));
+  });
+  const ScopedVariable endpoint("HF_ENDPOINT", server.url);
+  const ScopedVariable brief("HF_HUB_ETAG_TIMEOUT", "1");
+  CHECK_FAILS(hub::Repository("a/b", "main").fetch("f"), "HF_HUB_ETAG_TIMEOUT");
+  const ScopedVariable ample("HF_HUB_ETAG_TIMEOUT", "1500000000");
+  const ScopedVariable of_downloads_only("HF_HUB_DOWNLOAD_TIMEOUT", "1");
+  CHECK(read_file(*hub::Repository("a/b", "main").fetch("f")) == body);
+}
+
+TEST_CASE_METHOD(Online, "an expired login is not sent, and the message says to log in again") {
+  const bool expired = GENERATE(false, true);
+  const ScopedVariable no_token("HF_TOKEN", std::nullopt);
+  const ScopedVariable no_older_token("HUGGING_FACE_HUB_TOKEN", std::nullopt);
+  const ScopedVariable file("HF_TOKEN_PATH", scratch / "token");
+  write_file(scratch / "token", "browser\n");
+  write_file(
+      scratch / "stored_tokens",
+      std::string(
+          "[old]\nhf_token = other\nexpires_at = 5\n\n[new]\nhf_token = browser\nexpires_at = ") +
+          (expired ? "5" : "99999999999"));
+  Server server([](const HttpRequest&) { return HttpResponse{401}; });
+  const ScopedVariable endpoint("HF_ENDPOINT", server.url);
+  CHECK_FAILS(hub::Repository("a/b", "main").fetch("f"),
+              expired ? "has expired, so log in again" : "may have expired, so log in again");
+  CHECK(server.requests().at(0).header("Authorization") == (expired ? "" : "Bearer browser"));
+}
+
+TEST_CASE_METHOD(Online, "an interrupt ends a wait for the server") {
+  struct Interrupter : Listener {
+    void output(std::string_view /*text*/) override {}
+    void warning(std::string_view /*message*/) override {}
+    void status(std::string_view /*line*/) override {}
+    void poll() override {
+      if (watch.seconds() > 0.3) throw std::logic_error("interrupted");
+    }
+    Stopwatch watch;
+  };
+  const bool busy = GENERATE(false, true);
+  const Server server([&](const HttpRequest&) {
+    return busy ? HttpResponse{429, "", {{"Retry-After", "200"}}}
+                : HttpResponse{200, body, {}, 10, true};
+  });
+  Interrupter interrupter;
+  Listener::current = &interrupter;
+  CHECK_FAILS(download(server.url), "interrupted");
+  Listener::current = nullptr;
+  CHECK(interrupter.watch.seconds() < 30);  // where the waits are of a minute or more
 }
 
 TEST_CASE_METHOD(Online, "the hub's refusals name their remedy") {

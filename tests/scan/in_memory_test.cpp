@@ -44,7 +44,7 @@ TEST_CASE_METHOD(Held, "a model in memory is measured as its folder is") {
                  .table));
   CHECK(scan::attend(source(), tokens[0], {{1, 1}}) ==
         scan::attend({folder, ""}, tokens[0], {{1, 1}}));
-  CHECK_FAILS(scan::run_scan({.tokens = file}, std::nullopt, {{source()}, tokens}),
+  CHECK_FAILS(scan::run_scan({.models = {}, .tokens = file}, std::nullopt, {{source()}, tokens}),
               "give only one");
   CHECK_FAILS(scan::run_scan({}, std::nullopt, {{source(), source()}}), "a second model");
   CHECK_FAILS(scan::run_scan({}, std::nullopt, {{source()}, {{}}}), "sequence 1 has no tokens");
@@ -63,7 +63,7 @@ TEST_CASE_METHOD(Held, "a head's factors have the eigenvalues that its scan list
   double trace = 0;
   for (std::size_t i = 0; i < query.values.size(); ++i) trace += query.values[i] * key.values[i];
   const Table values =
-      scan::run_scan({.weights_only = true}, std::nullopt, {{source()}}).eigenvalues;
+      scan::run_scan({.models = {}, .weights_only = true}, std::nullopt, {{source()}}).eigenvalues;
   double sum = 0;
   for (std::size_t row = 12; row < 16; ++row) sum += values.numbers("re")[row];
   CHECK_NEAR(sum, trace, 1e-10);

@@ -9,6 +9,7 @@ namespace {
 Architecture bert(const Config& config) {
   const bool decoder = config.flag("is_decoder", false);
   const std::string positions = config.text("position_embedding_type", "absolute");
+  refuse_if(config.is_null("position_embedding_type"), config, "a position_embedding_type of null");
   refuse_if(positions != "absolute", config, "the position_embedding_type '" + positions + "'");
   Architecture a{.stack = decoder ? Stack::Decoder : Stack::Encoder,
                  .causal = decoder,
@@ -24,6 +25,7 @@ Architecture bert(const Config& config) {
                            .token_types = "embeddings.token_type_embeddings",
                            .embedding_norm = "embeddings.LayerNorm",
                            .unembedding = "",
+                           .masked_word_head = "cls.predictions.decoder|lm_head.decoder",
                            .layer = "encoder.layer",
                            .attention_norm = "attention.output.LayerNorm",
                            .query = "attention.self.query",
@@ -59,6 +61,7 @@ Architecture distilbert(const Config& config) {
                     .position_table = "embeddings.position_embeddings",
                     .embedding_norm = "embeddings.LayerNorm",
                     .unembedding = "",
+                    .masked_word_head = "vocab_projector",
                     .layer = "transformer.layer",
                     .attention_norm = "sa_layer_norm",
                     .query = "attention.q_lin",
@@ -87,6 +90,7 @@ Architecture modernbert(const Config& config) {
                 .embedding_norm = "embeddings.norm",
                 .final_norm = "final_norm",
                 .unembedding = "",
+                .masked_word_head = "decoder",
                 .layer = "layers",
                 .attention_norm = "attn_norm",
                 .fused_qkv = "attn.Wqkv",
@@ -97,13 +101,18 @@ Architecture modernbert(const Config& config) {
                 .down = "mlp.Wo",
                 .unread = "*head.* *decoder.*"}};
   require_usual_heads(a, config);
-  const std::size_t period = config.size("global_attn_every_n_layers", 3);
-  const std::size_t reach = config.size("sliding_window", config.size("local_attention", 128) / 2);
+  const std::size_t period = window_period(config, "global_attn_every_n_layers", 3);
+  const std::size_t reach = config.has("sliding_window") ? config.size("sliding_window")
+                                                         : config.size("local_attention", 128) / 2;
   refuse_if(reach == 0, config, "a local_attention of 1");
   set_windows(a, config, reach, [=](std::size_t layer) { return layer % period != 0; });
-  read_two_rotaries(a, config, {"global_rope_theta", 160000}, {"local_rope_theta"}, true);
+  // To transformers 4, a local base of null is the global one. Version 5 cannot run it.
+  const RotaryKeys global{"global_rope_theta", 160000};
+  read_two_rotaries(a, config, global,
+                    config.is_null("local_rope_theta") ? global : RotaryKeys{"local_rope_theta"},
+                    true);
   make_bidirectional(a);
-  config.pass_over({"layer_norm_eps"});  // which the published configs give beside norm_eps
+  config.pass_over({"layer_norm_eps", "local_attention"});  // given beside their other spellings
   return a;
 }
 
@@ -129,6 +138,7 @@ Architecture bart(const Config& config, Stack stack) {
           .position_table = name + ".embed_positions",
           .embedding_norm = name + ".layernorm_embedding",
           .unembedding = encoder ? "" : "lm_head",
+          .masked_word_head = "lm_head",
           .layer = name + ".layers",
           .attention_norm = "self_attn_layer_norm",
           .query = "self_attn.q_proj",

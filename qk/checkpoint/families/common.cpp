@@ -27,7 +27,7 @@ std::size_t head_width(const Config& config, const Architecture& a) {
 }
 
 void require_usual_heads(const Architecture& a, const Config& config) {
-  refuse_if(config.size("head_dim", a.width / a.heads) != a.width / a.heads, config,
+  refuse_if(config.has("head_dim") && config.size("head_dim") != a.width / a.heads, config,
             "a head_dim other than the width over the heads, in this family,");
 }
 
@@ -41,6 +41,10 @@ Activation activation(const Config& config, const std::string& key, const std::s
   return Activation::GeluTanh;
 }
 
+std::size_t window_period(const Config& config, const std::string& key, std::size_t otherwise) {
+  return config.has("layer_types") && config.is_null(key) ? otherwise : config.size(key, otherwise);
+}
+
 double unless_null(const Config& config, const std::string& key, double otherwise) {
   return config.is_null(key) ? 0 : config.number(key, otherwise);
 }
@@ -52,7 +56,7 @@ std::size_t sliding_window(const Config& config, std::size_t otherwise) {
 void set_windows(Architecture& a, const Config& config, std::size_t window,
                  const std::function<bool(std::size_t)>& slides) {
   for (std::size_t layer = 0; layer < a.layers; ++layer) {
-    bool sliding = slides(layer);
+    bool sliding = !config.has("layer_types") && slides(layer);
     if (config.has("layer_types")) {
       const std::string type = config.text(fmt::format("layer_types.{}", layer));
       sliding = type == "sliding_attention";
@@ -68,6 +72,7 @@ void make_bidirectional(Architecture& a) {
 }
 
 void read_mask(Architecture& a, const Config& config) {
+  refuse_if(a.causal && config.is_null("is_causal"), config, "an is_causal of null");
   if (!config.flag("is_causal", true)) make_bidirectional(a);
 }
 

@@ -48,6 +48,8 @@ double unless_null(const Config& config, const std::string& key, double otherwis
 /// `sliding_window`, likewise.
 std::size_t sliding_window(const Config& config, std::size_t otherwise);
 
+/// How often a layer sees all keys. It may be null beside `layer_types`, which makes it moot.
+std::size_t window_period(const Config& config, const std::string& key, std::size_t otherwise);
 /// Gives `window` to the layers that `layer_types` marks as sliding; without that list, to those
 /// for which `slides` is true.
 void set_windows(Architecture& a, const Config& config, std::size_t window,

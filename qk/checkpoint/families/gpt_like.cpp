@@ -62,7 +62,6 @@ Architecture gptj(const Config& config) {
              .mlp_norm = "ln_1",
              .up = "mlp.fc_in",
              .down = "mlp.fc_out"};
-  refuse_if(config.is_null("rotary_dim"), config, "a rotary_dim of null");
   set_rotary(a, config, 10000, config.size("rotary_dim", 64));
   a.rotary.interleaved = true;
   a.trained_context =
@@ -230,7 +229,8 @@ Architecture falcon(const Config& config) {
   a.activation = activation(config, "activation", "gelu");
   a.biases.qkv = a.biases.out = a.biases.mlp = config.flag("bias", false);
   if (config.flag("parallel_attn", true)) {
-    const bool two_norms = config.size("num_ln_in_parallel_attn", newer ? 2 : 1) == 2;
+    const bool two_norms =
+        config.has("num_ln_in_parallel_attn") ? config.size("num_ln_in_parallel_attn") == 2 : newer;
     a.residual = Residual::Parallel;
     a.names.attention_norm = two_norms ? "ln_attn" : "input_layernorm";
     a.names.mlp_norm = two_norms ? "ln_mlp" : "input_layernorm";

@@ -88,7 +88,8 @@ Architecture granite(const Config& config) {
 Architecture smollm3(const Config& config) {
   Architecture a = llama_with_biases(config, {.key_heads = 4});
   a.tied = true;
-  const std::size_t interval = config.size("no_rope_layer_interval", 4);
+  const std::size_t interval =
+      config.has("no_rope_layers") ? 1 : config.size("no_rope_layer_interval", 4);
   for (std::size_t layer = 0; layer < a.layers; ++layer) {
     const bool rotates = config.has("no_rope_layers")  // in which 1 means that the layer does
                              ? config.index(fmt::format("no_rope_layers.{}", layer)) != 0
@@ -96,7 +97,7 @@ Architecture smollm3(const Config& config) {
     if (!rotates) a.other_rotaries[layer] = {};
   }
   const bool slides = config.flag("use_sliding_window", false);
-  config.pass_over({"max_window_layers"});
+  config.pass_over({"max_window_layers", "no_rope_layer_interval"});
   set_windows(a, config, sliding_window(config, 0),
               [&](std::size_t layer) { return slides && a.other_rotaries.contains(layer); });
   return rotating(a, config, {.base = 2e6});
@@ -140,9 +141,11 @@ Architecture olmo2(const Config& config) {
 
 Architecture qwen(Architecture a, const Config& config) {
   const std::size_t window = sliding_window(config, 4096);
-  const std::size_t first = config.index("max_window_layers", 28);
-  set_windows(a, config, config.flag("use_sliding_window", false) ? window : 0,
-              [=](std::size_t layer) { return layer >= first; });
+  const bool slides = config.flag("use_sliding_window", false) && window > 0;
+  config.pass_over({"max_window_layers"});
+  set_windows(a, config, slides ? window : 0, [&](std::size_t layer) {
+    return slides && layer >= config.index("max_window_layers", 28);
+  });
   return rotating(a, config);
 }
 
@@ -264,7 +267,7 @@ Architecture gemma3_text(const Config& config, bool wrapped) {
   Architecture a = with_head_norms(gemma2_like(config));
   if (!wrapped) a.logit_cap = config.number("final_logit_softcapping", 0);
   const bool bidirectional = config.flag("use_bidirectional_attention", false);
-  const std::size_t period = config.size("sliding_window_pattern", 6);
+  const std::size_t period = window_period(config, "sliding_window_pattern", 6);
   const std::size_t window = config.size("sliding_window", 4096) / (bidirectional ? 2 : 1);
   refuse_if(window == 0, config, "a bidirectional sliding_window of 1");
   refuse_if(wrapped && bidirectional, config, "use_bidirectional_attention beside a vision tower");

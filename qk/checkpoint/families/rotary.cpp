@@ -26,6 +26,11 @@ struct RotarySettings {
     return config.number(find(key), otherwise);
   }
 
+  // For the numbers that transformers works out itself if they are null.
+  [[nodiscard]] double unless_given(const std::string& key, double otherwise) const {
+    return config.has(find(key)) ? number(key) : otherwise;
+  }
+
   // The context before it was stretched. Here the top level wins over the one group.
   [[nodiscard]] double original_context() const {
     const std::string key = "original_max_position_embeddings";
@@ -78,8 +83,8 @@ void stretch_yarn(Rotary& rotary, const RotarySettings& settings, double base) {
   };
   const double above = settings.number("mscale", 0);
   const double below = settings.number("mscale_all_dim", 0);
-  rotary.gain = settings.number("attention_factor",
-                                above != 0 && below != 0 ? gain(above) / gain(below) : gain(1));
+  rotary.gain = settings.unless_given(
+      "attention_factor", above != 0 && below != 0 ? gain(above) / gain(below) : gain(1));
 }
 
 // LongRoPE (Ding et al., 2024) lists a factor for each pair: one list for short sequences, and one
@@ -98,7 +103,7 @@ void stretch_longrope(Rotary& rotary, const RotarySettings& settings) {
     for (std::size_t t = 0; t < frequencies->size(); ++t)
       (*frequencies)[t] /= settings.config.number(fmt::format("{}.{}", settings.find(key), t));
   }
-  rotary.gain = settings.number(
+  rotary.gain = settings.unless_given(
       "attention_factor",
       std::sqrt(1 + std::log(std::max(settings.stretch(), 1.0)) / std::log(context)));
 }
@@ -124,8 +129,9 @@ void read_rotary(Architecture& a, const Config& config, const RotaryKeys& keys) 
   if (keys.like_phi3 && (kind == "su" || kind == "yarn")) kind = "longrope";
   double share = 1;
   if (keys.fraction || kind != "default") {
-    share = config.number(settings.find("partial_rotary_factor", keys.fraction_key),
-                          keys.fraction.value_or(1));
+    const std::string key = settings.find("partial_rotary_factor", keys.fraction_key);
+    if (config.has(key) || keys.fraction.value_or(1) != 1)
+      share = config.number(key, keys.fraction);
     refuse_if(!keys.fraction && share != 1, config,
               "a partial_rotary_factor beside rotary scaling, in this family,");
   }

@@ -1,0 +1,69 @@
+#include "qk/checkpoint/tokenizer.hpp"
+
+#include <sstream>
+
+#include "qk/checkpoint/json.hpp"
+#include "qk/support/json_text.hpp"
+#include "qk/support/progress.hpp"
+
+namespace qkspec::checkpoint {
+namespace {
+
+using TokenId = std::optional<std::size_t>;
+
+// The vocabulary, which is nearly all of tokenizer.json, is not kept.
+Json without_vocabulary(const Path& path) {
+  const auto keep = [](int depth, Json::parse_event_t event, const Json& value) {
+    return depth != 1 || event != Json::parse_event_t::key || value != "model";
+  };
+  return Json::parse(plain_json(read_file(path), path.string()), keep);
+}
+
+TokenId prepended_by(const Json& processor) {
+  if (processor.contains("cls")) return processor["cls"].at(1).get<std::size_t>();
+  if (processor.contains("single") && processor["single"].at(0).contains("SpecialToken")) {
+    const auto name = processor["single"][0]["SpecialToken"].at("id").get<std::string>();
+    return processor.at("special_tokens").at(name).at("ids").at(0).get<std::size_t>();
+  }
+  if (!processor.contains("processors")) return std::nullopt;
+  TokenId first;
+  for (const Json& step : processor["processors"]) {
+    if (const TokenId token = prepended_by(step)) first = token;
+  }
+  return first;
+}
+
+// A tokenizer from before tokenizer.json lists its tokens, and names the one that starts a text.
+TokenId from_token_lists(const Source& source) {
+  std::string name = "[CLS]";
+  if (const auto path = source.try_locate("tokenizer_config.json")) {
+    const Config settings(read_file(*path), path->string());
+    name = settings.text(settings.first_of({"cls_token.content", "cls_token"}), name);
+    const Json added = without_vocabulary(*path).value("added_tokens_decoder", Json::object());
+    for (const auto& [id, token] : added.items()) {
+      if (token.value("content", "") == name) return Json::parse(id).get<std::size_t>();
+    }
+  }
+  const auto path = source.try_locate("vocab.txt");
+  std::istringstream lines(path ? read_file(*path) : "");
+  std::size_t id = 0;
+  for (std::string line; std::getline(lines, line); ++id) {
+    if (line == name || line == name + '\r') return id;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+TokenId tokenizer_first_token(const Source& source) {
+  try {
+    if (const auto path = source.try_locate("tokenizer.json"))
+      return prepended_by(without_vocabulary(*path).value("post_processor", Json()));
+    if (source.architecture.stack == Stack::Encoder) return from_token_lists(source);
+  } catch (const Json::exception&) {
+    warn(source.name + ": its tokenizer's files are damaged and are not used; save them again");
+  }
+  return std::nullopt;
+}
+
+}  // namespace qkspec::checkpoint
