@@ -5,12 +5,26 @@
 #include <numeric>
 
 #include "qk/support/progress.hpp"
+#include "qk/table/encoding.hpp"
 #include "stats/rounding.hpp"
 
 namespace qkspec::statistics {
 namespace {
 
 using std::size_t;
+
+// With the row of each, since two labels may look the same.
+[[noreturn]] void refuse_groups(const Table& table, const Column& group, const Rows& first_rows) {
+  constexpr size_t kListed = 5;
+  std::string list;
+  for (size_t i = 0; i < std::min(first_rows.size(), kListed); ++i) {
+    list += fmt::format("{}'{:.40}' from data row {}", i == 0 ? "" : ", ",
+                        group.text(first_rows[i]), first_rows[i] + 1);
+  }
+  fail("{}: column '{}' has {} group{}: {}{}; keep exactly two", table.source, group.name,
+       first_rows.size(), first_rows.size() == 1 ? "" : "s", list,
+       first_rows.size() > kListed ? ", …" : "");
+}
 
 // Keeps the rows whose label in `pair` is in both groups, in the order in which the pairs are met.
 void match_pairs(const Table& table, const std::string& pair, const Words& names,
@@ -70,6 +84,11 @@ const Values& numbers_of(const Table& table, const std::string& name) {
 
 Rows complete_rows(const Table& table, const Words& numbers, const Words& labels, size_t least,
                    stats::Infinities infinities) {
+  if (table.rows() == 0) fail("{}: has a header but no data; add some rows", table.source);
+  const auto require_some = [&](const std::string& name, size_t missing) {
+    if (missing == table.rows())
+      fail("{}: column '{}' is empty; fill it in, or name another", table.source, name);
+  };
   Rows rows(table.rows());
   std::iota(rows.begin(), rows.end(), 0);
   for (const std::string& name : numbers) {
@@ -79,11 +98,12 @@ Rows complete_rows(const Table& table, const Words& numbers, const Words& labels
       fail("{}: column '{}' is infinite in data row {}; correct the cell or leave it empty",
            table.source, name, infinite - values.begin() + 1);
     }
-    std::erase_if(rows, [&](size_t row) { return std::isnan(values[row]); });
+    require_some(name, std::erase_if(rows, [&](size_t row) { return std::isnan(values[row]); }));
   }
-  for (const std::string& name : labels)
-    std::erase_if(rows,
-                  [&column = table.column(name)](size_t row) { return column.lacks_label(row); });
+  for (const std::string& name : labels) {
+    const Column& column = table.column(name);
+    require_some(name, std::erase_if(rows, [&](size_t row) { return column.lacks_label(row); }));
+  }
   if (rows.size() < least)
     fail("{}: has {} complete rows; this needs at least {}", table.source, rows.size(), least);
   if (rows.size() < table.rows())
@@ -107,9 +127,9 @@ Labels labels_in(const Column& column, const Rows& rows) {
   Labels labels;
   labels.codes.reserve(rows.size());
   for (const size_t row : rows) {
-    const std::string label = column.text(row);
+    const std::string label = composed(column.text(row));
     size_t at = std::hash<std::string>()(label) % slots.size();
-    while (slots[at] != kFree && column.text(labels.first_rows[slots[at]]) != label)
+    while (slots[at] != kFree && composed(column.text(labels.first_rows[slots[at]])) != label)
       at = (at + 1) % slots.size();
     if (slots[at] == kFree) {
       slots[at] = static_cast<std::uint32_t>(labels.first_rows.size());
@@ -127,17 +147,14 @@ Groups two_groups(const Table& table, const StatsOptions& options, stats::Infini
   const Rows rows = complete_rows(table, {value}, label_columns, 2, infinities);
   const Column& group = table.column(*options.group);
   const auto [codes, first_rows] = labels_in(group, rows);
-  Words names{group.text(first_rows.front()), group.text(first_rows.back())};
-  if (first_rows.size() != 2) {
-    fail("{}: column '{}' has {} groups, from '{:.40}' to '{:.40}'; keep exactly two", table.source,
-         *options.group, first_rows.size(), names[0], names[1]);
-  }
+  if (first_rows.size() != 2) refuse_groups(table, group, first_rows);
+  Words names{composed(group.text(first_rows[0])), composed(group.text(first_rows[1]))};
   std::array<Rows, 2> groups;
   for (size_t i = 0; i < rows.size(); ++i) groups[static_cast<size_t>(codes[i])].push_back(rows[i]);
   // The first group in the table is first even if its first rows were left out.
   size_t first = 0;
-  while (std::ranges::count(names, group.text(first)) == 0) ++first;
-  if (group.text(first) == names[1]) {
+  while (std::ranges::count(names, composed(group.text(first))) == 0) ++first;
+  if (composed(group.text(first)) == names[1]) {
     std::swap(groups[0], groups[1]);
     std::swap(names[0], names[1]);
   }

@@ -256,9 +256,9 @@ Table parse_csv(std::string_view bytes, const std::string& source, const CsvOpti
     const size_t row_names = columns.size() - header.cells.size();
     if (record.extent() > columns.size() || record.cells.size() < header.extent() + row_names) {
       fail(
-          "{}: line {}: has {} cells where the header has {}; "
+          "{}: line {}: has {} cells where the header has {}, and starts with '{:.40}'; "
           "mend the line, or copy the file again if it is cut off",
-          source, record.line, record.cells.size(), header.extent());
+          source, record.line, record.cells.size(), header.extent(), record.cells[0]);
     }
     if ((lines.size() + 1) * columns.size() > kMaxCells) refuse_cells(source);
     add_cells(columns, record);

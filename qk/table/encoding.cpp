@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/locale/conversion.hpp>
 #include <boost/locale/encoding.hpp>
+#include <boost/locale/generator.hpp>
 #include <functional>
 #include <numeric>
 #include <optional>
@@ -58,6 +60,12 @@ std::string_view decode_text(std::string_view bytes, const std::string& source,
   while (text->starts_with("\xEF\xBB\xBF")) text->remove_prefix(3);
   if (text->ends_with('\x1A')) text->remove_suffix(1);  // the end-of-file mark of DOS tools
   return *text;
+}
+
+std::string composed(std::string text) {
+  if (std::ranges::all_of(text, [](unsigned char c) { return c < 128; })) return text;
+  static const std::locale utf8 = boost::locale::generator()("C.UTF-8");
+  return boost::locale::normalize(text, boost::locale::norm_nfc, utf8);
 }
 
 std::string_view trim(std::string_view text) {

@@ -11,6 +11,10 @@ namespace qkspec {
 std::string_view decode_text(std::string_view bytes, const std::string& source,
                              std::string& converted);
 
+/// Unicode's composed form, in which an é is the same bytes whether it came as one character or as
+/// an e and an accent. Names are compared in this form.
+std::string composed(std::string text);
+
 /// Without the spaces, tabs, line ends, no-break and zero-width spaces at either end.
 std::string_view trim(std::string_view text);
 

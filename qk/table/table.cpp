@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "qk/support/error.hpp"
+#include "qk/table/encoding.hpp"
 
 namespace qkspec {
 namespace {
@@ -58,10 +59,15 @@ bool Column::lacks_label(std::size_t row) const {
 }
 
 const Column* Table::find(std::string_view name) const {
+  const std::string wanted = composed(std::string(name));
+  const bool accented = std::ranges::any_of(name, [](unsigned char c) { return c > 127; });
+  const auto loosely = [&](const std::string& other) {
+    return accented ? alike(composed(other), wanted) : alike(other, wanted);
+  };
   for (const bool exact : {true, false}) {
     const Column* found = nullptr;
     for (const Column& column : columns_) {
-      if (exact ? column.name != name : !alike(column.name, name)) continue;
+      if (exact ? column.name != name : !loosely(column.name)) continue;
       if (found != nullptr) fail("{}: two columns are named '{}'; rename one", source, name);
       found = &column;
     }

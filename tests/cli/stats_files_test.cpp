@@ -32,6 +32,16 @@ TEST_CASE("a label is missing where a number would be, unless it is quoted") {
   CHECK_HAS(stats_of("g,v\na,1\na,2\n", by_cluster), "has one cluster");
 }
 
+TEST_CASE("an accent is the same however it is stored, and a stray label is found by its row") {
+  CHECK_HAS(stats_of("ge\u0301ne,v\n\u00E9,1\ne\u0301,2\nb,3\n",
+                     {"permutation", "--value=v", "--group=g\u00E9ne"}),
+            "sizes           2 against 1");
+  CHECK_HAS(compared("g,v\na,1\nA,2\nb,3\n"),
+            "has 3 groups: 'a' from data row 1, 'A' from data row 2");
+  CHECK_HAS(compared("g,v\na,\nb,\n"), "column 'v' is empty");
+  CHECK_HAS(compared("g,v\n"), "has a header but no data");
+}
+
 TEST_CASE("a rank test takes infinity") {
   CHECK_HAS(compared("g,v\na,9\na,11\na,Inf\na,Inf\na,Inf\nb,4\nb,5\nb,6\nb,7\nb,8\n"),
             R"("p":0.007936)");  // 2/252

@@ -46,7 +46,7 @@ struct Files {
     words.insert(words.begin(), "qkspec");
     Conditions capped;
 #ifndef QKSPEC_SANITIZED  // which reserves terabytes
-    capped.wrapper = {"prlimit", "--as=1000000000"};
+    capped.wrapper = {"prlimit", "--as=1000000000", "sh", "-c", R"(exec "$0" "$@" >/dev/null)"};
 #endif
     return run_under(capped, words);
   }
