@@ -17,7 +17,7 @@ replicate = $(measure) --out data/record --models $(or $(MODELS),small) \
 clang = CC=clang CXX=clang++
 sanitize = -DQKSPEC_SANITIZE=address,undefined -DCMAKE_CXX_FLAGS_RELEASE=-O1
 
-.PHONY: help reproduce test test-python test-full reference replicate build bench fuzz lint install package clean configure
+.PHONY: help reproduce test test-python test-full wheel reference replicate build bench fuzz lint install package clean configure
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -25,6 +25,7 @@ help:
 	@echo 'make reproduce   measure, and judge every claim (QUICK=1 measures nothing)'
 	@echo 'make test        run the tests (make test-full: also a browser, the package, Slurm, transformers, conda, sanitizers)'
 	@echo 'make test-python build the Python package, and run its tests'
+	@echo 'make wheel       build a Python wheel that holds every library it needs'
 	@echo 'make bench       time the solvers, the trainer and the scan beside their peers'
 	@echo 'make replicate   measure again all that data/record holds (PARTS=, MODELS=paper, FULL=1)'
 	@echo 'make reference   rewrite results/reference, data/expected.csv and the docs that follow from them'
@@ -58,7 +59,11 @@ test-python:
 	@scripts/setup build
 	@python/tests/run "$(BUILD)"
 
-test-full: test test-python package
+wheel:
+	@scripts/setup build
+	@python/wheel "$(BUILD)"
+
+test-full: test test-python wheel package
 	@scripts/setup full
 	@"$(BUILD)/bin/test-report" '[browser]'
 	@tests/packaging/run "$(BUILD)"

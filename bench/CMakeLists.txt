@@ -1,3 +1,6 @@
-foreach(folder plan evidence harness report claims speed)
+foreach(folder plan evidence harness report claims)
   add_subdirectory(${folder})
 endforeach()
+if(NOT SKBUILD)
+  add_subdirectory(speed)
+endif()

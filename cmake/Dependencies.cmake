@@ -24,6 +24,9 @@ if(QKSPEC_PROGRAMS)
   qkspec_find(zlib1g-dev ZLIB)
   qkspec_find("libboost-locale-dev;libboost-program-options-dev" Boost CONFIG
               COMPONENTS locale program_options)
+endif()
+# pip, which sets SKBUILD, builds the Python module and none of the benchmarks.
+if(QKSPEC_PROGRAMS AND NOT SKBUILD)
   qkspec_find(libbenchmark-dev benchmark)
 endif()
 if(QKSPEC_PYTHON_MODULE)

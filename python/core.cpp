@@ -1,29 +1,16 @@
-// The bridge between the Python package and the library. _core.pyi describes each function.
-#include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
-#include <nanobind/stl/filesystem.h>
-#include <nanobind/stl/optional.h>
-#include <nanobind/stl/pair.h>
-#include <nanobind/stl/string.h>
-#include <nanobind/stl/vector.h>
-
+// The module, the library's messages, and the solver.
 #include "bench/evidence/paper.hpp"
-#include "cli/commands.hpp"
+#include "python/bindings.hpp"
 #include "qk/eig/solvers.hpp"
 #include "qk/hub/http.hpp"
-#include "qk/scan/attend.hpp"
-#include "qk/scan/checkpoints.hpp"
 #include "qk/support/build_info.hpp"
 #include "qk/support/outputs.hpp"
 #include "qk/support/parallel.hpp"
 #include "qk/support/progress.hpp"
 #include "qk/table/encoding.hpp"
 
-namespace qkspec {
+namespace qkspec::python {
 namespace {
-
-namespace nb = nanobind;
-using Unlocked = nb::call_guard<nb::gil_scoped_release>;
 
 // The library's threads leave their messages here, and Python's own thread collects them.
 class Mailbox : public Listener {
@@ -79,48 +66,6 @@ std::optional<std::pair<std::size_t, std::string>> eigenvalues(
   return std::nullopt;
 }
 
-checkpoint::Source open_stack(const std::string& model, const std::string& revision,
-                              const std::optional<std::string>& stack) {
-  const checkpoint::Source source(model, revision);
-  const auto stacks = scan::stacks_of(
-      source, stack ? std::optional(checkpoint::kStacks.parse(*stack)) : std::nullopt);
-  if (stacks.size() > 1)
-    fail("{}: has two stacks; choose stack='encoder' or stack='decoder'", source.name);
-  return stacks[0];
-}
-
-auto attend(const std::string& model, const std::string& revision,
-            const std::optional<std::string>& stack, const forward::Sequence& tokens,
-            const std::optional<std::string>& list) {
-  auto weights = std::make_unique<std::vector<float>>();
-  std::vector<spectra::HeadIndex> heads;
-  {
-    const nb::gil_scoped_release unlocked;
-    const checkpoint::Source source = open_stack(model, revision, stack);
-    const checkpoint::Architecture& a = source.architecture;
-    if (list) heads = scan::parse_heads(*list, "heads");
-    for (std::size_t i = 0; !list && i < a.layers * a.heads; ++i)
-      heads.push_back({i / a.heads, i % a.heads});
-    *weights = scan::attend(source, tokens, heads);
-  }
-  float* data = weights->data();
-  const nb::capsule owner(weights.release(), [](void* held) noexcept {
-    delete static_cast<std::vector<float>*>(held);
-  });
-  return std::pair(
-      scan::format_heads(heads),
-      nb::ndarray<nb::numpy, float>(data, {heads.size(), tokens.size(), tokens.size()}, owner));
-}
-
-Path tokenizer_file(const std::string& model, const std::string& revision) {
-  const checkpoint::Source source(model, revision);
-  if (const auto path = source.locate("tokenizer.json")) return *path;
-  fail(
-      "{}: has no tokenizer.json; "
-      "save a fast tokenizer there with save_pretrained, or name another with tokenizer=",
-      source.name);
-}
-
 std::string read_text(const Path& path) {
   std::string converted;
   return std::string(decode_text(read_file(path), path, converted));
@@ -137,21 +82,24 @@ void define(nb::module_& module) {
       .def("close", [](Mailbox&) { Listener::current = nullptr; });
   module.def("version", version);
   module.def("use_data", [](const Path& folder) { bench::packaged_data = folder; });
-  module.def("run", cli::dispatch, Unlocked());
+  module.def("set_threads",
+             [](const std::string& count) { set_threads(parse_count(count, "threads", 1, 1024)); });
   module.def("eigenvalues", eigenvalues<double>, nb::arg().noconvert(), nb::arg().noconvert(),
              nb::arg(), nb::arg(), Unlocked());
   module.def("eigenvalues", eigenvalues<float>, nb::arg().noconvert(), nb::arg().noconvert(),
              nb::arg(), nb::arg(), Unlocked());
-  module.def("attend", attend, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none());
-  module.def("tokenizer_file", tokenizer_file, Unlocked());
   module.def("require_writable",
              [](const Path& output, const Paths& inputs) { require_writable({output}, inputs); });
   module.def("write_file",
              [](const Path& path, const std::string& text) { write_file(path, text); });
   module.def("read_text", read_text, Unlocked());
+  define_tables(module);
+  define_models(module);
+  define_commands(module);
 }
 
 }  // namespace
-}  // namespace qkspec
+}  // namespace qkspec::python
 
-NB_MODULE(_core, module) { qkspec::define(module); }  // NOLINT(performance-unnecessary-value-param)
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
+NB_MODULE(_core, module) { qkspec::python::define(module); }

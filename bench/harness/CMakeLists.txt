@@ -2,6 +2,9 @@ qkspec_library(harness COLD
   SOURCES checks.cpp expected.cpp judge.cpp judge_options.cpp verdict.cpp
   PUBLIC qkspec::evidence qkspec::options)
 
+if(SKBUILD)
+  return()
+endif()
 qkspec_library(benchmark_main COLD
   SOURCES benchmark_main.cpp claim_main.cpp
   PUBLIC qkspec::harness benchmark::benchmark

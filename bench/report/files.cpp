@@ -105,11 +105,16 @@ std::string markdown_overview(const Verdicts& verdicts) {
   return fmt::format("{}\n{}\n", out, fmt::join(legend(verdicts), " "));
 }
 
-void write_results(const Path& folder, Results results) {
+Results with_context(Results results) {
   results.context = {{"commit", commit()},
                      {"compiler", compiler()},
                      {"cpu", cpu_name()},
                      {"blas_kernel", eig::blas_kernel()}};
+  return results;
+}
+
+void write_results(const Path& folder, Results results) {
+  results = with_context(std::move(results));
   const Verdicts& verdicts = results.verdicts;
   const std::array contents{to_markdown(results), to_junit(verdicts),
                             verdicts_page(results, folder), charts_json(results),

@@ -29,6 +29,8 @@ std::string markdown_overview(const Verdicts& verdicts);
 /// The outcomes, in the form of data/expected.csv.
 void write_expected(const Path& path, const Verdicts& verdicts);
 
+/// Names this build and this machine as those that judged.
+Results with_context(Results results);
 /// verdicts.json, verdicts.md, junit.xml, report.html and its charts.
 void write_results(const Path& folder, Results results);
 /// Those of them whose names are fixed.

@@ -1,28 +1,40 @@
 """Measures attention heads, and tests the paper "Fingerprint, Not Blueprint", on a CPU.
 
 >>> import qkspec
->>> heads = qkspec.scan("openai-community/gpt2", sequences=20)
+>>> found = qkspec.inspect("openai-community/gpt2", sequences=20)
+>>> found.heads.nlargest(3, "prev")
 >>> qkspec.attention("openai-community/gpt2", "The cat sat on the mat", heads=["4.11"])
 """
 
 from pathlib import Path
 
 from . import _core, stats
-from ._attention import Attention, attention
-from ._commands import ablate, reproduce, scan, train
+from ._attention import Attention, Attentions, attention
+from ._callback import ScanCallback
+from ._commands import train
 from ._core import Error, Unavailable
 from ._eig import eigvals
+from ._inspection import Inspection, inspect
+from ._measuring import ablate, scan
+from ._report import Report, report
 from ._running import QkspecWarning
 from ._text import tokenize
+from ._verdicts import reproduce
 
 __all__ = [
     "Attention",
+    "Attentions",
     "Error",
+    "Inspection",
     "QkspecWarning",
+    "Report",
+    "ScanCallback",
     "Unavailable",
     "ablate",
     "attention",
     "eigvals",
+    "inspect",
+    "report",
     "reproduce",
     "scan",
     "stats",

@@ -23,12 +23,21 @@ def tokens(words: list[str]) -> int:
         default=LENGTH,
         help=f"the most tokens in a sequence (default: {LENGTH})",
     )
+    parser.add_argument(
+        "--paragraphs",
+        action="store_true",
+        help="end a sequence at a blank line, and not at every line: for wrapped prose",
+    )
     parser.add_argument("-o", "--output", help="write the ids here, and not to standard output")
     given = parser.parse_args(words)
     if given.output:
         _core.require_writable(given.output, [given.file, given.model])
     sequences = tokenize(
-        given.model, _core.read_text(given.file), revision=given.revision, length=given.length
+        given.model,
+        _core.read_text(given.file),
+        revision=given.revision,
+        length=given.length,
+        paragraphs=given.paragraphs,
     )
     lines = "".join(" ".join(map(str, ids)) + "\n" for ids in sequences)
     _core.write_file(given.output or "/dev/stdout", lines)

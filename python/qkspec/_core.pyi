@@ -4,6 +4,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._models import Weights
+
 class Error(ValueError):
     """Bad input. The message names the file, the cause and the remedy."""
 
@@ -32,10 +34,62 @@ def eigenvalues(
 ) -> tuple[int, str] | None:
     """Fills `values`, or returns the index and the fault of a matrix that cannot be solved."""
 
-def attend(
-    model: str, revision: str, stack: str | None, tokens: list[int], heads: str | None, /
-) -> tuple[str, NDArray[np.float32]]:
-    """The heads' names, joined by commas, and their weights."""
+def set_threads(count: str, /) -> None:
+    """For the later calls of this thread."""
+
+def options_of(command: str, /) -> list[str]:
+    """The names of a command's options."""
+
+class Table:
+    def __init__(self, source: str, /) -> None: ...
+    def columns(self) -> list[tuple[str, list[str] | NDArray[np.float64]]]: ...
+    def set_numbers(self, name: str, numbers: NDArray[np.float64], /) -> None: ...
+    def set_texts(self, name: str, texts: list[str], /) -> None: ...
+
+_Keywords = dict[str, list[str]]
+_Sequences = list[list[int]]
+_Measured = tuple[Table, str]  # with the JSON of its provenance
+_Html = tuple[str, str]  # a page, and the same for a notebook's cell
+
+def scan(
+    models: list[str | Weights], keywords: _Keywords, tokens: _Sequences, output: str | None, /
+) -> dict[str, _Measured]: ...
+def ablate(
+    models: list[str | Weights],
+    keywords: _Keywords,
+    tokens: _Sequences,
+    corpus: _Sequences,
+    output: str | None,
+    /,
+) -> _Measured: ...
+def reproduce(keywords: _Keywords, /) -> tuple[str, str, int]:
+    """The text of verdicts.json and of report.html, and the command's exit status."""
+
+def statistics(procedure: str, table: Table, keywords: _Keywords, /) -> str:
+    """The result, as JSON."""
+
+class OpenModel:
+    """One stack of one model."""
+
+    def __init__(self, model: str | Weights, revision: str, stack: str | None, /) -> None: ...
+    def attend(
+        self, texts: _Sequences, heads: str | None, /
+    ) -> tuple[str, list[NDArray[np.float32]]]:
+        """The heads' names, joined by commas, and their weights on each text."""
+    def roles(self) -> Table:
+        """Each head's `prev`, `dup`, `ind` and `next`, from a few short probes."""
+    def factors(
+        self, head: str, /
+    ) -> tuple[tuple[int, int], NDArray[np.float64], NDArray[np.float64]]:
+        """The head's layer and number, its Wq and its Wk."""
+
+def read_table(path: str, /) -> Table: ...
+def save_table(path: str, table: Table, command: str, /) -> None: ...
+def draw_tables(tables: list[Table], /) -> _Html: ...
+def draw_inspection(heads: Table, eigenvalues: Table, kernels: Table, /) -> _Html: ...
+def draw_files(paths: list[str], /) -> str: ...
+def save_page(path: str, page: str, inputs: list[str], /) -> None:
+    """Refuses to replace one of the files that the page was drawn from."""
 
 def tokenizer_file(model: str, revision: str, /) -> Path: ...
 def read_text(path: str | Path, /) -> str: ...

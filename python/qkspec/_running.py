@@ -4,66 +4,87 @@ import os
 import sys
 import threading
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from . import _core
 
 Result = TypeVar("Result")
-PathLike = str | os.PathLike[str]
-Head = str | tuple[int, int]
 
 _one_at_a_time = threading.Lock()
+
+
+def _forget_other_threads() -> None:
+    """A forked child lacks the thread that was at work, which would never let go of the lock."""
+    global _one_at_a_time
+    _one_at_a_time = threading.Lock()
+
+
+os.register_at_fork(after_in_child=_forget_other_threads)
 
 
 class QkspecWarning(UserWarning):
     """Something that was given is not used, or a result needs care."""
 
 
-class _Messages:
-    """Shows the latest status on one line, which is wiped at the end, and keeps the output."""
+def warn(text: str) -> None:
+    """Warns in the name of the line that called the package."""
+    depth, frame = 1, sys._getframe()
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        depth, frame = depth + 1, frame.f_back
+    warnings.warn(text, QkspecWarning, stacklevel=depth)
 
-    def __init__(self) -> None:
+
+class _Messages:
+    """Passes warnings on, and shows the latest status on one line, which is wiped at the end."""
+
+    def __init__(self, progress: bool, news: list[str]) -> None:
         self.mailbox = _core.Mailbox()
-        self.output = ""
-        self.statuses: list[str] = []
+        self.progress = progress
+        self.news = news
         self.width = 0
 
     def show(self, line: str) -> None:
-        if line or self.width:
+        if self.progress and (line or self.width):
             print(f"\r{line:<{self.width}}", end="" if line else "\r", file=sys.stderr, flush=True)
         self.width = len(line)
 
     def deliver(self, finished: bool) -> None:
-        latest = None
+        latest = ""
         for kind, data in self.mailbox.collect():
             text = data.decode(errors="replace")
-            if kind == "output":
-                self.output += text
-            elif kind == "status":
-                self.statuses.append(latest := text)
-            else:
+            if kind == "warning":
                 self.show("")
-                warnings.warn(text, QkspecWarning, stacklevel=_depth_of_caller())
+                warn(text)
+            else:
+                self.news.append(latest := text.strip())
         if latest and not finished:
-            self.show(latest.strip().splitlines()[0])
+            self.show(latest.splitlines()[0])
 
 
-def _depth_of_caller() -> int:
-    depth, frame = 1, sys._getframe(1)
-    while frame.f_back and frame.f_globals.get("__package__") == __package__:
-        depth, frame = depth + 1, frame.f_back
-    return depth
+def call(
+    work: Callable[[], Result],
+    threads: int | None = None,
+    progress: bool = True,
+    news: list[str] | None = None,
+) -> Result:
+    """Calls a function of the library, on `threads` for this call alone.
 
+    `news` gets each line that the command would print as it goes, other than warnings.
+    """
 
-def _listen(work: Callable[[], Result]) -> tuple[Result, _Messages]:
-    messages = _Messages()
+    def start() -> Result:
+        if threads is not None:
+            _core.set_threads(str(threads))
+        return work()
+
+    messages = _Messages(progress, [] if news is None else news)
     with _one_at_a_time:
         messages.mailbox.open()
         try:
             with ThreadPoolExecutor(1) as pool:
-                future = pool.submit(work)
+                future = pool.submit(start)
                 try:
                     while not wait([future], timeout=0.1).done:
                         messages.deliver(finished=False)
@@ -73,42 +94,4 @@ def _listen(work: Callable[[], Result]) -> tuple[Result, _Messages]:
             messages.mailbox.close()
             messages.show("")
     messages.deliver(finished=True)
-    return future.result(), messages
-
-
-def call(work: Callable[[], Result]) -> Result:
-    """Calls a function of the library."""
-    return _listen(work)[0]
-
-
-def run(command: str, operands: Iterable[PathLike], options: Mapping[str, Any]) -> str:
-    """Runs a command, and returns what it prints. A list repeats its option, and None omits it."""
-    words = [command]
-    for name, value in options.items():
-        flag = "--" + name.replace("_", "-")
-        for one in value if isinstance(value, list | tuple) else [value]:
-            if one is not None and one is not False:
-                text = os.fspath(one) if isinstance(one, os.PathLike) else one
-                words += [flag] if one is True else [f"{flag}={text}"]
-    words += ["--", *(os.path.expanduser(operand) for operand in operands)]
-    status, messages = _listen(lambda: _core.run(words))
-    reasons = " ".join(line for line in messages.statuses if line.startswith("qkspec: "))
-    if status > 1:
-        raise _core.Error(reasons)
-    if status == 1:
-        warnings.warn(reasons, QkspecWarning, stacklevel=_depth_of_caller())
-    return messages.output
-
-
-def head_list(heads: str | Iterable[Head] | None) -> str | None:
-    """As the commands spell it: "5.2,4.11"."""
-    if heads is None or isinstance(heads, str):
-        return heads
-    names = []
-    for head in heads if isinstance(heads, Iterable) else [heads]:
-        if not isinstance(head, Iterable):
-            raise TypeError(f"a head is a string such as '3.10', or a pair, and not {head!r}")
-        names.append(head if isinstance(head, str) else ".".join(f"{part:g}" for part in head))
-    if not names:
-        raise _core.Error("the list of heads is empty; name at least one")
-    return ",".join(names)
+    return future.result()

@@ -4,50 +4,58 @@ Each returns the fields that the command prints, and names its `method`. A NaN i
 its row is left out, with a warning.
 """
 
-import csv
 import json
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from collections.abc import Mapping, Sequence, Sized
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._running import run
+from ._running import call
+from ._values import keywords, table_of
 
-__all__ = ["adjust", "bootstrap", "mann_whitney", "pearson", "permutation_test", "spearman"]
+__all__ = [
+    "adjust",
+    "bootstrap",
+    "mann_whitney",
+    "pearson",
+    "permutation_test",
+    "spearman",
+    "wilcoxon",
+]
 
 Alternative = Literal["two-sided", "greater", "less"]
 Result = dict[str, Any]
 
 
-def _numbers(values: ArrayLike) -> list[float]:
+def _numbers(values: ArrayLike) -> NDArray[np.float64]:
     array = np.asarray(values, dtype=np.float64)
     if array.ndim != 1 or array.size == 0:
         raise _core.Error(f"a sample has the shape {array.shape}; give one dimension, not empty")
-    return list(array.tolist())
+    return array
 
 
-def _procedure(name: str, columns: Mapping[str, Sequence[object]], **options: object) -> Result:
-    if len(lengths := {len(column) for column in columns.values()}) > 1:
+def _require_one_length(*arrays: Sized) -> None:
+    if len(lengths := {len(array) for array in arrays}) > 1:
         raise _core.Error(f"the arrays have the lengths {sorted(lengths)}; make them one length")
-    with TemporaryDirectory(prefix="qkspec-") as folder:
-        path = Path(folder, "arrays")
-        with path.open("w", newline="") as file:
-            csv.writer(file).writerows([list(columns), *zip(*columns.values(), strict=True)])
-        try:
-            text = run("stats", [name, path], {"json": True, "decimal": "point", **options})
-        except _core.Error as error:
-            raise _core.Error(str(error).removeprefix(f"{path}: ")) from None
-    return dict(json.loads(text))
 
 
-def _compare(name: str, x: ArrayLike, y: ArrayLike, **options: object) -> Result:
+def _procedure(name: str, columns: Mapping[str, Sized], **options: object) -> Result:
+    _require_one_length(*columns.values())
+    table = table_of(columns, "the arrays")
+    return dict(json.loads(call(lambda: _core.statistics(name, table, keywords(options)))))
+
+
+def _compare(name: str, x: ArrayLike, y: ArrayLike, paired: bool, **options: object) -> Result:
     first, second = _numbers(x), _numbers(y)
-    columns: dict[str, Sequence[object]] = {"group": "x" * len(first) + "y" * len(second)}
-    columns["value"] = first + second
+    columns: dict[str, Sized] = {
+        "group": ["x"] * len(first) + ["y"] * len(second),
+        "value": np.concatenate([first, second]),
+    }
+    if paired:
+        _require_one_length(first, second)
+        columns["pair"], options["pair"] = np.tile(np.arange(len(first)), 2), "pair"
     return _procedure(name, columns, value="value", group="group", **options)
 
 
@@ -59,9 +67,19 @@ def _correlate(
     return _procedure(name, columns, x="x", y="y", control=list(others), alternative=way)
 
 
-def mann_whitney(x: ArrayLike, y: ArrayLike, alternative: Alternative = "two-sided") -> Result:
-    """Tests whether x tends to be larger than y, by ranks. The p is exact where that is quick."""
-    return _compare("mann-whitney", x, y, alternative=alternative)
+def mann_whitney(
+    x: ArrayLike, y: ArrayLike, alternative: Alternative = "two-sided", *, paired: bool = False
+) -> Result:
+    """Tests whether x tends to be larger than y, by ranks. The p is exact where that is quick.
+
+    With `paired`, it is `wilcoxon`.
+    """
+    return _compare("mann-whitney", x, y, paired, alternative=alternative)
+
+
+def wilcoxon(x: ArrayLike, y: ArrayLike, alternative: Alternative = "two-sided") -> Result:
+    """Tests whether x[i] tends to be larger than y[i], by the signed ranks of their differences."""
+    return mann_whitney(x, y, alternative, paired=True)
 
 
 def permutation_test(
@@ -69,11 +87,16 @@ def permutation_test(
     y: ArrayLike,
     alternative: Alternative = "two-sided",
     *,
+    paired: bool = False,
     draws: int | None = None,
     seed: int = 0,
 ) -> Result:
-    """Tests the difference of the means, over every split of the values or over random `draws`."""
-    return _compare("permutation", x, y, alternative=alternative, draws=draws, seed=seed)
+    """Tests the difference of the means, over every split of the values or over random `draws`.
+
+    With `paired`, x[i] and y[i] belong together, as two runs from one seed do, and the test flips
+    the signs of their differences.
+    """
+    return _compare("permutation", x, y, paired, alternative=alternative, draws=draws, seed=seed)
 
 
 def spearman(
@@ -104,7 +127,7 @@ def bootstrap(
     """A 95% interval of the mean, from `low` to `high`. A cluster's values are drawn together."""
     import pandas
 
-    columns: dict[str, Sequence[object]] = {"value": _numbers(values)}
+    columns: dict[str, Sized] = {"value": _numbers(values)}
     if clusters is not None:
         codes = pandas.factorize(pandas.Series(clusters))[0]
         columns["cluster"] = [code if code >= 0 else "" for code in codes]

@@ -1,8 +1,18 @@
 import contextlib
+import inspect
 import io
+import itertools
+import json
+import os
 import signal
+import threading
+import time
+import warnings
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import numpy as np
+import pandas
 import pytest
 import qkspec
 
@@ -29,9 +39,9 @@ def test_errors_and_warnings_are_python_s(model):
 
 
 def test_a_corpus_is_text_or_ids(model):
-    def effect(corpus):
+    def effect(corpus=None, **text):
         table = qkspec.ablate(
-            model, "head", heads=[(0, 1), "0.1+1.2"], loss="corpus", corpus=corpus
+            model, "head", heads=[(0, 1), "0.1+1.2"], loss="corpus", corpus=corpus, **text
         )
         assert list(table.heads) == ["0.1", "0.1+1.2"]
         return list(table.dCE_head)
@@ -41,6 +51,46 @@ def test_a_corpus_is_text_or_ids(model):
     assert effect(["the cat sat", "on the mat é"]) == expected
     with pytest.raises(qkspec.Error, match="corpus.txt: cannot be read"):
         effect("corpus.txt")
+    assert effect(corpus_text="the cat\nsat\n\non the\nmat é", paragraphs=True) == expected
+    with pytest.warns(qkspec.QkspecWarning, match="names no file"):
+        effect("data/my corpus.txt")
+    with pytest.raises(qkspec.Error, match="my corpus.txt: cannot be read"):
+        effect(Path("data/my corpus.txt"))
+    with pytest.raises(TypeError, match="not its file"):
+        effect(corpus_text=Path("book.txt"))
+    with pytest.raises(qkspec.Error, match="keep one"):
+        effect([[1, 2]], corpus_text="the cat")
+
+
+# What a function lacks of its command's options, and what it has beyond them.
+ONLY_THE_COMMAND = {"reproduce": {"preview", "details"}}
+ONLY_PYTHON = {"ablate": {"corpus_text", "paragraphs", "tokenizer"}}
+
+
+@pytest.mark.parametrize(
+    "function, command",
+    [(name, name) for name in ("scan", "ablate", "train", "reproduce")] + [("inspect", "scan")],
+)
+def test_the_keywords_are_the_command_s_options(function, command):
+    options = {name.replace("-", "_") for name in qkspec._core.options_of(command)}
+    keywords = set(inspect.signature(getattr(qkspec, function)).parameters) - {"model", "threads"}
+    assert options - keywords <= ONLY_THE_COMMAND.get(function, set())
+    assert keywords - options == ONLY_PYTHON.get(function, set())
+
+
+def test_a_table_is_what_pandas_reads_from_its_file(model, tmp_path):
+    heads = qkspec.scan(model, sequences=2, probe_length=4, output=tmp_path / "heads.csv")
+    saved = pandas.read_csv(tmp_path / "heads.csv")
+    pandas.testing.assert_frame_equal(heads, saved, rtol=1e-12)
+    assert heads.attrs == json.loads((tmp_path / "heads.csv.json").read_text())
+
+
+def test_what_is_no_model_is_not_taken_for_names():
+    with pytest.raises(TypeError, match="pass the model that it came from"):
+        qkspec.scan({"wte.weight": np.zeros((2, 2))})
+    for wrong in (None, 3, np.zeros(2), b"gpt2", [[]]):
+        with pytest.raises(TypeError, match="pass a hub name, a folder, or a transformers model"):
+            qkspec.scan(wrong)
 
 
 def test_training_a_range_of_seeds():
@@ -72,12 +122,47 @@ def test_ctrl_c_stops_the_work_after_it_has_shown_progress(job, model, tmp_path)
     assert len(qkspec.scan(model, weights_only=True)) == 8
 
 
+@pytest.mark.parametrize("hub", ["silent", "busy"])
+def test_ctrl_c_is_heard_while_the_hub_is_awaited(hub, monkeypatch, tmp_path):
+    pressed, over = [], threading.Event()
+
+    class Hub(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            if hub == "busy":
+                self.send_response(429)
+                self.send_header("Retry-After", "200")
+                self.end_headers()
+            if not pressed:
+                time.sleep(0.3)
+                pressed.append(time.monotonic())
+                os.kill(os.getpid(), signal.SIGINT)
+            over.wait()
+
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        threading.Thread(target=server.serve_forever, args=[0.05]).start()
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
+        try:
+            with warnings.catch_warnings(), pytest.raises(KeyboardInterrupt):
+                warnings.simplefilter("ignore", qkspec.QkspecWarning)
+                qkspec.scan("some/model")
+        finally:
+            heard = time.monotonic()
+            over.set()
+            server.shutdown()
+    assert heard - pressed[0] < 5  # the waits are of 10 and 200 seconds
+
+
 def test_the_claims_are_judged_on_the_record_inside(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     verdicts = qkspec.reproduce("clustering", evidence="own")
     assert list(verdicts.claim) == ["clustering"]
     assert verdicts.outcome[0] != "not-run"
     assert len(verdicts.attrs["summary"]) == 1
+    assert verdicts.attrs["context"]["cpu"]
     assert not list(tmp_path.iterdir())
 
 
@@ -96,3 +181,31 @@ def test_the_statistics_take_arrays():
         assert stats.bootstrap([1, 2, 3, 4, 9], clusters=["a", "a", "NA", "NA", None])["n"] == 4
     with pytest.raises(qkspec.Error, match="lengths"):
         stats.spearman(x, y)
+
+
+def test_paired_tests_against_every_sign_flip():
+    random = np.random.default_rng(0)
+    signs = np.array(list(itertools.product([-1, 1], repeat=8)))
+    for _ in range(10):
+        x, y = random.integers(0, 5, (2, 8))  # with ties and zeros
+        gaps = x - y
+        ranks = pandas.Series(np.abs(gaps)).where(gaps != 0).rank().fillna(0).to_numpy()
+        flips = qkspec.stats.permutation_test(x, y, "greater", paired=True)
+        assert flips["p"] == pytest.approx(np.mean(signs @ gaps >= gaps.sum()))
+        signed = qkspec.stats.wilcoxon(x, y, "greater")
+        assert signed["p"] == pytest.approx(np.mean(signs @ ranks >= np.sign(gaps) @ ranks))
+    with pytest.warns(qkspec.QkspecWarning, match="left out"):
+        assert qkspec.stats.wilcoxon([2, 4, 7, 1], [1, 2, 3, np.nan], "greater")["p"] == 1 / 8
+    with pytest.raises(qkspec.Error, match="lengths"):
+        qkspec.stats.wilcoxon([1, 2, 3], [1, 2])
+
+
+def test_an_unexpected_verdict_warns_and_a_missing_one_fails(tmp_path):
+    path = tmp_path / "expected.csv"
+    outcome = qkspec.reproduce("clustering", evidence="own", write_expected=path).outcome[0]
+    other = "contradicted" if outcome == "reproduced" else "reproduced"
+    path.write_text(path.read_text().replace(outcome, other))
+    with pytest.warns(qkspec.QkspecWarning, match=f"where {other} is expected"):
+        qkspec.reproduce("clustering", evidence="own", expected=path)
+    with pytest.raises(qkspec.Error, match="strict fails"):
+        qkspec.reproduce("clustering", evidence="own", no_record=True, strict=True)

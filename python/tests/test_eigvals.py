@@ -1,4 +1,6 @@
 import ctypes
+import multiprocessing
+import re
 import threading
 import time
 import tracemalloc
@@ -87,8 +89,24 @@ def test_other_threads_run_meanwhile():
 def test_the_process_keeps_its_thread_settings():
     paths = {line.split()[-1] for line in Path("/proc/self/maps").read_text().splitlines()}
     blas = ctypes.CDLL(next(path for path in paths if "/libopenblas" in path))
-    openmp = ctypes.CDLL(next(path for path in paths if "omp.so" in path))
+    openmp = ctypes.CDLL(
+        next(path for path in paths if re.search("/libg?omp", path) and "torch" not in path)
+    )
     blas.openblas_set_num_threads(2)
     openmp.omp_set_num_threads(3)
     qkspec.eigvals(RANDOM.standard_normal((3, 9, 9)), solver="lapack", threads=1)
     assert (blas.openblas_get_num_threads(), openmp.omp_get_max_threads()) == (2, 3)
+
+
+def spectrum_and_scan(a, model):
+    return qkspec.eigvals(a, threads=2), len(qkspec.scan(model, weights_only=True, threads=2))
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_works_after_its_parent(model):
+    a = RANDOM.standard_normal((4000, 8, 8))
+    values, heads = spectrum_and_scan(a, model)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        in_child = pool.apply_async(spectrum_and_scan, (a, model)).get(timeout=60)
+    assert np.array_equal(in_child[0], values)
+    assert in_child[1] == heads

@@ -3,8 +3,6 @@ import subprocess
 import sys
 from xml.etree import ElementTree
 
-import nbclient
-import nbformat
 import numpy as np
 import pytest
 import qkspec
@@ -56,18 +54,45 @@ def test_the_command_that_writes_ids(model, tmp_path):
     assert "python -m qkspec tokens" in refusal.stderr
 
 
-def test_the_example_notebook(tmp_path):
-    try:
-        qkspec.attention("distilbert/distilgpt2", "A cat", "0.0")
-    except qkspec.Unavailable as error:
-        pytest.skip(str(error))
-    notebook = nbformat.read(ROOT / "examples/induction.ipynb", as_version=4)
-    claims = """
-assert induction.ind.min() > 0.5
-second = [i for i, label in enumerate(view.labels) if label.strip() == "D"][1]
-assert view.labels[view.weights[0, second].argmax()] == "allow"
-assert effects.dInd_head[3] > 2 * effects.dInd_head[:3].sum()
-"""
-    notebook.cells.append(nbformat.v4.new_code_cell(claims))
-    nbclient.execute(notebook, cwd=tmp_path)
-    assert "<svg" in notebook.cells[5].outputs[-1].data["text/html"]
+def test_ids_and_several_sentences(model):
+    alone = qkspec.attention(model, "the cat sat", "1.2")
+    for ids in ([1, 2, 3], np.array([1, 2, 3]), {"input_ids": [1, 2, 3]}):
+        view = qkspec.attention(model, ids, "1.2", threads=1)
+        assert view.labels == ["the", "cat", "sat"]
+        assert np.array_equal(view.weights, alone.weights)
+    padded = {"input_ids": [[0, 4, 5], [1, 2, 3]], "attention_mask": [[0, 1, 1], [1, 1, 1]]}
+    for several in (["on mat", "the cat sat"], [[4, 5], [1, 2, 3]], padded):
+        views = qkspec.attention(model, several, "1.2")
+        assert [view.ids for view in views] == [[4, 5], [1, 2, 3]]
+        assert np.array_equal(views[1].weights, alone.weights)
+        assert views._repr_html_().count("<svg") == 2
+    (model / "tokenizer.json").unlink()
+    assert qkspec.attention(model, [1, 2, 3], "1.2").labels == ["1", "2", "3"]
+    for bad, cause in (([], "empty"), ([1, -2], "-2"), ([1.5], "1.5"), ([1, 99], "the token 99")):
+        with pytest.raises(qkspec.Error, match=cause):
+            qkspec.attention(model, bad, "1.2")
+    with pytest.raises(qkspec.Error, match="threads"):
+        qkspec.attention(model, [1, 2], threads=0)
+
+
+def test_the_reader_chooses_among_the_heads(model):
+    view = qkspec.attention(model, "the cat sat on the mat")
+    assert view.weights.shape == (8, 6, 6)
+    picture = ElementTree.fromstring(view.to_html())
+    assert [label.text for label in picture.iter("label")] == list(view.telling)
+    assert len(list(picture.iter("figure"))) == len(view.telling)
+    named = qkspec.attention(model, "the cat sat on the mat", ["1.2", "0.1"])
+    assert np.array_equal(view.select([(1, 2), "0.1"]).weights, named.weights)
+    assert "<input" not in named.to_html()
+
+
+def test_paragraphs_are_kept_whole_if_asked(model):
+    prose = "the cat\r\n  sat on\r\n \r\nthe mat\r\n"
+    assert qkspec.tokenize(model, prose) == [[1, 2], [3, 4], [1, 5]]
+    assert qkspec.tokenize(model, prose, paragraphs=True) == [[1, 2, 3, 4], [1, 5]]
+
+
+def test_a_tokenizer_in_memory_is_left_as_it_was(model):
+    tokenizer = Tokenizer.from_file(str(model / "tokenizer.json"))
+    assert qkspec.tokenize(model, "the cat sat", tokenizer=tokenizer) == [[1, 2, 3]]
+    assert tokenizer.truncation["max_length"] == 2

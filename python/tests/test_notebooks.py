@@ -1,0 +1,45 @@
+"""Runs each example, and asserts what its prose says."""
+
+import nbclient
+import nbformat
+import pytest
+import qkspec
+from conftest import ROOT
+
+
+def run(name, claims, folder):
+    """Returns the pictures that the notebook drew."""
+    notebook = nbformat.read(ROOT / "examples" / name, as_version=4)
+    notebook.cells.append(nbformat.v4.new_code_cell(claims))
+    nbclient.execute(notebook, cwd=folder, timeout=None)
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    pages = [output.get("data", {}).get("text/html", "") for output in outputs]
+    return [page for page in pages if "<svg" in page]
+
+
+@pytest.fixture
+def distilgpt2():
+    try:
+        return qkspec.attention("distilbert/distilgpt2", "A cat sat on the mat")
+    except qkspec.Unavailable as error:
+        pytest.skip(str(error))
+
+
+def test_the_most_telling_heads_come_first(distilgpt2):
+    assert list(distilgpt2.telling)[:2] == ["2.11", "3.10"]
+    assert "the token before" in distilgpt2.telling["2.11"]
+    assert distilgpt2.to_html().count("<svg") == 12
+
+
+def test_finding_induction_heads(distilgpt2, tmp_path):
+    claims = """
+assert induction.ind.min() > 0.5
+second = [i for i, label in enumerate(view.labels) if label == " Mrs"][1]
+seen = view.weights[0, second : second + 3].argmax(axis=1)
+assert [view.labels[i] for i in seen] == [" D", "allow", "ay"] and seen.max() < second
+assert effects.dInd_head[3] > 2 * effects.dInd_head[:3].sum()
+assert previous.prev > 0.5 and previous.layer < induction.layer.min()
+assert previous.positions == "ape" and abs(d_head - previous.D_head) < 1e-9
+assert d_head < previous.D_head_null_mean - 2 * previous.D_head_null_std
+"""
+    assert len(run("induction.ipynb", claims, tmp_path)) == 2
