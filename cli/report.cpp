@@ -1,6 +1,6 @@
-#include "bench/report/findings.hpp"
 #include "bench/report/html.hpp"
 #include "bench/report/json.hpp"
+#include "bench/report/markdown.hpp"
 #include "cli/commands.hpp"
 #include "qk/support/outputs.hpp"
 

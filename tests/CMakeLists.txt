@@ -59,7 +59,7 @@ add_library(qkspec_test_synthetic STATIC claims/synthetic.cpp)
 target_compile_options(qkspec_test_synthetic PRIVATE ${cold_flags})
 target_link_libraries(qkspec_test_synthetic PUBLIC qkspec_test_support qkspec::claims qkspec::report)
 qkspec_test(claims LIBRARIES qkspec_test_synthetic NEEDS author)
-qkspec_test(report LIBRARIES qkspec_test_synthetic)
+qkspec_test(report LIBRARIES qkspec_test_synthetic nlohmann_json::nlohmann_json)
 qkspec_test(cli LIBRARIES nlohmann_json::nlohmann_json)
 
 qkspec_test(faults)

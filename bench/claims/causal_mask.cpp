@@ -75,12 +75,18 @@ void judge(Evidence& evidence, Checks& checks) {
   }
   for (const ScannedModel& model : all)
     checks.report(short_name(model) + " score", score(model, kJudgedK));
+  checks.meaning(Outcome::Supported, Bearing::Limits);
+  checks.meaning(Outcome::Unsupported, Bearing::Open);
+  checks.cell("Encoders, which see the whole sentence, are rotational without RoPE");
+  for (const double value : stacks.bidirectional) checks.plot({"encoders, without RoPE", value});
   checks.finding(fmt::format(
-      "with learned positions, {} stacks without a causal mask score {:.2f}–{:.2f} and {} with one {:.2f}–{:.2f}; "
-      "p = {:.2g} over families",
+      "from least (0) to most (1) rotational, {} encoders without RoPE score {:.2f}–{:.2f} and {} decoders {:.2f}–{:.2f}; "
+      "p = {:.2g} over families{}",
       stacks.bidirectional.size(), stats::quantile(stacks.bidirectional, 0),
       stats::quantile(stacks.bidirectional, 1), stacks.causal.size(),
-      stats::quantile(stacks.causal, 0), stats::quantile(stacks.causal, 1), p));
+      stats::quantile(stacks.causal, 0), stats::quantile(stacks.causal, 1), p,
+      compare(all, 1).first.gap() > 0 ? ""
+                                      : "; by each model's top head alone, the groups overlap"));
 }
 
 Charts charts(Evidence& evidence, const Paper& /*paper*/) {
@@ -89,15 +95,15 @@ Charts charts(Evidence& evidence, const Paper& /*paper*/) {
     return std::pair(model.causal(), model.positions);
   });
   Chart chart{
-      "Previous-token heads, with and without a causal mask",
-      {"percentile of D_head within the stack (0 to 1)"},
+      "Previous-token heads of encoders and of decoders",
+      {"rank by rotation in its model (1 is the most)"},
       {""},
-      {{"bidirectional", Mark::Points, 1},
-       {"bidirectional, RoPE", Mark::Points, 2},
-       {"causal", Mark::Points, 0},
+      {{"encoder, without RoPE", Mark::Points, kAgainst},
+       {"encoder, with RoPE", Mark::Points, kWithRope},
+       {"decoder, without RoPE", Mark::Points, kWithLearned},
        {"median", Mark::Ticks, kInk}},
       "causal-mask",
-      "Each mark is one of a stack's top five previous-token heads. "
+      "Each mark is one of a model's top five previous-token heads. "
       "If positions alone set the fingerprint, all but the RoPE model would lie on the left."};
   chart.x.covers = {0, 1};
   for (const ScannedModel& model : all) {
@@ -115,15 +121,17 @@ Charts charts(Evidence& evidence, const Paper& /*paper*/) {
 }  // namespace
 
 Claim claim() {
-  return {.id = "causal-mask",
-          .statement = "Does the fingerprint of learned-absolute positions need a causal mask?",
-          .rule = kRule,
-          .headline = "p",
-          .needs = {Scans{planned_models()}},
-          .judge = judge,
-          .charts = charts,
-          .question = true,
-          .bears_on = "clustering"};
+  return {
+      .id = "causal-mask",
+      .statement =
+          "Without RoPE, are previous-token heads rotational in encoders, which have no causal mask?",
+      .rule = kRule,
+      .headline = "p",
+      .needs = {Scans{planned_models()}},
+      .judge = judge,
+      .charts = charts,
+      .question = true,
+      .bears_on = "clustering"};
 }
 
 }  // namespace qkspec::bench::claims::causal_mask

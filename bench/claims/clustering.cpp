@@ -70,6 +70,25 @@ std::vector<ScannedModel> ask(Evidence& evidence) {
   return evidence.every_model(seven_models(), {{"D_head", "prev"}});
 }
 
+void plot(Checks& checks, const Sides& models) {
+  for (const double score : models.rope) checks.plot({"with RoPE", score});
+  for (const double score : models.other) checks.plot({"without RoPE", score});
+}
+
+std::string cell(const std::vector<ScannedModel>& measured, double least_gap,
+                 const stats::TestResult& test) {
+  if (!(least_gap > 0))
+    return fmt::format("the {} models are not in the paper's order", measured.size());
+  if (test.p < kLevel) return fmt::format("p = {:.2g}", test.p);
+  std::set<std::string> families;
+  for (const ScannedModel& model : measured) families.insert(model.family);
+  if (families.size() == measured.size())
+    return fmt::format("the same order in {} models, which are too few to be sure",
+                       measured.size());
+  return fmt::format("the same order in {} models, but too many are related to be sure",
+                     measured.size());
+}
+
 void judge(Evidence& evidence, Checks& checks) {
   const std::vector<ScannedModel> measured = ask(evidence);
   const auto rotary = std::ranges::count_if(measured, &ScannedModel::rotary);
@@ -81,11 +100,14 @@ void judge(Evidence& evidence, Checks& checks) {
                      stats::median(scan::top_percentiles(model.heads, kPrintedK)));
   std::vector<double> gaps;
   Labels p_texts;
+  stats::TestResult headline;
   for (const std::size_t k : {1, 3, 5, 10}) {
     const auto [models, heads, families, units] = score(measured, k);
     const stats::TestResult test = test_separation(checks, k, models, units);
     gaps.push_back(models.gap());
     if (k != kPrintedK) continue;
+    headline = test;
+    plot(checks, models);
     for (const auto& [name, sides] : {std::pair{"models", &models}, {"families", &families}}) {
       const double p = stats::permutation_test(sides->rope, sides->other, Alternative::Greater).p;
       checks.report(std::string("p over ") + name, p);
@@ -104,6 +126,7 @@ void judge(Evidence& evidence, Checks& checks) {
                               *test.least_p));
     }
   }
+  checks.cell(cell(measured, stats::quantile(gaps, 0), headline));
   checks.finding(fmt::format("{} {} RoPE models rank above the other {}; p = {}, {}",
                              stats::quantile(gaps, 0) > 0 ? "all" : "not all", rotary,
                              std::ssize(measured) - rotary, p_texts[0], p_texts[1]));
@@ -115,6 +138,7 @@ void judge_printed(Checks& checks) {
     models.add(find_model(label)->positions == Positions::Rope,
                checks.printed(label + " score").value);
   checks.figure("p", test_separation(checks, kPrintedK, models, models).p);
+  plot(checks, models);
 }
 
 Charts charts(Evidence& evidence, const Paper& paper) {
@@ -180,7 +204,8 @@ Claim claim() {
       .judge = judge,
       .judge_printed = judge_printed,
       .charts = charts,
-      .vary = vary};
+      .vary = vary,
+      .title = "Only RoPE makes previous-token heads rotational"};
 }
 
 }  // namespace qkspec::bench::claims::clustering

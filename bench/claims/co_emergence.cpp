@@ -79,6 +79,45 @@ Choice try_d_head(std::vector<Series> all, const Checks& blank) {
   return try_thresholds("D_head", all, {}, blank);
 }
 
+// An onset is known only to lie after the checkpoint before it.
+double step_before(const Series& series, std::optional<std::size_t> onset) {
+  return onset && *onset > 0 ? series.step[*onset - 1] : kMissing;
+}
+
+// As shares of the time to induction.
+void plot(Checks& checks, const Series& series, double induction) {
+  const char* row = checks.on_own_evidence() ? "Pythia, scanned by us" : "Pythia, in the paper";
+  const auto onset = signature_onset(series);
+  const double share = step_of(series, onset) / induction;
+  checks.plot({row, share, step_before(series, onset) / induction, share});
+  checks.plot({.row = row,
+               .value = step_of(series, series.behaviour_onset()) / induction,
+               .glyph = Glyph::Attention});
+}
+
+std::string when(const std::vector<double>& steps) {
+  const double first = stats::quantile(steps, 0);
+  const double last = stats::quantile(steps, 1);
+  return std::isnan(first) ? "in some model never"
+         : first == last   ? fmt::format("at step {}", first)
+                           : fmt::format("at steps {}–{}", first, last);
+}
+
+std::string cell(const std::vector<Series>& all) {
+  std::vector<double> rotation;
+  std::vector<double> induction;
+  std::vector<double> before;
+  for (const Series& series : all) {
+    rotation.push_back(step_of(series, signature_onset(series)));
+    induction.push_back(step_of(series, induction_onset(series)));
+    before.push_back(step_before(series, signature_onset(series)));
+  }
+  const double last_look = stats::quantile(before, 0);
+  if (rotation == induction && last_look == stats::quantile(before, 1))
+    return fmt::format("both {}, with no checkpoint since {}", when(rotation), last_look);
+  return fmt::format("the rotation {}, and induction {}", when(rotation), when(induction));
+}
+
 void judge(Evidence& evidence, Checks& checks) {
   const std::vector<Series> all = evidence.series();
   if (evidence.lacking()) return;
@@ -91,6 +130,7 @@ void judge(Evidence& evidence, Checks& checks) {
     check_lag(series, checks);
     check_induction(series, checks);
     onsets.push_back(step_of(series, signature_onset(series)));
+    plot(checks, series, step_of(series, induction_onset(series)));
     checks.report(series.label + " behaviour onset", step_of(series, series.behaviour_onset()));
     checks.report(series.label + " signature onset", onsets.back());
     checks.report(series.label + " signature onset by D_head",
@@ -114,16 +154,10 @@ void judge(Evidence& evidence, Checks& checks) {
     checks.figure_if(values.size() == checkpoint_series().size(),
                      fmt::format("prev at step {}", step), stats::mean(values));
   }
-  const auto when = [](const std::vector<double>& steps) {
-    const double first = stats::quantile(steps, 0);
-    const double last = stats::quantile(steps, 1);
-    return std::isnan(first) ? "in some model never"
-           : first == last   ? fmt::format("at step {}", first)
-                             : fmt::format("at steps {}–{}", first, last);
-  };
+  checks.cell(cell(all));
   checks.finding(
-      fmt::format("the behaviour comes {} and the rotary phase {}; "
-                  "with D_head, the paper's main measure, the rule {}",
+      fmt::format("the head's attention comes {} and its rotary phase {}; "
+                  "by the paper's main measure of rotation, in place of the phase, the rule {}",
                   when(behaviours), when(onsets), holds_by_d_head ? "holds" : "fails"));
 }
 
@@ -137,6 +171,7 @@ void judge_printed(Checks& checks) {
                            checks.printed("percentile at step 1000").low}};
   check_lag(series, checks);
   checks.figure("signature onset", step_of(series, signature_onset(series)));
+  plot(checks, series, checks.printed("pythia-410m induction onset").value);
   checks.note("the paper prints no score for induction, so that onset is not tested");
 }
 
@@ -187,7 +222,8 @@ Claim claim() {
           .judge = judge,
           .judge_printed = judge_printed,
           .charts = charts,
-          .vary = vary};
+          .vary = vary,
+          .title = "The rotation appears with induction, not before"};
 }
 
 }  // namespace qkspec::bench::claims::co_emergence

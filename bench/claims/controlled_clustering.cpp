@@ -94,11 +94,11 @@ void judge(Evidence& evidence, Checks& checks) {
   }
   const double p = p_of(rope.percentile, ape.percentile);
   checks.conclusion(rule, significant(p, p_of(ape.percentile, rope.percentile)), p);
-  checks.finding(
-      fmt::format("RoPE's best head ranks at {:.2f} in its model against {:.2f}, p = {:.2g}; "
-                  "its D_head itself is {:.2f} against {:.2f}",
-                  stats::mean(rope.percentile), stats::mean(ape.percentile), p,
-                  stats::mean(rope.d_head), stats::mean(ape.d_head)));
+  checks.finding(fmt::format(
+      "the previous-token head's rank by rotation is {:.2f} with RoPE and {:.2f} without, p = {:.2g}; "
+      "its rotation itself is {:.2f} with RoPE and {:.2f} without",
+      stats::mean(rope.percentile), stats::mean(ape.percentile), p, stats::mean(rope.d_head),
+      stats::mean(ape.d_head)));
   report_both(checks, "", rope, ape);
   report_both(checks, ", seeds 0–4", first_rope, first_ape);
   report_both(checks, ", the author's runs at step 6000",
@@ -114,8 +114,8 @@ Charts charts(Evidence& evidence, const Paper& /*paper*/) {
               {"its percentile among the 8 heads"}};
   for (const Recipe& arm : {kApeFree, kRopeFree}) {
     const BestHeads best = best_heads(evidence.runs(arm, kLaterSeeds, {.interval = kFineInterval}));
-    chart.traces.push_back({arm_name(arm), Mark::Points, static_cast<Style>(arm.positions),
-                            best.d_head, best.percentile});
+    chart.traces.push_back(
+        {plain_name(arm), Mark::Points, style_of(arm), best.d_head, best.percentile});
   }
   chart.caption =
       "The rule asks whether the RoPE points lie higher. "

@@ -81,6 +81,23 @@ double check_q(Checks& checks, const std::vector<double>& p,
   return stats::quantile(q, 1);
 }
 
+std::string row_of(const Recipe& arm) {
+  const std::string name = plain_name(Recipe{arm.positions, arm.arm});
+  return arm.arm == train::Arm::Free ? name + " (baseline)" : name;
+}
+
+// Each of our new runs, and of the author's only their mean.
+void plot(Checks& checks, const Formation& arm) {
+  const auto glyph = [](bool formed) { return formed ? Glyph::Estimate : Glyph::LowerBound; };
+  if (checks.evidence() == EvidenceKind::Author)
+    checks.plot(
+        {.row = row_of(arm.arm), .value = arm.summary().mean, .glyph = glyph(arm.unformed == 0)});
+  for (size_t i = 0; checks.on_own_evidence() && i < arm.steps.size(); ++i)
+    checks.plot({.row = row_of(arm.arm),
+                 .value = arm.steps[i],
+                 .glyph = glyph(arm.ranked[i] == arm.steps[i])});
+}
+
 void judge(Evidence& evidence, Checks& checks) {
   const Formations arms = evidence.formation(kGrid);
   if (!arms.all_ranked()) return;
@@ -100,9 +117,11 @@ void judge(Evidence& evidence, Checks& checks) {
   const std::size_t seeds = std::ranges::min(arms, {}, [](const Formation& arm) {
                               return arm.steps.size();
                             }).steps.size();
-  checks.finding(
-      fmt::format("{} seeds; the weakest of four comparisons has q = {:.3g}", seeds, most));
+  const std::string q = most < 1e-3 ? "q < 0.001" : fmt::format("q = {:.2g}", most);
+  checks.cell(fmt::format("{} on {} {}seeds", q, seeds, checks.on_own_evidence() ? "new " : ""));
+  checks.finding(fmt::format("on {} seeds, the weakest of four comparisons has {}", seeds, q));
   for (const Formation& arm : arms) {
+    plot(checks, arm);
     mean_figure(checks, arm);
     checks.figure_unless_own(arm_name(arm.arm) + " sd", arm.summary().deviation);
   }
@@ -116,11 +135,13 @@ void judge_printed(Checks& checks) {
     opposite_p.push_back(1 - p.back());
   }
   check_q(checks, p, opposite_p);
+  for (const Recipe& arm : kGrid)
+    checks.plot({row_of(arm), printed_formation(checks.paper(), arm).mean});
 }
 
 Charts charts(Evidence& evidence, const Paper& paper) {
   Chart chart = formation_by_arm(evidence.runs(kGrid), train::kPaperFormation);
-  Trace& printed = chart.traces.emplace_back(Trace{"the paper's mean", Mark::Points, kInk});
+  Trace& printed = chart.traces.emplace_back(Trace{"the paper's mean", Mark::Rings, kInk});
   for (const Recipe& arm : kGrid)
     printed.add(printed_formation(paper, arm).mean, static_cast<double>(printed.x.size()));
   chart.file = "formation";
@@ -144,7 +165,8 @@ Claim claim() {
       .judge = judge,
       .judge_printed = judge_printed,
       .charts = charts,
-      .vary = vary};
+      .vary = vary,
+      .title = "Forbidding a pattern in the weights delays induction"};
 }
 
 }  // namespace qkspec::bench::claims::formation_delay

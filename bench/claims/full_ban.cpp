@@ -55,8 +55,9 @@ void judge(Evidence& evidence, Checks& checks) {
     const stats::Interval ratio =
         stats::ratio_interval(arms.of(kBanned).summary(), arms.of(kFree).summary());
     checks.report(std::string("ratio to the free arm") + at.ending, ratio);
-    delay += at.is_papers() ? fmt::format(", {:.1f}× later than free", ratio.estimate)
-                            : fmt::format(" ({:.1f}× at loss 0.5)", ratio.estimate);
+    delay += at.is_papers()
+                 ? fmt::format(", {:.1f}× later than without the ban", ratio.estimate)
+                 : fmt::format(", or {:.1f}× by a stricter test of learning", ratio.estimate);
   }
   report_odd_share(checks, "banned with biases", biased);
   report_odd_share(checks, "banned without biases", banned);

@@ -49,7 +49,8 @@ void judge(Evidence& evidence, Checks& checks) {
   checks.figure("null dir_frac", stats::mean(gpt2["dir_frac_null_mean"]));
   checks.figure("null D_head", null_d_head);
   checks.finding(
-      fmt::format("{} of GPT-2's {} heads leave the null", by_either, gpt2.heads.rows()));
+      fmt::format("{} of GPT-2's {} heads differ from a random one with the same singular values",
+                  by_either, gpt2.heads.rows()));
 }
 
 Charts charts(Evidence& evidence, const Paper& /*paper*/) {
@@ -70,15 +71,14 @@ Charts charts(Evidence& evidence, const Paper& /*paper*/) {
 }  // namespace
 
 Claim claim() {
-  return {
-      .id = "ginibre-null",
-      .statement = "Untrained heads sit at the matched random null, and trained heads leave it.",
-      .rule = kRule,
-      .headline = "heads off the null",
-      .needs = {Scans{.models = {"gpt2"}, .null_draws = kNullDraws},
-                UntrainedHeads{"gpt2", kNullDraws}},
-      .judge = judge,
-      .charts = charts};
+  return {.id = "ginibre-null",
+          .statement = "Untrained heads look like random matrices, and trained heads do not.",
+          .rule = kRule,
+          .headline = "heads off the null",
+          .needs = {Scans{.models = {"gpt2"}, .null_draws = kNullDraws},
+                    UntrainedHeads{"gpt2", kNullDraws}},
+          .judge = judge,
+          .charts = charts};
 }
 
 }  // namespace qkspec::bench::claims::ginibre_null

@@ -47,7 +47,8 @@ Charts charts(Evidence& evidence, const Paper& /*paper*/) {
 Claim claim() {
   return {
       .id = "incremental-validity",
-      .statement = "Under RoPE, D_head predicts previous-token attention beyond plain asymmetry.",
+      .statement =
+          "Under RoPE, a head's rotation predicts previous-token attention beyond plain asymmetry.",
       .rule = kRule,
       .headline = "pythia-410m partial",
       .needs = {Scans{seven_models()}},

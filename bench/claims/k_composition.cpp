@@ -74,7 +74,7 @@ Charts charts(Evidence& evidence, const Paper& /*paper*/) {
   Chart chart{
       "K-composition of induction heads on earlier heads", {"K-composition (0 to 1)"}, {""}};
   Trace others{"other heads", Mark::Dots, kGrey};
-  Trace top{"the top prev head", Mark::Points, 1};
+  Trace top{"the top previous-token head", Mark::Points, kMeasured};
   for (const ScannedModel& model : ask(evidence)) {
     const size_t source = model.ranked_by("prev")[0];
     for (const size_t reader : model.ranked_by("ind")) {

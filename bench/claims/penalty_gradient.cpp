@@ -33,6 +33,8 @@ std::vector<double> differences(const Formation& later, const Formation& earlier
 void judge(Evidence& evidence, Checks& checks) {
   const std::vector<Run> runs = evidence.runs(kExact, kFirstSeeds);
   std::vector<double> ratios;
+  checks.meaning(Outcome::Supported, Bearing::Limits);
+  checks.meaning(Outcome::Unsupported, Bearing::Open);
   at_both_thresholds(
       evidence, checks, kArms, "an earlier formation with the true gradient at 95%",
       [&](const Formations& arms, const Threshold& threshold) {
@@ -48,6 +50,8 @@ void judge(Evidence& evidence, Checks& checks) {
               stats::ratio_interval(arm->summary(), arms.of(kFree).summary());
           checks.report(name + at, ratio);
           ratios.push_back(ratio.estimate);
+          if (threshold.is_papers() && arm == &exact && exact.unformed == 0)
+            checks.plot({"with the exact gradient", ratio.estimate, ratio.low, ratio.high});
         }
         return Reading{unless_overturned(above(gain, 0), exact.unformed > 0, constant.unformed > 0),
                        gain.estimate};
@@ -57,15 +61,19 @@ void judge(Evidence& evidence, Checks& checks) {
       checks, "runs ending with the penalty < 0.01", ended_runs(checks, runs),
       [](const Run& run) { return run["penalty"].back(); },
       [](double penalty) { return 0.01 - penalty; });
-  checks.finding(
-      fmt::format("the true gradient cuts {:.1f}× to {:.1f}× ({:.1f}× to {:.1f}× at loss 0.5)",
-                  ratios[1], ratios[0], ratios[3], ratios[2]));
+  checks.cell(fmt::format(
+      "The paper enforces this with a simplified gradient. With the exact one it is {:.1f}×",
+      ratios[0]));
+  checks.finding(fmt::format(
+      "the exact gradient takes the slowdown from {:.1f}× to {:.1f}×, or from {:.1f}× to {:.1f}× by a stricter test of learning",
+      ratios[1], ratios[0], ratios[3], ratios[2]));
 }
 
 Charts charts(Evidence& evidence, const Paper& /*paper*/) {
-  return {run_curves(evidence.runs(kArms, kFirstSeeds), "ce_pred",
-                     "The loss drops when induction forms. "
-                     "The two sym arms differ only in how the penalty's gradient is taken.")};
+  return {run_curves(
+      evidence.runs(kArms, kFirstSeeds), "ce_pred",
+      "The loss drops when induction forms. "
+      "The two symmetric kinds of run differ only in how the penalty's gradient is taken.")};
 }
 
 }  // namespace

@@ -46,13 +46,14 @@ Charts charts(Evidence& evidence, const Paper& /*paper*/) {
 }  // namespace
 
 Claim claim() {
-  return {.id = "phase-attenuation",
-          .statement = "The rotary phase accounts for much of what D_head adds.",
-          .rule = kRule,
-          .headline = "pythia-410m attenuation",
-          .needs = {Scans{rope_models()}},
-          .judge = judge,
-          .charts = charts};
+  return {
+      .id = "phase-attenuation",
+      .statement = "The rotary phase accounts for much of what rotation adds to plain asymmetry.",
+      .rule = kRule,
+      .headline = "pythia-410m attenuation",
+      .needs = {Scans{rope_models()}},
+      .judge = judge,
+      .charts = charts};
 }
 
 }  // namespace qkspec::bench::claims::phase_attenuation

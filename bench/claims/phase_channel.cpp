@@ -35,7 +35,8 @@ Charts charts(Evidence& evidence, const Paper& /*paper*/) {
               {"key's offset from the query (tokens)"},
               {"mean score"}};
   for (const Run& run : evidence.runs(kRopeSym)) {
-    Trace& trace = chart.traces.emplace_back(Trace{"rope sym", Mark::Line, 1});
+    Trace& trace = chart.traces.emplace_back(
+        Trace{.name = plain_name(kRopeSym), .style = style_of(kRopeSym), .pattern = 0});
     for (int back = 8; back >= 0; --back)
       trace.add(-back, run.of_best_prev_head(fmt::format("kernel_back{}", back)));
   }

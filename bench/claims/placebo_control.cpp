@@ -9,9 +9,12 @@ constexpr const char* kRule =
 constexpr train::Arm kControl = train::Arm::Placebo;
 
 void judge(Evidence& evidence, Checks& checks) {
+  // The placebo also hinders plain self-matching, so it shows only that a penalty can be slower.
+  checks.meaning(Outcome::Unsupported, Bearing::Open);
   if (const auto shares = check_against_midpoint(evidence, checks, kControl, Side::Before))
-    checks.finding(fmt::format("a placebo has {} of sym's delay ({} at loss 0.5)", (*shares)[0],
-                               (*shares)[1]));
+    checks.finding(fmt::format(
+        "a placebo penalty causes {} of the symmetry penalty's delay, or {} by a stricter test of learning; but it is no matched control",
+        (*shares)[0], (*shares)[1]));
 }
 
 }  // namespace

@@ -58,7 +58,7 @@ Charts charts(Evidence& evidence, const Paper& /*paper*/) {
     }
     all.push_back(run_curves(runs, "ce_pred", "The loss drops when induction forms.",
                              evidence.authors_originals(runs)));
-    all.back().title = "The paper's " + kPositions.of(positions) + " runs, trained again";
+    all.back().title = "The paper's runs with " + plain_name(positions) + ", trained again";
   }
   return all;
 }

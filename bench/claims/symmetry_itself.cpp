@@ -12,8 +12,9 @@ constexpr train::Arm kControl = train::Arm::Tied;
 
 void judge(Evidence& evidence, Checks& checks) {
   if (const auto shares = check_against_midpoint(evidence, checks, kControl, Side::After))
-    checks.finding(fmt::format("built-in symmetry has {} of sym's delay ({} at loss 0.5)",
-                               (*shares)[0], (*shares)[1]));
+    checks.finding(fmt::format(
+        "built-in symmetry causes {} of the penalty's delay, or {} by a stricter test of learning",
+        (*shares)[0], (*shares)[1]));
   for (const Positions positions : {Positions::Ape, Positions::Rope}) {
     const std::vector<Run> runs = evidence.runs({positions, kControl}, kFirstSeeds);
     if (runs.empty()) continue;

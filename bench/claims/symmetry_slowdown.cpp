@@ -78,6 +78,14 @@ Decision agrees(const Ratio& ratio, double figure) {
   return narrow && !ratio.may_be_larger && !ratio.may_be_smaller ? kHolds : kUndecided;
 }
 
+void plot(Checks& checks, const Ratio& ratio, const std::string& row) {
+  const Interval interval = ratio.interval();
+  if (ratio.may_be_smaller) return;  // an unformed free run leaves nothing to show
+  checks.plot(ratio.may_be_larger
+                  ? Plotted{.row = row, .value = interval.estimate, .glyph = Glyph::LowerBound}
+                  : Plotted{row, interval.estimate, interval.low, interval.high});
+}
+
 void judge(Evidence& evidence, Checks& checks) {
   const Formations arms = evidence.formation(kGrid);
   if (!arms.all_ranked()) return;
@@ -91,11 +99,18 @@ void judge(Evidence& evidence, Checks& checks) {
   ratio_figure(checks, "rope imag ratio", arms.of(kRopeImag), arms.of(kRopeFree));
   const Decision largest = check_conclusion(checks, main, measured(arms, kRopeSym, kRopeFree),
                                             measured(arms, kRopeImag, kRopeFree));
-  checks.finding(
-      fmt::format("{} seeds give {}{}×, 95% interval {}{}",
-                  std::min(main.slow.count, main.free.count), main.may_be_larger ? "at least " : "",
-                  format_figure(interval.estimate, 3), format_interval(interval.low, interval.high),
-                  largest == kHolds ? "" : "; it is not clearly the largest slowdown"));
+  const std::string seeds = fmt::format("{} {}seeds", std::min(main.slow.count, main.free.count),
+                                        checks.on_own_evidence() ? "new " : "");
+  const char* bound = main.may_be_larger ? "at least " : "";
+  const std::string found = fmt::format("{}{:.1f}× on {}", bound, interval.estimate, seeds);
+  checks.cell(found);
+  checks.finding(fmt::format("it is {}, with a 95% interval of {:.1f}× to {:.1f}×{}", found,
+                             interval.low, interval.high,
+                             largest == kHolds ? "" : "; it is not clearly the largest slowdown"));
+  plot(checks, main,
+       checks.on_own_evidence()                    ? seeds
+       : checks.evidence() == EvidenceKind::Replay ? "its runs, replayed"
+                                                   : "the paper");
 }
 
 void judge_printed(Checks& checks) {
@@ -107,6 +122,7 @@ void judge_printed(Checks& checks) {
     checks.within(ratios[i].interval());
   }
   check_conclusion(checks, ratios[0], ratios[1], ratios[2]);
+  plot(checks, ratios[0], "the paper");
 }
 
 Charts charts(Evidence& evidence, const Paper& paper) {
@@ -125,17 +141,18 @@ Charts charts(Evidence& evidence, const Paper& paper) {
 }  // namespace
 
 Claim claim() {
-  return {.id = "symmetry-slowdown",
-          .statement = "Forcing the heads' weights to be symmetric slows learning 2.9×.",
-          .rule = kRule,
-          .headline = "ratio",
-          .needs = {Runs{kGrid, kAllSeeds, kUntilSharp}, replays(kGrid, kUntilSharp)},
-          .judge = judge,
-          .judge_printed = judge_printed,
-          .charts = charts,
-          .vary = [](Evidence& evidence, const Checks& blank) {
-            return vary_formation(judge, "ratio", evidence, blank);
-          }};
+  return {
+      .id = "symmetry-slowdown",
+      .statement = "Forcing the heads' weights to be symmetric slows learning 2.9×.",
+      .rule = kRule,
+      .headline = "ratio",
+      .needs = {Runs{kGrid, kAllSeeds, kUntilSharp}, replays(kGrid, kUntilSharp)},
+      .judge = judge,
+      .judge_printed = judge_printed,
+      .charts = charts,
+      .vary = [](Evidence& evidence,
+                 const Checks& blank) { return vary_formation(judge, "ratio", evidence, blank); },
+      .title = "Forcing the weights to be symmetric slows induction 2.9×"};
 }
 
 }  // namespace qkspec::bench::claims::symmetry_slowdown

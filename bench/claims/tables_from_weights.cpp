@@ -56,7 +56,9 @@ void judge(Evidence& evidence, Checks& checks) {
     compare(checks, ours, theirs, "dICL_sym", 300, worst);
   }
   checks.report("largest difference", worst);
-  checks.finding(fmt::format("our scans are within {:.1g} of the author's tables", worst));
+  checks.finding(fmt::format(
+      "our scans are within {:.{}f} of the author's tables", worst,
+      worst > 0 ? std::clamp(1 - static_cast<int>(std::floor(std::log10(worst))), 0, 12) : 0));
 }
 
 }  // namespace

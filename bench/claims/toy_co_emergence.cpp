@@ -1,5 +1,6 @@
 #include "bench/claims/shared/training_rules.hpp"
 #include "bench/harness/claim.hpp"
+#include "bench/report/charts.hpp"
 #include "qk/scan/summary.hpp"
 #include "stats/describe.hpp"
 
@@ -53,8 +54,9 @@ void judge(Evidence& evidence, Checks& checks) {
   checks.conclusion("a median lag of at most 200 steps", stats::median(lags) <= 200,
                     stats::median(lags));
   checks.report("median lag", stats::median(lags));
-  checks.finding(fmt::format("the phase lags by {} steps, and rises by at most {:.2g}",
-                             stats::median(lags), stats::quantile(rises, 1)));
+  checks.finding(fmt::format(
+      "on the paper's task the phase follows the head's attention by {} steps, and its share rises by at most {:.2g}",
+      stats::median(lags), stats::quantile(rises, 1)));
 }
 
 Charts charts(Evidence& evidence, const Paper& /*paper*/) {
@@ -65,7 +67,8 @@ Charts charts(Evidence& evidence, const Paper& /*paper*/) {
     const size_t head = scan::ranked_by(run.heads_at("prev", last))[0];
     for (const char* measure : {"prev", "rope_imag_frac"}) {
       const std::vector<double>& values = run.of_head(measure, head);
-      Trace& trace = chart.traces.emplace_back(Trace{measure, Mark::Line, chart.traces.size() % 2});
+      Trace& trace = chart.traces.emplace_back(
+          Trace{plain_column(measure), Mark::Line, nth_style(chart.traces.size() % 2)});
       for (size_t row = 0; row <= last; ++row)
         trace.add(run["step"][row], (values[row] - values[0]) / (values[last] - values[0]));
     }

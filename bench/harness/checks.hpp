@@ -28,6 +28,7 @@ class Checks {
     return paper_.at(claim_, name);
   }
 
+  [[nodiscard]] EvidenceKind evidence() const { return evidence_; }
   /// Whether the evidence is our own sample, and not the one that the paper's figures come from.
   [[nodiscard]] bool on_own_evidence() const { return evidence_ == EvidenceKind::Own; }
 

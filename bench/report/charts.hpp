@@ -4,6 +4,7 @@
 #include "bench/evidence/evidence.hpp"
 #include "bench/evidence/paper.hpp"
 #include "bench/harness/chart.hpp"
+#include "bench/report/text.hpp"
 
 namespace qkspec::bench {
 
@@ -59,7 +60,5 @@ std::string describe_column(const std::string& column);
 /// An axis for it that reaches far enough to keep noise from looking like an effect.
 Axis axis_of(const std::string& column);
 Shading shading_of(const std::string& column);
-/// With its first letter in upper case.
-std::string capitalised(std::string text);
 
 }  // namespace qkspec::bench

@@ -15,7 +15,10 @@ std::string wrapped(const std::string& tag, const std::string& markup,
 }
 
 std::string element(const std::string& tag, const std::string& text) {
-  if (std::ranges::count(kOutcomes.spellings, text) == 0) return wrapped(tag, escape_xml(text));
+  if (std::ranges::count(kOutcomes.spellings, text) +
+          std::ranges::count(kBearings.spellings, text) ==
+      0)
+    return wrapped(tag, escape_xml(text));
   return wrapped(tag, wrapped("span", text, "class=\"tag " + text + '"'));
 }
 
@@ -40,23 +43,20 @@ std::string html_table(const std::vector<Cells>& rows) {
 // On a phone each row becomes a card, whose cells show their headings.
 std::string html_section(const Section& section) {
   std::string out;
-  for (const std::vector<Entry>& row : section.rows) {
-    const bool headings = &row == section.rows.data();
+  for (const std::vector<Entry>& row : section) {
     std::string cells;
     for (std::size_t i = 0; i < row.size(); ++i) {
-      const std::string main =
-          headings || i > 0
-              ? element("span", row[i].main)
-              : wrapped("a", escape_xml(row[i].main), "href=\"#" + escape_xml(row[i].main) + '"');
-      cells += wrapped(
-          headings ? "th" : "td",
-          wrapped("div", main + (row[i].detail.empty() ? "" : element("small", row[i].detail))),
-          "data-heading=\"" + escape_xml(section.rows[0][i].main) + '"' +
-              (row[i].main == "-" ? R"( class="none")" : ""));
+      const Entry& entry = row[i];
+      std::string markup = (entry.main.empty() ? "" : element("b", entry.main)) +
+                           escape_xml(entry.text().substr(entry.main.size()));
+      if (!entry.claim.empty())
+        markup = wrapped("a", markup, "href=\"#" + escape_xml(entry.claim) + '"');
+      cells += wrapped(&row == section.data() ? "th" : "td", markup,
+                       "data-heading=\"" + escape_xml(section[0][i].main) + '"');
     }
     out += wrapped("tr", cells) + '\n';
   }
-  return wrapped("table", out, R"(class="overview")");
+  return section.empty() ? "" : wrapped("table", out, R"(class="overview")");
 }
 
 std::string html_charts(const Charts& charts) {

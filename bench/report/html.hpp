@@ -16,7 +16,7 @@ std::string missing(const std::string& text);
 std::string folded(const std::string& sentence, const std::string& markup);
 /// The first row is headings. A cell that is an outcome is marked as one.
 std::string html_table(const std::vector<Cells>& rows);
-/// A section of the overview, in which each claim links to its part of the page.
+/// A table of claims, in which each claim links to its part of the page.
 std::string html_section(const Section& section);
 /// Each with its caption and a link that saves it, side by side where there is room.
 std::string html_charts(const Charts& charts);

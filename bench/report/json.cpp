@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "bench/report/json_fields.hpp"
-#include "bench/report/sentences.hpp"
 #include "qk/support/json_text.hpp"
 
 namespace qkspec::bench {

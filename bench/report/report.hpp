@@ -16,22 +16,18 @@ struct Results {
   bool has_charts = true;
 };
 
-/// Columns padded to their widest cell. The last may be wrapped to fit 100 characters.
-std::string align(const std::vector<Cells>& rows, bool wrap_last = false);
+/// Columns padded to their widest cell.
+std::string align(const std::vector<Cells>& rows);
 /// The four opening rows, what was measured live, the counts, and what needs the user's action.
 /// With `details`, every claim and question too.
 std::string terminal_page(const Results& results, bool details = false);
-
-std::string markdown_table(const std::vector<Cells>& rows);
-std::string markdown_summary(const Verdicts& verdicts);
-std::string markdown_overview(const Verdicts& verdicts);
 
 /// The outcomes, in the form of data/expected.csv.
 void write_expected(const Path& path, const Verdicts& verdicts);
 
 /// Names this build and this machine as those that judged.
 Results with_context(Results results);
-/// verdicts.json, verdicts.md, junit.xml, report.html and its charts.
+/// verdicts.json, verdicts.md, junit.xml, report.html, the opening picture and some charts.
 void write_results(const Path& folder, Results results);
 /// Those of them whose names are fixed.
 std::vector<Path> result_files(const Path& folder);

@@ -38,7 +38,6 @@ constexpr const char* kRules = R"(
  .choices{font-size:.85rem;line-height:1.9}
  .choices .tag{font-weight:400}
  .overview{width:100%;margin:1rem 0;font-size:.95rem}
- .overview small{display:block;font-weight:400}
 @media(max-width:44rem){
  :is(.overview,.overview tbody,.overview tr,.overview td){display:block}
  .overview tr{padding:.5rem 0;border-bottom:1px solid var(--rule)}

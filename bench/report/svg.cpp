@@ -18,7 +18,7 @@ constexpr double kRight = kWidth - 18;
 constexpr double kLetter = 6.8;  // a generous width for one
 constexpr double kLine = 14;
 constexpr size_t kLabelLetters = 22;  // in a line of a row's label
-constexpr size_t kLineLetters = 52;   // in a line across the chart
+constexpr size_t kLineLetters = 56;   // in a line across the chart
 constexpr const char* kCentred = R"(text-anchor="middle")";
 constexpr const char* kFlushRight = R"(text-anchor="end")";
 
@@ -68,7 +68,7 @@ class Plot {
     double x = kWidth;
     for (const Trace& trace : chart_.traces) {
       if (trace.mark == Mark::Words || !named.insert(trace.name).second) continue;
-      const double width = 26 + width_of(trace.name);
+      const double width = 36 + 0.9 * width_of(trace.name);
       if (x + width > kWidth) {
         x = 8;
         top_ += 19;
@@ -133,7 +133,7 @@ class Plot {
     const double half = std::min(width_of(chart_.x.label), kWidth) / 2;
     height = bottom_ + 30 +
              lines(std::clamp((left_ + right_) / 2, half, kWidth - half), bottom_ + 33,
-                   chart_.x.label, kLineLetters + 6, kCentred);
+                   chart_.x.label, kLineLetters + 4, kCentred);
     markup += svg_text(-(top_ + bottom_) / 2, 17, chart_.y.label,
                        R"x(text-anchor="middle" transform="rotate(-90)")x");
   }

@@ -1,116 +1,134 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <sstream>
 
 #include "bench/report/report.hpp"
-#include "bench/report/sentences.hpp"
 
 namespace qkspec::bench {
 namespace {
 
 constexpr std::size_t kLineWidth = 100;
-constexpr std::size_t kMostInDetail = 4;  // claims; of more, only the headline ones show figures
-
-// In characters, not bytes.
-std::size_t width(const std::string& text) {
-  return std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; });
-}
+constexpr std::ptrdiff_t kMostLines = 36;  // which leaves room to say where the rest is
+constexpr std::size_t kFewClaims = 3;      // so few were asked for by name, and are shown in full
 
 // `text` after `start`, with later lines indented as far.
-std::string wrap(const std::string& start, const std::string& text, std::size_t indent) {
+std::string wrap(std::string start, const std::string& text) {
+  if (text.empty()) return "";
   std::string out;
-  std::string line = start;
-  std::istringstream words(printable(text));
-  for (std::string word; words >> word; line += word + ' ') {
-    if (width(line) + width(word) <= kLineWidth || line == start) continue;
-    line.back() = '\n';
-    out += std::exchange(line, std::string(indent, ' '));
-  }
-  line.erase(line.find_last_not_of(' ') + 1);
-  return out + line + '\n';
+  const std::size_t indent = letters(start);
+  for (const std::string& line : break_lines(text, kLineWidth - indent, true))
+    out += std::exchange(start, std::string(indent, ' ')) + line + '\n';
+  return out;
 }
 
-std::string terminal_section(const Section& section, bool details) {
-  std::vector<Cells> rows;
-  for (const std::vector<Entry>& entries : section.rows) {
-    Cells main;
-    Cells under;
-    for (const Entry& entry : entries) {
-      main.push_back(printable(entry.main));
-      under.push_back(printable(entry.detail));
-    }
-    if (!details && !under.back().empty() && entries.size() > 2 &&
-        &entries != section.rows.data() && section.rows[0].back().main == "we measured")
-      main.back() += " in " + under.back();
-    rows.push_back(main);
-    under[0] = "  " + under[0];
-    if (details && std::ranges::any_of(entries, [](const Entry& e) { return !e.detail.empty(); }))
-      rows.push_back(under);
+std::ptrdiff_t lines_in(const std::string& text) { return std::ranges::count(text, '\n'); }
+
+// Each row as a block: its first cell, and then a line for each heading.
+std::string blocks(const Section& rows) {
+  std::string out;
+  for (std::size_t row = 1; row < rows.size(); ++row) {
+    out += wrap("", rows[row][0].text());
+    for (std::size_t i = 1; i < rows[row].size(); ++i)
+      out += wrap(fmt::format("   {:<24}", rows[0][i].main), rows[row][i].text());
   }
-  return align(rows, true);
+  return out;
+}
+
+std::string outcomes(const Verdicts& verdicts) {
+  std::vector<Cells> rows;
+  for (const std::vector<Entry>& entries : outcome_rows(verdicts)) {
+    Cells& row = rows.emplace_back();
+    for (const Entry& entry : entries)
+      row.push_back(entry.text().empty() ? "-" : printable(entry.text()));
+  }
+  return align(rows) + wrap("", legend(verdicts));
+}
+
+// A failure, a surprise, or evidence that should have been there.
+bool needs_action(const Verdict& verdict) {
+  const bool no_tables =
+      verdict.headline_claim && verdict.evidence == EvidenceKind::Author && !verdict.ran();
+  return verdict.unexpected() || verdict.evidence_missing || no_tables ||
+         verdict.outcome == Outcome::Contradicted;
 }
 
 // A reason is given once, for all the claims that share it.
-std::string reasons(const Verdicts& verdicts, bool all) {
-  std::vector<std::pair<const Verdict*, Cells>> groups;
-  for (const Verdict& verdict : verdicts) {
-    const bool passed = verdict.outcome == Outcome::Reproduced ||
-                        verdict.outcome == Outcome::Consistent ||
-                        verdict.outcome == Outcome::Supported;
-    if (verdict.ran() && !verdict.unexpected() && verdict.outcome != Outcome::Contradicted &&
-        (!all || passed))
+Cells reasons(const Verdicts& verdicts, bool (*wanted)(const Verdict&)) {
+  Cells lines;
+  for (auto first = verdicts.begin(); first != verdicts.end(); ++first) {
+    const auto alike = [&](const Verdict& other) {
+      return other.reason == first->reason && other.evidence == first->evidence;
+    };
+    if (!wanted(*first) || std::any_of(verdicts.begin(), first,
+                                       [&](const Verdict& v) { return alike(v) && wanted(v); }))
       continue;
-    const auto group = std::ranges::find(groups, verdict.reason,
-                                         [](const auto& entry) { return entry.first->reason; });
-    (group == groups.end() ? groups.emplace_back(&verdict, Cells{}) : *group)
-        .second.push_back(verdict.claim);
+    Cells claims;
+    for (const Verdict& verdict : verdicts) {
+      if (alike(verdict)) claims.push_back(verdict.claim);
+    }
+    if (claims.size() > 6) claims = {fmt::format("{} claims", claims.size())};
+    lines.push_back(fmt::format("{}, on {}: {}", fmt::join(claims, ", "),
+                                evidence_name(first->evidence), first->reason));
   }
+  return lines;
+}
+
+bool calls_for_a_reason(const Verdict& verdict) {
+  return needs_action(verdict) ||
+         (verdict.outcome != Outcome::Reproduced && verdict.outcome != Outcome::Consistent &&
+          verdict.outcome != Outcome::Supported);
+}
+
+std::string paragraphs(const Cells& parts) {
   std::string out;
-  for (const auto& [verdict, claims] : groups) {
-    const std::string subject = claims.size() > 6 ? fmt::format("{} claims", claims.size())
-                                                  : fmt::format("{}", fmt::join(claims, ", "));
-    out += wrap(
-        "",
-        fmt::format("{} ({}): {}", subject, kEvidenceKinds.of(verdict->evidence), verdict->reason),
-        4);
-  }
+  for (const std::string& part : parts) out += (out.empty() || part.empty() ? "" : "\n") + part;
   return out;
 }
 
 }  // namespace
 
-std::string align(const std::vector<Cells>& rows, bool wrap_last) {
+std::string align(const std::vector<Cells>& rows) {
   std::vector<std::size_t> widths;
   for (const Cells& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
-    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], width(row[i]));
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], letters(row[i]));
   }
   std::string out;
   for (const Cells& row : rows) {
-    std::string line;
     for (std::size_t i = 0; i + 1 < row.size(); ++i)
-      line += row[i] + std::string(widths[i] + 2 - width(row[i]), ' ');
-    out += wrap_last ? wrap(line, row.back(), width(line)) : line + row.back() + '\n';
+      out += row[i] + std::string(widths[i] + 2 - letters(row[i]), ' ');
+    out += row.back() + '\n';
   }
   return out;
 }
 
 std::string terminal_page(const Results& results, bool details) {
   const Verdicts& verdicts = results.verdicts;
-  std::string out;
-  int number = 0;
-  for (const std::string& sentence : summary(verdicts))
-    out += wrap(fmt::format("{}. ", ++number), sentence, 3);
-  const bool few = details || by_claim(verdicts).size() <= kMostInDetail;
-  for (const Section& section : overview(verdicts))
-    out += (out.empty() ? "" : "\n") + terminal_section(section, few || section.headline);
-  out += '\n';
-  for (const std::string& line : tallies(verdicts)) out += wrap("", line, 4);
-  out += wrap("", fmt::format("{}", fmt::join(legend(verdicts), " ")), 0);
-  std::string notes = reasons(verdicts, few);
-  for (const std::string& note : results.notes) notes += wrap("", note, 4);
-  return out + (notes.empty() ? "" : '\n' + notes);
+  const bool few = by_claim(verdicts).size() <= kFewClaims;
+  const std::string opening = blocks(opening_rows(verdicts));
+  Cells parts{opening, opening.empty() || few ? "" : wrap("", kGlossary)};
+  if (details || few) {
+    parts.insert(parts.end(), {blocks(lesser_rows(verdicts)), blocks(question_rows(verdicts)),
+                               outcomes(verdicts)});
+  }
+  if (!few) parts.push_back(wrap("", counts(verdicts)));
+  const std::string page = paragraphs(parts);
+  Cells notes =
+      reasons(verdicts, few       ? calls_for_a_reason
+                        : details ? +[](const Verdict& v) { return needs_action(v) || !v.ran(); }
+                                  : needs_action);
+  notes.insert(notes.end(), results.notes.begin(), results.notes.end());
+  std::string shown;
+  for (std::size_t i = 0; i < notes.size(); ++i) {
+    const std::string note = wrap("- ", notes[i]);
+    if (!details && !few && lines_in(page + shown + note) > kMostLines) {
+      shown += fmt::format("- {} more of these notes did not fit; --details prints them all.\n",
+                           notes.size() - i);
+      break;
+    }
+    shown += note;
+  }
+  return paragraphs({page, shown});
 }
 
 }  // namespace qkspec::bench

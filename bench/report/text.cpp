@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/locale/utf.hpp>
+#include <cctype>
 #include <sstream>
 
 #include "qk/support/error.hpp"
@@ -36,6 +37,18 @@ std::string escape(const std::string& text, std::string_view special) {
 std::string escape_xml(const std::string& text) { return escape(text, "<>&\""); }
 
 std::string escape_markdown(const std::string& text) { return escape(text, "<>&|*`[]\\"); }
+
+std::string capitalised(std::string text) {
+  if (!text.empty()) text[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(text[0])));
+  return text;
+}
+
+std::string sentence(const std::string& clause) {
+  if (clause.empty()) return "";
+  // A lone letter is a symbol, such as p, and keeps its case.
+  return (clause.find(' ') == 1 && clause[0] != 'a' ? clause : capitalised(clause)) +
+         (clause.ends_with('.') ? "" : ".");
+}
 
 std::size_t letters(const std::string& text) { return std::ranges::count_if(text, starts_letter); }
 

@@ -10,6 +10,11 @@ namespace qkspec::bench {
 std::string escape_xml(const std::string& text);
 std::string escape_markdown(const std::string& text);
 
+/// With its first letter in upper case.
+std::string capitalised(std::string text);
+/// Likewise, and with a full stop.
+std::string sentence(const std::string& clause);
+
 /// In characters, not bytes.
 std::size_t letters(const std::string& text);
 /// Lines of at most `width` characters, and at least one. A longer word is split, unless it is to

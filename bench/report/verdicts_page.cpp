@@ -1,98 +1,71 @@
-#include <fmt/ranges.h>
-
 #include <algorithm>
-#include <cmath>
 
 #include "bench/evidence/paper.hpp"
 #include "bench/evidence/table_files.hpp"
+#include "bench/report/claim_section.hpp"
 #include "bench/report/html.hpp"
 #include "bench/report/json.hpp"
-#include "bench/report/sentences.hpp"
+#include "bench/report/picture.hpp"
+#include "bench/report/svg.hpp"
 #include "qk/scan/saving.hpp"
-#include "qk/support/progress.hpp"
 #include "qk/table/csv.hpp"
 #include "qk/table/provenance.hpp"
 
 namespace qkspec::bench {
 namespace {
 
-std::string sensitivity(const Verdict& verdict) {
-  if (verdict.sensitivity.empty()) return "";
-  std::string lines =
-      element("h3", "Does " + verdict.sensitivity[0].criterion + " hold under other choices?");
-  std::vector<Cells> rows{{"choice", "result", verdict.sensitivity[0].value_name}};
-  for (const Sensitivity& s : verdict.sensitivity) {
-    std::string choices = escape_xml("Varying " + s.varied + ':');
-    for (const Choice& choice : runs_of_choices(s)) {
-      const char* sign = !choice.holds ? "? " : *choice.holds ? "✓ " : "✗ ";
-      choices +=
-          ' ' + wrapped("span", sign + escape_xml(choice.label),
-                        fmt::format(R"(class="{0}" title="{0}")", decision_cell(choice.holds)));
-    }
-    lines += wrapped("p", choices, R"(class="choices")");
-    for (const Choice& choice : s.choices)
-      rows.push_back({choice.label, decision_cell(choice.holds), format_figure(choice.value, 3)});
+// The claims and questions that are `wanted`, under a heading and after their table.
+std::string chapter(const char* heading, const Verdicts& verdicts, const Section& table,
+                    bool (*wanted)(const Verdicts&)) {
+  std::string sections;
+  for (const Verdicts& one : by_claim(verdicts)) {
+    if (wanted(one)) sections += claim_section(one);
   }
-  return lines + folded("Every choice, with its figure", html_table(rows));
+  return sections.empty() ? "" : element("h2", heading) + html_section(table) + sections;
 }
 
-std::string evidence(const Verdict& verdict) {
-  const std::string heading =
-      wrapped("h3", "On " + escape_xml(evidence_name(verdict.evidence)) + ": " +
-                        element("span", kOutcomes.of(verdict.outcome)));
-  if (!verdict.ran()) return wrapped("div", heading + missing(verdict.reason));
-  std::vector<Cells> files{{"table", "SHA-256 begins"}};
-  for (const InputFile& file : verdict.inputs)
-    files.push_back({file.name + (file.live ? " (live)" : ""), file.sha256.substr(0, 12)});
-  const std::string cost =
-      fmt::format("Evidence: {}. {}Judging took {}.", verdict.evidence_label(),
-                  std::isnan(verdict.measure_seconds)
-                      ? ""
-                      : "Measuring took " + format_duration(verdict.measure_seconds) + ". ",
-                  format_duration(verdict.seconds));
-  return wrapped("div",
-                 heading + html_charts(verdict.charts) + element("p", verdict.reason) +
-                     folded("Every check", html_table(check_cells(verdict))) +
-                     folded("Provenance and timing", element("p", cost) + html_table(files)) +
-                     sensitivity(verdict));
+bool limits_paper(const Verdicts& one) {
+  return std::ranges::count(one, std::optional(Bearing::Limits), &Verdict::bearing) > 0;
 }
 
-// Charts with one title stand side by side, and so get the same axes.
-void share_axes(Verdicts& one) {
-  const Verdicts all = one;
-  for (Verdict& verdict : one) {
-    for (Chart& chart : verdict.charts) {
-      for (const Verdict& other : all) {
-        const auto same = std::ranges::find(other.charts, chart.title, &Chart::title);
-        if (same == other.charts.end()) continue;
-        for (const Trace& trace : same->traces) {
-          chart.x.covers.insert(chart.x.covers.end(), trace.x.begin(), trace.x.end());
-          chart.y.covers.insert(chart.y.covers.end(), trace.y.begin(), trace.y.end());
-        }
-      }
-    }
-  }
+std::string first_screen(const Results& results) {
+  const Verdicts& verdicts = results.verdicts;
+  std::string panels;
+  for (const Chart& panel : opening_picture(verdicts)) panels += wrapped("figure", to_svg(panel));
+  std::string body =
+      element(
+          "p",
+          "The paper argues that the way a transformer encodes word order leaves a pattern, a rotation, in its attention weights, "
+          "and that forbidding the pattern slows learning but does not stop it.") +
+      wrapped("p", escape_xml(overall_answer(verdicts)), R"(class="answer")") +
+      wrapped("div", panels, R"(class="pair")") + element("p", kGlossary) +
+      html_section(opening_rows(verdicts)) + element("p", counts(verdicts));
+  for (const std::string& note : results.notes) body += element("p", note);
+  if (!results.has_charts)
+    body += missing(
+        "This folder has no figures.json, so the other charts are missing; make reproduce writes it.");
+  return body;
 }
 
-std::string claims(const Verdicts& verdicts) {
-  std::string out;
-  for (Verdicts& one : by_claim(verdicts)) {
-    share_axes(one);
-    std::string sides;
-    std::string printed;
-    for (const Verdict& verdict : one)
-      (verdict.evidence == EvidenceKind::Printed ? printed : sides) += evidence(verdict);
-    const Verdict& first = one[0];
-    out +=
-        wrapped("h2", escape_xml((first.question ? "Our question: " : "") + first.claim),
-                "id=\"" + escape_xml(first.claim) + '"') +
-        element("p", first.question ? question_sentence(first) : claim_sentence(one)) +
-        wrapped("p", element("small", "Rule: " + first.rule)) +
-        wrapped("div", sides, R"(class="pair")") +
-        (printed.empty() ? "" : folded("The printed numbers, tested against each other", printed)) +
-        '\n';
-  }
-  return out;
+std::string method(const Results& results) {
+  std::string body =
+      element("h2", "Method") +
+      element(
+          "p",
+          "Each claim has a fixed rule, and is judged on each kind of evidence apart. "
+          "The author's tables are the paper's published data. "
+          "A replay trains the paper's runs again from the paper's own random numbers. "
+          "Our own measurements are scans of public models, and training on new seeds. "
+          "Our questions are not the paper's claims, and their rules were written after pilot runs. "
+          "Ranges are 95% intervals.") +
+      html_section(outcome_rows(results.verdicts));
+  for (const std::string& line : tallies(results.verdicts)) body += element("p", line);
+  std::string context;
+  for (const auto& [name, value] : results.context) context += fmt::format("{}: {}. ", name, value);
+  return body + element("p", legend(results.verdicts)) +
+         element("p",
+                 "The paper is by Li Hengyu (arXiv 2607.06621), and its tables are CC BY 4.0.") +
+         folded("The build and the machine that judged are recorded.", element("p", context));
 }
 
 std::string solver_timings(const Path& folder) {
@@ -127,29 +100,19 @@ std::string solver_timings(const Path& folder) {
 }  // namespace
 
 std::string verdicts_page(const Results& results, const Path& folder) {
-  std::string answer;
-  for (const std::string& sentence : summary(results.verdicts)) answer += element("li", sentence);
-  std::string body = wrapped("ol", answer);
-  for (const Section& section : overview(results.verdicts)) body += html_section(section);
-  for (const Cells& lines : {tallies(results.verdicts), results.notes}) {
-    for (const std::string& line : lines) body += element("p", line);
-  }
-  body += wrapped(
-      "p",
-      element("small",
-              fmt::format(
-                  "{} The paper is by Li Hengyu (arXiv 2607.06621), and its tables are CC BY 4.0. "
-                  "A replay trains the paper's runs again from the paper's own random numbers.",
-                  fmt::join(legend(results.verdicts), " "))));
-  if (!results.has_charts)
-    body += missing(
-        "This folder has no figures.json, so the charts are missing; make reproduce writes it.");
-  std::string context;
-  for (const auto& [name, value] : results.context) context += fmt::format("{}: {}. ", name, value);
-  return html_page("Does “Fingerprint, Not Blueprint” hold?",
-                   body + claims(results.verdicts) + element("h2", "Solver timings") +
-                       solver_timings(folder) + element("h2", "This run") + element("p", context))
-      .page;
+  const Verdicts& all = results.verdicts;
+  const std::string body =
+      first_screen(results) + chapter("Where the claims stop holding", all, {}, limits_paper) +
+      chapter("The headline claims", all, {},
+              [](const Verdicts& one) { return one[0].headline_claim; }) +
+      chapter("The lesser claims", all, lesser_rows(all),
+              [](const Verdicts& one) { return !one[0].headline_claim && !one[0].question; }) +
+      chapter("Our questions", all, question_rows(all),
+              [](const Verdicts& one) { return one[0].question && !limits_paper(one); }) +
+      method(results) +
+      folded("The eigenvalues come from our own solver, which is timed here beside others.",
+             solver_timings(folder));
+  return html_page("Does “Fingerprint, Not Blueprint” hold?", body).page;
 }
 
 std::vector<Path> files_of_report(const std::vector<Path>& inputs) {

@@ -1,7 +1,6 @@
 // The words, colours and scales that stand for a column or an arm in every chart.
 #include <algorithm>
 #include <array>
-#include <cctype>
 
 #include "bench/report/charts.hpp"
 
@@ -26,15 +25,15 @@ constexpr std::array<Measure, 21> kMeasures{{
     {"ind", "induction attention", kShare},
     {"prev_best", "the most attention on the previous token", kShare},
     {"ind_best", "the most induction attention", kShare},
-    {"D_head", "rotation", "imaginary share of the spectrum"},
-    {"dir_frac", "asymmetry", "antisymmetric share"},
+    {"D_head", "rotation", "rotation"},
+    {"dir_frac", "asymmetry", "asymmetry"},
     {"rope_imag_frac", "rotary phase", "share in the phase", 0.45, 0.55, 0.5},
     {"copying", "copying", "share of eigenvalues"},
-    {"icl_score", "learning from the context", "nats; lower is more", -4, 0},
-    {"ce_pred", "the loss on what can be copied", "nats"},
-    {"loss", "the training loss", "nats"},
-    {"held_out_loss", "the loss on held-out text", "nats"},
-    {"penalty", "what is left of the banned pattern", "share", 0, 0.1},
+    {"icl_score", "learning from the context", "nats; lower is more learnt", -4, 0},
+    {"ce_pred", "the loss on what can be copied", "loss, nats"},
+    {"loss", "the training loss", "loss, nats"},
+    {"held_out_loss", "the loss on held-out text", "loss, nats"},
+    {"penalty", "what is left of the banned pattern", "share left", 0, 0.1},
     {"dInd_head", "harm to induction without the head", kRise},
     {"dInd_rope", "harm to induction without its phase", kRise},
     {"dICL_sym", "harm to induction when made symmetric", kRise},
@@ -57,7 +56,7 @@ std::string plain_column(const std::string& column) {
 
 std::string describe_column(const std::string& column) {
   const Measure* measure = find_measure(column);
-  return measure != nullptr ? fmt::format("{} ({})", column, measure->unit) : column;
+  return measure != nullptr ? fmt::format("{} ({})", measure->unit, column) : column;
 }
 
 Axis axis_of(const std::string& column) {
@@ -107,11 +106,6 @@ std::string plain_name(Recipe arm) {
 
 std::string short_name(const ScannedModel& model) {
   return model.label.substr(model.label.find('/') + 1);
-}
-
-std::string capitalised(std::string text) {
-  if (!text.empty()) text[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(text[0])));
-  return text;
 }
 
 }  // namespace qkspec::bench

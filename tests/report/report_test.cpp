@@ -1,14 +1,9 @@
-// The report, and the docs that follow from the reference verdicts.
-#include <cmath>
+// The report of verdicts, and the files beside it.
 #include <cstdlib>
-#include <sstream>
+#include <nlohmann/json.hpp>
 
-#include "bench/report/findings.hpp"
 #include "bench/report/html.hpp"
 #include "bench/report/json.hpp"
-#include "bench/report/sentences.hpp"
-#include "bench/report/svg.hpp"
-#include "qk/table/csv.hpp"
 #include "tests/claims/synthetic.hpp"
 #include "tests/report/markup.hpp"
 #include "tests/support/catch.hpp"
@@ -33,6 +28,7 @@ struct Judged : Workbench {
   }
   // Two of clustering, and one each of the series, the arms and the effects.
   static constexpr size_t kCharts = 5;
+  static constexpr size_t kPanels = 3;
 
   Path out = scratch / "out";
   Verdicts verdicts;
@@ -41,7 +37,7 @@ struct Judged : Workbench {
 TEST_CASE_METHOD(Judged,
                  "the report has every figure, keeps names as text, and says what is missing") {
   const std::string page = read_file(out / "report.html");
-  CHECK(count(page, "<svg") == kCharts);
+  CHECK(count(page, "<svg") == kCharts + kPanels);
   CHECK(count(page, "Save as SVG") == kCharts);
   CHECK(count(page, "<figcaption> ") == 0);  // each has a caption
   for (const char* unwanted : {"<b>", "<script", "src=", " nan", "Mnan"})
@@ -69,41 +65,49 @@ TEST_CASE_METHOD(Judged, "the solvers' chart has a point an order, whatever else
   CHECK((page_of("gaussian-16,16,batched,5\n") != page_of("")));
 }
 
-TEST_CASE_METHOD(Judged, "every output leads with sentences that follow from the verdicts") {
-  const Cells sentences = summary(verdicts);
-  REQUIRE(sentences.size() == 3);
-  CHECK_HAS(sentences[0],
-            "on our own measurements this holds, though some minor printed figures differ (all 3 "
-            "RoPE models rank above the other 4; p = 0.029 over models");
+TEST_CASE_METHOD(Judged, "every output opens with the same rows, which follow from the verdicts") {
+  const Cells lines = summary(verdicts);
+  REQUIRE(lines.size() == 3);
+  CHECK(lines[0].starts_with(
+      "Only RoPE makes previous-token heads rotational. In our new experiments: Yes, p = 0.029"));
   for (const char* name : {"verdicts.md", "verdicts.json", "report.html"}) {
     const std::string text = read_file(out / name);
-    CHECK(text.find("The paper says that heads") < text.find("reproduced<"));
-    CHECK_HAS(text, "0.02857" + std::string(name[9] == 'j' ? "" : " (unchecked)"));
+    CHECK(text.find("Only RoPE makes") < text.find("reproduced"));
   }
-  const std::string terminal = terminal_page({verdicts});
-  CHECK(terminal.starts_with("1. The paper says that"));
-  CHECK_HAS(terminal, "0.02857 (unchecked)");
+  CHECK_HAS(read_file(out / "report.html"), "0.02857 (unchecked)");
+  CHECK(terminal_page({verdicts}).starts_with("1. Only RoPE makes"));
 
   Tables tables = synthetic_tables();
   negate(tables["rope-1"], "D_head");
-  CHECK_HAS(summary({judge("clustering", tables)})[0], "this fails (not all 3 RoPE models");
+  const Verdict turned = judge("clustering", tables);
+  CHECK_HAS(summary({turned})[0], "No, the 7 models are not in the paper's order");
+  CHECK(overall_answer({turned}) == "The evidence contradicts 1 of 1 headline claims.");
 }
 
-TEST_CASE(
-    "the reference verdicts fit 100 columns and about a screen, and show no printed evidence") {
-  std::istringstream page(terminal_page(read_results(source_path("results/reference"))));
-  size_t lines = 0;
-  for (std::string line; std::getline(page, line); ++lines) {
-    CHECK(std::ranges::count_if(line, [](char c) { return (c & 0xC0) != 0x80; }) <= 100);
-    CHECK(count(line, "consistent") == 0);
-  }
-  CHECK(lines <= 70);
+TEST_CASE_METHOD(Judged, "a folder without a headline claim keeps no earlier picture") {
+  CHECK_HAS(read_file(out / "picture.svg"), "viewBox=\"0 0 840 ");
+  CHECK_HAS(read_file(out / "picture-narrow.svg"), "viewBox=\"0 0 420 ");
+  write_results(out, {{verdicts.back()}});
+  CHECK(!std::filesystem::exists(out / "picture.svg"));
 }
 
-TEST_CASE("verdicts of the first release are drawn whole") {
-  const std::string page = report_page({source_path("tests/fixtures/verdicts-format-1")});
-  CHECK_HAS(page, "on the author's tables this holds (ratio is 2.9)");
+TEST_CASE_METHOD(Judged, "verdicts and charts read back as they were written") {
+  const Results read = read_results(out);
+  CHECK((verdicts_json(read) == read_file(out / "verdicts.json")));
+  CHECK((charts_json(read) == read_file(out / "figures.json")));
+}
+
+TEST_CASE("verdicts of the first release are drawn whole, and keep every field") {
+  const Path folder = source_path("tests/fixtures/verdicts-format-1");
+  const std::string page = report_page({folder});
+  CHECK_HAS(page, "<b>Yes</b>: ratio is 2.9");
   CHECK_HAS(page, "2.267");
+  const auto old = nlohmann::json::parse(read_file(folder / "verdicts.json")).flatten();
+  const auto rewritten = nlohmann::json::parse(verdicts_json(read_results(folder))).flatten();
+  for (const auto& [field, value] : old.items()) {
+    INFO(field);
+    CHECK(rewritten.at(field) == value);
+  }
 }
 
 // make test-full installs Chromium, and runs this one.
@@ -115,29 +119,9 @@ TEST_CASE_METHOD(Judged, "a browser shows the report without an error", "[.brows
                   "\"$OUT/report.html\" "
                   ">\"$OUT/dom\" 2>\"$OUT/log\"") == 0);
   const std::string dom = read_file(out / "dom");
-  CHECK(count(dom, "<svg") == kCharts);
+  CHECK(count(dom, "<svg") == kCharts + kPanels);
   CHECK_HAS(dom, ">&lt;b&gt;&amp;\"x</text>");
   CHECK(count(read_file(out / "log"), "CONSOLE") == 0);
-}
-
-TEST_CASE("the docs and the reference are not stale; if they are, run make reference") {
-  const Results reference = read_results(source_path("results/reference"));
-  for (const char* name : {"README.md", "docs/findings.md"}) {
-    const std::string page = read_file(source_path(name));
-    CHECK(fill_in(page, name, reference.verdicts) == page);
-    Verdicts doctored = reference.verdicts;
-    doctored[0].outcome = bench::Outcome::Contradicted;
-    CHECK((fill_in(page, name, doctored) != page));
-  }
-  for (const Verdict& now :
-       judge({{"evidence", {"own"}}, {"claim", {"clustering", "formation-delay"}}})) {
-    const Chart& chart = now.charts.at(0);
-    CHECK(to_svg(chart) == read_file(source_path("results/reference/" + chart.file + "-own.svg")));
-  }
-  const Table expected = read_csv(source_path("data/expected.csv"));
-  const Scratch scratch;
-  write_expected(scratch / "expected.csv", reference.verdicts);
-  CHECK(read_file(scratch / "expected.csv") == to_csv(expected));
 }
 
 }  // namespace

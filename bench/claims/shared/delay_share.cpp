@@ -77,8 +77,8 @@ Charts midpoint_charts(Evidence& evidence, train::Arm control) {
     charts.push_back(formation_by_arm(runs, rule));
     charts.back().caption = fmt::format(
         "Further right is slower learning. "
-        "See whether ape {} lies nearer to ape free or to ape sym.",
-        train::kArms.of(control));
+        "See whether the row “{}” lies nearer to the unconstrained runs or to those kept symmetric.",
+        plain_name(Recipe{Positions::Ape, control}));
   }
   return charts;
 }
