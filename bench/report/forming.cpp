@@ -120,7 +120,7 @@ History history_of(const Table& run) {
 }
 
 void mark_induction(Chart& chart) {
-  chart.traces.push_back({"induction takes a score under −1", Mark::Level, kInk, {}, {-1}});
+  chart.traces.push_back({"induction takes a score under −1", Mark::Level, kGrey, {}, {-1}});
   chart.caption =
       "The score falls as the model comes to predict repeated tokens better than new ones.";
 }
@@ -132,7 +132,7 @@ Charts forming_charts(const History& history) {
     charts.push_back(
         follow(history, measure, leaders(history.curves.at(measure)),
                "The heads that end highest. One has formed once it passes the level line."));
-    charts.back().traces.push_back({"", Mark::Level, kInk, {}, {scan::kLeastAttention}});
+    charts.back().traces.push_back({"", Mark::Level, kGrey, {}, {scan::kLeastAttention}});
   }
   const bool behaviour = history.curves.contains("prev");
   for (const char* measure : {"D_head", "rope_imag_frac", "dir_frac"}) {

@@ -47,7 +47,7 @@ std::string html_section(const Section& section) {
     std::string cells;
     for (std::size_t i = 0; i < row.size(); ++i) {
       const Entry& entry = row[i];
-      std::string markup = (entry.main.empty() ? "" : element("b", entry.main)) +
+      std::string markup = (entry.main.empty() ? "" : element("strong", entry.main)) +
                            escape_xml(entry.text().substr(entry.main.size()));
       if (!entry.claim.empty())
         markup = wrapped("a", markup, "href=\"#" + escape_xml(entry.claim) + '"');

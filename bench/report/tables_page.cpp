@@ -25,7 +25,11 @@ Table rows_of_checkpoint(const Table& table, const KeyedTable& part) {
 }
 
 ShownScan shown_scan(const std::string& name, const KeyedTable& part, const LongTables& beside) {
-  ShownScan scan{name, part.key[1], to_model(part), beside(part, "kernels")};
+  const std::string& revision = part.key[1];
+  const bool commit =
+      revision.size() == 40 && revision.find_first_not_of("0123456789abcdef") == std::string::npos;
+  ShownScan scan{name, commit ? revision.substr(0, 7) : revision, to_model(part),
+                 beside(part, "kernels")};
   scan.model.eigenvalues = beside(part, "eigenvalues");
   return scan;
 }

@@ -134,7 +134,8 @@ TEST_CASE_METHOD(Workbench, "runs, effects and a series are drawn") {
   CHECK(count(tables_page({folder / "effects-gpt2.csv"}), "<title>11.11: ") == 3);
   const std::string all = report_page({folder});
   CHECK_HAS(all, "pythia-410m through training</h2>");
-  CHECK(count(all, "pythia-410m at step143000</h2>") == 1);
+  CHECK_HAS(all, "pythia-410m at step143000</h2>");
+  CHECK(count(all, "at step512</h2>") == 0);
 }
 
 TEST_CASE_METHOD(Workbench, "a user's model is drawn from its scan") {

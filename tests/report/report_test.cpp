@@ -72,7 +72,7 @@ TEST_CASE_METHOD(Judged, "every output opens with the same rows, which follow fr
       "Only RoPE makes previous-token heads rotational. In our new experiments: Yes, p = 0.029"));
   for (const char* name : {"verdicts.md", "verdicts.json", "report.html"}) {
     const std::string text = read_file(out / name);
-    CHECK(text.find("Only RoPE makes") < text.find("reproduced"));
+    CHECK(text.find("Only RoPE makes") < text.find("reproduced", text.find("</style>") + 1));
   }
   CHECK_HAS(read_file(out / "report.html"), "0.02857 (unchecked)");
   CHECK(terminal_page({verdicts}).starts_with("1. Only RoPE makes"));
@@ -100,7 +100,7 @@ TEST_CASE_METHOD(Judged, "verdicts and charts read back as they were written") {
 TEST_CASE("verdicts of the first release are drawn whole, and keep every field") {
   const Path folder = source_path("tests/fixtures/verdicts-format-1");
   const std::string page = report_page({folder});
-  CHECK_HAS(page, "<b>Yes</b>: ratio is 2.9");
+  CHECK_HAS(page, "<strong>Yes</strong>: ratio is 2.9");
   CHECK_HAS(page, "2.267");
   const auto old = nlohmann::json::parse(read_file(folder / "verdicts.json")).flatten();
   const auto rewritten = nlohmann::json::parse(verdicts_json(read_results(folder))).flatten();
