@@ -3,6 +3,11 @@ qkspec_library(speed COLD
   PUBLIC qkspec::benchmark_main qkspec::kernels qkspec::report)
 target_compile_definitions(qkspec_speed PRIVATE QKSPEC_PEERS="${CMAKE_CURRENT_SOURCE_DIR}/peers")
 
+qkspec_library(accuracy SOURCES accuracy/exact.cpp accuracy/hard_kinds.cpp
+  PUBLIC qkspec::eig qkspec::stats PRIVATE Boost::headers)
+# GCC 12 raises this falsely inside Boost.Multiprecision.
+target_compile_options(qkspec_accuracy PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+
 add_executable(bench-train train.cpp)
 target_link_libraries(bench-train PRIVATE qkspec::speed qkspec::train)
 

@@ -12,8 +12,6 @@ void solve_one(Solver solver, const double* matrix, Values values, std::size_t i
 void solve_one(Solver solver, const float* matrix, std::span<std::complex<float>> values,
                std::size_t index);
 
-/// Whether lanes are faster than LAPACK for this many matrices of this order.
-bool lanes_pay(std::size_t order, std::size_t count);
 template <class T>
 Handovers solve_in_lanes(std::span<const T> matrices, std::size_t order, std::complex<T>* values,
                          LaneMethod method = {});

@@ -1,9 +1,9 @@
 // Shares a batch out among the threads' lanes, and gives LAPACK what they cannot solve.
 #include <algorithm>
-#include <atomic>
+#include <mutex>
 
 #include "qk/eig/backends.hpp"
-#include "qk/eig/lanes.hpp"
+#include "qk/eig/float_mode.hpp"
 #include "qk/support/parallel.hpp"
 
 namespace qkspec::eig {
@@ -12,47 +12,47 @@ using std::size_t;
 
 bool fits_lanes(size_t order) { return order <= kLargestInLanes; }
 
-// A vector of matrices costs the same however few of its lanes are full, and gains less once it
-// outgrows the second cache.
-bool lanes_pay(size_t order, size_t count) {
-  return fits_lanes(order) && count >= (order <= 128 ? 2 : 4);
+bool is_graded(std::span<const float> matrix) {
+  float largest = 0;
+  for (const float x : matrix) largest = std::max(largest, std::abs(x));
+  return std::ranges::any_of(matrix,
+                             [&](float x) { return x != 0 && std::abs(x) < 0x1p-24F * largest; });
 }
 
 template <class T>
 Handovers solve_in_lanes(std::span<const T> matrices, size_t order, std::complex<T>* values,
                          LaneMethod method) {
   const size_t size = order * order;
-  const size_t count = matrices.size() / size;
-  // Enough small matrices to pay for a share's set-up, in an even number of vectors.
+  // Enough small matrices to repay the taking of a share, in an even number of vectors.
   const size_t share = vector_bytes() / sizeof(T) * std::max<size_t>(1024 / size * 2, 1);
-  const size_t shares = (count + share - 1) / share;
-  std::vector<LaneWork<T>> workers(std::min(shares, thread_count()));
-  std::atomic<size_t> refused = 0;
-  std::atomic<size_t> unconverged = 0;
-  std::atomic<size_t> swept = 0;
-  parallel_for(shares, [&](size_t part, size_t worker) {
-    const size_t first = part * share;
-    LaneWork<T>& work = workers[worker];
-    work = {matrices.subspan(first * size, std::min(share, count - first) * size),
-            order,
-            values + first * order,
-            method,
-            {},
-            {},
-            std::move(work.storage)};
-    solve_lanes(work);
-    if (work.swept > 0) swept += work.swept;
-    if (work.refused.empty() && work.unconverged.empty()) return;
-    refused += work.refused.size();
-    unconverged += work.unconverged.size();
-    const OneBlasThread alone;
-    for (const auto* indices : {&work.refused, &work.unconverged}) {
-      for (const size_t index : *indices)
-        solve_one(Solver::Lapack, &work.matrices[index * size],
-                  std::span(work.values + index * order, order), first + index);
-    }
+  LaneBatch<T> batch{matrices.data(), matrices.size() / size, order, values, method, share};
+  Handovers handovers;
+  std::vector<size_t> unsolved;
+  std::mutex mutex;
+  const auto work = [&](size_t, size_t) {
+    const DefaultFloatMode mode;
+    const LaneOutcome outcome = solve_lanes(batch);
+    if (outcome.unsolved.empty() && outcome.swept == 0) return;
+    const std::scoped_lock lock(mutex);
+    unsolved.insert(unsolved.end(), outcome.unsolved.begin(), outcome.unsolved.end());
+    handovers.unconverged += outcome.unconverged;
+    handovers.swept += outcome.swept;
+  };
+  if (batch.count <= share) {
+    work(0, 0);
+  } else {
+    parallel_for(std::min((batch.count + share - 1) / share, thread_count()), work);
+  }
+  if (unsolved.empty()) return handovers;
+  handovers.all = unsolved.size();
+  std::ranges::sort(unsolved);  // so that an error names the first bad matrix
+  const OneBlasThread alone;
+  parallel_for(unsolved.size(), [&](size_t i, size_t) {
+    const size_t index = unsolved[i];
+    solve_one(Solver::Lapack, &matrices[index * size], std::span(values + index * order, order),
+              index);
   });
-  return {refused + unconverged, unconverged, swept};
+  return handovers;
 }
 
 template Handovers solve_in_lanes(std::span<const double>, size_t, std::complex<double>*,

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "qk/eig/backends.hpp"
+#include "qk/eig/float_mode.hpp"
 #include "qk/support/parallel.hpp"
 
 namespace qkspec::eig {
@@ -20,12 +21,21 @@ SpectraOf<T> solve_all(std::span<const T> matrices, std::size_t order, Solver so
   return {order, std::move(values), handovers.all, handovers.unconverged};
 }
 
+template <class T>
+void require_finite(std::span<std::complex<T>> values, std::size_t index) {
+  for (const std::complex<T> value : values) {
+    if (!std::isfinite(value.real()) || !std::isfinite(value.imag()))
+      throw MatrixError(index, "has an eigenvalue too large for its precision; scale it down");
+  }
+}
+
 }  // namespace
 
 MatrixError::MatrixError(std::size_t matrix, const std::string& why)
     : std::runtime_error(fmt::format("matrix {} {}", matrix, why)), index(matrix), cause(why) {}
 
 void solve_one(Solver solver, const double* matrix, Values values, std::size_t index) {
+  const DefaultFloatMode mode;
   // LAPACK 3.11 can write out of bounds on such input.
   if (!std::all_of(matrix, matrix + values.size() * values.size(),
                    [](double x) { return std::isfinite(x); })) {
@@ -35,14 +45,17 @@ void solve_one(Solver solver, const double* matrix, Values values, std::size_t i
     throw MatrixError(
         index, fmt::format("did not converge in {}; try another solver", kSolvers.of(solver)));
   }
+  require_finite(values, index);
 }
 
 void solve_one(Solver solver, const float* matrix, std::span<std::complex<float>> values,
                std::size_t index) {
+  const DefaultFloatMode mode;
   const std::vector<double> wide(matrix, matrix + values.size() * values.size());
   std::vector<std::complex<double>> found(values.size());
   solve_one(solver, wide.data(), found, index);
   std::copy(found.begin(), found.end(), values.begin());
+  require_finite(values, index);
 }
 
 template <class T>
@@ -51,7 +64,7 @@ Handovers solve_into(std::span<const T> matrices, std::size_t order, std::comple
   const std::size_t size = order * order;
   const std::size_t count = matrices.size() / size;
   const bool batched = kSolverTable.at(static_cast<std::size_t>(solver)).lanes_first;
-  if (batched && lanes_pay(order, count)) return solve_in_lanes(matrices, order, values);
+  if (batched && fits_lanes(order)) return solve_in_lanes(matrices, order, values);
   const OneBlasThread alone;
   const std::size_t share = 1 + 256 / size;
   parallel_for((count + share - 1) / share, [&](std::size_t part, std::size_t) {

@@ -11,8 +11,7 @@
 namespace qkspec::eig {
 
 /// `Batched` takes one matrix to a vector lane. Its result for a matrix is the same, bit for bit,
-/// whatever else is in the call, unless the whole call is too small or too large to gain from lanes
-/// and goes to LAPACK.
+/// whatever else is in the call.
 enum class Solver { Eigen, Armadillo, Lapack, Batched };
 inline constexpr Solver kDefaultSolver = Solver::Batched;
 
@@ -31,7 +30,8 @@ struct SpectraOf {
 };
 using Spectra = SpectraOf<double>;
 
-/// A matrix with an entry that is not finite, or on which the solver did not converge.
+/// A matrix with an entry or an eigenvalue that is not finite, or on which the solver did not
+/// converge.
 struct MatrixError : std::runtime_error {
   MatrixError(std::size_t matrix, const std::string& why);
   std::size_t index;
@@ -40,7 +40,7 @@ struct MatrixError : std::runtime_error {
 
 /// `matrices` holds order × order matrices one after another. Every solver reads them row by row,
 /// as NumPy does. Column-major ones have the same eigenvalues, but may round differently.
-/// Runs on OpenMP's threads, which never change a result.
+/// Runs on OpenMP's threads. Neither they nor the caller's floating-point mode change a result.
 Spectra eigenvalues(std::span<const double> matrices, std::size_t order,
                     Solver solver = kDefaultSolver);
 /// Likewise in single precision, in which a vector has twice the lanes. Whatever does not go

@@ -8,6 +8,7 @@
 #endif
 
 #include "qk/eig/shifts_inl.hpp"
+#include "qk/eig/tridiagonal_inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace qkspec::eig::HWY_NAMESPACE {
@@ -38,9 +39,9 @@ HWY_INLINE void deflate(const Grid<V> a, Blocks<V>& blocks) {
   for (size_t k = blocks.last; k > 0; --k) {
     auto parts = Abs(a(k, k - 1)) < small;
     if (Lanes<V>::kVectors == 1 && !any<V>(parts)) continue;
-    parts = And(parts, is_negligible(a, k));
-    store(IfThenZeroElse(parts, a(k, k - 1)), a.at(k, k - 1));
     const V row = splat_index<V>(k);
+    parts = AndNot(row > blocks.bottom, And(parts, is_negligible(a, k)));
+    store(IfThenZeroElse(parts, a(k, k - 1)), a.at(k, k - 1));
     parts = AndNot(row > bottom, And(parts, top == none));
     const auto large = bottom > row + splat<V>(1);
     top = IfThenElse(And(parts, large), row, top);
@@ -54,13 +55,14 @@ HWY_INLINE void deflate(const Grid<V> a, Blocks<V>& blocks) {
 /// Leaves the Hessenberg matrix in each of `lanes` with diagonal blocks of order 1 and 2 that have
 /// its eigenvalues, parted by exact zeros. A lane gives up after `patience` sweeps without a
 /// deflation; returns those that did.
-template <class V>
-HWY_NOINLINE auto iterate(const Grid<V> a, Mask<V> lanes, int patience, RealOf<V>* scratch) {
+template <bool Symmetric, class V>
+HWY_INLINE auto iterate(const Grid<V> a, Mask<V> lanes, int patience, RealOf<V>* scratch) {
   Blocks<V> blocks{zero<V>(), IfThenElseZero(lanes, splat_index<V>(a.order - 1)), 0, a.order - 1};
   V stalled = zero<V>();  // sweeps since the lane's last deflation, counting the coming one
   auto failed = stalled > stalled;
   while (true) {
     const V before = blocks.bottom;
+    if constexpr (Symmetric) mirror_subdiagonal(a, lanes, blocks.last);
     deflate(a, blocks);
     stalled = IfThenElseZero(blocks.bottom > zero<V>(),
                              IfThenElseZero(blocks.bottom == before, stalled) + splat<V>(1));
@@ -72,8 +74,12 @@ HWY_NOINLINE auto iterate(const Grid<V> a, Mask<V> lanes, int patience, RealOf<V
     if (!any<V>(blocks.bottom > zero<V>())) return failed;
     while (!any<V>(blocks.bottom == splat_index<V>(blocks.last))) --blocks.last;
     for (blocks.first = 0; !any<V>(blocks.top == splat_index<V>(blocks.first));) ++blocks.first;
-    sweep(a, blocks.first, blocks.last, blocks.top, first_column(a, blocks, stalled),
-          reinterpret_cast<Reflector<V>*>(scratch));
+    if constexpr (Symmetric) {
+      sweep_tridiagonal(a, blocks);
+    } else {
+      sweep(a, blocks.first, blocks.last, blocks.top, first_column(a, blocks, stalled),
+            reinterpret_cast<Reflector<V>*>(scratch));
+    }
   }
 }
 

@@ -21,7 +21,10 @@ class Determinant {
   static constexpr size_t kWidth = (kHas32Registers ? 8 : 4) / Lanes<V>::kVectors;
 
   HWY_INLINE Determinant(const Grid<V> h, Scratch<V>& scratch)
-      : h_(h), divisors_(scratch.take(h.order)), x_(scratch.take((h.order + 1) * kWidth)) {
+      : h_(h),
+        seed_(seed_for(h.order)),
+        divisors_(scratch.take(h.order)),
+        x_(scratch.take((h.order + 1) * kWidth)) {
     const size_t n = h.order;
     // The reduction leaves outlying eigenvalues in the first rows. The centre is that of the rest,
     // since an error in it harms the coefficients exponentially.
@@ -50,17 +53,17 @@ class Determinant {
       product = product * (h(i, i - 1) * inverse_radius);
       product = IfThenElseZero(Abs(product) > splat<V>(kLeastProduct<V>), product);
     }
-    divisors_.set(0, product * inverse_radius * splat<V>(1 / kSeed));
+    divisors_.set(0, product * inverse_radius * splat<V>(1 / seed_));
   }
 
   /// False where the subdiagonal is zero, or so small that the results mean nothing.
   [[nodiscard]] HWY_INLINE auto usable() const { return Abs(divisors_[0]) > zero<V>(); }
 
   /// Writes the order + 1 coefficients, lowest first, and may write kWidth zeros after them.
-  HWY_NOINLINE void coefficients(const Row<V> to, const Row<V> carried) const {
+  void coefficients(const Row<V> to, const Row<V> carried) const {
     const size_t n = h_.order;
     for (size_t i = 0; i < n; ++i) carried.set(i, zero<V>());
-    V seed = splat<V>(kSeed);
+    V seed = splat<V>(seed_);
     // An entry of x is a polynomial, of which each round finds the next kWidth coefficients.
     for (size_t done = 0; done < n; done += kWidth) {
       const size_t rows = n - done;
@@ -76,9 +79,9 @@ class Determinant {
   }
 
   /// Its values at kWidth/2 complex z. Both hold real and imaginary parts in turn.
-  [[nodiscard]] HWY_NOINLINE Row<V> at(const Row<V> z) const {
+  [[nodiscard]] Row<V> at(const Row<V> z) const {
     for (size_t c = 0; c < kWidth; ++c)
-      x_.set(h_.order * kWidth + c, splat<V>(c % 2 == 0 ? kSeed : 0));
+      x_.set(h_.order * kWidth + c, splat<V>(c % 2 == 0 ? seed_ : 0));
     recur(h_.order, [&](size_t, const Row<V> x, size_t c) HWY_ATTR {
       return c % 2 == 0 ? NegMulAdd(z[c + 1], x[c + 1], z[c] * x[c])
                         : MulAdd(z[c], x[c - 1], z[c - 1] * x[c]);
@@ -94,8 +97,12 @@ class Determinant {
   V inverse_radius;
 
  private:
-  // x grows on its way up, so it starts small.
-  static constexpr double kSeed = kIsDouble<V> ? 0x1p-500 : 0x1p-100;
+  // x grows on its way up, by about a bit a row, so it starts small. It starts no smaller than it
+  // must, since what underflows is an error in the last column of 1/seed times the least subnormal.
+  static double seed_for(size_t order) {
+    if (kIsDouble<V>) return 0x1p-500;
+    return order <= 16 ? 0x1p-30 : order <= 40 ? 0x1p-60 : 0x1p-100;
+  }
 
   // Solves the rows end − Rows … end − 1 of the leading block of this order. Entry j of x is kept
   // in place j + 1, and what the first row leaves in place 0.
@@ -115,7 +122,11 @@ class Determinant {
         }
       }
     };
-    for (size_t j = order; j-- > end;) take_column(j, 0);
+    if (Lanes<V>::kVectors == 1 && order > end + kLargestSmall) {
+      for (size_t j = end; j < order; ++j) take_column(j, 0);  // as the cache fetches ahead
+    } else {
+      for (size_t j = order; j-- > end;) take_column(j, 0);  // the newest x is needed last
+    }
 #pragma GCC unroll 3
     for (size_t r = 0; r < Rows; ++r) {
       const size_t i = end - 1 - r;
@@ -130,13 +141,14 @@ class Determinant {
 
   template <class TimesZ>
   HWY_INLINE void recur(size_t order, TimesZ times_z) const {
-    constexpr size_t kRows = Lanes<V>::kVectors > 1 ? 1 : kHas32Registers ? 3 : 2;
+    constexpr size_t kRows = Lanes<V>::kVectors > 1 ? 1 : 3;
     size_t end = order;
     for (; end % kRows != 0; --end) solve_rows<1>(order, end, times_z);
     for (; end > 0; end -= kRows) solve_rows<kRows>(order, end, times_z);
   }
 
   Grid<V> h_;
+  double seed_;
   Row<V> divisors_;  // of each row; the first row's makes the polynomial monic
   Row<V> x_;
 };

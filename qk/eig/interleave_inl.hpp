@@ -89,19 +89,19 @@ template <class V>
 HWY_INLINE Screening<V> normalise(const Grid<V> a, Scratch<V> scratch) {
   using Limits = std::numeric_limits<RealOf<V>>;
   const size_t n = a.order;
-  const V huge = splat<V>(Limits::max() / 4);
+  const V huge = splat<V>(Limits::max() / (4 * kLargestInLanes));  // so no eigenvalue overflows
   const Row<V> rows = scratch.take(n);
   const Row<V> columns = scratch.take(n);
   V largest = zero<V>();
   V smallest = huge;
   V total = zero<V>();  // which a NaN cannot escape
   for (size_t i = 0; i < n; ++i) {
-    for (size_t j = 0; j < n; ++j) {
-      const V x = Abs(a(i, j));
-      largest = Max(largest, x);
-      smallest = Min(smallest, x);
-      total = total + x;
-    }
+    total = total + sum_of<V>(0, n, [&](size_t j, V sum) HWY_ATTR {
+              const V x = Abs(a(i, j));
+              largest = Max(largest, x);
+              smallest = Min(smallest, x);
+              return sum + x;
+            });
     columns.set(i, zero<V>());
   }
   const bool has_zeros = any<V>(smallest == zero<V>());
@@ -119,14 +119,12 @@ HWY_INLINE Screening<V> normalise(const Grid<V> a, Scratch<V> scratch) {
           smallest * scale > splat<V>(kWidestRange<V>));
   scale = IfThenElseZero(usable, scale);
   for (size_t i = 0; i < n; ++i) {
-    V row = zero<V>();
-    for (size_t j = 0; j < n; ++j) {
-      const V x = IfThenElseZero(usable, a(i, j) * scale);
-      store(x, a.at(i, j));
-      row = MulAdd(x, x, row);
-      columns.set(j, MulAdd(x, x, columns[j]));
-    }
-    rows.set(i, row);
+    rows.set(i, sum_of<V>(0, n, [&](size_t j, V sum) HWY_ATTR {
+               const V x = IfThenElseZero(usable, a(i, j) * scale);
+               store(x, a.at(i, j));
+               columns.set(j, MulAdd(x, x, columns[j]));
+               return MulAdd(x, x, sum);
+             }));
   }
   auto uneven = scale < scale;
   for (size_t i = 0; i < n; ++i)
@@ -136,7 +134,7 @@ HWY_INLINE Screening<V> normalise(const Grid<V> a, Scratch<V> scratch) {
 
 /// Applies isolate() to the lanes in which some row or column is zero off the diagonal.
 template <class V>
-HWY_NOINLINE void isolate_lanes(const Grid<V> a) {
+HWY_NOINLINE void isolate_lanes(const Grid<V> a, size_t count) {
   V least = splat<V>(1);
   for (size_t i = 0; i < a.order; ++i) {
     V row = zero<V>();
@@ -148,7 +146,7 @@ HWY_NOINLINE void isolate_lanes(const Grid<V> a) {
     }
     least = Min(least, Min(row, column));
   }
-  for_each_lane<V>(least == zero<V>(), kLanes<V>,
+  for_each_lane<V>(least == zero<V>(), count,
                    [&](size_t lane) { isolate(a.at(0, 0) + lane, a.order, a.row, kLanes<V>); });
 }
 
@@ -183,10 +181,10 @@ HWY_INLINE void read_roots(const Roots<V>& roots, size_t n, V scale, Scratch<V> 
   }
 }
 
-/// Solves the diagonal blocks of order 1 and 2 in `lanes`, and undoes the scale.
+/// Solves the diagonal blocks of order 1 and 2, and undoes the scale. Writes real and imaginary
+/// parts in turn.
 template <class V>
-HWY_INLINE void read_eigenvalues(const Grid<V> a, V scale, Mask<V> lanes, RealOf<V>* scratch,
-                                 std::complex<RealOf<V>>* values, size_t count) {
+HWY_INLINE void solve_blocks(const Grid<V> a, V scale, const Row<V> parts) {
   const size_t n = a.order;
   const V unscale = Lanes<V>::normaliser(scale);
   V second_re = a(0, 0);  // what row i gets unless it starts a block of two
@@ -202,34 +200,44 @@ HWY_INLINE void read_eigenvalues(const Grid<V> a, V scale, Mask<V> lanes, RealOf
       const V discriminant = MulAdd(half_gap, half_gap, coupling);
       const V root = Sqrt(Abs(discriminant));
       const auto complex = discriminant < zero<V>();
-      const V larger =
-          half_gap + IfThenZeroElse(complex, with_sign_of(root, half_gap));  // no cancellation
-      const V smaller = IfThenElse(complex, half_gap,
-                                   IfThenZeroElse(larger == zero<V>(), Neg(coupling) / larger));
-      re = IfThenElse(single, re, corner + larger);
+      // Each real value is its own diagonal entry and a move, so a large one cannot swamp a small.
+      const V divisor = half_gap + with_sign_of(root, half_gap);
+      const V move = IfThenZeroElse(divisor == zero<V>(), coupling / divisor);
+      const V mean = corner + half_gap;
+      re = IfThenElse(single, re, IfThenElse(complex, mean, a(i, i) + move));
       im = IfThenElse(single, im, IfThenElseZero(complex, root));
-      second_re = IfThenElse(single, corner, corner + smaller);
+      second_re = IfThenElse(single, corner, IfThenElse(complex, mean, corner - move));
       second_im = IfThenZeroElse(single, Neg(im));
     }
     // Adding 0 turns −0 into 0, whose sign is all that a neighbour could have changed.
-    store(re * unscale + zero<V>(), scratch + 2 * i * kLanes<V>);
-    store(im * unscale + zero<V>(), scratch + (2 * i + 1) * kLanes<V>);
+    parts.set(2 * i, re * unscale + zero<V>());
+    parts.set(2 * i + 1, im * unscale + zero<V>());
   }
-  if (n == 2 && count == kLanes<V>) {
-    using Half = typename Lanes<V>::Half;
+}
+
+template <class V>
+HWY_INLINE void read_lane(const RealOf<V>* parts, size_t lane, size_t n,
+                          std::complex<RealOf<V>>* values) {
+  for (size_t i = 0; i < n; ++i)
+    values[i] = {parts[2 * i * kLanes<V> + lane], parts[(2 * i + 1) * kLanes<V> + lane]};
+}
+
+/// Solves matrices of order 1 or 2.
+template <class V>
+HWY_INLINE void read_all(const Grid<V> a, V scale, RealOf<V>* parts,
+                         std::complex<RealOf<V>>* values, size_t count) {
+  using Half = typename Lanes<V>::Half;
+  solve_blocks(a, scale, Row<V>{parts});
+  if (a.order == 2 && count == kLanes<V>) {
     for (size_t lane = 0; lane < count; lane += Half::kCount) {
-      const auto part = [&](size_t k)
-                            HWY_ATTR { return Half::load(scratch + k * kLanes<V> + lane); };
+      const auto part = [&](size_t k) HWY_ATTR { return Half::load(parts + k * kLanes<V> + lane); };
       hn::StoreInterleaved4(part(0), part(1), part(2), part(3), typename Half::Tag(),
                             reinterpret_cast<RealOf<V>*>(values + 2 * lane));
     }
     return;
   }
-  for_each_lane<V>(lanes, count, [&](size_t lane) {
-    for (size_t i = 0; i < n; ++i)
-      values[lane * n + i] = {scratch[2 * i * kLanes<V> + lane],
-                              scratch[(2 * i + 1) * kLanes<V> + lane]};
-  });
+  for (size_t lane = 0; lane < count; ++lane)
+    read_lane<V>(parts, lane, a.order, values + lane * a.order);
 }
 
 }  // namespace qkspec::eig::HWY_NAMESPACE

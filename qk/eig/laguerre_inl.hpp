@@ -95,6 +95,25 @@ HWY_INLINE V outer_root(V p, V q) {
   return Neg(with_sign_of(t, q));
 }
 
+// Lists the roots of monic cubics.
+template <class V>
+HWY_INLINE void list_cubic_roots(const Row<V> c, Roots<V>& roots) {
+  const V mean = c[2] * splat<V>(-1.0 / 3);
+  const V p = MulAdd(mean, c[2], c[1]);
+  const V t = outer_root(p, MulAdd(mean, MulAdd(mean, mean + c[2], c[1]), c[0]));
+  const V centre = NegMulAdd(splat<V>(0.5), t, mean);
+  const V square = MulAdd(splat<V>(0.75) * t, t, p);  // the others are centre ± √−square
+  const V root = Sqrt(Abs(square));
+  const auto pair = square > zero<V>();
+  roots.size = 3;
+  roots.set(0, {mean + t, zero<V>()});
+  roots.set(1, choose<V>(pair, {centre, root}, {centre + root, zero<V>()}));
+  roots.set(2, {centre - IfThenZeroElse(pair, root), zero<V>()});
+  roots.counts.set(0, splat<V>(1));
+  roots.counts.set(1, IfThenElse(pair, splat<V>(2), splat<V>(1)));
+  roots.counts.set(2, IfThenZeroElse(pair, splat<V>(1)));
+}
+
 // Appends the roots of polynomials of degree 3 or 4, after the `listed` entries of each lane. A
 // quartic is split into two quadratics through its resolvent cubic.
 template <class V>
@@ -173,8 +192,8 @@ HWY_INLINE Mask<V> seek_root(const Row<V> polynomial, V degree, size_t top, Mask
 /// polynomial is monic, has a zero after its last coefficient, and is used up. Takes lanes that
 /// fail out of `lanes`.
 template <class V>
-HWY_NOINLINE void guess_roots(const Row<V> polynomial, size_t order, Roots<V>& roots,
-                              Mask<V>& lanes) {
+void guess_roots(const Row<V> polynomial, size_t order, Roots<V>& roots, Mask<V>& lanes) {
+  if (order == 3) return list_cubic_roots(polynomial, roots);
   constexpr double kNoise = kIsDouble<V> ? 1e-7 : 3e-4;  // the slope at which a root is real
   // Each search starts across 0 from the last root. Among many roots it starts further in, since
   // passing over smaller ones costs digits.

@@ -1,6 +1,7 @@
 // The vector half of the batched solver: one matrix to a lane.
 #pragma once
 
+#include <atomic>
 #include <complex>
 #include <cstddef>
 #include <span>
@@ -19,26 +20,36 @@ struct LaneMethod {
   bool tries_roots = true;
 };
 
-/// One thread's share of a batch.
+/// A batch, from which each thread takes `share` matrices at a time until none is left.
 template <class T>
-struct LaneWork {
-  std::span<const T> matrices;
-  std::size_t order = 0;
-  std::complex<T>* values = nullptr;
-  LaneMethod method{};
-  /// The matrices that lanes gave up on, and those that are not finite or span too wide a range.
-  std::vector<std::size_t> unconverged{};
-  std::vector<std::size_t> refused{};
-  Aligned<T> storage{};
+struct LaneBatch {
+  const T* matrices;
+  std::size_t count;
+  std::size_t order;
+  std::complex<T>* values;
+  LaneMethod method;
+  std::size_t share;
+  std::atomic<std::size_t> taken = 0;
+};
+
+/// What became of one thread's matrices.
+struct LaneOutcome {
+  /// Those that are not finite, span too wide a range, or did not converge.
+  std::vector<std::size_t> unsolved;
+  std::size_t unconverged = 0;
   /// How many needed the QR iteration.
   std::size_t swept = 0;
 };
 
-void solve_lanes(LaneWork<double>& work);
-void solve_lanes(LaneWork<float>& work);
+LaneOutcome solve_lanes(LaneBatch<double>& batch);
+LaneOutcome solve_lanes(LaneBatch<float>& batch);
 
 /// The bytes of a vector, in the instruction set in use.
 std::size_t vector_bytes();
+
+/// Whether some entry that is not zero is less than a rounding of the largest. Single precision has
+/// too short a range to confirm the small eigenvalues of many such matrices.
+bool is_graded(std::span<const float> matrix);
 
 /// An index whose row or column is zero off the diagonal has its diagonal entry as an eigenvalue,
 /// and takes no part in the others. Moving all such to the front, alone, keeps those eigenvalues

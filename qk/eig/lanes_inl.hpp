@@ -13,6 +13,7 @@
 
 #include <hwy/highway.h>
 
+#include <array>
 #include <limits>
 #include <utility>
 
@@ -31,6 +32,10 @@ namespace hn = hwy::HWY_NAMESPACE;
 using std::size_t;
 
 inline constexpr bool kHas32Registers = HWY_TARGET <= HWY_AVX3 || HWY_ARCH_ARM_A64;
+
+/// Up to this order a matrix is small. The order alone chooses the arithmetic, so that the size of
+/// a batch cannot change a result.
+inline constexpr size_t kLargestSmall = 16;
 
 /// Two vectors, or two masks, that go through every step side by side. A small matrix has too
 /// little arithmetic to fill the wait for a square root, and the other vector's then does.
@@ -184,6 +189,16 @@ HWY_INLINE V with_sign_of(V magnitude, V x) {
   return IfThenElse(x < zero<V>(), Neg(magnitude), magnitude);
 }
 
+template <class V>
+HWY_INLINE Mask<V> first_lanes(size_t count) {
+  alignas(64) static constexpr auto kPlaces = [] {
+    std::array<RealOf<V>, kLanes<V>> places{};
+    for (size_t i = 0; i < places.size(); ++i) places[i] = static_cast<RealOf<V>>(i);
+    return places;
+  }();
+  return load<V>(kPlaces.data()) < splat_index<V>(count);
+}
+
 /// Calls take(lane) for each of the first `count` lanes that the mask holds.
 template <class V, class Take>
 HWY_INLINE void for_each_lane(Mask<V> mask, size_t count, Take take) {
@@ -193,6 +208,23 @@ HWY_INLINE void for_each_lane(Mask<V> mask, size_t count, Take take) {
   for (size_t lane = 0; lane < count; ++lane) {
     if (held[lane] != 0) take(lane);
   }
+}
+
+/// The sum that add(j, sum) builds up over first … end − 1. A long one goes in four parts, so that
+/// no addition waits for the last.
+template <class V, class Add>
+HWY_INLINE V sum_of(size_t first, size_t end, Add add) {
+  V sum = zero<V>();
+  if (Lanes<V>::kVectors == 1 && end > first + kLargestSmall) {
+    V others[3] = {sum, sum, sum};
+    for (; first + 4 <= end; first += 4) {
+      sum = add(first, sum);
+      for (size_t i = 0; i < 3; ++i) others[i] = add(first + 1 + i, others[i]);
+    }
+    sum = (sum + others[0]) + (others[1] + others[2]);
+  }
+  for (; first < end; ++first) sum = add(first, sum);
+  return sum;
 }
 
 template <class V>
@@ -246,6 +278,8 @@ struct Grid {
 
   Grid(RealOf<V>* storage, size_t n)
       : origin(storage + kLanes<V>), row(stride(n) * kLanes<V>), order(n) {}
+  /// Over other memory, with rows that are `step` numbers apart.
+  Grid(RealOf<V>* start, size_t step, size_t n) : origin(start), row(step), order(n) {}
   [[nodiscard]] RealOf<V>* at(size_t i, size_t j) const { return origin + i * row + j * kLanes<V>; }
   HWY_INLINE V operator()(size_t i, size_t j) const { return load<V>(at(i, j)); }
 

@@ -6,8 +6,6 @@
 #define QKSPEC_EIG_REDUCE_INL
 #endif
 
-#include <utility>
-
 #include "qk/eig/lanes_inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -16,41 +14,53 @@ namespace qkspec::eig::HWY_NAMESPACE {
 /// In `lanes`, scales each row and its column by reciprocal powers of two until their norms are
 /// alike. The norms include the diagonal, which stops balancing from harming the backward error
 /// (James, Langou and Lowery, 2014). A lane that a whole pass leaves alone stays as it is in every
-/// later pass.
+/// later pass. The whole is then scaled up again, and the new `scale` is returned.
 template <class V>
-HWY_INLINE void balance(const Grid<V> a, Mask<V> lanes) {
+HWY_INLINE V balance(const Grid<V> a, Mask<V> lanes, V scale) {
   constexpr size_t kMostPasses = 100;
-  for (size_t step = 0, i = 0, calm = 0; calm < a.order && step < kMostPasses * a.order;
-       ++step, ++calm, i = i + 1 == a.order ? 0 : i + 1) {
-    V row = zero<V>();
-    V column = zero<V>();
-    for (size_t j = 0; j < a.order; ++j) {
-      row = MulAdd(a(i, j), a(i, j), row);
-      column = MulAdd(a(j, i), a(j, i), column);
-    }
-    const V least = Min(row, column);
-    const auto uneven =
-        And(lanes, And(least > splat<V>(kTinySquare<V>), Max(row, column) > splat<V>(4) * least));
-    if (!any<V>(uneven)) continue;
-    const V f = Lanes<V>::near_fourth_root(IfThenElse(uneven, row / column, splat<V>(1)));
-    const V inverse = Lanes<V>::normaliser(f);
-    const auto gains = column * f * f + row * inverse * inverse < splat<V>(0.9) * (column + row);
-    if (!any<V>(gains)) continue;
-    calm = SIZE_MAX;
-    const V up = IfThenElse(gains, f, splat<V>(1));
-    const V down = IfThenElse(gains, inverse, splat<V>(1));
-    for (size_t j = 0; j < a.order; ++j) {
-      store(a(i, j) * down, a.at(i, j));
-      store(a(j, i) * up, a.at(j, i));
+  V largest = zero<V>();  // of the rows' squared norms
+  bool changed = true;
+  for (size_t pass = 0; pass < kMostPasses && std::exchange(changed, false); ++pass) {
+    largest = zero<V>();
+    for (size_t i = 0; i < a.order; ++i) {
+      const V row = sum_of<V>(
+          0, a.order, [&](size_t j, V sum) HWY_ATTR { return MulAdd(a(i, j), a(i, j), sum); });
+      const V column = sum_of<V>(
+          0, a.order, [&](size_t j, V sum) HWY_ATTR { return MulAdd(a(j, i), a(j, i), sum); });
+      largest = Max(largest, row);
+      const V least = Min(row, column);
+      const auto uneven =
+          And(lanes, And(least > splat<V>(kTinySquare<V>), Max(row, column) > splat<V>(4) * least));
+      if (!any<V>(uneven)) continue;
+      const V f = Lanes<V>::near_fourth_root(IfThenElse(uneven, row / column, splat<V>(1)));
+      const V inverse = Lanes<V>::normaliser(f);
+      const auto gains = column * f * f + row * inverse * inverse < splat<V>(0.9) * (column + row);
+      if (!any<V>(gains)) continue;
+      changed = true;
+      const V up = IfThenElse(gains, f, splat<V>(1));
+      const V down = IfThenElse(gains, inverse, splat<V>(1));
+      for (size_t j = 0; j < a.order; ++j) {
+        store(a(i, j) * down, a.at(i, j));
+        store(a(j, i) * up, a.at(j, i));
+      }
     }
   }
+  const auto shrunk = And(lanes, largest < splat<V>(0x1p-12));
+  if (!any<V>(shrunk)) return scale;
+  // The scale must keep a normal reciprocal.
+  largest = Max(Sqrt(largest), scale * splat<V>(std::numeric_limits<RealOf<V>>::min()));
+  const V up = IfThenElse(shrunk, Lanes<V>::normaliser(largest), splat<V>(1));
+  for (size_t i = 0; i < a.order; ++i) {
+    for (size_t j = 0; j < a.order; ++j) store(a(i, j) * up, a.at(i, j));
+  }
+  return scale * up;
 }
 
 // Zeroes column k below its subdiagonal, and writes the v whose I − v·vᵀ does so.
 template <class V>
 HWY_INLINE void reflect_column(const Grid<V> a, size_t k, RealOf<V>* v) {
-  V tail = zero<V>();
-  for (size_t i = k + 2; i < a.order; ++i) tail = MulAdd(a(i, k), a(i, k), tail);
+  const V tail = sum_of<V>(k + 2, a.order,
+                           [&](size_t i, V sum) HWY_ATTR { return MulAdd(a(i, k), a(i, k), sum); });
   const auto needed = tail > splat<V>(kTinySquare<V>);
   const V head = a(k + 1, k);
   const V norm = with_sign_of(Sqrt(MulAdd(head, head, tail)), head);
@@ -92,87 +102,6 @@ HWY_INLINE void reduce_small(const Grid<V> a, RealOf<V>* v) {
     reflect_last<Length>(a, Row<V>{v});
   }
   if constexpr (Length > 2) reduce_small<Length - 1>(a, v);
-}
-
-// The similarity by I − v·vᵀ, as the update A − v·wᵀ − y·vᵀ.
-template <class T>
-struct Update {
-  T* v;
-  T* w;
-  T* y;
-};
-
-// Applies `now` to some rows from column `first` on, and in the same pass gathers next.y = A·next.v
-// and next.w = Aᵀ·next.v. Both v are zero in rows above the trailing block.
-template <size_t Rows, bool Trailing, class V, class T>
-HWY_INLINE void update_rows(const Grid<V> a, size_t top, size_t first, const Update<T> now,
-                            const Update<T> next) {
-  V v[Rows];
-  V y[Rows];
-  V next_v[Rows];
-  V next_y[Rows];
-#pragma GCC unroll 4
-  for (size_t r = 0; r < Rows; ++r) {
-    v[r] = load<V>(now.v + (top + r) * kLanes<V>);
-    y[r] = load<V>(now.y + (top + r) * kLanes<V>);
-    next_v[r] = load<V>(next.v + (top + r) * kLanes<V>);
-    next_y[r] = zero<V>();
-  }
-  for (size_t j = first * kLanes<V>; j < a.order * kLanes<V>; j += kLanes<V>) {
-    const V v_j = load<V>(now.v + j);
-    const V w_j = load<V>(now.w + j);
-    const V next_v_j = load<V>(next.v + j);
-    V next_w_j = load<V>(next.w + j);
-#pragma GCC unroll 4
-    for (size_t r = 0; r < Rows; ++r) {
-      T* entry = a.at(top + r, 0) + j;
-      V x = NegMulAdd(y[r], v_j, load<V>(entry));
-      if (Trailing) x = NegMulAdd(v[r], w_j, x);
-      store(x, entry);
-      next_y[r] = MulAdd(x, next_v_j, next_y[r]);
-      if (Trailing) next_w_j = MulAdd(x, next_v[r], next_w_j);
-    }
-    if (Trailing) store(next_w_j, next.w + j);
-  }
-#pragma GCC unroll 4
-  for (size_t r = 0; r < Rows; ++r) store(next_y[r], next.y + (top + r) * kLanes<V>);
-}
-
-/// The vectors of scratch space that the reduction and the sweeps may use.
-constexpr size_t scratch_size(size_t order) { return 6 * ((order + 1) | 1); }
-
-/// The same reduction with each step's update fused with the next step's products, so that the
-/// matrix crosses the cache once a column and not three times.
-template <class V>
-HWY_NOINLINE void reduce_large(const Grid<V> a, RealOf<V>* scratch) {
-  constexpr size_t kRows = kHas32Registers ? 4 : 2;
-  constexpr size_t kStep = kLanes<V>;
-  const size_t n = a.order;
-  const size_t length = scratch_size(n) / 6 * kStep;
-  std::fill_n(scratch, 6 * length, 0);
-  Update<RealOf<V>> now{scratch, scratch + length, scratch + 2 * length};
-  Update<RealOf<V>> next{scratch + 3 * length, scratch + 4 * length, scratch + 5 * length};
-  for (size_t k = 0; k < n; ++k, std::swap(now, next)) {
-    const V v_k = load<V>(now.v + k * kStep);
-    const V w_k = load<V>(now.w + k * kStep);
-    for (size_t i = 0; i < n; ++i) {
-      const V x = NegMulAdd(load<V>(now.y + i * kStep), v_k, a(i, k));
-      store(NegMulAdd(load<V>(now.v + i * kStep), w_k, x), a.at(i, k));
-      store(zero<V>(), next.v + i * kStep);
-      store(zero<V>(), next.w + i * kStep);
-    }
-    reflect_column(a, k, next.v);
-    size_t i = 0;
-    for (; i + kRows <= k; i += kRows) update_rows<kRows, false>(a, i, k + 1, now, next);
-    for (; i + kRows <= n; i += kRows) update_rows<kRows, true>(a, i, k + 1, now, next);
-    for (; i < n; ++i) update_rows<1, true>(a, i, k + 1, now, next);
-
-    V overlap = zero<V>();
-    for (size_t j = (k + 1) * kStep; j < n * kStep; j += kStep)
-      overlap = MulAdd(load<V>(next.v + j), load<V>(next.y + j), overlap);
-    for (size_t j = (k + 1) * kStep; j < n * kStep; j += kStep)
-      store(NegMulAdd(overlap, load<V>(next.v + j), load<V>(next.w + j)), next.w + j);
-  }
 }
 
 }  // namespace qkspec::eig::HWY_NAMESPACE

@@ -5,6 +5,14 @@
 // matrix itself. The determinant is ∏(λ − z)·(1 + Σ W/(λ − z)) whatever the guesses are. Call the
 // sum of |W|/distance over the other guesses the crowding of z. If every crowding is small, then
 // each z − W lies within about |W|·crowding of an eigenvalue of its own.
+//
+// In floating point that proves less, in three ways.
+// 1. Each determinant is exact for a matrix near H, but a different one for each z. So a root is
+//    near an eigenvalue of its own nearby matrix, and keep_traces() is all that ties them together.
+// 2. W has a relative error of some roundings a row, which stays behind when z − W cancels. So that
+//    much is added to the crowding.
+// 3. A determinant that underflows says nothing, and would pass as a perfect root. So a root counts
+//    only if an error of one rounding in it would have given a determinant that did not underflow.
 #if defined(QKSPEC_EIG_ROOTS_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef QKSPEC_EIG_ROOTS_INL
 #undef QKSPEC_EIG_ROOTS_INL
@@ -39,10 +47,11 @@ HWY_INLINE Complex<V> differences(const Roots<V>& roots, const Row<V> factors, s
   return product.times(IfThenElseZero(least > splat<V>(kLeastProduct<V>), splat<V>(1)));
 }
 
-// Writes the W of each root of `lanes`, and 0 elsewhere.
+// Writes the W of each root that is `open`, and 0 elsewhere; and the size of its divisor, in radii.
 template <class V>
 HWY_INLINE void find_corrections(const Determinant<V>& determinant, const Roots<V>& roots,
-                                 Mask<V> lanes, const Roots<V>& corrections, Scratch<V> scratch) {
+                                 const Row<V> open, const Roots<V>& corrections,
+                                 const Row<V> divisors, Scratch<V> scratch) {
   constexpr size_t kTogether = Determinant<V>::kWidth / 2;
   const Row<V> factors = scratch.take(3 * roots.size);
   const V unit = determinant.inverse_radius;
@@ -54,18 +63,25 @@ HWY_INLINE void find_corrections(const Determinant<V>& determinant, const Roots<
     factors.set(3 * j + 2, IfThenElse(count == zero<V>(), splat<V>(1), height * height));
   }
   Row<V> values{};
-  for (size_t i = 0; i < roots.size; ++i) {
-    const size_t place = i % kTogether;
-    if (place == 0) values = determinant.at(roots.places.from(2 * i));
+  for (size_t i = 0, place = kTogether; i < roots.size; ++i, ++place) {
+    const auto wanted = open[i] > zero<V>();
+    if (Lanes<V>::kVectors == 1 && !any<V>(wanted)) {
+      corrections.set(i, {zero<V>(), zero<V>()});
+      continue;
+    }
+    if (place >= kTogether) {
+      values = determinant.at(roots.places.from(2 * i));
+      place = 0;
+    }
     const Complex<V> product = differences(roots, factors, i, unit);
+    divisors.set(i, product.size());
     const V scale = Lanes<V>::normaliser(product.size());
     const Complex<V> below = product.times(scale);
     const Complex<V> w = Complex<V>{values[2 * place], values[2 * place + 1]}
                              .times(scale)
                              .times({below.re, Neg(below.im)})
                              .times(determinant.radius / below.norm());
-    corrections.set(i,
-                    choose<V>(And(lanes, roots.counts[i] > zero<V>()), w, {zero<V>(), zero<V>()}));
+    corrections.set(i, choose<V>(wanted, w, {zero<V>(), zero<V>()}));
   }
 }
 
@@ -75,12 +91,13 @@ struct Correction {
   Mask<V> enough;  // what is left is a rounding error of each eigenvalue
 };
 
-// Corrects the roots of `lanes` once.
+// Corrects once each root whose entry of `open` is not 0, and clears those that are then close.
 template <class V>
-HWY_NOINLINE Correction<V> correct(const Determinant<V>& determinant, const Roots<V>& roots,
-                                   size_t order, Mask<V> lanes, Scratch<V> scratch) {
+Correction<V> correct(const Determinant<V>& determinant, const Roots<V>& roots, size_t order,
+                      Mask<V> lanes, const Row<V> open, Scratch<V> scratch) {
   const Roots<V> w{scratch.take(2 * roots.size), roots.counts, roots.size};
-  find_corrections(determinant, roots, lanes, w, scratch);
+  const Row<V> divisors = scratch.take(roots.size);
+  find_corrections(determinant, roots, open, w, divisors, scratch);
   // A normaliser is at least the reciprocal, and costs no division.
   const Row<V> weights = scratch.take(roots.size);
   const Row<V> crowding = scratch.take(roots.size);
@@ -98,17 +115,21 @@ HWY_NOINLINE Correction<V> correct(const Determinant<V>& determinant, const Root
     weights.set(i, weight);
     crowding.set(i, sum);
   }
-  const V tolerance =
-      splat<V>(std::numeric_limits<RealOf<V>>::epsilon() * std::sqrt(static_cast<double>(order)));
-  constexpr double kHopeful = kIsDouble<V> ? 0.01 : 0.25;  // from which two more rounds will do
-  Correction<V> result{lanes, lanes};                      // a NaN fails every comparison
+  constexpr double kUlp = std::numeric_limits<RealOf<V>>::epsilon();
+  const V tolerance = splat<V>(kUlp * std::sqrt(static_cast<double>(order)));
+  const V rounding = splat<V>(kUlp) * splat_index<V>(order);
+  const V least = splat<V>(kLeastProduct<V>) * determinant.radius;
+  constexpr double kCrowded = 0.25;
+  Correction<V> result{lanes, lanes};  // a NaN fails every comparison
   for (size_t i = 0; i < roots.size; ++i) {
     const Complex<V> z{roots[i].re - w[i].re, roots[i].im - w[i].im};
     roots.set(i, {z.re, Abs(z.im)});
-    const auto close =
-        w[i].size() * crowding[i] < MulAdd(tolerance, z.size(), splat<V>(kTinySquare<V>));
-    result = {And(result.converging, crowding[i] < splat<V>(kHopeful)),
-              And(result.enough, And(close, crowding[i] < splat<V>(0.25)))};
+    const auto close = And(And(w[i].size() * (crowding[i] + rounding) < tolerance * z.size(),
+                               z.size() * divisors[i] > least),
+                           crowding[i] < splat<V>(kCrowded));
+    open.set(i, IfThenZeroElse(close, open[i]));
+    result = {And(result.converging, crowding[i] < splat<V>(kCrowded)),
+              And(result.enough, open[i] == zero<V>())};
   }
   return result;
 }
@@ -131,18 +152,34 @@ HWY_INLINE Mask<V> keep_traces(const Determinant<V>& determinant, const Roots<V>
              Abs(square_sum) < tolerance * determinant.squares);
 }
 
-/// The vectors of scratch space that the roots and the search for them take.
-constexpr size_t roots_scratch_size(size_t order) { return 17 * (order + 1); }
-
-/// Returns the lanes whose eigenvalues are now in `roots`. The Hessenberg matrices stay as they
-/// are.
+// Corrects the guesses of `lanes`, and returns those in which they are now the eigenvalues.
 template <class V>
-HWY_NOINLINE Mask<V> find_roots(const Grid<V> h, Roots<V>& roots, Scratch<V> scratch) {
-  constexpr int kMostCorrections = 3;
+HWY_INLINE Mask<V> confirm(const Determinant<V>& determinant, const Roots<V>& roots, size_t order,
+                           Mask<V> lanes, Scratch<V> scratch) {
+  constexpr int kMostCorrections = 6;
+  auto found = AndNot(lanes, lanes);
+  const Row<V> open = scratch.take(roots.size);
+  for (int round = 0; round < kMostCorrections && any<V>(lanes); ++round) {
+    for (size_t i = 0; i < roots.size; ++i)
+      open.set(i, IfThenElseZero(lanes, round == 0 ? roots.counts[i] : open[i]));
+    const auto [converging, enough] = correct(determinant, roots, order, lanes, open, scratch);
+    found = Or(found, enough);
+    lanes = AndNot(enough, converging);
+  }
+  return And(found, keep_traces(determinant, roots, order));
+}
+
+/// The vectors of scratch space that the roots and the search for them take.
+constexpr size_t roots_scratch_size(size_t order) { return 22 * (order + 1); }
+
+/// Returns those of `lanes` whose eigenvalues are now in `roots`. The Hessenberg matrices stay as
+/// they are.
+template <class V>
+Mask<V> find_roots(const Grid<V> h, Mask<V> lanes, Roots<V>& roots, Scratch<V> scratch) {
   constexpr size_t kWidth = Determinant<V>::kWidth;
   const size_t n = h.order;
   const Determinant<V> determinant(h, scratch);
-  auto open = determinant.usable();
+  auto open = And(lanes, determinant.usable());
   if (!any<V>(open)) return open;
   Scratch<V> rest = scratch;
   const Row<V> polynomial = rest.take(n + 1 + kWidth);
@@ -156,13 +193,40 @@ HWY_NOINLINE Mask<V> find_roots(const Grid<V> h, Roots<V>& roots, Scratch<V> scr
                        MulAdd(roots[i].re, determinant.radius, determinant.centre), splat<V>(kFar)),
             roots[i].im * determinant.radius});
   }
-  auto found = AndNot(open, open);
-  for (int round = 0; round < kMostCorrections && any<V>(open); ++round) {
-    const auto [converging, enough] = correct(determinant, roots, n, open, scratch);
-    found = Or(found, enough);
-    open = AndNot(enough, converging);
+  return confirm(determinant, roots, n, open, scratch);
+}
+
+/// The QR iteration can leave an error of a rounding of the largest eigenvalue in the smallest. So
+/// in those of `lanes` whose eigenvalues differ widely in size, this takes them as guesses, and
+/// replaces them if they can be confirmed; it returns those that could not. `parts` holds real and
+/// imaginary parts in turn.
+template <class V>
+HWY_NOINLINE Mask<V> polish(const Grid<V> h, Mask<V> lanes, const Row<V> parts,
+                            Scratch<V> scratch) {
+  const size_t n = h.order;
+  const Roots<V> roots{scratch.take(2 * n + Determinant<V>::kWidth), scratch.take(n), n};
+  V largest = zero<V>();
+  V smallest = splat<V>(kFar);
+  for (size_t i = 0; i < n; ++i) {
+    const Complex<V> z{parts[2 * i], parts[2 * i + 1]};
+    const auto mirrored = z.im < zero<V>();
+    largest = Max(largest, z.size());
+    smallest = Min(smallest, z.size());
+    roots.set(i, choose<V>(mirrored, {splat<V>(kFar), zero<V>()}, z));
+    roots.counts.set(
+        i, IfThenElse(z.im > zero<V>(), splat<V>(2), IfThenZeroElse(mirrored, splat<V>(1))));
   }
-  return And(found, keep_traces(determinant, roots, n));
+  lanes = And(lanes, smallest < splat<V>(0x1p-14) * largest);
+  if (!any<V>(lanes)) return lanes;
+  const Determinant<V> determinant(h, scratch);
+  const auto found = confirm(determinant, roots, n, And(lanes, determinant.usable()), scratch);
+  Complex<V> z{zero<V>(), zero<V>()};
+  for (size_t i = 0; i < n; ++i) {
+    z = choose<V>(roots.counts[i] > zero<V>(), roots[i], {z.re, Neg(z.im)});
+    parts.set(2 * i, IfThenElse(found, z.re, parts[2 * i]));
+    parts.set(2 * i + 1, IfThenElse(found, z.im, parts[2 * i + 1]));
+  }
+  return AndNot(found, lanes);
 }
 
 }  // namespace qkspec::eig::HWY_NAMESPACE

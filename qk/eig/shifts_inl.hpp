@@ -119,7 +119,9 @@ HWY_INLINE Triple<V> first_column(const Grid<V> a, const Blocks<V>& blocks, V st
   const V discriminant = MulAdd(half_gap, half_gap, above * below);
   const V root = Sqrt(Abs(discriminant));
   const auto complex = discriminant < zero<V>();
-  Complex<V> shift{corner + half_gap - IfThenZeroElse(complex, with_sign_of(root, half_gap)),
+  const V divisor = half_gap + with_sign_of(root, half_gap);
+  const V move = IfThenZeroElse(divisor == zero<V>(), above * below / divisor);
+  Complex<V> shift{IfThenElse(complex, corner + half_gap, corner - move),
                    IfThenElseZero(complex, root)};
   if constexpr (Lanes<V>::kVectors == 1) refine(a, blocks, stalled, shift);
 

@@ -52,15 +52,15 @@ template <class V>
 HWY_INLINE Reflector<V> reflector_for(Triple<V> p, V& image) {
   const V tail = MulAdd(p.y, p.y, p.z * p.z);
   const auto needed = tail > splat<V>(kTinySquare<V>);
-  const V square = MulAdd(p.x, p.x, tail);
-  const V norm = Sqrt(square);
-  const V inverse = IfThenElseZero(needed, splat<V>(1) / MulAdd(norm, Abs(p.x), square));
-  const V signed_norm = with_sign_of(norm, p.x);
-  const V pivot = p.x + signed_norm;  // `inverse` is 1/(signed_norm·pivot)
-  image = IfThenElse(needed, Neg(signed_norm), p.x);
-  const V over_pivot = signed_norm * inverse;
-  const V over_norm = pivot * inverse;
-  return {p.y * over_pivot, p.z * over_pivot, pivot * over_norm, p.y * over_norm, p.z * over_norm};
+  const V norm = with_sign_of(Sqrt(MulAdd(p.x, p.x, tail)), p.x);
+  const V pivot = p.x + norm;
+  image = IfThenElse(needed, Neg(norm), p.x);
+  // In a graded matrix many reflectors only swap two rows or negate one. True quotients make those
+  // exact, where a shared reciprocal would spill a rounding of the large row into the small.
+  const V v1 = IfThenElseZero(needed, p.y / pivot);
+  const V v2 = IfThenElseZero(needed, p.z / pivot);
+  const V t0 = IfThenElseZero(needed, pivot / norm);
+  return {v1, v2, t0, t0 * v1, t0 * v2};
 }
 
 // Runs consecutive reflectors down `Lines` lines at once, so that each entry is loaded and stored

@@ -1,6 +1,6 @@
 #include "qk/scan/options.hpp"
 
-#include "qk/eig/backends.hpp"
+#include "qk/eig/solvers.hpp"
 #include "qk/options/settings.hpp"
 #include "qk/scan/checkpoints.hpp"
 

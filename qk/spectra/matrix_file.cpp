@@ -2,6 +2,8 @@
 
 #include <fmt/compile.h>
 
+#include <cmath>
+
 #include "qk/checkpoint/npy.hpp"
 #include "qk/eig/solvers.hpp"
 #include "qk/support/lower_case.hpp"
@@ -23,6 +25,19 @@ std::string csv_rows(std::span<const std::complex<T>> values, size_t order, size
   return rows;
 }
 
+// Throws if the cast would do more to an entry than round it.
+void narrow(const std::vector<double>& entries, size_t size, std::vector<float>& narrowed) {
+  narrowed.assign(entries.begin(), entries.end());
+  for (size_t i = 0; i < entries.size(); ++i) {
+    if (std::abs(narrowed[i] - entries[i]) > 0x1p-23 * std::abs(entries[i])) {
+      throw eig::MatrixError(
+          i / size, fmt::format("has the entry {:g}, which is too {} for single precision; "
+                                "scale the matrix, or use --precision double",
+                                entries[i], std::abs(entries[i]) > 1 ? "large" : "small"));
+    }
+  }
+}
+
 template <class T>
 void solve_parts(checkpoint::NpyReader& reader, PendingFile& output, bool as_array,
                  eig::Solver solver) {
@@ -34,21 +49,25 @@ void solve_parts(checkpoint::NpyReader& reader, PendingFile& output, bool as_arr
   std::string heading =
       as_array ? checkpoint::npy_header(fmt::format("<c{}", 2 * sizeof(T)), reader.count, order)
                : "matrix,re,im\n";
-  std::vector<T> matrices;
+  std::vector<double> matrices;
+  std::vector<float> narrowed;
   std::vector<std::complex<T>> values;
   size_t unconverged = 0;
   Progress progress(reader.source, static_cast<double>(reader.count));
   for (size_t first = 0, count = 0; first < reader.count; first += count) {
-    // The last part takes the remainder, so that none is so small that it is solved another way.
-    count = reader.count - first < 2 * part ? reader.count - first : part;
+    count = std::min(part, reader.count - first);
     matrices.resize(count * size);
     values.resize(count * order);
     reader.read(std::span(matrices));
     try {
-      unconverged += eig::solve_into<T>(matrices, order, values.data(), solver).unconverged;
+      if constexpr (std::is_same_v<T, float>) {
+        narrow(matrices, size, narrowed);
+        unconverged += eig::solve_into<T>(narrowed, order, values.data(), solver).unconverged;
+      } else {
+        unconverged += eig::solve_into<T>(matrices, order, values.data(), solver).unconverged;
+      }
     } catch (const eig::MatrixError& error) {
-      fail("{}: matrix {} {}{}", reader.source, first + error.index,
-           sizeof(T) == 4 ? "in single precision " : "", error.cause);
+      fail("{}: matrix {} {}", reader.source, first + error.index, error.cause);
     }
     output.write(std::exchange(heading, ""));
     as_array ? output.write({reinterpret_cast<const char*>(values.data()),
@@ -59,7 +78,8 @@ void solve_parts(checkpoint::NpyReader& reader, PendingFile& output, bool as_arr
   }
   output.write(heading);
   if (unconverged > 0)
-    warn(fmt::format("{} matrices did not converge in lanes, and LAPACK solved them", unconverged));
+    warn(fmt::format("the batched solver did not converge on {} matrices, so LAPACK solved them",
+                     unconverged));
 }
 
 }  // namespace

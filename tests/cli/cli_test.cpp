@@ -262,6 +262,12 @@ TEST_CASE_METHOD(Bare, "qkspec eig, and bench-eigen on a user's batch") {
   }
   check_refused({"eig", file("nan.npy", npy_file("<f4", false, "1, 1", bytes_of<float>({NAN})))},
                 "nan.npy: matrix 0 has an entry that is NaN");
+  for (const auto& [entry, cause] : {std::pair(1e-50, "1e-50, which is too small for single"),
+                                     {1e300, "1e+300, which is too large for single"}}) {
+    const std::string far =
+        file("far.npy", npy_file("<f8", false, "1, 1", bytes_of<double>({entry})));
+    check_refused({"eig", far, "--precision", "single"}, cause);
+  }
 
   const Outcome race = run({"bench-eigen", batch, "--table", "-o", scratch / "race.csv", "--plot",
                             scratch / "race.svg", "--benchmark_min_time=0"});

@@ -75,6 +75,7 @@ void check_in_every_lane(const Hard& hard, const std::vector<Hard>& neighbours) 
     if (place == 0) first.assign(spectra.of(0).begin(), spectra.of(0).end());
     CHECK(same_bits(spectra.of(place), first));
   }
+  CHECK(same_bits(eigenvalues(hard.matrix.values, order).values, first));
   check_solution(hard, first);
   check_solution(hard, by_sweeps(hard.matrix.values, order).values);
 }
@@ -100,8 +101,8 @@ TEST_CASE("lanes solve the matrices that have stalled other codes") {
   });
 }
 
-TEST_CASE("the hard kinds at the orders of real heads") {
-  const size_t order = GENERATE(64, 128);
+TEST_CASE("the hard kinds at the order of real heads, and where they are reduced one by one") {
+  const size_t order = GENERATE(64, 131);
   stats::Random random(order);
   const std::vector<Hard> kinds = lapack_kinds(order, random);
   std::vector<double> batch(kinds.size() * order * order);
@@ -112,6 +113,45 @@ TEST_CASE("the hard kinds at the orders of real heads") {
     for (size_t i = 0; i < kinds.size(); ++i) {
       CAPTURE(set, order, kinds[i].name);
       check_solution(kinds[i], spectra.of(i));
+    }
+  });
+}
+
+TEST_CASE("a matrix gets the same bits alone as among matrices that take other paths") {
+  const size_t order = GENERATE(5, 17, 18, 40, 130);
+  const size_t size = order * order;
+  const size_t count = order < 40 ? 150 : order < 130 ? 37 : 5;
+  std::vector<double> batch = gaussian_batch(order, count);
+  std::vector<bool> symmetric(count);
+  for (size_t m = 0; m < count; ++m) {
+    double* a = &batch[m * size];
+    symmetric[m] = m % 3 == 1;
+    const bool splits = m % 4 == 2;  // a zero on the subdiagonal, which only QR can take
+    for (size_t i = 0; i < order; ++i) {
+      if (splits && i >= 2) a[i * order] = a[i * order + 1] = 0;
+      for (size_t j = 0; j < i && symmetric[m]; ++j) a[j * order + i] = a[i * order + j];
+    }
+  }
+  const Spectra reference = eigenvalues(batch, order, Solver::Lapack);
+  const std::vector<float> floats(batch.begin(), batch.end());
+  on_every_instruction_set([&](const std::string& set) {
+    Spectra spectra;
+    with_threads(3, [&] { spectra = eigenvalues(batch, order); });
+    const SpectraOf<float> singles = eigenvalues_single(floats, order);
+    CHECK(spectra.handed_over == 0);
+    CHECK(count_swept(batch, order) >= count / 4);
+    for (size_t m = 0; m < count; ++m) {
+      CAPTURE(set, order, m);
+      CHECK(pairing_distance(spectra.of(m), reference.of(m)) < 1e-10);
+      CHECK(pairing_distance(Spectrum(singles.of(m).begin(), singles.of(m).end()),
+                             reference.of(m)) < 1e-2);
+      CHECK(same_bits(eigenvalues(std::span(batch).subspan(m * size, size), order).values,
+                      spectra.of(m)));
+      CHECK(std::ranges::equal(
+          eigenvalues_single(std::span(floats).subspan(m * size, size), order).values,
+          singles.of(m)));
+      if (symmetric[m] && order > 16)
+        CHECK(std::ranges::all_of(spectra.of(m), [](auto z) { return z.imag() == 0; }));
     }
   });
 }
@@ -260,8 +300,7 @@ TEST_CASE("every solver agrees with LAPACK, on any number of threads") {
 }
 
 TEST_CASE("what lanes cannot do goes to LAPACK, and is counted") {
-  CHECK(eigenvalues(gaussian_batch(20, 1), 20).handed_over == 1);
-  CHECK(!lanes_pay(1000, 64));
+  CHECK(eigenvalues(std::vector<double>(321UL * 321), 321).handed_over == 1);
   on_every_instruction_set([](const std::string&) {
     std::vector<double> batch = gaussian_batch(12, 9);
     const Spectra usual = eigenvalues(batch, 12);

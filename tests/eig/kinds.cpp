@@ -144,38 +144,6 @@ std::vector<Hard> traps() {
   return cases;
 }
 
-// Bisects on the distance, testing for a full matching by augmenting paths.
-double pairing_distance(std::span<const std::complex<double>> a,
-                        std::span<const std::complex<double>> b) {
-  const size_t n = a.size();
-  std::vector<double> distances;
-  for (size_t i = 0; i < n * n; ++i) distances.push_back(std::abs(a[i / n] - b[i % n]));
-  if (std::any_of(distances.begin(), distances.end(), [](double d) { return std::isnan(d); }))
-    return INFINITY;
-  const auto unmatched_within = [&](double limit) {
-    std::vector<size_t> partner(n, n);
-    std::vector<bool> seen;
-    const std::function<bool(size_t)> place = [&](size_t i) {
-      for (size_t j = 0; j < n; ++j) {
-        if (seen[j] || distances[i * n + j] > limit) continue;
-        seen[j] = true;
-        if (partner[j] != n && !place(partner[j])) continue;
-        partner[j] = i;
-        return true;
-      }
-      return false;
-    };
-    for (size_t i = 0; i < n; ++i) {
-      seen.assign(n, false);
-      if (!place(i)) return true;
-    }
-    return false;
-  };
-  std::vector<double> limits = distances;
-  std::sort(limits.begin(), limits.end());
-  return *std::partition_point(limits.begin(), limits.end(), unmatched_within);
-}
-
 // X + iY has the singular values of [X −Y; Y X], each twice.
 double plain_least_singular_value(const Matrix& a, std::complex<double> shift) {
   const size_t n = a.rows;

@@ -1,16 +1,18 @@
-// Matrices that are hard for eigenvalue solvers, and a way to compare spectra.
+// Matrices that are hard for eigenvalue solvers.
 #pragma once
 
 #include <complex>
 #include <span>
 #include <string>
 
+#include "bench/speed/accuracy/exact.hpp"
 #include "qk/eig/dense.hpp"
 #include "stats/random.hpp"
 
 namespace qkspec::test {
 
-using Spectrum = std::vector<std::complex<double>>;
+using bench::pairing_distance;
+using bench::Spectrum;
 
 struct Hard {
   std::string name;
@@ -27,9 +29,6 @@ std::vector<Hard> lapack_kinds(std::size_t order, stats::Random& random);
 /// Matrices that have stalled or misled QR codes, with their spectra.
 std::vector<Hard> traps();
 
-/// The largest distance in the best pairing of two spectra.
-double pairing_distance(std::span<const std::complex<double>> a,
-                        std::span<const std::complex<double>> b);
 /// σ_min(A − λI), by a full SVD.
 double plain_least_singular_value(const eig::Matrix& a, std::complex<double> shift);
 
