@@ -48,6 +48,21 @@ HWY_INLINE Vec exp2_nonpositive(Vec x) {
   return hn::IfThenZeroElse(x < splat(-64), p * power);
 }
 
+/// The normal density, without its constant factor.
+HWY_INLINE Vec bell(Vec x) { return exp2_nonpositive(x * x * splat(-0.5F) * splat(kLog2E)); }
+inline constexpr float kBellFactor = 0.39894228F;
+
+/// The normal distribution function, to 1e-7: Abramowitz and Stegun's formula 26.2.17.
+HWY_INLINE Vec normal_distribution(Vec x) {
+  const Vec t = splat(1) / hn::MulAdd(hn::Abs(x), splat(0.2316419F), splat(1));
+  Vec p = hn::MulAdd(t, splat(1.330274429F), splat(-1.821255978F));
+  p = hn::MulAdd(p, t, splat(1.781477937F));
+  p = hn::MulAdd(p, t, splat(-0.356563782F));
+  p = hn::MulAdd(p, t, splat(0.319381530F));
+  const Vec tail = p * t * splat(kBellFactor) * bell(x);
+  return hn::IfThenElse(x < hn::Zero(kF), tail, splat(1) - tail);
+}
+
 /// to(j, i) = from(i, j) for a 4×4 block.
 HWY_INLINE void transpose_4x4(float* to, size_t to_stride, const float* from, size_t from_stride) {
 #if HWY_TARGET == HWY_SCALAR

@@ -5,8 +5,6 @@
 #include <boost/locale/conversion.hpp>
 #include <boost/locale/encoding.hpp>
 #include <boost/locale/generator.hpp>
-#include <functional>
-#include <numeric>
 #include <optional>
 
 #include "qk/support/error.hpp"
@@ -16,8 +14,8 @@ namespace {
 
 // Only to say what a refused file is.
 constexpr std::array<std::pair<std::string_view, const char*>, 8> kNotText{
-    {{"PK\3\4", "a spreadsheet or an archive, not text; save it as CSV"},
-     {"\xD0\xCF\x11\xE0", "a spreadsheet or an archive, not text; save it as CSV"},
+    {{"PK\3\4", "a spreadsheet or an archive, not text; save it as CSV or plain text"},
+     {"\xD0\xCF\x11\xE0", "a spreadsheet or an archive, not text; save it as CSV or plain text"},
      {"\x1F\x8B", "compressed with gzip; unpack it with gunzip"},
      {"\x28\xB5\x2F\xFD", "compressed with zstd; unpack it with unzstd"},
      {"\xFD"
@@ -26,6 +24,15 @@ constexpr std::array<std::pair<std::string_view, const char*>, 8> kNotText{
      {"BZh91AY", "compressed with bzip2; unpack it with bunzip2"},
      {"ARROW1", "an Arrow or Feather file; save it as CSV"},
      {"\x93NUMPY", "a NumPy array, not text; save it with numpy.savetxt"}}};
+
+// Without a copy, since a text to train on can be gigabytes long.
+bool is_utf8(std::string_view bytes) {
+  namespace utf = boost::locale::utf;
+  for (const auto* next = bytes.begin(); next != bytes.end();) {
+    if (!utf::is_valid_codepoint(utf::utf_traits<char>::decode(next, bytes.end()))) return false;
+  }
+  return true;
+}
 
 std::optional<std::string_view> convert(std::string_view bytes, const char* encoding,
                                         std::string& text) {
@@ -50,9 +57,8 @@ std::string_view decode_text(std::string_view bytes, const std::string& source,
     text = convert(bytes, "UTF-16BE", converted);
   } else if (bytes.starts_with("\xFF\xFE") || (bytes.size() > 1 && bytes[1] == '\0')) {
     text = convert(bytes, "UTF-16LE", converted);
-  } else if (std::reduce(bytes.begin(), bytes.end(), 0, std::bit_or<>()) >> 7 != 0) {
-    if (std::string copy; !convert(bytes, "UTF-8", copy))
-      text = convert(bytes, "WINDOWS-1252", converted);
+  } else if (!is_utf8(bytes)) {
+    text = convert(bytes, "WINDOWS-1252", converted);
   }
   if (!text || text->find('\0') != std::string::npos) {
     fail("{}: is not a text file, or is cut off; save it as UTF-8 text", source);

@@ -1,94 +1,196 @@
 #include "qk/train/export.hpp"
 
+#include <map>
+#include <nlohmann/json.hpp>
+
 #include "qk/support/error.hpp"
-#include "qk/support/outputs.hpp"
+#include "qk/train/tokenizer_files.hpp"
 
 namespace qkspec::train {
 namespace {
 
-constexpr const char* kFamily = "qkspec_toy";
+namespace fs = std::filesystem;
+using Json = nlohmann::ordered_json;
+using std::size_t;
 
-class SafetensorsWriter {
- public:
-  void matrix(const std::string& name, kernels::ConstPanels values, std::size_t first_row,
-              std::size_t rows) {
-    const std::size_t start = data_.size();
-    for (std::size_t row = first_row; row < first_row + rows; ++row) {
-      for (std::size_t panel = 0; panel < values.count; ++panel)
-        append(values.row(panel, row), kHeadWidth);
-    }
-    describe(name, fmt::format("{},{}", rows, values.columns()), start);
-  }
+constexpr const char* kOwnFamily = "qkspec_toy";
+constexpr const char* kRunKey = "_qkspec_run";
 
-  void vector(const std::string& name, const float* values, std::size_t size) {
-    const std::size_t start = data_.size();
-    append(values, size);
-    describe(name, std::to_string(size), start);
-  }
-
-  void norm(const std::string& name, const NormedLinear& map) {
-    vector(name + ".weight", map.norm_gain, kWidth);
-    vector(name + ".bias", map.norm_bias, kWidth);
-  }
-
-  // As PyTorch stores it: [output, input].
-  void linear(const std::string& name, const Linear& map) {
-    Matrix transposed(map.weight.columns(), kWidth);
-    transpose(transposed.view(), map.weight);
-    matrix(name + ".weight", transposed, 0, map.weight.columns());
-    vector(name + ".bias", map.bias, map.weight.columns());
-  }
-
-  [[nodiscard]] std::string bytes() const {
-    const std::string header = header_ + '}' + std::string(7 - header_.size() % 8, ' ');
-    const std::uint64_t size = header.size();
-    return std::string(reinterpret_cast<const char*>(&size), sizeof size) + header + data_;
-  }
-
- private:
-  void append(const float* values, std::size_t count) {
-    data_.append(reinterpret_cast<const char*>(values), count * sizeof(float));
-  }
-
-  void describe(const std::string& name, const std::string& shape, std::size_t start) {
-    header_ += fmt::format(R"(,"{}":{{"dtype":"F32","shape":[{}],"data_offsets":[{},{}]}})", name,
-                           shape, start, data_.size());
-  }
-
-  std::string header_ = R"({"__metadata__":{"format":"pt"})";
-  std::string data_;
+struct Family {
+  Json config;
+  std::map<std::string, std::string> modules;  // its names, where they are not ours
+  bool like_gpt2 = false;  // a layer's matrices are [input, output], and all queries come first
 };
+
+Family family_of(const Recipe& recipe) {
+  const Shape& shape = recipe.shape;
+  if (recipe.text && recipe.positions == Positions::Ape) {
+    return {{{"model_type", "gpt2"},
+             {"architectures", {"GPT2LMHeadModel"}},
+             {"n_embd", shape.width()},
+             {"n_head", shape.heads},
+             {"n_layer", shape.layers},
+             {"n_positions", shape.context},
+             {"activation_function", "gelu"},
+             {"attn_pdrop", 0.0},
+             {"embd_pdrop", 0.0},
+             {"resid_pdrop", 0.0}},
+            {{"tokens", "transformer.wte"},
+             {"positions", "transformer.wpe"},
+             {"layers", "transformer.h"},
+             {".norm", ".ln_1"},
+             {".qkv", ".attn.c_attn"},
+             {".out", ".attn.c_proj"},
+             {".mlp_norm", ".ln_2"},
+             {".up", ".mlp.c_fc"},
+             {".down", ".mlp.c_proj"},
+             {"norm", "transformer.ln_f"},
+             {"unembedding", "lm_head"}},
+            true};
+  }
+  Family family{{{"model_type", kOwnFamily},
+                 {"hidden_size", shape.width()},
+                 {"num_attention_heads", shape.heads},
+                 {"num_hidden_layers", shape.layers},
+                 {"max_position_embeddings", shape.context}},
+                {{"unembedding", "lm_head"}}};
+  if (recipe.text) family.config["intermediate_size"] = recipe.mlp_width();
+  if (recipe.text && recipe.positions == Positions::Rope) {
+    family.config.update({{"model_type", "gpt_neox"},
+                          {"architectures", {"GPTNeoXForCausalLM"}},
+                          {"hidden_act", "gelu"},
+                          {"use_parallel_residual", false},
+                          {"rotary_pct", shape.rotary},
+                          {"rotary_emb_base", kRotaryBase}});
+    family.modules = {
+        {"tokens", "gpt_neox.embed_in"},       {"layers", "gpt_neox.layers"},
+        {".norm", ".input_layernorm"},         {".qkv", ".attention.query_key_value"},
+        {".out", ".attention.dense"},          {".mlp_norm", ".post_attention_layernorm"},
+        {".up", ".mlp.dense_h_to_4h"},         {".down", ".mlp.dense_4h_to_h"},
+        {"norm", "gpt_neox.final_layer_norm"}, {"unembedding", "embed_out"}};
+    return family;
+  }
+  family.config["positions"] = kPositions.of(recipe.positions);
+  if (recipe.positions == Positions::Rope)
+    family.config.update({{"rope_theta", kRotaryBase}, {"partial_rotary_factor", shape.rotary}});
+  return family;
+}
+
+// `name` is "module.kind" or "layers.N.module.kind".
+std::string renamed(const Family& family, const std::string& name) {
+  const auto theirs = [&](const std::string& ours) {
+    return family.modules.contains(ours) ? family.modules.at(ours) : ours;
+  };
+  const size_t first = name.find('.');
+  const size_t last = name.rfind('.');
+  if (first == last) return theirs(name.substr(0, first)) + name.substr(last);
+  const size_t second = name.find('.', first + 1);
+  return theirs("layers") + name.substr(first, second - first) +
+         theirs(name.substr(second, last - second)) + name.substr(last);
+}
+
+std::string safetensors(const Family& family, const Parameters& parameters) {
+  const Shape& shape = parameters.recipe.shape;
+  Json header{{"__metadata__", {{"format", "pt"}}}};
+  std::vector<float> data;
+  const auto add = [&](const std::string& name, size_t rows, size_t columns, const auto& entry) {
+    const size_t start = data.size();
+    for (size_t i = 0; i < rows * columns; ++i) data.push_back(entry(i / columns, i % columns));
+    header[renamed(family, name)] = {
+        {"dtype", "F32"},
+        {"shape", rows == 1 ? Json::array({columns}) : Json::array({rows, columns})},
+        {"data_offsets", {start * sizeof(float), data.size() * sizeof(float)}}};
+  };
+  for (const Tensor& tensor : parameters.tensors) {
+    const bool unembeds = tensor.name.starts_with("unembedding");
+    const bool regrouped = family.like_gpt2 && tensor.name.find(".qkv.") != std::string::npos;
+    const size_t outputs = unembeds ? shape.vocabulary : tensor.panels.columns();
+    const auto entry = [&](size_t input, size_t output) {
+      const size_t panel = output / kHeadWidth;
+      return tensor.panels.row(regrouped ? 3 * (panel % shape.heads) + panel / shape.heads : panel,
+                               input)[output % kHeadWidth];
+    };
+    if (tensor.role == Role::Zero) continue;
+    if (tensor.role == Role::Table) {
+      add("tokens.weight", shape.vocabulary, outputs, entry);
+      if (const size_t first = parameters.first_position(); first > 0)
+        add("positions.weight", shape.context, outputs,
+            [&](size_t i, size_t j) { return entry(first + i, j); });
+    } else if (!tensor.is_matrix() || (family.like_gpt2 && !unembeds)) {
+      add(tensor.name, tensor.panels.rows, outputs, entry);
+    } else {
+      add(tensor.name, outputs, tensor.panels.rows,
+          [&](size_t i, size_t j) { return entry(j, i); });
+    }
+  }
+  std::string bytes = header.dump();
+  bytes.append(-bytes.size() % 8, ' ');
+  const std::uint64_t size = bytes.size();
+  bytes.insert(0, reinterpret_cast<const char*>(&size), sizeof size);
+  bytes.append(reinterpret_cast<const char*>(data.data()), data.size() * sizeof(float));
+  return bytes;
+}
+
+// Empty if it is absent or no JSON object.
+Json config_in(const Path& folder) {
+  if (!fs::exists(folder / "config.json")) return Json::object();
+  const Json config = Json::parse(read_file(folder / "config.json"), nullptr, false);
+  return config.is_object() ? config : Json::object();
+}
 
 }  // namespace
 
 Paths exported_files(const Path& folder) {
-  const Path config = folder / "config.json";
-  if (std::filesystem::exists(config) ? read_file(config).find(kFamily) == std::string::npos
-                                      : std::filesystem::exists(folder / "model.safetensors"))
-    fail("{}: holds another kind of model; give --save a new folder", folder.string());
-  return {config, folder / "model.safetensors"};
+  Paths files{folder / "config.json", folder / "model.safetensors"};
+  for (const char* name : kTokenizerFiles) files.push_back(folder / name);
+  Json config = config_in(folder);
+  // transformers keeps our key when it saves a model that someone has trained further.
+  const bool ours = config["model_type"] == kOwnFamily ||
+                    (config.contains(kRunKey) && !config.contains("transformers_version"));
+  for (const Path& file : files) {
+    if (!ours && fs::exists(file))
+      fail("{}: holds another kind of model ({}); give --save a new folder", folder.string(),
+           file.filename().string());
+  }
+  return files;
 }
 
-void export_model(const Path& folder, const Parameters& parameters) {
-  SafetensorsWriter file;
-  file.matrix("tokens.weight", parameters.embedding, 0, kSymbols);
-  if (parameters.positions == Positions::Ape)
-    file.matrix("positions.weight", parameters.embedding, kSymbols, kLength);
-  for (std::size_t l = 0; l < kLayers; ++l) {
-    file.norm(fmt::format("layers.{}.norm", l), parameters.layers[l].qkv);
-    file.linear(fmt::format("layers.{}.qkv", l), parameters.layers[l].qkv.linear);
-    file.linear(fmt::format("layers.{}.out", l), parameters.layers[l].out);
+void require_no_other_series(const Path& folder, const Recipe& recipe) {
+  if (!fs::is_directory(folder)) return;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    const Path& path = entry.path();
+    if (!path.filename().string().starts_with("checkpoint-") || !fs::exists(path / "config.json"))
+      continue;
+    if (config_in(path)[kRunKey] != identity_of(recipe))
+      fail("{}: is a checkpoint of another run; give --save a new folder, or remove it",
+           path.string());
+    exported_files(path);
   }
-  file.norm("norm", parameters.unembedding);
-  file.linear("lm_head", parameters.unembedding.linear);
-  write_files(
-      {{folder / "model.safetensors", file.bytes()},
-       {folder / "config.json",
-        fmt::format(
-            R"({{"model_type": "{}", "positions": "{}", "hidden_size": {}, "num_attention_heads": {}, )"
-            R"("num_hidden_layers": {}, "rope_theta": {}, "bos_token_id": 0}})"
-            "\n",
-            kFamily, kPositions.of(parameters.positions), kWidth, kHeads, kLayers, kRotaryBase)}});
+}
+
+Path checkpoint_folder(const Path& folder, size_t step) {
+  return folder / fmt::format("checkpoint-{}", step);
+}
+
+void export_model(const Path& folder, const Parameters& parameters, const Vocabulary* vocabulary) {
+  Family family = family_of(parameters.recipe);
+  const Token first = vocabulary != nullptr ? vocabulary->first_token() : 0;
+  family.config.update({{"vocab_size", parameters.recipe.shape.vocabulary},
+                        {"bos_token_id", first},
+                        {"eos_token_id", first},
+                        {"tie_word_embeddings", false},
+                        {kRunKey, identity_of(parameters.recipe)}});
+  // The config goes first, since it marks the other files as ours.
+  std::vector<FileContent> files{{folder / "config.json", family.config.dump(2) + '\n'}};
+  files.push_back({folder / "model.safetensors", safetensors(family, parameters)});
+  if (vocabulary != nullptr)
+    std::ranges::move(tokenizer_files(folder, *vocabulary, parameters.recipe.shape.context),
+                      std::back_inserter(files));
+  Paths outdated;
+  for (const Path& path : exported_files(folder)) {
+    if (std::ranges::count(files, path, &FileContent::path) == 0) outdated.push_back(path);
+  }
+  write_files(files, outdated);
 }
 
 }  // namespace qkspec::train

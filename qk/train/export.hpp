@@ -1,14 +1,23 @@
-// A trained model as a checkpoint folder, which scan and ablate read.
+// A trained model as a Hugging Face folder. A language model is a gpt_neox under `rope` and a gpt2
+// under `ape`. Any other model is of the family qkspec_toy, which only qkspec reads.
 #pragma once
 
-#include "qk/support/files.hpp"
+#include "qk/support/outputs.hpp"
 #include "qk/train/parameters.hpp"
 
 namespace qkspec::train {
 
-/// What export_model would write. Fails if that would replace another kind of model.
-std::vector<Path> exported_files(const Path& folder);
-/// Writes config.json, of the family qkspec_toy, and model.safetensors.
-void export_model(const Path& folder, const Parameters& parameters);
+class Vocabulary;
+
+/// What export_model would write. Fails if that would replace a model that qkspec did not save.
+Paths exported_files(const Path& folder);
+/// Fails if the folder has checkpoints of another run, which would be read as one series with this.
+void require_no_other_series(const Path& folder, const Recipe& recipe);
+/// "folder/checkpoint-300".
+Path checkpoint_folder(const Path& folder, std::size_t step);
+
+/// Writes config.json and model.safetensors, and for a language model its tokenizer.
+void export_model(const Path& folder, const Parameters& parameters,
+                  const Vocabulary* vocabulary = nullptr);
 
 }  // namespace qkspec::train

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "qk/table/table.hpp"
+#include "qk/train/shape.hpp"
 
 namespace qkspec::train {
 
@@ -32,5 +33,14 @@ struct FormationRule {
 };
 
 inline constexpr FormationRule kPaperFormation{kPaperInterval};
+
+/// On text, induction has formed once both hold. The first alone can be met with no induction head.
+inline constexpr double kFormationIclScore = -1;
+inline constexpr double kFormationInd = 0.25;
+
+/// The first step at which a run has formed induction, whether it learns text or the paper's task.
+std::optional<double> formation_step(const Table& run);
+/// The same for a table that does not state its shape.
+std::optional<double> formation_step(const Table& run, const Shape& shape);
 
 }  // namespace qkspec::train

@@ -1,10 +1,13 @@
 // AdamW as PyTorch defines it, after clipping the whole gradient to norm 1.
 #pragma once
 
-#include <span>
 #include <vector>
 
+#include "qk/train/recipe.hpp"
+
 namespace qkspec::train {
+
+class Parameters;
 
 struct Optimiser {
   explicit Optimiser(std::size_t size) : mean(size), square(size) {}
@@ -14,11 +17,10 @@ struct Optimiser {
   std::vector<float> square;
 };
 
-/// peak·min(1, step/200), from step 0.
-double learning_rate(double peak, std::size_t step);
+/// It rises from 0 at step 0 to the recipe's rate at the end of the warm-up.
+double learning_rate(const Recipe& recipe, std::size_t step);
 
 /// Returns the gradient's norm before clipping. If that is not finite, nothing is changed.
-double update(Optimiser& optimiser, double peak_rate, std::span<float> parameters,
-              std::span<const float> gradient);
+double update(Optimiser& optimiser, Parameters& parameters, const Parameters& gradient);
 
 }  // namespace qkspec::train

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "qk/train/parameters.hpp"
-#include "qk/train/recipe.hpp"
 
 namespace qkspec::train {
 
@@ -10,7 +9,7 @@ class Constraint {
  public:
   explicit Constraint(const Recipe& recipe);
 
-  /// The placebo's R; zero for the other arms.
+  /// The placebo's R; empty for the other arms.
   [[nodiscard]] kernels::ConstPanels rotation() const { return rotation_; }
 
   /// Returns the penalty, a mean over the heads, and adds λ times its gradient. Under `tied` it
@@ -20,8 +19,7 @@ class Constraint {
   void enforce(Parameters& parameters) const;
 
  private:
-  Arm arm_;
-  Variant variant_;
+  Recipe recipe_;
   Matrix rotation_;
   Matrix inverse_rotation_;
 };

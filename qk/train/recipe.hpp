@@ -2,11 +2,17 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "qk/support/names.hpp"
 #include "qk/support/positions.hpp"
 #include "qk/table/table.hpp"
+#include "qk/train/shape.hpp"
+
+namespace qkspec {
+struct Setting;
+}
 
 namespace qkspec::train {
 
@@ -43,25 +49,53 @@ struct Variant {
   bool operator==(const Variant&) const = default;
 };
 
+/// The text that a language model is trained on. It is known by its digests, and not by its name.
+struct Text {
+  std::string name{};
+  std::string digest{};             // SHA-256 of the file; of several, that of their joined digests
+  std::string vocabulary_digest{};  // SHA-256 of the SentencePiece model
+
+  bool operator==(const Text& other) const {
+    return digest == other.digest && vocabulary_digest == other.vocabulary_digest;
+  }
+};
+
 struct Recipe {
   Positions positions = Positions::Ape;
   Arm arm = Arm::Free;
   std::uint64_t seed = 0;
   Variant variant{};
+  Shape shape{};
+  /// With a text the model is a language model, with an MLP in each layer. Without one it is the
+  /// paper's, and learns the paper's task.
+  std::optional<Text> text{};
 
+  [[nodiscard]] std::size_t mlp_width() const { return text ? 4 * shape.width() : 0; }
   bool operator==(const Recipe&) const = default;
 };
 
-/// The options of `qkspec train` that ask for the recipe, leaving out defaults of the variant.
-std::string options_of(const Recipe& recipe);
-/// "ape sym", and after it what differs from the defaults: "ape sym streams-paper".
+/// The defaults for a language model, on a text that has not been read yet.
+Recipe any_text_recipe();
+/// A run of our experiment on the Go sources, with the vocabulary data/text-vocabulary.model.
+Recipe text_recipe(Positions positions, Arm arm);
+/// The defaults for the same kind of model as `recipe` has.
+Recipe defaults_for(const Recipe& recipe);
+
+std::vector<Setting> settings_of(Variant& variant);
+std::vector<Setting> settings_of(Shape& shape);
+
+/// Tells recipes apart in saved files: the options that ask for it, and the digests of its text.
+std::string identity_of(const Recipe& recipe);
+/// "ape sym", and after it what differs from the defaults: "ape sym text denominator-live".
 std::string arm_name(const Recipe& recipe);
 /// "ape sym seed 0".
 std::string run_name(const Recipe& recipe);
 /// "ape_sym_seed0".
 std::string file_stem(const Recipe& recipe);
-/// The columns in which a run table states its variant.
-Row columns_of(const Variant& variant);
+/// The columns positions, arm and seed.
+Row label_columns(const Recipe& recipe);
+/// The columns that state the variant, the text, and any shape but that of the paper's model.
+Row setting_columns(Recipe recipe);
 /// From a row of a run table, whose labels may be in any case. Absent columns have their defaults.
 Recipe recipe_of(const Table& table, std::size_t row);
 

@@ -11,18 +11,15 @@
 #include "qk/support/outputs.hpp"
 #include "qk/support/progress.hpp"
 #include "qk/table/provenance.hpp"
-#include "qk/train/evaluate.hpp"
+#include "qk/train/data/corpus.hpp"
 #include "qk/train/export.hpp"
+#include "qk/train/source.hpp"
 #include "qk/train/state.hpp"
 
 namespace qkspec::train {
 namespace {
 
 using std::size_t;
-
-std::string identity(const RunOptions& options) {
-  return fmt::format("{} --eval-every {}", options_of(options.recipe), options.eval_every);
-}
 
 // The columns of a head end in its layer and its number.
 void thin_head_columns(Table& run, size_t interval) {
@@ -36,31 +33,30 @@ void thin_head_columns(Table& run, size_t interval) {
   }
 }
 
-void validate(const RunOptions& options) {
-  if (options.eval_every == 0) fail("--eval-every must be at least 1");
-  if (options.recipe.arm == Arm::Imag && options.recipe.positions != Positions::Rope) {
-    fail(
-        "--penalty imag bans the rotary phase, which only --positions rope has; "
-        "choose rope or another penalty");
-  }
-}
-
 class Run {
  public:
-  Run(const RunOptions& options, std::optional<Path> state_path)
-      : options_(options), state_path_(std::move(state_path)), trainer_(options.recipe) {
-    state_.identity = identity(options);
+  Run(const PreparedRun& prepared, std::optional<Path> state_path)
+      : options_(prepared.options),
+        corpus_(prepared.corpus.get()),
+        state_path_(std::move(state_path)),
+        trainer_(prepared.recipe()),
+        source_(corpus_ != nullptr ? text_source(trainer_.recipe, *corpus_)
+                                   : task_source(trainer_.recipe)) {
+    state_.identity =
+        fmt::format("{} --eval-every {}", identity_of(trainer_.recipe), options_.eval_every);
     if (state_path_ && std::filesystem::exists(*state_path_)) resume(load_state(*state_path_));
     if (state_.rows.rows() == 0) state_.rows.append(evaluation());
-    if (step() > last_step() && (options.save || last_step() % options.eval_every != 0)) {
+    if (step() > last_step() && (options_.save || last_step() % options_.eval_every != 0)) {
       fail("{}: is already past step {}, {}; choose another -o", state_path_->string(), last_step(),
-           options.save ? "whose weights it no longer has" : "at which it was not evaluated");
+           options_.save ? "whose weights it no longer has" : "at which it was not evaluated");
     }
   }
 
   Table finish() {
+    if (options_.save_every) start_series();
     if (step() < last_step()) advance();
-    if (options_.save) export_model(*options_.save, trainer_.parameters);
+    if (options_.save_every) save_model(checkpoint_folder(*options_.save, step()));
+    if (options_.save) save_model(*options_.save);
     const std::vector<double>& steps = state_.rows.numbers("step");
     const auto end = std::upper_bound(steps.begin(), steps.end(), static_cast<double>(last_step()));
     std::vector<size_t> kept(static_cast<size_t>(end - steps.begin()));
@@ -68,7 +64,7 @@ class Run {
     Table table = state_.rows.select(kept);
     if (last_step() % options_.eval_every != 0) table.append(evaluation());
     if (options_.heads_every) thin_head_columns(table, *options_.heads_every);
-    for (const auto& [name, cell] : columns_of(options_.recipe.variant))
+    for (const auto& [name, cell] : setting_columns(trainer_.recipe))
       std::visit([&, &column = name](
                      const auto& value) { table.set(column, std::vector(table.rows(), value)); },
                  cell);
@@ -94,9 +90,11 @@ class Run {
     if (!may_end_early()) return std::nullopt;
     const auto& after = options_.stop_after_formation;
     const auto& loss = options_.stop_at_loss;
-    const std::optional<double> formed = after ? FormationRule().step(state_.rows) : 0;
+    const std::optional<double> formed =
+        after ? formation_step(state_.rows, trainer_.recipe.shape) : 0;
     const std::optional<double> reached =
-        loss ? FormationRule{.threshold = *loss}.step(state_.rows) : 0;
+        loss ? FormationRule{.threshold = *loss, .column = source_.loss_column}.step(state_.rows)
+             : 0;
     if (!formed || !reached) return std::nullopt;
     return std::max(static_cast<size_t>(*formed) + after.value_or(0),
                     static_cast<size_t>(*reached));
@@ -123,14 +121,12 @@ class Run {
     if (step() < last_step()) inform(fmt::format("resuming {} at step {}", label(), step()));
   }
 
-  [[nodiscard]] std::string label() const { return run_name(options_.recipe); }
+  [[nodiscard]] std::string label() const { return run_name(trainer_.recipe); }
 
   Row evaluation() {
-    Row row{{"positions", kPositions.of(options_.recipe.positions)},
-            {"arm", kArms.of(options_.recipe.arm)},
-            {"seed", static_cast<double>(options_.recipe.seed)},
-            {"step", static_cast<double>(step())}};
-    for (auto& cell : evaluate(trainer_, evaluation_batch_)) row.push_back(std::move(cell));
+    Row row = label_columns(trainer_.recipe);
+    row.emplace_back("step", static_cast<double>(step()));
+    for (auto& cell : source_.evaluate(trainer_)) row.push_back(std::move(cell));
     return row;
   }
 
@@ -151,16 +147,19 @@ class Run {
     Progress progress(label(), static_cast<double>(last_step()), static_cast<double>(step()));
     Stopwatch since_save;
     for (size_t last = last_step(); step() < last;) {
-      trainer_.step(trainer_.next_batch());
+      trainer_.step(source_.batch(step()));
+      if (options_.save_every && step() % *options_.save_every == 0)
+        save_model(checkpoint_folder(*options_.save, step()));
       if (step() % options_.eval_every == 0) {
         state_.rows.append(evaluation());
         last = last_step();
       }
       const bool end_unknown = may_end_early() && !early_end();
       progress.set_total(end_unknown ? Progress::kUnknown : static_cast<double>(last));
-      progress.advance(
-          1, fmt::format("step {}, ce_pred {:.2f}{}", step(), state_.rows.numbers("ce_pred").back(),
-                         end_unknown ? "; the end depends on when the loss falls" : ""));
+      progress.advance(1,
+                       fmt::format("step {}, loss {:.2f}{}", step(),
+                                   state_.rows.numbers(source_.loss_column).back(),
+                                   end_unknown ? "; the end depends on when the loss falls" : ""));
       state_.finished = step() == last;
       const bool stopped = DeferredStop::requested();
       if (state_.finished || stopped || since_save.seconds() >= options_.seconds_between_saves) {
@@ -171,6 +170,22 @@ class Run {
     }
   }
 
+  void save_model(const Path& folder) const {
+    export_model(folder, trainer_.parameters, corpus_ != nullptr ? &corpus_->vocabulary : nullptr);
+  }
+
+  void start_series() const {
+    for (size_t at = 0; at < step(); at += *options_.save_every) {
+      const Path folder = checkpoint_folder(*options_.save, at);
+      if (std::filesystem::exists(folder)) continue;
+      warn(fmt::format(
+          "{}: cannot be saved, since the run resumes at step {}; for every checkpoint, choose another -o",
+          folder.string(), step()));
+      break;
+    }
+    if (step() % *options_.save_every == 0) save_model(checkpoint_folder(*options_.save, step()));
+  }
+
   void save() {
     if (!state_path_) return;
     state_.parameters.assign(trainer_.parameters.values.begin(), trainer_.parameters.values.end());
@@ -179,40 +194,32 @@ class Run {
   }
 
   RunOptions options_;
+  const Corpus* corpus_;
   std::optional<Path> state_path_;
   Trainer trainer_;
+  Source source_;
   State state_;
-  Batch evaluation_batch_ = trainer_.evaluation_batch();
 };
 
 }  // namespace
 
-std::string arguments_of(const RunOptions& options) {
-  const auto optional = [](std::string_view name, const auto& value) {
-    return value ? fmt::format(" --{} {}", name, *value) : "";
-  };
-  return fmt::format("train {} --steps {}", identity(options), options.steps) +
-         optional("stop-after-formation", options.stop_after_formation) +
-         optional("stop-at-loss", options.stop_at_loss) +
-         optional("heads-every", options.heads_every);
-}
-
-Paths files_of_run(const RunOptions& options, const std::optional<Path>& output) {
-  Paths paths = output ? table_paths(*output) : Paths();
-  if (paths.size() > 1) paths.push_back(with_suffix(paths[0], ".state"));
-  if (options.save) std::ranges::copy(exported_files(*options.save), std::back_inserter(paths));
-  return paths;
-}
-
-Table train_run(const RunOptions& options, const std::optional<Path>& output) {
+Table train_run(const RunOptions& options, const std::optional<Path>& output, Row* provenance) {
   validate(options);
-  require_writable(files_of_run(options, output), {});
+  require_outputs(options, output);
+  return train_prepared(PreparedRun(options), output, provenance);
+}
+
+Table train_prepared(const PreparedRun& prepared, const std::optional<Path>& output,
+                     Row* provenance) {
+  const Recipe recipe = prepared.recipe();
+  if (prepared.options.save) require_no_other_series(*prepared.options.save, recipe);
   const bool resumable = output && !is_stream(*output);
-  Run run(options, resumable ? std::optional(with_suffix(*output, ".state")) : std::nullopt);
+  Run run(prepared, resumable ? std::optional(with_suffix(*output, ".state")) : std::nullopt);
   Table table = run.finish();
   if (output) save_table(*output, table, run.provenance());
-  const auto formed = FormationRule().step(table);
-  inform(fmt::format("{}: induction {}formed by step {}", run_name(options.recipe),
+  if (provenance != nullptr) *provenance = run.provenance();
+  const auto formed = formation_step(table);
+  inform(fmt::format("{}: induction {}formed by step {}", run_name(recipe),
                      formed ? "" : "had not ", formed.value_or(table.numbers("step").back())));
   return table;
 }

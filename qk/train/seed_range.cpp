@@ -2,57 +2,94 @@
 
 #include "qk/support/outputs.hpp"
 #include "qk/support/parallel.hpp"
+#include "qk/support/progress.hpp"
 #include "qk/table/csv.hpp"
 
 namespace qkspec::train {
+namespace {
 
-void share_cores(std::size_t runs, const std::function<void(std::size_t)>& run) {
-  if (2 * runs > thread_count())
-    return parallel_for(runs, [&](std::size_t i, std::size_t) { run(i); });
-  for (std::size_t i = 0; i < runs; ++i) run(i);
+using std::size_t;
+
+size_t runs_side_by_side(size_t runs) {
+  return 2 * runs > thread_count() ? std::min(runs, thread_count()) : 1;
 }
 
-Table train_seeds(const RunOptions& options, std::uint64_t last_seed,
-                  const std::optional<Path>& folder) {
-  std::vector<RunOptions> runs(last_seed - options.recipe.seed + 1, options);
+// The rows of a formation.csv that are not about the named tables.
+Table other_runs(const Path& path, const std::vector<std::string>& names) {
+  if (!std::filesystem::exists(path)) return {};
+  const Table earlier = read_csv(path);
+  std::vector<size_t> kept;
+  for (size_t row = 0; row < earlier.rows(); ++row) {
+    if (std::ranges::count(names, earlier.text("table", row)) == 0) kept.push_back(row);
+  }
+  Table rows;
+  rows.append(earlier.select(kept));
+  return rows;
+}
+
+Row formation_row(const Recipe& recipe, const Table& run, const std::string& name) {
+  const std::string loss = recipe.text ? "held_out_loss" : "ce_pred";
+  Row row = label_columns(recipe);
+  row.insert(row.end(), {{"formation_step", formation_step(run).value_or(kMissing)},
+                         {"last_step", run.numbers("step").back()},
+                         {"last_" + loss, run.numbers(loss).back()},
+                         {"table", name}});
+  std::ranges::copy(setting_columns(recipe), std::back_inserter(row));
+  return row;
+}
+
+}  // namespace
+
+void share_cores(size_t runs, const std::function<void(size_t)>& run) {
+  if (runs_side_by_side(runs) > 1) return parallel_for(runs, [&](size_t i, size_t) { run(i); });
+  for (size_t i = 0; i < runs; ++i) run(i);
+}
+
+Table train_seeds(const RunOptions& options, const std::optional<Path>& folder,
+                  std::vector<Row>* provenance) {
+  const size_t count = options.last_seed.value() - options.recipe.seed + 1;
+  std::vector<PreparedRun> runs(count, PreparedRun(options, runs_side_by_side(count)));
   std::vector<std::string> names;
-  for (RunOptions& run : runs) {
-    run.recipe.seed += names.size();
-    names.push_back(file_stem(run.recipe) + ".csv");
-    if (options.save) run.save = *options.save / file_stem(run.recipe);
-    const auto table = folder ? std::optional(*folder / names.back()) : std::nullopt;
-    require_writable(files_of_run(run, table), {});
+  const auto table_path = [&](size_t i) {
+    return folder ? std::optional(*folder / names[i]) : std::nullopt;
+  };
+  for (size_t i = 0; i < count; ++i) {
+    RunOptions& own = runs[i].options;
+    own.recipe.seed += i;
+    own.last_seed.reset();
+    const std::string stem = file_stem(runs[i].recipe());
+    names.push_back(stem + ".csv");
+    if (options.save) own.save = *options.save / stem;
+    require_outputs(own, table_path(i));
   }
-  Table formation;
-  if (folder) require_writable(*folder / "formation.csv");
-  if (folder && std::filesystem::exists(*folder / "formation.csv")) {
-    const Table earlier = read_csv(*folder / "formation.csv");
-    std::vector<std::size_t> kept;
-    for (std::size_t row = 0; row < earlier.rows(); ++row) {
-      if (std::ranges::count(names, earlier.text("table", row)) == 0) kept.push_back(row);
-    }
-    formation.append(earlier.select(kept));
+  const Path summary = folder.value_or("") / "formation.csv";
+  if (folder) {
+    require_writable({summary}, options.texts);
+    other_runs(summary, names);  // so that a foreign file is refused before the work
   }
-  std::vector<Table> tables(runs.size());
-  share_cores(runs.size(), [&](std::size_t i) {
-    tables[i] = train_run(runs[i], folder ? std::optional(*folder / names[i]) : std::nullopt);
-  });
+  std::vector<Table> tables(count);
+  std::vector<Row> facts(count);
+  const WarningsOnce once;
+  share_cores(count,
+              [&](size_t i) { tables[i] = train_prepared(runs[i], table_path(i), &facts[i]); });
+  if (provenance != nullptr) *provenance = facts;
+  if (folder) {
+    // Another command may have added its rows meanwhile, or be adding them now.
+    const FileLock lock(*folder / ".formation.lock", summary.string());
+    Table formation = other_runs(summary, names);
+    for (size_t i = 0; i < count; ++i)
+      formation.append(formation_row(runs[i].recipe(), tables[i], names[i]));
+    write_file(summary, to_csv(formation));
+  }
   Table all;
-  for (std::size_t i = 0; i < runs.size(); ++i) {
-    const Recipe& recipe = runs[i].recipe;
-    Row row{{"positions", kPositions.of(recipe.positions)},
-            {"arm", kArms.of(recipe.arm)},
-            {"seed", static_cast<double>(recipe.seed)},
-            {"formation_step", FormationRule().step(tables[i]).value_or(kMissing)},
-            {"last_step", tables[i].numbers("step").back()},
-            {"last_ce_pred", tables[i].numbers("ce_pred").back()},
-            {"table", names[i]}};
-    std::ranges::copy(columns_of(recipe.variant), std::back_inserter(row));
-    formation.append(row);
-    all.append(tables[i]);
-  }
-  if (folder) write_file(*folder / "formation.csv", to_csv(formation));
+  for (const Table& table : tables) all.append(table);
   return all;
+}
+
+Table train_as_asked(const RunOptions& options, const std::optional<Path>& output,
+                     std::vector<Row>* provenance) {
+  if (options.last_seed) return train_seeds(options, output, provenance);
+  return train_run(options, output, provenance != nullptr ? &provenance->emplace_back() : nullptr);
 }
 
 }  // namespace qkspec::train

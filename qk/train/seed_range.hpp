@@ -11,10 +11,15 @@ namespace qkspec::train {
 /// go, unless there are fewer runs than half the cores.
 void share_cores(std::size_t runs, const std::function<void(std::size_t)>& run);
 
-/// Trains the seeds from the recipe's to `last_seed`, and returns their rows. `folder` gets a table
-/// for each, and formation.csv, which also keeps the rows of its earlier runs. Models are saved to
-/// subfolders that are named like the tables.
-Table train_seeds(const RunOptions& options, std::uint64_t last_seed,
-                  const std::optional<Path>& folder);
+/// Trains the range of seeds, and returns their rows. `folder` gets a table for each, and
+/// formation.csv, which also keeps the rows of other runs. Models are saved to subfolders that are
+/// named like the tables.
+Table train_seeds(const RunOptions& options, const std::optional<Path>& folder,
+                  std::vector<Row>* provenance = nullptr);
+
+/// What `qkspec train` does: train_seeds() for a range of seeds, and otherwise train_run().
+/// `provenance` gets a row for each run.
+Table train_as_asked(const RunOptions& options, const std::optional<Path>& output,
+                     std::vector<Row>* provenance = nullptr);
 
 }  // namespace qkspec::train

@@ -38,7 +38,7 @@ void save_state(const Path& path, const State& state) {
 }
 
 State load_state(const Path& path) {
-  const std::string bytes = read_file(path);
+  const std::string bytes = read_file(path, SIZE_MAX);
   std::string_view rest = bytes;
   const std::string signature = take_line(rest);
   if (signature.starts_with(kSignature) && signature.substr(kSignature.size()) != "1") {

@@ -3,7 +3,6 @@
 
 #include <functional>
 
-#include "qk/train/data/paper_streams.hpp"
 #include "qk/train/optimiser.hpp"
 #include "qk/train/pass.hpp"
 #include "qk/train/penalty.hpp"
@@ -18,37 +17,39 @@ struct Objective {
 class Trainer {
  public:
   explicit Trainer(const Recipe& chosen);
+  Trainer(const Trainer&) = delete;
+  Trainer& operator=(const Trainer&) = delete;
 
-  /// The batch that the recipe trains on at the present step.
-  Batch next_batch();
-  /// The one batch on which all runs on the recipe's streams are evaluated.
-  [[nodiscard]] Batch evaluation_batch() const;
+  /// About how much memory a run needs on so many threads, with the copies that it saves from.
+  static double bytes(const Recipe& recipe, std::size_t threads);
 
-  /// Fills `gradient`, bit for bit the same on any number of threads.
+  /// Fills gradient(), bit for bit the same on any number of threads.
   Objective differentiate(const Batch& batch);
+  [[nodiscard]] const Parameters& gradient() const { return shards_[0].parameters; }
   /// One update. Throws, leaving the parameters as they were, if the run has diverged.
   Objective step(const Batch& batch);
   /// Calls read(index, pass) after each sequence's forward pass, from several threads.
-  void inspect(const Batch& batch, const std::function<void(std::size_t, Pass&)>& read);
+  void inspect(const Batch& batch, bool keep_scores,
+               const std::function<void(std::size_t, Pass&)>& read);
+  /// The penalty of the present parameters. It spoils gradient().
+  double penalty() { return constraint.apply(parameters, shards_[0].parameters); }
 
   Recipe recipe;
   Constraint constraint;
   Parameters parameters;
-  Parameters gradient;
   Optimiser optimiser;
 
  private:
-  void prepare();
+  void prepare(const Batch& batch);
 
-  PaperBatches paper_batches_;
   Folded folded_;
   Transposes transposes_;
   std::vector<Folded> shards_;
   std::vector<Pass> passes_;
 };
 
-/// The multiply and add operations of one step's matrix products, counting only the causal half of
-/// attention and the first layer's projection once for each table row.
-double step_operations(Positions positions);
+/// The multiply and add operations of one step's matrix products. It counts only the causal half of
+/// attention, and a projected table once for each of its rows.
+double step_operations(const Recipe& recipe);
 
 }  // namespace qkspec::train

@@ -4,12 +4,13 @@
 #include <numeric>
 
 #include "qk/table/table.hpp"
-#include "qk/train/evaluate.hpp"
+#include "qk/train/data/task.hpp"
+#include "qk/train/source.hpp"
 #include "stats/random.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/support.hpp"
 #include "tests/train/plain_model.hpp"
-#include "tests/train/tensors.hpp"
+#include "tests/train/samples.hpp"
 
 namespace qkspec::test {
 namespace {
@@ -17,50 +18,44 @@ namespace {
 using std::size_t;
 using train::Arm;
 
-// Moves gains and biases off 1 and 0, where mistakes in their gradients would hide.
-void roughen(train::Trainer& trainer) {
-  stats::Random random(7);
-  for (float& value : trainer.parameters.values)
-    value += static_cast<float>(0.08 * random.normal());
-  trainer.constraint.enforce(trainer.parameters);
-}
-
 double mean(const std::vector<double>& values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
 double penalty(const std::vector<PlainPenalty>& now, const std::vector<PlainPenalty>& held) {
   double sum = 0;
-  for (size_t h = 0; h < now.size(); ++h) sum += now[h].banned / (held[h].whole + 1e-8) / 8;
+  for (size_t h = 0; h < now.size(); ++h)
+    sum += now[h].banned / (held[h].whole + 1e-8) / static_cast<double>(now.size());
   return sum;
 }
 
 void check_gradient(const train::Recipe& recipe) {
-  CAPTURE(options_of(recipe));
-  const Arm arm = recipe.arm;
+  CAPTURE(identity_of(recipe));
   train::Trainer trainer(recipe);
   roughen(trainer);
-  const train::Batch batch{train::training_batch(3, 0)[0]};
-  PlainModel plain(trainer.parameters, arm, trainer.constraint.rotation());
+  train::Shape drawn = recipe.shape;
+  drawn.context += recipe.text ? 1 : 0;
+  const train::Batch batch{train::task_batch(drawn, 3, 0)[0]};
+  PlainModel plain(trainer.parameters, trainer.constraint.rotation());
   const std::vector<double> start = plain.values;
   const std::vector<PlainPenalty> held = plain.penalties();
   const double loss = mean(plain.forward(batch[0]).losses);
 
   // The slope along one random direction in each tensor: a wrong entry anywhere in it shows.
-  const std::vector<NamedTensor> tensors = named_tensors(trainer.gradient);
+  const std::vector<train::Tensor>& tensors = trainer.gradient().tensors;
   std::vector<double> direction(start.size());
   stats::Random(11).fill_normal(direction);
   // A bias that is held at 0 is no parameter: the slope is taken without it, and its gradient is 0.
   std::vector<double> moved = direction;
   for (size_t head = 0; recipe.variant.qk_bias == train::QkBias::Off && head < 8; ++head) {
-    const float* bias = trainer.gradient.layers[head / 4].qkv.linear.bias + head % 4 * 96;
-    std::fill_n(moved.begin() + (bias - trainer.gradient.values.data()), 64, 0);
+    const float* bias = trainer.gradient().layers[head / 4].qkv.linear.bias + head % 4 * 96;
+    std::fill_n(moved.begin() + (bias - trainer.gradient().values.data()), 64, 0);
   }
-  const auto offset = [&](const NamedTensor& tensor) {
-    return static_cast<size_t>(tensor.panels.data - trainer.gradient.values.data());
+  const auto offset = [&](const train::Tensor& tensor) {
+    return static_cast<size_t>(tensor.panels.data - trainer.gradient().values.data());
   };
   std::vector<double> slopes;
-  for (const NamedTensor& tensor : tensors) {
+  for (const train::Tensor& tensor : tensors) {
     const auto objective = [&](double distance) {
       plain.values = start;
       for (size_t i = offset(tensor); i < offset(tensor) + tensor.panels.size(); ++i) {
@@ -82,7 +77,7 @@ void check_gradient(const train::Recipe& recipe) {
       CAPTURE(set, tensors[t].name);
       const std::span<const float> g(tensors[t].panels.data, tensors[t].panels.size());
       const double norm = std::sqrt(std::inner_product(g.begin(), g.end(), g.begin(), 0.0));
-      CHECK(norm > 1e-3);
+      CHECK((tensors[t].role == train::Role::Zero ? norm == 0 : norm > 1e-3));
       CHECK_NEAR(std::inner_product(g.begin(), g.end(), &direction[offset(tensors[t])], 0.0),
                  slopes[t], 2e-5 * norm);
     }
@@ -105,17 +100,39 @@ TEST_CASE("gradients match finite differences without query and key biases") {
   check_gradient({Positions::Rope, Arm::Imag, 3, {.weight = 25, .qk_bias = train::QkBias::Off}});
 }
 
+TEST_CASE("a language model's gradients match finite differences, on an odd shape") {
+  const auto [positions, arm] =
+      GENERATE(std::pair{Positions::Ape, Arm::Sym}, std::pair{Positions::Rope, Arm::Imag},
+               std::pair{Positions::Alibi, Arm::Placebo});
+  check_gradient(language_model(positions, arm, kOddShape));
+}
+
+TEST_CASE("gradients match finite differences on random shapes, with and without an MLP") {
+  stats::Random random(GENERATE(0, 1, 2, 3, 4, 5));
+  // A large batch makes the first layer project its table.
+  const train::Shape shape{1 + random.below(3),   1 + random.below(2),
+                           16 + random.below(70), random.below(2) == 0 ? size_t{1} : 200,
+                           2 + random.below(90),  static_cast<double>(1 + random.below(16)) / 16};
+  const auto positions = static_cast<Positions>(random.below(3));
+  check_gradient({.positions = positions, .arm = Arm::Sym, .shape = shape});
+  check_gradient(language_model(positions, Arm::Tied, shape));
+}
+
+TEST_CASE("gradients match finite differences past the paper's context") {
+  check_gradient(language_model(Positions::Rope, Arm::Free, {1, 1, 300, 1, 20, 0.25}));
+}
+
 TEST_CASE("kernel_odd is the odd share of the best previous-token head's centred kernel") {
   train::Trainer trainer({Positions::Rope, Arm::Free, 5, {.streams = train::Streams::Paper}});
   roughen(trainer);
-  const train::Batch batch{trainer.evaluation_batch()[0]};
+  const train::Batch batch{train::task_evaluation_batch({})[0]};
   Table table;
-  table.append(train::evaluate(trainer, batch));
+  table.append(train::evaluate_task(trainer, batch));
   size_t head = 0;
   while (table.numbers(fmt::format("prev_{}_{}", head / 4, head % 4)) != table.numbers("prev_best"))
     ++head;
   const PlainPass pass =
-      PlainModel(trainer.parameters, Arm::Free, trainer.constraint.rotation()).forward(batch[0]);
+      PlainModel(trainer.parameters, trainer.constraint.rotation()).forward(batch[0]);
   std::vector<double> kernel;  // at the offsets −8…8
   for (size_t n = 0; n <= 16; ++n) {
     std::vector<double> scores;
@@ -136,12 +153,12 @@ TEST_CASE("evaluation columns match their definitions") {
   const Positions positions = GENERATE(Positions::Ape, Positions::Rope, Positions::Alibi);
   train::Trainer trainer({positions, Arm::Sym, 5});
   roughen(trainer);
-  train::Batch batch = train::evaluation_batch();
+  train::Batch batch = train::task_evaluation_batch({});
   batch.resize(2);
   Table table;
-  table.append(train::evaluate(trainer, batch));
+  table.append(train::evaluate_task(trainer, batch));
 
-  const PlainModel plain(trainer.parameters, Arm::Sym, trainer.constraint.rotation());
+  const PlainModel plain(trainer.parameters, trainer.constraint.rotation());
   std::map<std::string, std::vector<double>> samples;
   for (const train::Sequence& sequence : batch) {
     const auto& x = sequence.tokens;

@@ -1,5 +1,6 @@
 // Ranges of seeds, saved models, and state that an earlier release wrote.
 #include <random>
+#include <thread>
 
 #include "qk/scan/scan.hpp"
 #include "qk/table/csv.hpp"
@@ -18,32 +19,51 @@ TEST_CASE("a range of seeds gives the tables of single runs, and a row each") {
   const Scratch scratch;
   train::RunOptions options{.recipe = {Positions::Rope, train::Arm::Sym, 3, {.weight = 2}},
                             .steps = 1};
-  train_seeds(options, 4, scratch.path);
+  options.last_seed = 4;
+  train_seeds(options, scratch.path);
+  options.last_seed.reset();
   options.recipe.seed = 4;
   CHECK(read_file(scratch / "rope_sym_weight-2_seed4.csv") ==
         to_csv(train_run(options, std::nullopt)));
   options.recipe = {};
-  train_seeds(options, 0, scratch.path);
+  options.last_seed = 0;
+  train_seeds(options, scratch.path);
   const Table formation = read_csv(scratch / "formation.csv");
   CHECK(formation.numbers("seed") == std::vector<double>{3, 4, 0});
   CHECK(formation.numbers("weight") == std::vector<double>{2, 2, 10});
   CHECK(std::isnan(formation.numbers("formation_step")[0]));
 }
 
+TEST_CASE("two ranges that train into one folder at once both keep their rows") {
+  const Scratch scratch;
+  const auto train_arm = [&](const char* arm) {
+    return run({"qkspec", "train", "--positions", "ape", "--penalty", arm, "--seed", "0-1",
+                "--steps", "2", "-o", scratch.path})
+        .status;
+  };
+  std::thread other(train_arm, "sym");
+  const int status = train_arm("free");
+  other.join();
+  CHECK(status == 0);
+  CHECK(read_csv(scratch / "formation.csv").rows() == 4);
+}
+
 TEST_CASE("a scan of a saved model sees what the trainer does") {
   const Scratch scratch;
-  train::Trainer trainer({GENERATE(Positions::Ape, Positions::Rope, Positions::Alibi)});
+  train::Trainer trainer(
+      {.positions = GENERATE(Positions::Ape, Positions::Rope, Positions::Alibi),
+       .shape = GENERATE(train::kPaperShape, train::Shape{3, 3, 130, 1, 64, 0.5})});
   stats::Random random(1);
   for (float& value : trainer.parameters.values) value += static_cast<float>(0.1 * random.normal());
   export_model(scratch / "model", trainer.parameters);
 
-  train::Batch probe(1);  // the scan's first
+  train::Batch probe(1, {std::vector<train::Token>(129)});  // the scan's first
   std::mt19937 engine(0);
   for (std::size_t t = 1; t <= 64; ++t)
     probe[0].tokens[t] = probe[0].tokens[t + 64] = engine() % 64;
   double loss = 0;
   double prev = 0;
-  trainer.inspect(probe, [&](std::size_t, train::Pass& pass) {
+  trainer.inspect(probe, false, [&](std::size_t, train::Pass& pass) {
     for (std::size_t t = 65; t < 128; ++t) loss += pass.losses()[t] / 63;
     for (std::size_t t = 65; t <= 128; ++t) prev += pass.attention(6).at(t, t - 1) / 64;
   });

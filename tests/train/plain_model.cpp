@@ -7,9 +7,6 @@ namespace {
 
 using eig::Matrix;
 using std::size_t;
-using train::kHeads;
-using train::kLength;
-using train::kWidth;
 
 Matrix affine(const Matrix& x, const Matrix& weight, const double* bias) {
   Matrix y = multiply(x, weight);
@@ -17,22 +14,23 @@ Matrix affine(const Matrix& x, const Matrix& weight, const double* bias) {
   return y;
 }
 
-void rotate(Matrix& x) {
-  for (size_t t = 0; t < 16; ++t) {
-    const double frequency = std::pow(10000.0, -static_cast<double>(t) / 16);
+void rotate(Matrix& x, size_t pairs) {
+  for (size_t t = 0; t < pairs; ++t) {
+    const double frequency =
+        std::pow(10000.0, -static_cast<double>(t) / static_cast<double>(pairs));
     for (size_t i = 0; i < x.rows; ++i) {
       const double angle = static_cast<double>(i) * frequency;
       const double a = x(i, t);
-      const double b = x(i, t + 16);
+      const double b = x(i, t + pairs);
       x(i, t) = a * std::cos(angle) - b * std::sin(angle);
-      x(i, t + 16) = b * std::cos(angle) + a * std::sin(angle);
+      x(i, t + pairs) = b * std::cos(angle) + a * std::sin(angle);
     }
   }
 }
 
 Matrix causal_softmax(const Matrix& scores) {
-  Matrix weights(kLength, kLength);
-  for (size_t i = 0; i < kLength; ++i) {
+  Matrix weights(scores.rows, scores.rows);
+  for (size_t i = 0; i < scores.rows; ++i) {
     double sum = 0;
     for (size_t j = 0; j <= i; ++j) sum += weights(i, j) = std::exp(scores(i, j));
     for (size_t j = 0; j <= i; ++j) weights(i, j) /= sum;
@@ -42,15 +40,14 @@ Matrix causal_softmax(const Matrix& scores) {
 
 }  // namespace
 
-PlainModel::PlainModel(const train::Parameters& layout, train::Arm arm,
-                       kernels::ConstPanels rotation)
+PlainModel::PlainModel(const train::Parameters& layout, kernels::ConstPanels rotation)
     : values(layout.values.begin(), layout.values.end()),
       layout_(layout),
-      arm_(arm),
-      rotation_(kWidth, kWidth) {
-  for (size_t i = 0; i < rotation_.values.size(); ++i) {
-    rotation_.values[i] = rotation.at(i / kWidth, i % kWidth);
-  }
+      arm_(layout.recipe.arm),
+      shape_(layout.recipe.shape),
+      rotation_(rotation.rows, rotation.rows) {
+  for (size_t i = 0; i < rotation_.values.size(); ++i)
+    rotation_.values[i] = rotation.at(i / rotation.rows, i % rotation.rows);
 }
 
 const double* PlainModel::vector(const float* in_layout) const {
@@ -73,12 +70,13 @@ Matrix PlainModel::key(const train::Layer& layer, size_t head) const {
 }
 
 Matrix PlainModel::norm(Matrix x, const train::NormedLinear& map) const {
+  const auto width = static_cast<double>(x.columns);
   for (size_t i = 0; i < x.rows; ++i) {
     double mean = 0;
     double variance = 0;
-    for (size_t j = 0; j < kWidth; ++j) mean += x(i, j) / kWidth;
-    for (size_t j = 0; j < kWidth; ++j) variance += (x(i, j) - mean) * (x(i, j) - mean) / kWidth;
-    for (size_t j = 0; j < kWidth; ++j) {
+    for (size_t j = 0; j < x.columns; ++j) mean += x(i, j) / width;
+    for (size_t j = 0; j < x.columns; ++j) variance += (x(i, j) - mean) * (x(i, j) - mean) / width;
+    for (size_t j = 0; j < x.columns; ++j) {
       x(i, j) = (x(i, j) - mean) / std::sqrt(variance + 1e-5) * vector(map.norm_gain)[j] +
                 vector(map.norm_bias)[j];
     }
@@ -86,74 +84,91 @@ Matrix PlainModel::norm(Matrix x, const train::NormedLinear& map) const {
   return x;
 }
 
+Matrix PlainModel::apply(const Matrix& x, const train::Linear& map) const {
+  return affine(x, matrix(map.weight), vector(map.bias));
+}
+
+Matrix PlainModel::attend(const Matrix& x, const train::Layer& layer, PlainPass& pass) const {
+  const Positions positions = layout_.recipe.positions;
+  Matrix mixed(x.rows, x.columns);
+  for (size_t h = 0; h < shape_.heads; ++h) {
+    const double* bias = vector(layer.qkv.linear.bias) + 96 * h;
+    Matrix q = affine(x, matrix(layer.query(h)), bias);
+    Matrix k = affine(x, key(layer, h), bias + 32);
+    const Matrix v = affine(x, matrix(layer.qkv.linear.weight.slice(3 * h + 2)), bias + 64);
+    if (positions == Positions::Rope) {
+      rotate(q, shape_.rotary_pairs());
+      rotate(k, shape_.rotary_pairs());
+    }
+    const double slope = positions == Positions::Alibi ? alibi_slope(h, shape_.heads) : 0;
+    Matrix scores = multiply(q, transposed(k));
+    for (size_t i = 0; i < x.rows; ++i) {
+      for (size_t j = 0; j < x.rows; ++j) {
+        scores(i, j) = scores(i, j) / std::sqrt(32.0) +
+                       slope * (static_cast<double>(j) - static_cast<double>(i));
+      }
+    }
+    pass.attention.push_back(causal_softmax(scores));
+    pass.scores.push_back(std::move(scores));
+    const Matrix z = multiply(pass.attention.back(), v);
+    for (size_t i = 0; i < z.values.size(); ++i) mixed(i / 32, 32 * h + i % 32) = z.values[i];
+  }
+  return mixed;
+}
+
 PlainPass PlainModel::forward(const train::Sequence& sequence) const {
-  const Positions positions = layout_.positions;
   const Matrix table = matrix(layout_.embedding);
-  Matrix x(kLength, kWidth);
-  for (size_t i = 0; i < kLength; ++i) {
-    for (size_t j = 0; j < kWidth; ++j) {
-      x(i, j) = table(sequence.tokens[i], j) + (positions == Positions::Ape ? table(64 + i, j) : 0);
+  Matrix x(std::min(sequence.tokens.size(), shape_.context), shape_.width());
+  for (size_t i = 0; i < x.rows; ++i) {
+    for (size_t j = 0; j < x.columns; ++j) {
+      x(i, j) = table(sequence.tokens[i], j);
+      if (layout_.recipe.positions == Positions::Ape)
+        x(i, j) += table(layout_.first_position() + i, j);
     }
   }
+  const auto add = [&](const Matrix& update) {
+    for (size_t i = 0; i < x.values.size(); ++i) x.values[i] += update.values[i];
+  };
   PlainPass pass;
   for (const train::Layer& layer : layout_.layers) {
-    const Matrix input = norm(x, layer.qkv);
-    Matrix mixed(kLength, kWidth);
-    for (size_t h = 0; h < kHeads; ++h) {
-      const double* bias = vector(layer.qkv.linear.bias) + 96 * h;
-      Matrix q = affine(input, matrix(layer.query(h)), bias);
-      Matrix k = affine(input, key(layer, h), bias + 32);
-      const Matrix v = affine(input, matrix(layer.qkv.linear.weight.slice(3 * h + 2)), bias + 64);
-      if (positions == Positions::Rope) {
-        rotate(q);
-        rotate(k);
-      }
-      const double slope = positions == Positions::Alibi ? std::pow(0.25, h + 1) : 0;
-      Matrix scores = multiply(q, transposed(k));
-      for (size_t i = 0; i < kLength; ++i) {
-        for (size_t j = 0; j < kLength; ++j) {
-          scores(i, j) = scores(i, j) / std::sqrt(32.0) +
-                         slope * (static_cast<double>(j) - static_cast<double>(i));
-        }
-      }
-      pass.attention.push_back(causal_softmax(scores));
-      pass.scores.push_back(std::move(scores));
-      const Matrix z = multiply(pass.attention.back(), v);
-      for (size_t i = 0; i < z.values.size(); ++i) mixed(i / 32, 32 * h + i % 32) = z.values[i];
-    }
-    const Matrix out = affine(mixed, matrix(layer.out.weight), vector(layer.out.bias));
-    for (size_t i = 0; i < x.values.size(); ++i) x.values[i] += out.values[i];
+    add(apply(attend(norm(x, layer.qkv), layer, pass), layer.out));
+    if (!layout_.recipe.text) continue;
+    Matrix hidden = apply(norm(x, layer.up), layer.up.linear);
+    for (double& value : hidden.values) value *= std::erfc(-value / std::sqrt(2.0)) / 2;
+    add(apply(hidden, layer.down));
   }
   const train::NormedLinear& last = layout_.unembedding;
-  const Matrix logits = affine(norm(x, last), matrix(last.linear.weight), vector(last.linear.bias));
-  for (size_t i = 0; i + 1 < kLength; ++i) {
+  const Matrix logits = layout_.recipe.text ? multiply(norm(x, last), matrix(last.linear.weight))
+                                            : apply(norm(x, last), last.linear);
+  for (size_t i = 0; i + 1 < sequence.tokens.size(); ++i) {
     double sum = 0;
-    for (size_t j = 0; j < logits.columns; ++j) sum += std::exp(logits(i, j));
+    for (size_t j = 0; j < shape_.vocabulary; ++j) sum += std::exp(logits(i, j));
     pass.losses.push_back(std::log(sum) - logits(i, sequence.tokens[i + 1]));
   }
   return pass;
 }
 
 std::vector<PlainPenalty> PlainModel::penalties() const {
+  const size_t pairs = shape_.rotary_pairs();
   std::vector<PlainPenalty> result;
   if (arm_ == train::Arm::Free || arm_ == train::Arm::Tied) return result;
-  for (size_t head = 0; head < train::kAllHeads; ++head) {
-    const train::Layer& layer = layout_.layers[head / kHeads];
-    const Matrix q = matrix(layer.query(head % kHeads));
-    Matrix k = key(layer, head % kHeads);
+  for (size_t head = 0; head < shape_.all_heads(); ++head) {
+    const train::Layer& layer = layout_.layers[head / shape_.heads];
+    const Matrix q = matrix(layer.query(head % shape_.heads));
+    Matrix k = key(layer, head % shape_.heads);
     if (arm_ == train::Arm::Placebo) k = multiply(rotation_, k);
     const Matrix m = multiply(q, transposed(k));
     PlainPenalty& penalty = result.emplace_back();
     for (size_t entry = 0; entry < m.values.size(); ++entry) {
-      const size_t i = entry / kWidth;
-      const size_t j = entry % kWidth;
+      const size_t i = entry / m.columns;
+      const size_t j = entry % m.columns;
       if (arm_ != train::Arm::Imag) {
         penalty.banned += (m(i, j) - m(j, i)) * (m(i, j) - m(j, i)) / 4;
         penalty.whole += m(i, j) * m(i, j);
       }
-      for (size_t t = 0; arm_ == train::Arm::Imag && t < 16; ++t) {
-        const double real = q(i, t) * k(j, t) + q(i, t + 16) * k(j, t + 16);
-        const double imaginary = q(i, t + 16) * k(j, t) - q(i, t) * k(j, t + 16);
+      for (size_t t = 0; arm_ == train::Arm::Imag && t < pairs; ++t) {
+        const double real = q(i, t) * k(j, t) + q(i, t + pairs) * k(j, t + pairs);
+        const double imaginary = q(i, t + pairs) * k(j, t) - q(i, t) * k(j, t + pairs);
         penalty.banned += imaginary * imaginary;
         penalty.whole += real * real + imaginary * imaginary;
       }

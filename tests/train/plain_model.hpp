@@ -1,7 +1,8 @@
-// The toy model in float64, straight from its definition: nothing folded, tiled or tabulated.
+// The model in float64, straight from its definition: nothing folded, tiled or tabulated.
 #pragma once
 
 #include "qk/eig/dense.hpp"
+#include "qk/train/data/batch.hpp"
 #include "qk/train/penalty.hpp"
 
 namespace qkspec::test {
@@ -20,7 +21,7 @@ struct PlainPenalty {
 
 class PlainModel {
  public:
-  PlainModel(const train::Parameters& layout, train::Arm arm, kernels::ConstPanels rotation);
+  PlainModel(const train::Parameters& layout, kernels::ConstPanels rotation);
 
   [[nodiscard]] PlainPass forward(const train::Sequence& sequence) const;
   [[nodiscard]] std::vector<PlainPenalty> penalties() const;
@@ -34,8 +35,13 @@ class PlainModel {
   [[nodiscard]] const double* vector(const float* in_layout) const;
   [[nodiscard]] eig::Matrix norm(eig::Matrix x, const train::NormedLinear& map) const;
 
+  [[nodiscard]] eig::Matrix apply(const eig::Matrix& x, const train::Linear& map) const;
+  [[nodiscard]] eig::Matrix attend(const eig::Matrix& x, const train::Layer& layer,
+                                   PlainPass& pass) const;
+
   const train::Parameters& layout_;
   train::Arm arm_;
+  train::Shape shape_;
   eig::Matrix rotation_;
 };
 

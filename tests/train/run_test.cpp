@@ -4,11 +4,11 @@
 
 #include "qk/table/csv.hpp"
 #include "qk/table/provenance.hpp"
-#include "qk/train/evaluate.hpp"
+#include "qk/train/data/task.hpp"
+#include "qk/train/source.hpp"
 #include "qk/train/state.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/support.hpp"
-#include "tests/train/tensors.hpp"
 
 namespace qkspec::test {
 namespace {
@@ -17,9 +17,9 @@ using namespace train;
 using std::size_t;
 
 TEST_CASE("the model has the paper's size and start") {
-  CHECK(Parameters(Positions::Ape).values.size() == 182'080);
-  CHECK(Parameters(Positions::Rope).values.size() == 149'312);
-  const Parameters start = initial_parameters(Positions::Ape, 0);
+  CHECK(Parameters::count({Positions::Ape}) == 182'080);
+  CHECK(Parameters::count({Positions::Rope}) == 149'312);
+  const Parameters start = initial_parameters({});
   double squares = 0;
   for (size_t i = 0; i < start.embedding.size(); ++i)
     squares += start.embedding.data[i] * start.embedding.data[i];
@@ -27,17 +27,17 @@ TEST_CASE("the model has the paper's size and start") {
              1e-3);
   CHECK((start.unembedding.norm_gain[5] == 1 && start.layers[1].out.bias[5] == 0));
   CHECK(Trainer({Positions::Ape, Arm::Sym}).parameters.values == start.values);
-  CHECK(initial_parameters(Positions::Ape, 1).values != start.values);
-  CHECK((learning_rate(1e-3, 0) == 0 && learning_rate(1e-3, 100) == 5e-4 &&
-         learning_rate(1e-3, 5000) == 1e-3));
+  CHECK(initial_parameters({.seed = 1}).values != start.values);
+  CHECK((learning_rate({}, 0) == 0 && learning_rate({}, 100) == 5e-4 &&
+         learning_rate({}, 5000) == 1e-3));
   CHECK_NEAR(kFormationLoss, (std::log(64) + 0.15) / 2, 1e-15);
 }
 
 TEST_CASE("parameters keep the order that saved training state has") {
-  const Parameters parameters(Positions::Rope);
+  const Parameters parameters(Recipe{Positions::Rope});
   std::string order;
   const float* next = parameters.values.data();
-  for (const auto& [name, tensor] : named_tensors(parameters)) {
+  for (const auto& [name, role, tensor] : parameters.tensors) {
     CHECK(tensor.data == next);
     next += tensor.size();
     if (!name.starts_with("layers.1")) order += name + ' ';
@@ -51,10 +51,10 @@ TEST_CASE("each sequence follows a function of its own, with a tenth noise") {
   double noise = 0;
   size_t broken = 0;
   size_t merges = 0;
-  for (const Sequence& sequence : training_batch(0, 0)) {
-    std::array<int, kSymbols> function{};
+  for (const Sequence& sequence : task_batch({}, 0, 0)) {
+    std::array<int, 64> function{};
     function.fill(-1);
-    for (size_t t = 1; t < kLength; ++t) {
+    for (size_t t = 1; t < 256; ++t) {
       noise += sequence.noise[t] ? 1 : 0;
       int& value = function[sequence.tokens[t - 1]];
       if (sequence.noise[t]) continue;
@@ -67,23 +67,23 @@ TEST_CASE("each sequence follows a function of its own, with a tenth noise") {
   CHECK(broken == 0);
   CHECK(merges > 0);  // not a permutation
   CHECK_NEAR(noise / 64 / 255, 0.1, 0.01);
-  CHECK(training_batch(0, 0)[0].tokens != training_batch(0, 1)[0].tokens);
-  CHECK(training_batch(0, 0)[0].tokens != evaluation_batch()[0].tokens);
+  CHECK(task_batch({}, 0, 0)[0].tokens != task_batch({}, 0, 1)[0].tokens);
+  CHECK(task_batch({}, 0, 0)[0].tokens != task_evaluation_batch({})[0].tokens);
 }
 
 TEST_CASE("tied heads stay exactly symmetric, and the placebo's rotation is orthogonal") {
   Trainer tied({Positions::Ape, Arm::Tied});
   tied.optimiser.step = 200;
-  const Batch batch{training_batch(0, 0)[0]};
+  const Batch batch{task_batch({}, 0, 0)[0]};
   for (int step = 0; step < 3; ++step) tied.step(batch);
   Table row;
-  row.append(evaluate(tied, batch));
+  row.append(evaluate_task(tied, batch));
   CHECK(row.numbers("dir_frac_1_3")[0] < 1e-7);
 
   const Constraint placebo({.arm = Arm::Placebo});
-  Matrix gram(kWidth, kWidth);
+  Matrix gram(128, 128);
   add_transposed_product(gram.view(), placebo.rotation(), placebo.rotation());
-  for (size_t j = 0; j < kWidth; ++j) CHECK_NEAR(gram.view().at(70, j), j == 70 ? 1 : 0, 1e-6);
+  for (size_t j = 0; j < 128; ++j) CHECK_NEAR(gram.view().at(70, j), j == 70 ? 1 : 0, 1e-6);
   CHECK(std::abs(placebo.rotation().at(70, 70)) < 0.5);
 }
 
@@ -207,7 +207,7 @@ TEST_CASE("the rate scales the first move, and biases that are off stay 0") {
   const auto trained = [](const Variant& variant) {
     Trainer trainer({Positions::Rope, Arm::Free, 0, variant});
     trainer.optimiser.step = 200;
-    trainer.step({training_batch(0, 0)[0]});
+    trainer.step({task_batch({}, 0, 0)[0]});
     const float* bias = trainer.parameters.layers[1].qkv.linear.bias;
     return std::array{bias[96], bias[96 + 32], bias[96 + 64]};  // head 1.1's query, key and value
   };

@@ -291,8 +291,16 @@ Architecture qkspec_toy(const Config& config) {
                            .fused_qkv = "qkv",
                            .out = "out"}};
   if (a.positions == Positions::Ape) a.names.position_table = "positions";
-  if (a.positions == Positions::Rope) read_rotary(a, config);
+  if (a.positions == Positions::Rope) read_rotary(a, config, {.fraction = 1});
   config.pass_over({"rope_theta"});
+  a.trained_context = config.size("max_position_embeddings", SIZE_MAX);
+  a.mlp_width = config.size("intermediate_size", 0);
+  if (a.mlp_width == 0) return a;
+  a.activation = Activation::Gelu;
+  a.biases.unembedding = false;
+  a.names.mlp_norm = "mlp_norm";
+  a.names.up = "up";
+  a.names.down = "down";
   return a;
 }
 

@@ -63,17 +63,6 @@ HWY_INLINE Vec sigmoid(Vec x) {
   return hn::IfThenElse(x < hn::Zero(kF), small, splat(1)) / (splat(1) + small);
 }
 
-// The normal distribution function, to 1e-7: Abramowitz and Stegun's formula 26.2.17.
-HWY_INLINE Vec normal_distribution(Vec x) {
-  const Vec t = splat(1) / hn::MulAdd(hn::Abs(x), splat(0.2316419F), splat(1));
-  Vec p = hn::MulAdd(t, splat(1.330274429F), splat(-1.821255978F));
-  p = hn::MulAdd(p, t, splat(1.781477937F));
-  p = hn::MulAdd(p, t, splat(-0.356563782F));
-  p = hn::MulAdd(p, t, splat(0.319381530F));
-  const Vec tail = p * t * splat(0.39894228F) * exp_nonpositive(x * x * splat(-0.5F));
-  return hn::IfThenElse(x < hn::Zero(kF), tail, splat(1) - tail);
-}
-
 void activate(Span x, Activation activation) {
   switch (activation) {
     case Activation::Gelu:

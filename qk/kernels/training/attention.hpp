@@ -10,7 +10,7 @@ namespace qkspec::kernels {
 
 /// Scores are reported for a query's own position and the 8 before it.
 inline constexpr std::size_t kNearOffsets = 9;
-inline constexpr std::size_t kMaxAttentionLength = 256;
+inline constexpr std::size_t kMaxAttentionLength = 2048;
 
 /// What the forward pass keeps: unnormalised weights, and each query's 1/sum.
 struct AttentionWeights {

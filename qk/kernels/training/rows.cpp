@@ -1,6 +1,7 @@
 #include "qk/kernels/training/rows.hpp"
 
 #include <cmath>
+#include <limits>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "qk/kernels/training/rows.cpp"
@@ -80,21 +81,49 @@ void normalise_backward(Panels d_x, Write write, ConstPanels d_out, ConstPanels 
   }
 }
 
-void rotate(Panels x, const float* angles, float direction) {
-  constexpr size_t kPairs = kW / 2;
-  for (size_t panel = 0; panel < x.count; ++panel) {
+// Rotates the pairs from `first` on, for as long as they fill vectors of this kind. Returns the
+// next.
+template <class Tag>
+HWY_INLINE size_t rotate_with(Tag tag, Panels x, const float* angles, size_t first, size_t pairs,
+                              float direction) {
+  const size_t lanes = hn::Lanes(tag);
+  const size_t last = first + (pairs - first) / lanes * lanes;
+  for (size_t panel = 0; first < last && panel < x.count; ++panel) {
     for (size_t i = 0; i < x.rows; ++i) {
       float* row = x.row(panel, i);
-      for (size_t t = 0; t < kPairs; t += kLanes) {
-        const Vec cos = load(angles + i * kW + t);
-        const Vec sin = load(angles + i * kW + kPairs + t) * splat(direction);
-        const Vec a = load(row + t);
-        const Vec b = load(row + kPairs + t);
-        store(hn::NegMulAdd(b, sin, a * cos), row + t);
-        store(hn::MulAdd(a, sin, b * cos), row + kPairs + t);
+      for (size_t t = first; t < last; t += lanes) {
+        const auto cos = hn::LoadU(tag, angles + i * kW + t);
+        const auto sin = hn::LoadU(tag, angles + i * kW + kW / 2 + t) * hn::Set(tag, direction);
+        const auto a = hn::LoadU(tag, row + t);
+        const auto b = hn::LoadU(tag, row + pairs + t);
+        hn::StoreU(hn::NegMulAdd(b, sin, a * cos), tag, row + t);
+        hn::StoreU(hn::MulAdd(a, sin, b * cos), tag, row + pairs + t);
       }
     }
   }
+  return last;
+}
+
+void rotate(Panels x, const float* angles, size_t pairs, float direction) {
+  size_t done = rotate_with(kF, x, angles, 0, pairs, direction);
+  done = rotate_with(hn::CappedTag<float, 4>(), x, angles, done, pairs, direction);
+  rotate_with(hn::CappedTag<float, 1>(), x, angles, done, pairs, direction);
+}
+
+void gelu(Panels x, Panels slopes) {
+#pragma GCC unroll 4
+  for (size_t i = 0; i < x.size(); i += kLanes) {
+    const Vec v = load(x.data + i);
+    const Vec density = splat(kBellFactor) * bell(v);
+    const Vec below = normal_distribution(v);
+    store(v * below, x.data + i);
+    store(hn::MulAdd(v, density, below), slopes.data + i);
+  }
+}
+
+void gelu_backward(Panels d, ConstPanels slopes) {
+  for (size_t i = 0; i < d.size(); i += kLanes)
+    store(load(d.data + i) * load(slopes.data + i), d.data + i);
 }
 
 HWY_INLINE Vec looked_up(ConstPanels table, const Lookup& lookup, size_t panel, size_t i,
@@ -136,11 +165,13 @@ void look_up_backward(Panels d_table, float* d_scales, ConstPanels d_out, ConstP
   }
 }
 
-void cross_entropy(Panels logits, float* losses, const std::uint8_t* tokens, float weight) {
+void cross_entropy(Panels logits, std::size_t classes, float* losses,
+                   std::span<const std::uint16_t> targets, float weight) {
   float* z = logits.data;
-  const size_t last = logits.rows - 1;
-  for (size_t i = 0; i < last; ++i) {
-    float& target = logits.at(i, tokens[i + 1]);
+  for (size_t i = 0; i < targets.size(); ++i) {
+    for (size_t c = classes; c < logits.columns(); ++c)
+      logits.at(i, c) = -std::numeric_limits<float>::infinity();
+    float& target = logits.at(i, targets[i]);
     const float target_logit = target;
     Vec peaks = splat(target_logit);
     along_row(logits, i, [&](size_t at) HWY_ATTR { peaks = hn::Max(peaks, load(z + at)); });
@@ -157,7 +188,8 @@ void cross_entropy(Panels logits, float* losses, const std::uint8_t* tokens, flo
     target -= weight;
     losses[i] = std::log(sum) + (peak - target_logit);
   }
-  along_row(logits, last, [&](size_t at) HWY_ATTR { store(hn::Zero(kF), z + at); });
+  for (size_t i = targets.size(); i < logits.rows; ++i)
+    along_row(logits, i, [&](size_t at) HWY_ATTR { store(hn::Zero(kF), z + at); });
 }
 
 }  // namespace qkspec::kernels::HWY_NAMESPACE
@@ -169,6 +201,8 @@ namespace qkspec::kernels {
 HWY_EXPORT(normalise);
 HWY_EXPORT(normalise_backward);
 HWY_EXPORT(rotate);
+HWY_EXPORT(gelu);
+HWY_EXPORT(gelu_backward);
 HWY_EXPORT(look_up);
 HWY_EXPORT(look_up_backward);
 HWY_EXPORT(cross_entropy);
@@ -180,9 +214,11 @@ void normalise_backward(Panels d_x, Write write, ConstPanels d_out, ConstPanels 
                         const float* scales) {
   HWY_DYNAMIC_DISPATCH(normalise_backward)(d_x, write, d_out, out, scales);
 }
-void rotate(Panels x, const float* angles, float direction) {
-  HWY_DYNAMIC_DISPATCH(rotate)(x, angles, direction);
+void rotate(Panels x, const float* angles, std::size_t pairs, float direction) {
+  HWY_DYNAMIC_DISPATCH(rotate)(x, angles, pairs, direction);
 }
+void gelu(Panels x, Panels slopes) { HWY_DYNAMIC_DISPATCH(gelu)(x, slopes); }
+void gelu_backward(Panels d, ConstPanels slopes) { HWY_DYNAMIC_DISPATCH(gelu_backward)(d, slopes); }
 void look_up(Panels out, Write write, ConstPanels table, Lookup lookup, const float* bias) {
   HWY_DYNAMIC_DISPATCH(look_up)(out, write, table, lookup, bias);
 }
@@ -190,8 +226,9 @@ void look_up_backward(Panels d_table, float* d_scales, ConstPanels d_out, ConstP
                       Lookup lookup) {
   HWY_DYNAMIC_DISPATCH(look_up_backward)(d_table, d_scales, d_out, table, lookup);
 }
-void cross_entropy(Panels logits, float* losses, const std::uint8_t* tokens, float weight) {
-  HWY_DYNAMIC_DISPATCH(cross_entropy)(logits, losses, tokens, weight);
+void cross_entropy(Panels logits, std::size_t classes, float* losses,
+                   std::span<const std::uint16_t> targets, float weight) {
+  HWY_DYNAMIC_DISPATCH(cross_entropy)(logits, classes, losses, targets, weight);
 }
 
 }  // namespace qkspec::kernels

@@ -9,16 +9,19 @@ namespace {
 using kernels::Panels;
 using std::size_t;
 
+constexpr size_t kSymbols = kPaperShape.vocabulary;
+constexpr size_t kLength = kPaperShape.context;
+constexpr size_t kBatchSize = kPaperShape.batch;
 constexpr size_t kDrawsPerBatch = kBatchSize * (kSymbols + 1 + 2 * (kLength - 1));
 
 float uniform(std::mt19937& stream) { return static_cast<float>(stream() & 0xFFFFFFU) * 0x1p-24F; }
 
-std::uint8_t symbol(std::mt19937& stream) { return static_cast<std::uint8_t>(stream() % kSymbols); }
+Token symbol(std::mt19937& stream) { return static_cast<Token>(stream() % kSymbols); }
 
 // Row by row, by Box–Muller on blocks of 16, in which entry j is paired with entry j + 8.
 void draw(Panels matrix, std::mt19937& stream) {
   constexpr size_t kHalf = 8;
-  const auto deviation = static_cast<float>(start_deviation());
+  const auto deviation = static_cast<float>(start_deviation({}, Role::Reader));
   for (size_t i = 0; i < matrix.rows; ++i) {
     for (size_t first = 0; first < matrix.columns(); first += 2 * kHalf) {
       float* block = &matrix.at(i, first);
@@ -35,14 +38,14 @@ void draw(Panels matrix, std::mt19937& stream) {
 
 }  // namespace
 
-void draw_paper_weights(Parameters& parameters, std::uint64_t seed) {
-  std::mt19937 stream(seed);
+void draw_paper_weights(Parameters& parameters) {
+  std::mt19937 stream(parameters.recipe.seed);
   draw(parameters.embedding, stream);
   for (const Layer& layer : parameters.layers) {
-    for (size_t h = 0; h < kHeads; ++h) draw(layer.query(h), stream);
+    for (size_t h = 0; h < kPaperShape.heads; ++h) draw(layer.query(h), stream);
     draw(layer.out.weight, stream);
-    for (size_t h = 0; h < kHeads; ++h) draw(layer.key(h), stream);
-    for (size_t h = 0; h < kHeads; ++h) draw(layer.value(h), stream);
+    for (size_t h = 0; h < kPaperShape.heads; ++h) draw(layer.key(h), stream);
+    for (size_t h = 0; h < kPaperShape.heads; ++h) draw(layer.value(h), stream);
   }
   draw(parameters.unembedding.linear.weight, stream);
 }
@@ -55,11 +58,11 @@ Batch PaperBatches::at(size_t index) {
   stream_.discard((index - next_) * kDrawsPerBatch);
   next_ = index + 1;
 
-  std::array<std::array<std::uint8_t, kSymbols>, kBatchSize> functions{};
+  std::array<std::array<Token, kSymbols>, kBatchSize> functions{};
   for (auto& function : functions) {
     for (auto& value : function) value = symbol(stream_);
   }
-  Batch batch(kBatchSize);
+  Batch batch(kBatchSize, {std::vector<Token>(kLength), std::vector<bool>(kLength)});
   for (Sequence& sequence : batch) sequence.tokens[0] = symbol(stream_);
   for (Sequence& sequence : batch) {
     for (size_t t = 0; t < kLength; ++t)
@@ -68,7 +71,7 @@ Batch PaperBatches::at(size_t index) {
   for (size_t s = 0; s < kBatchSize; ++s) {
     auto& [tokens, noise] = batch[s];
     for (size_t t = 1; t < kLength; ++t) {
-      const std::uint8_t drawn = symbol(stream_);  // whether or not it is used
+      const Token drawn = symbol(stream_);  // whether or not it is used
       tokens[t] = noise[t] ? drawn : functions[s][tokens[t - 1]];
     }
   }

@@ -1,14 +1,16 @@
-// The paper's random numbers: PyTorch's CPU generator, drawn in the paper's order.
+// The paper's random numbers: PyTorch's CPU generator, drawn in the paper's order. They are for the
+// paper's shape alone.
 #pragma once
 
 #include <random>
 
+#include "qk/train/data/task.hpp"
 #include "qk/train/parameters.hpp"
 
 namespace qkspec::train {
 
-/// Overwrites the matrices and tables with those that the paper's run of this seed starts from.
-void draw_paper_weights(Parameters& parameters, std::uint64_t seed);
+/// Overwrites the matrices and tables with those that the paper's run of their seed starts from.
+void draw_paper_weights(Parameters& parameters);
 
 /// The paper's batches of one stream, which follow one another in it.
 class PaperBatches {

@@ -1,0 +1,112 @@
+#include "qk/train/data/text_files.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "qk/support/digest.hpp"
+#include "qk/support/error.hpp"
+#include "qk/support/progress.hpp"
+#include "qk/table/encoding.hpp"
+
+namespace qkspec::train {
+namespace {
+
+namespace fs = std::filesystem;
+using std::size_t;
+
+// SentencePiece adds up a passage's scores in float32, so a long one would blur close choices.
+constexpr size_t kPassageBytes = 500;
+constexpr size_t kSampleBytes = 2'000'000;
+constexpr size_t kLongestSampled = 2000;
+
+bool is_blank(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+
+void require_within_limit(const std::vector<Path>& paths) {
+  std::uintmax_t bytes = 0;
+  for (const Path& path : paths) {
+    std::error_code unreadable;
+    if (fs::is_directory(path, unreadable))
+      fail("{}: is a folder; give --text once for each file, or join them with cat", path.string());
+    if (fs::is_regular_file(path, unreadable)) bytes += fs::file_size(path);
+    if (bytes > kMaxTextBytes)
+      fail("{}: brings the text past the limit of {} GB; give a part of it", path.string(),
+           kMaxTextBytes / 1'000'000'000);
+  }
+}
+
+}  // namespace
+
+void for_each_passage(std::string_view text, size_t longest,
+                      const std::function<void(std::string&&)>& take) {
+  std::string passage;
+  bool after_blank = false;
+  for (const char c : text) {
+    if (is_blank(c)) {
+      after_blank = !passage.empty();
+      continue;
+    }
+    const bool starts_character = (static_cast<unsigned char>(c) & 0xC0U) != 0x80;
+    if (starts_character && passage.size() >= (after_blank ? kPassageBytes : longest)) {
+      take(std::exchange(passage, {}));
+    } else if (after_blank) {
+      passage += ' ';
+    }
+    after_blank = false;
+    passage += c;
+  }
+  if (!passage.empty()) take(std::move(passage));
+}
+
+TextFiles::TextFiles(const std::vector<Path>& paths) {
+  require_within_limit(paths);
+  std::vector<std::string> digests;
+  for (const Path& path : paths) {
+    std::error_code unreadable;
+    const std::string_view bytes = fs::is_regular_file(path, unreadable)
+                                       ? mapped_.emplace_back(path).bytes()
+                                       : std::string_view(held_.emplace_back(read_file(path)));
+    std::string& converted = held_.emplace_back();
+    const std::string_view text = decode_text(bytes, path.string(), converted);
+    if (std::ranges::all_of(text, is_blank))
+      fail("{}: has no text in it; give --text another file", path.string());
+    if (!converted.empty() && bytes.find('\0') == std::string_view::npos)
+      warn(
+          path.string() +
+          ": is not UTF-8, and is read as Windows-1252. If it is UTF-8 that is damaged or cut off, mend it with iconv -c -f utf-8");
+    const std::string own = sha256(bytes);
+    if (std::ranges::count(digests, own) > 0) {
+      warn(path.string() + ": is not used, since it is a copy of another of the texts");
+      continue;
+    }
+    digests.push_back(own);
+    texts.push_back(text);
+  }
+  const std::string others = paths.size() > 1 ? fmt::format(" and {} more", paths.size() - 1) : "";
+  paths_named = paths.at(0).string() + others;
+  name = paths[0].filename().string() + others;
+  digest = digests.size() == 1 ? digests[0] : sha256(fmt::format("{}", fmt::join(digests, "")));
+}
+
+std::vector<std::string> TextFiles::sample() const {
+  // Of the passages' bytes, not the files', so that line ends and indentation change nothing.
+  size_t total = 0;
+  for (const std::string_view text : texts)
+    for_each_passage(text, kLongestSampled,
+                     [&](std::string&& passage) { total += passage.size(); });
+  std::vector<std::string> sampled;
+  size_t seen = 0;
+  size_t taken = 0;
+  for (const std::string_view text : texts) {
+    for_each_passage(text, kLongestSampled, [&](std::string&& passage) {
+      seen += passage.size();
+      if (taken * total >= seen * kSampleBytes) return;
+      taken += passage.size();
+      sampled.push_back(std::move(passage));
+    });
+  }
+  return sampled;
+}
+
+}  // namespace qkspec::train

@@ -1,0 +1,67 @@
+#include "qk/support/error.hpp"
+#include "qk/support/progress.hpp"
+#include "qk/table/provenance.hpp"
+#include "qk/train/data/corpus.hpp"
+#include "qk/train/export.hpp"
+#include "qk/train/run.hpp"
+#include "qk/train/tokenizer_files.hpp"
+
+namespace qkspec::train {
+namespace {
+
+constexpr double kManyPasses = 4;
+
+void require_digest(const std::string& file, const std::string& found, const std::string& wanted) {
+  if (!wanted.empty() && found != wanted)
+    fail("{}: has the SHA-256 {}, where this run needs {}; give the right file", file, found,
+         wanted);
+}
+
+}  // namespace
+
+PreparedRun::PreparedRun(const RunOptions& asked_for, std::size_t runs_at_once)
+    : options(asked_for) {
+  validate(options, runs_at_once);
+  if (!options.recipe.text) return;
+  if (options.texts.empty()) fail("a language model needs a text; add --text FILE");
+  const Shape& shape = options.recipe.shape;
+  const TextFiles files(options.texts);
+  require_digest(files.paths_named, files.digest, options.recipe.text->digest);
+  corpus = std::make_shared<Corpus>(files, options.vocabulary, shape);
+  require_digest(options.vocabulary.value_or("the vocabulary").string(),
+                 corpus->text.vocabulary_digest, options.recipe.text->vocabulary_digest);
+  RunOptions sized = options;
+  sized.recipe = recipe();
+  validate(sized, runs_at_once);
+
+  const double passes = static_cast<double>(options.steps * shape.batch * shape.context) /
+                        static_cast<double>(corpus->tokens.size());
+  if (passes > kManyPasses)
+    warn(fmt::format(
+        "{}: has {} tokens, so {} steps make {:.0f} passes over it, and the model may learn it by heart; give more text, or fewer --steps",
+        files.paths_named, corpus->tokens.size(), options.steps, passes));
+  if (options.save && !has_tokenizer_json(corpus->vocabulary))
+    warn(
+        options.vocabulary->string() +
+        ": is not a unigram model whose spaces start its words, so the saved model gets a copy of it, but no tokenizer.json");
+}
+
+Recipe PreparedRun::recipe() const {
+  Recipe whole = options.recipe;
+  if (corpus) {
+    whole.text = corpus->text;
+    whole.shape.vocabulary = corpus->vocabulary.size();
+  }
+  return whole;
+}
+
+void require_outputs(const RunOptions& options, const std::optional<Path>& output) {
+  Paths outputs = output ? table_paths(*output) : Paths();
+  if (outputs.size() > 1) outputs.push_back(with_suffix(outputs[0], ".state"));
+  if (options.save) std::ranges::copy(exported_files(*options.save), std::back_inserter(outputs));
+  Paths inputs = options.texts;
+  if (options.vocabulary) inputs.push_back(*options.vocabulary);
+  require_writable(outputs, inputs);
+}
+
+}  // namespace qkspec::train
