@@ -10,10 +10,13 @@ QKSPEC = $(BUILD)/bin/qkspec
 compile = cmake --build "$(BUILD)" --parallel $(JOBS) --target
 LIVE = results/work/live
 comma = ,
+# Whether a switch such as QUICK is on. A value that is neither on nor off is an error.
+on = $(if $(filter-out 1 true yes on 0 false no off,$($1)),$(error $1=$($1) is neither on nor off; write $1=1 or $1=0),$(filter 1 true yes on,$($1)))
+strict = $(if $(call on,STRICT),--strict)
 # Its status 3 says that the hub did not give some model, which is then skipped.
 measure = "$(QKSPEC)" measure --threads $(JOBS) --work results/work
 replicate = $(measure) --out data/record --models $(or $(MODELS),small) \
-	$(addprefix --part ,$(subst $(comma), ,$(PARTS))) $(if $(filter 1,$(FULL)),--full)
+	$(addprefix --part ,$(subst $(comma), ,$(PARTS))) $(if $(call on,FULL),--full) $(if $(call on,AGAIN),--again)
 clang = CC=clang CXX=clang++
 sanitize = -DQKSPEC_SANITIZE=address,undefined -DCMAKE_CXX_FLAGS_RELEASE=-O1
 
@@ -22,12 +25,12 @@ sanitize = -DQKSPEC_SANITIZE=address,undefined -DCMAKE_CXX_FLAGS_RELEASE=-O1
 MAKEFLAGS += --no-print-directory
 
 help:
-	@echo 'make reproduce   measure, and judge every claim (QUICK=1 measures nothing)'
+	@echo 'make reproduce   measure, and judge every claim (QUICK=1 measures nothing; STRICT=1 fails on missing evidence)'
 	@echo 'make test        run the tests (make test-full: also a browser, the package, Slurm, transformers, conda, sanitizers)'
 	@echo 'make test-python build the Python package, and run its tests'
 	@echo 'make wheel       build a Python wheel that holds every library it needs'
 	@echo 'make bench       time the solvers, the trainer and the scan beside their peers'
-	@echo 'make replicate   measure again all that data/record holds (PARTS=, MODELS=paper, FULL=1)'
+	@echo 'make replicate   measure what data/record lacks (AGAIN=1 measures all of it; PARTS=, MODELS=paper, FULL=1)'
 	@echo 'make reference   rewrite results/reference, data/expected.csv and the docs that follow from them'
 	@echo 'make fuzz        fuzz the parsers (MINUTES=10 each, PARSERS=)'
 	@echo 'make build, make lint, make install PREFIX=..., make package, make clean'
@@ -41,13 +44,14 @@ build: configure
 
 reproduce:
 	@echo 'make reproduce will build qkspec (3 minutes on two cores, once), fetch the author'"'"'s tables (4 MB),'
-	@echo '$(if $(filter 1,$(QUICK)),and judge the recorded measurements.,scan GPT-2 (548 MB) and train two models (5 minutes; QUICK=1 skips this), and judge.)'
+	@echo '$(if $(call on,QUICK),and judge the recorded measurements.,scan GPT-2 (548 MB) and train two models (5 minutes; QUICK=1 skips this), and judge.)'
 	@$(MAKE) configure
 	@$(compile) qkspec
-ifeq ($(QUICK),1)
-	@"$(QKSPEC)" reproduce
+ifneq ($(call on,QUICK),)
+	@"$(QKSPEC)" reproduce $(strict)
 else
-	@test -d $(LIVE) || "$(QKSPEC)" reproduce --headline --preview
+	@"$(QKSPEC)" reproduce $(strict) >/dev/null $(if $(strict),,|| test $$? = 1)
+	@echo 'The verdicts on the recorded measurements are ready, in results/latest/report.html.'
 	@rm -rf $(LIVE) && $(measure) --part live --out $(LIVE) || test $$? = 3
 	@"$(QKSPEC)" reproduce --live-tables $(LIVE)
 endif
@@ -68,6 +72,7 @@ test-full: test test-python wheel package
 	@"$(BUILD)/bin/test-report" '[browser]'
 	@tests/packaging/run "$(BUILD)"
 	@tests/cluster/run "$(QKSPEC)"
+	@tests/compare/run "$(BUILD)"
 	@tests/real/run "$(BUILD)"
 	@tests/conda/run "$(BUILD)/conda"
 	@scripts/setup clang
@@ -81,7 +86,7 @@ fuzz:
 
 reference: configure
 	@$(compile) qkspec
-	@"$(QKSPEC)" reproduce --evidence author --out "$(BUILD)/author-check" >/dev/null || test $$? = 1
+	@"$(QKSPEC)" reproduce --evidence author --strict --out "$(BUILD)/author-check" >/dev/null || test $$? = 1
 	@"$(QKSPEC)" reproduce --write-expected data/expected.csv --out "$(BUILD)/author-check" >/dev/null
 	@"$(QKSPEC)" reproduce --out results/reference
 	@"$(QKSPEC)" report results/reference --fill README.md --fill docs/findings.md

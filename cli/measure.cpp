@@ -8,23 +8,55 @@
 namespace qkspec::cli {
 namespace {
 
+struct MeasureOptions {
+  bench::Labels claims{};
+  bench::Selection selection{};
+  bool again = false;
+  bool list = false;
+  bool dry_run = false;
+  Path out = "results/measured";
+  std::optional<Path> work{};
+};
+
+Settings settings_of(MeasureOptions& o) {
+  return {
+      {"claim", "ID", "measure only what this claim or question needs",
+       field::text(o.claims, bench::claim_ids())},
+      {"part", "NAME",
+       "measure only one part: scans of models, sweeps (an ablation of every head), ablations (of two heads), series (Pythia's checkpoints), runs (on new seeds), replay (the paper's runs), controls (our extra runs), or live (what make reproduce measures)",
+       field::choice(o.selection.parts, bench::kParts)},
+      {"models", "SET",
+       "small, for the models that come measured with qkspec, or paper, for the paper's seven",
+       field::choice(o.selection.models, bench::kModelSets)},
+      {"full", "", "take every training run to its last step, even after it has learnt",
+       field::on_switch(o.selection.full)},
+      {"again", "", "also measure the tables that are already in --out", field::on_switch(o.again)},
+      {"list", "", "print each job's table and command, and do nothing", field::on_switch(o.list)},
+      {"dry-run", "", "say what would be downloaded and how long it would take, and do nothing",
+       field::on_switch(o.dry_run)},
+      {"out", "DIR", "where the tables go", field::text(o.out)},
+      {"work", "DIR", "where jobs are kept, to resume from (default: .work in --out)",
+       field::text(o.work)}};
+}
+
 int run_measure(const Arguments& arguments) {
-  bench::Selection selection{
-      .models = bench::kModelSets.parse(arguments.text("models").value_or("small")),
-      .full = arguments.has("full")};
-  for (const std::string& part : arguments.all("part"))
-    selection.parts.push_back(bench::kParts.parse(part));
-  const bench::Jobs jobs = bench::jobs_for(arguments.all("claim"), selection);
-  if (arguments.has("list")) {
-    for (const bench::Job& job : jobs) print(job.table + ' ' + job.arguments() + '\n');
+  const auto options = parsed<MeasureOptions>(arguments);
+  const Path work = options.work.value_or(options.out / ".work");
+  const bench::Jobs all = bench::jobs_for(options.claims, options.selection);
+  if (options.list) {
+    for (const bench::Job& job : all) print(job.table + ' ' + job.arguments() + '\n');
     return 0;
   }
-  const Path out = arguments.text("out").value_or("results/measured");
-  const Path work = arguments.text("work").value_or(out / ".work");
+  const bench::Jobs jobs = options.again ? all : unrecorded(all, options.out);
+  if (jobs.size() < all.size())
+    print(fmt::format("{} of {} tables are already in {}; --again measures those too.\n",
+                      all.size() - jobs.size(), all.size(), options.out.string()));
+  if (jobs.empty()) return 0;
   print(describe_work(jobs, work));
-  if (arguments.has("dry-run")) return 0;
-  const bench::Labels skipped = measure(jobs, work, out);
-  if (skipped.size() < jobs.size()) print(fmt::format("The tables are in {}.\n", out.string()));
+  if (options.dry_run) return 0;
+  const bench::Labels skipped = measure(jobs, work, options.out);
+  if (skipped.size() < jobs.size())
+    print(fmt::format("The tables are in {}.\n", options.out.string()));
   if (skipped.empty()) return 0;
   print(fmt::format("Not measured, for the reasons above: {}. Run this again to retry them.\n",
                     fmt::join(skipped, ", ")));
@@ -34,27 +66,14 @@ int run_measure(const Arguments& arguments) {
 }  // namespace
 
 Command measure_command() {
-  return {
-      "qkspec measure",
-      "Run the experiment's scans, ablations and training, for reproduce --own-tables.",
-      "",
-      0,
-      0,
-      {one_of(bench::claim_ids(),
-              {"claim", "ID", "only what this claim needs; may be repeated", true}),
-       one_of(bench::kParts.spellings, {"part", "NAME",
-                                        fmt::format("only one of {}; may be repeated",
-                                                    fmt::join(bench::kParts.spellings, ", ")),
-                                        true}),
-       one_of(bench::kModelSets.spellings,
-              {"models", "SET", "small (default), or paper for the paper's seven"}),
-       {"full", "", "take every training run to 6,000 steps"},
-       {"list", "", "print each job's table and command, and do nothing"},
-       {"dry-run", "", "say what would be downloaded and how long it would take, and do nothing"},
-       {"out", "DIR", "where the tables go (default: results/measured)"},
-       {"work", "DIR", "where jobs are kept, to resume from (default: .work in --out)"}},
-      {"--claim co-emergence --out my-tables", "--part scans --models paper --list"},
-      run_measure};
+  return {"qkspec measure",
+          "Run the experiment's scans, ablations and training, for reproduce --own-tables.",
+          "",
+          0,
+          0,
+          listed<MeasureOptions>(),
+          {"--claim co-emergence --out my-tables", "--part scans --models paper --list"},
+          run_measure};
 }
 
 }  // namespace qkspec::cli

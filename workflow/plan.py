@@ -11,6 +11,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 SERIES_PROBES = "150"  # as qkspec scan gives a series
+ON = ("1", "true", "yes", "on")
+OFF = ("0", "false", "no", "off")
+PLAN_SETTINGS = ("parts", "models", "full")
+SETTINGS = (*PLAN_SETTINGS, "jobs", "out", "qkspec")
 
 
 class Needs(NamedTuple):
@@ -19,7 +23,8 @@ class Needs(NamedTuple):
     minutes: int
 
 
-# A run to a core wastes least. The memory of a scan serves models up to Llama-3-8B's width.
+# Runs side by side, on one core each, finish sooner than the same runs sharing all the cores.
+# The memory of a scan is enough for models as wide as Llama-3-8B.
 NEEDS = {"train": Needs(1, 500, 60), "scan": Needs(4, 4000, 120), "ablate": Needs(4, 4000, 720)}
 
 
@@ -38,10 +43,25 @@ def find_qkspec(config: Mapping[str, object], checkout: Path) -> str:
     raise ValueError(f"{choices[0]}: is not there; run make build, or add --config qkspec=PROGRAM")
 
 
+def is_on(config: Mapping[str, object], name: str) -> bool:
+    """Snakemake hands a switch over as a bool, a number or a word, by its spelling and version."""
+    word = str(config.get(name, "off")).lower()
+    if word not in (*ON, *OFF):
+        raise ValueError(f"{name}={config[name]} is neither on nor off; write {name}=1 or {name}=0")
+    return word in ON
+
+
+def chosen_parts(config: Mapping[str, object]) -> list[str]:
+    """From `parts=scans,runs`, or from a list in a file of settings."""
+    parts = config.get("parts") or ""
+    words = " ".join(map(str, parts)) if isinstance(parts, list) else str(parts)
+    return words.replace(",", " ").split()
+
+
 def recorded_jobs(config: Mapping[str, object], qkspec: str) -> str:
     command = [qkspec, "measure", "--list", f"--models={config.get('models') or 'small'}"]
-    command += [f"--part={part}" for part in str(config.get("parts", "")).replace(",", " ").split()]
-    command += ["--full"] if str(config.get("full")) == "1" else []
+    command += [f"--part={part}" for part in chosen_parts(config)]
+    command += ["--full"] if is_on(config, "full") else []
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode != 0:
         raise ValueError(done.stderr.strip())
@@ -86,6 +106,11 @@ def parse_jobs(text: str, source: str) -> dict[str, Job]:
 
 def read_jobs(config: Mapping[str, object], qkspec: str) -> dict[str, Job]:
     """By table, without its .csv: the jobs of the file `jobs`, or else those of the record."""
+    for name in config:
+        if name not in SETTINGS:
+            raise ValueError(f"unknown setting '{name}'; choose from {', '.join(SETTINGS)}")
+        if name in PLAN_SETTINGS and "jobs" in config:
+            raise ValueError(f"{name} chooses among qkspec's own jobs; drop it, or drop jobs")
     if "jobs" not in config:
         return parse_jobs(recorded_jobs(config, qkspec), "qkspec measure --list")
     path = str(config["jobs"])

@@ -102,17 +102,23 @@ void judge(Evidence& evidence, Checks& checks) {
   const Formations arms = evidence.formation(kGrid);
   if (!arms.all_ranked()) return;
   std::vector<double> p;
-  std::vector<double> opposite_p;
   for (const auto& [name, later, earlier] : contrasts()) {
     const std::vector<double>& x = arms.of(later).ranked;
     const std::vector<double>& y = arms.of(earlier).ranked;
     p.push_back(stats::mann_whitney(x, y, Alternative::Greater).p);
-    opposite_p.push_back(stats::mann_whitney(x, y, Alternative::Less).p);
     if (checks.figure_unless_own(name + " p", p.back()) == kFails)
       explain_printed_p(checks, name, x, y);
     checks.figure_unless_own(name + " effect", stats::rank_biserial(x, y));
     checks.figure_unless_own(name + " shift", stats::hodges_lehmann(x, y));
   }
+  // The opposite tests only tell failure from too little power, and cost as much again.
+  std::vector<double> opposite_p(p.size(), 1);
+  if (!(stats::quantile(p, 1) < kLevel))
+    std::ranges::transform(contrasts(), opposite_p.begin(), [&](const Contrast& contrast) {
+      return stats::mann_whitney(arms.of(contrast.later).ranked, arms.of(contrast.earlier).ranked,
+                                 Alternative::Less)
+          .p;
+    });
   const double most = check_q(checks, p, opposite_p);
   const std::size_t seeds = std::ranges::min(arms, {}, [](const Formation& arm) {
                               return arm.steps.size();

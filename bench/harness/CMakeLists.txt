@@ -6,6 +6,6 @@ if(SKBUILD)
   return()
 endif()
 qkspec_library(benchmark_main COLD
-  SOURCES benchmark_main.cpp claim_main.cpp
+  SOURCES benchmark_main.cpp claim_main.cpp reporter.cpp
   PUBLIC qkspec::harness benchmark::benchmark
   PRIVATE qkspec::eig)

@@ -1,10 +1,18 @@
 #include "bench/harness/benchmark_main.hpp"
 
+#include "bench/harness/reporter.hpp"
 #include "qk/eig/blas.hpp"
 #include "qk/support/build_info.hpp"
 #include "qk/support/error.hpp"
 
 namespace qkspec::bench {
+namespace {
+
+// Google Benchmark does not tell what its flags hold. Each defaults to a variable of its name.
+std::string out_file = environment("BENCHMARK_OUT").value_or("");
+std::string out_format = environment("BENCHMARK_OUT_FORMAT").value_or("json");
+
+}  // namespace
 
 int benchmark_main(int argc, char** argv, Command command) {
   std::vector<char*> theirs{argv[0]};
@@ -13,6 +21,8 @@ int benchmark_main(int argc, char** argv, Command command) {
     const std::string_view word = argv[i];
     if (word.starts_with("--benchmark_") || word.starts_with("--v=")) {
       theirs.push_back(argv[i]);
+      if (word.starts_with("--benchmark_out=")) out_file = word.substr(word.find('=') + 1);
+      if (word.starts_with("--benchmark_out_format=")) out_format = word.substr(word.find('=') + 1);
     } else {
       ours.emplace_back(word);
     }
@@ -35,7 +45,11 @@ benchmark::internal::Benchmark* register_benchmark(
 }
 
 void run_benchmarks(benchmark::BenchmarkReporter* reporter) {
-  if (benchmark::RunSpecifiedBenchmarks(reporter) == 0) {
+  Reporter shown(*benchmark::CreateDefaultDisplayReporter());
+  const auto in_format = reporter_for(out_format);
+  Reporter saved(*in_format);
+  if (benchmark::RunSpecifiedBenchmarks(reporter != nullptr ? reporter : &shown,
+                                        out_file.empty() ? nullptr : &saved) == 0) {
     fail("--benchmark_filter matches nothing; --benchmark_list_tests shows the names");
   }
 }

@@ -1,9 +1,8 @@
 #include "bench/harness/claim_main.hpp"
 
-#include <cmath>
-
 #include "bench/harness/benchmark_main.hpp"
 #include "bench/harness/judge.hpp"
+#include "bench/harness/reporter.hpp"
 #include "bench/plan/measure.hpp"
 
 namespace qkspec::bench {
@@ -27,34 +26,46 @@ Verdict measure_and_decide(const Claim& claim, EvidenceKind kind, ModelSet model
 }
 
 void label(benchmark::State& state, const Verdict& verdict) {
-  state.SetLabel(kOutcomes.of(verdict.outcome) + ": " + verdict.reason);
+  const std::string text = kOutcomes.of(verdict.outcome) + ": " + verdict.reason;
+  if (!verdict.ran()) return mark_skipped(state, text);
+  state.SetLabel(text);
   for (const Check& check : verdict.checks) {
-    // A counter that is not finite would make the JSON output invalid.
-    if (check.kind != CheckKind::Conclusion && std::isfinite(check.observed))
-      state.counters[check.name] = check.observed;
+    if (check.kind != CheckKind::Conclusion) state.counters[check.name] = check.observed;
   }
-  if (std::isfinite(verdict.measure_seconds))
-    state.counters["measure_seconds"] = verdict.measure_seconds;
+  state.counters["measure_seconds"] = verdict.measure_seconds;
 }
 
-int run_claim(const Claim& claim, const Arguments& arguments) {
-  const bool measuring = arguments.has("measure");
-  if (arguments.has("models") && !measuring) fail("--models needs --measure; add it");
-  for (const char* option : {"own-tables", "live-tables"}) {
-    if (measuring && arguments.has(option))
-      fail("--measure starts from nothing; drop --{}", option);
-  }
-  const ModelSet models = kModelSets.parse(arguments.text("models").value_or("small"));
-  auto options = parsed<JudgeOptions>(arguments);
+struct ClaimOptions {
+  JudgeOptions judging{};
+  bool measure = false;
+  std::optional<ModelSet> models{};
+};
+
+Settings settings_of(ClaimOptions& o) {
+  return settings_of(o.judging) +
+         Settings{
+             {"measure", "", "first measure the claim's evidence from nothing, and time that too",
+              field::on_switch(o.measure)},
+             {"models", "SET", "the models that --measure scans: {} (default: small)",
+              field::choice(o.models, kModelSets)}};
+}
+
+int run_claim(const Claim& claim, const ClaimOptions& given) {
+  const bool measuring = given.measure;
+  JudgeOptions options = given.judging;
+  if (given.models && !measuring) fail("--models needs --measure; add it");
+  if (measuring && !(options.own_tables.empty() && options.live_tables.empty()))
+    fail("--measure starts from nothing; drop --{}-tables",
+         options.own_tables.empty() ? "live" : "own");
   if (measuring && options.evidence.empty()) options.evidence = {EvidenceKind::Own};
+  const ModelSet models = given.models.value_or(ModelSet::Small);
   Judge judge(options);
   std::map<EvidenceKind, Verdict> latest;
   for (const EvidenceKind kind : judge.kinds(claim)) {
     if (measuring && (kind == EvidenceKind::Author || kind == EvidenceKind::Printed))
       fail("{} evidence cannot be measured; drop --measure or --evidence", kEvidenceKinds.of(kind));
-    // Google Benchmark has no neutral skip, so a claim that cannot run is one empty iteration. This
-    // first verdict also reads the tables, outside the clock.
-    const bool once = measuring || judge.decide(claim, kind).outcome == Outcome::NotRun;
+    // This first verdict reads the tables, outside the clock.
+    const bool once = measuring || !judge.decide(claim, kind).ran();
     auto* entry = register_benchmark(
         claim.id + "/" + kEvidenceKinds.of(kind), [&, kind](benchmark::State& state) {
           while (state.KeepRunning())
@@ -78,21 +89,17 @@ int run_claim(const Claim& claim, const Arguments& arguments) {
 int claim_main(int argc, char** argv, Claim (*make_claim)()) noexcept {
   return run_main([&] {
     const Claim claim = make_claim();
-    std::vector<Option> options = listed<JudgeOptions>();
-    options.push_back(
-        {"measure", "", "measure the claim's evidence from nothing, inside the timed region"});
-    options.push_back(one_of(kModelSets.spellings,
-                             {"models", "SET", "that --measure scans: small (default) or paper"}));
-    return benchmark_main(
-        argc, argv,
-        {"claim-" + claim.id,
-         "Judges and times the claim: " + claim.statement,
-         "",
-         0,
-         0,
-         options,
-         {"--evidence author --benchmark_repetitions=9", "--measure"},
-         [&](const Arguments& arguments) { return run_claim(claim, arguments); }});
+    return benchmark_main(argc, argv,
+                          {"claim-" + claim.id,
+                           "Judges and times the claim: " + claim.statement,
+                           "",
+                           0,
+                           0,
+                           listed<ClaimOptions>(),
+                           {"--evidence author --benchmark_repetitions=9", "--measure"},
+                           [&](const Arguments& arguments) {
+                             return run_claim(claim, parsed<ClaimOptions>(arguments));
+                           }});
   });
 }
 

@@ -151,6 +151,12 @@ std::vector<Verdict> Judge::judge(const std::vector<Claim>& claims) {
     }
     progress.advance(1);
   }
+  const auto listed = [&](const Verdict& one) {
+    return expected_.contains({one.claim, one.evidence});
+  };
+  if (named_expectations_ && std::ranges::none_of(verdicts, listed))
+    warn(named_expectations_->string() +
+         ": lists none of the selected verdicts, and so checks nothing");
   return verdicts;
 }
 

@@ -4,9 +4,10 @@
 
 #include <algorithm>
 
+#include "bench/plan/kept.hpp"
 #include "qk/hub/http.hpp"
 #include "qk/scan/ablate.hpp"
-#include "qk/scan/scan.hpp"
+#include "qk/scan/saving.hpp"
 #include "qk/support/build_info.hpp"
 #include "qk/support/digest.hpp"
 #include "qk/support/outputs.hpp"
@@ -27,51 +28,68 @@ Path kept_table(const Job& job, const Path& work) {
          Path(job.table).filename();
 }
 
-bool is_done(const Job& job, const Path& work) {
-  return fs::exists(kept_table(job, work)) &&
-         fs::exists(with_suffix(kept_table(job, work), ".json"));
-}
-
-// Of a scan's long tables, only those that a verdict reads.
 void record(const Job& job, const Path& from, const Path& to) {
-  Labels endings{".csv"};
-  if (const auto* scan = std::get_if<scan::ScanOptions>(&job.options);
-      scan != nullptr && !scan->untrained) {
-    if (!scan->composition || !scan->composition->empty()) endings.emplace_back(".composition.csv");
-    if (scan->null_draws > 0) endings.emplace_back(".eigenvalues.csv");
-  }
   const auto* ablation = std::get_if<scan::AblateOptions>(&job.options);
   if (ablation != nullptr && !ablation->heads.empty() && fs::exists(to) &&
       read_csv(to).rows() > ablation->heads.size()) {
-    fmt::print(stderr, "{}kept: the sweep in {}, which has this head too\n", read_file(from),
-               to.string());
+    fmt::print(stderr, "{}This is not saved, since {} has that head and all the others.\n",
+               read_file(from), to.string());
     return;
   }
   std::vector<FileContent> files;
-  for (const std::string& ending : endings) {
-    for (const std::string& name : {ending, ending + ".json"})
-      files.push_back(
-          {Path(to).replace_extension(name), read_file(Path(from).replace_extension(name))});
+  for (const Path& table : tables_beside(job, from)) {
+    for (const Path& file : {table, with_suffix(table, ".json")})
+      files.push_back({to.parent_path() / file.filename(), read_file(file)});
   }
   write_files(files);
+}
+
+// Its unfinished work stays, since that has checks of its own.
+void discard_damaged(const Job& job, const Path& table) {
+  if (fs::exists(table)) warn(table.string() + ": is damaged, and is measured again");
+  for (const Path& file : tables_beside(job, table)) {
+    fs::remove(file);
+    fs::remove(with_suffix(file, ".json"));
+  }
 }
 
 void complete(const Job& job, const Path& work, const Path& out) {
   const Path table = kept_table(job, work);
   const FileLock alone(table.parent_path() / "lock", job.table);
-  const bool done = is_done(job, work);
-  if (const auto* scan = std::get_if<scan::ScanOptions>(&job.options); scan != nullptr && !done)
-    run_scan(*scan, table);
-  if (const auto* ablation = std::get_if<scan::AblateOptions>(&job.options);
-      ablation != nullptr && !done)
-    run_ablation(*ablation, table);
-  if (const auto* run = std::get_if<train::RunOptions>(&job.options); run != nullptr && !done)
-    train_run(*run, table);
+  if (!is_intact(job, table)) {
+    discard_damaged(job, table);
+    if (const auto* scan = std::get_if<scan::ScanOptions>(&job.options)) run_scan(*scan, table);
+    if (const auto* ablation = std::get_if<scan::AblateOptions>(&job.options))
+      run_ablation(*ablation, table);
+    if (const auto* run = std::get_if<train::RunOptions>(&job.options)) train_run(*run, table);
+  }
   record(job, table, out / job.table);
-  if (!done) fmt::print(stderr, "measured {}\n", (out / job.table).string());
+}
+
+// The user has named only the folder, and so has not agreed to lose this file.
+void require_ours(const Path& table) {
+  if (!fs::is_regular_file(table) || fs::exists(with_suffix(table, ".json"))) return;
+  const MappedFile file(table);
+  if (!file.bytes().starts_with("model,revision,") && !file.bytes().starts_with("positions,arm,"))
+    fail("{}: would be replaced by a measured table; move it, or choose another --out",
+         table.string());
 }
 
 }  // namespace
+
+Jobs unrecorded(Jobs jobs, const Path& out) {
+  std::erase_if(jobs, [&](const Job& job) { return serves(job, out / job.table); });
+  return jobs;
+}
+
+void require_room(const Jobs& jobs, const Path& out) {
+  for (const Job& job : jobs) {
+    const Path table = out / job.table;
+    require_ours(table);
+    const bool scans = std::holds_alternative<scan::ScanOptions>(job.options);
+    require_writable(scans ? scan::scan_paths(table) : table_paths(table), {});
+  }
+}
 
 std::string describe_work(const Jobs& jobs, const Path& work) {
   constexpr std::array kNouns{"scan", "ablation", "training run"};
@@ -81,7 +99,7 @@ std::string describe_work(const Jobs& jobs, const Path& work) {
   double megabytes = 0;
   std::size_t done = 0;
   for (const Job& job : jobs) {
-    if (is_done(job, work)) {
+    if (is_intact(job, kept_table(job, work))) {
       ++done;
       continue;
     }
@@ -91,7 +109,7 @@ std::string describe_work(const Jobs& jobs, const Path& work) {
     models.push_back(job.model);
     megabytes += job.download;
   }
-  std::string text = fmt::format("The work, with rough times for {} core{}:\n", thread_count(),
+  std::string text = fmt::format("To measure, with rough times for {} core{}:\n", thread_count(),
                                  thread_count() > 1 ? "s" : "");
   if (!models.empty())
     text += fmt::format("  download {:.1f} GB, less what is in the cache:\n    {}\n",
@@ -108,7 +126,7 @@ std::string describe_work(const Jobs& jobs, const Path& work) {
 }
 
 Labels measure(const Jobs& jobs, const Path& work, const Path& out) {
-  for (const Job& job : jobs) require_writable(table_paths(out / job.table), {});
+  require_room(jobs, out);
   Labels skipped;
   Jobs runs;
   for (const Job& job : jobs) {
@@ -116,7 +134,7 @@ Labels measure(const Jobs& jobs, const Path& work, const Path& out) {
       std::holds_alternative<train::RunOptions>(job.options) ? runs.push_back(job)
                                                              : complete(job, work, out);
     } catch (const hub::Unavailable& error) {
-      fmt::print(stderr, "skipped {}: {}\n", job.table, printable(error.what()));
+      inform(fmt::format("skipped {}: {}", job.table, printable(error.what())));
       skipped.push_back(job.table);
     }
   }

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <set>
 
+#include "bench/harness/reporter.hpp"
 #include "bench/report/report.hpp"
 #include "qk/eig/blas.hpp"
 #include "qk/kernels/machine.hpp"
@@ -73,8 +74,7 @@ void add_result(benchmark::State& state, Table& summary, Row labels, const Row& 
 void skip(benchmark::State& state, const std::string& why) {
   static std::set<std::string> said;
   if (said.insert(why).second) warn("skipped: " + why);
-  while (state.KeepRunning()) state.SetIterationTime(1);  // a long time, so that it is not repeated
-  state.SetLabel("skipped: " + why);
+  mark_skipped(state, "skipped: " + why);
 }
 
 std::string machine_line() {

@@ -21,7 +21,7 @@ void run_and_summarise(const Arguments& arguments, const std::string& title,
 void add_result(benchmark::State& state, Table& summary, Row labels, const Row& figures,
                 const std::string& peer);
 
-/// Google Benchmark has no neutral skip: this runs empty iterations, and says why in the label.
+/// In place of timing anything: says why once, and in the label of a row that has no time.
 void skip(benchmark::State& state, const std::string& why);
 
 /// The CPU, the instruction set and the BLAS kernel.

@@ -1,92 +1,136 @@
-// The plan, and measuring it.
-#include <regex>
-#include "bench/claims/all.hpp"
-#include "bench/plan/measure.hpp"
+// The claims' needs, and the plan that is their union.
+#include <set>
 
-#include "qk/table/csv.hpp"
-#include "qk/table/provenance.hpp"
-#include "qk/train/formation.hpp"
+#include "bench/claims/all.hpp"
+#include "bench/harness/judge.hpp"
+#include "bench/plan/kept.hpp"
+#include "tests/claims/synthetic.hpp"
 #include "tests/support/catch.hpp"
-#include "tests/support/checkpoints.hpp"
-#include "tests/support/support.hpp"
 
 namespace qkspec::test {
 namespace {
 
-bench::Labels tables_of(const bench::Jobs& jobs) {
-  bench::Labels tables;
-  for (const bench::Job& job : jobs) tables.push_back(job.table);
-  return tables;
+using bench::Labels;
+using bench::Part;
+
+Labels commands_of(const bench::Jobs& jobs) {
+  Labels lines;
+  for (const bench::Job& job : jobs) lines.push_back(job.table + ' ' + job.arguments());
+  return lines;
 }
 
-TEST_CASE("the record holds the plan's tables, made by the plan's commands") {
+TEST_CASE("the record has every table of the plan, made by the plan's command, and no other") {
   const Path record = source_path("data/record");
-  std::size_t bytes = 0;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(record))
-    bytes += entry.is_regular_file() ? entry.file_size() : 0;
-  CHECK(bytes < 15'000'000);
-  for (const bench::Job& job : bench::plan({})) {
+  std::set<Path> planned;
+  const auto require_recorded = [&](const bench::Job& job) {
     CAPTURE(job.table);
-    const auto provenance = read_provenance(record / job.table);
-    // Verdicts say how many of the later seeds the record has.
-    const auto* run = std::get_if<train::RunOptions>(&job.options);
-    if (!provenance && run != nullptr && bench::kLaterSeeds.has(run->recipe.seed)) continue;
-    REQUIRE(provenance);
-    const std::string command = provenance->text("command", 0);
-    if (command == "qkspec " + job.arguments()) continue;
-    // A run that has passed the plan's loss ends where it does whatever loss it was told to wait
-    // for.
-    REQUIRE((run != nullptr && run->stop_at_loss));
-    const Table table = read_csv(record / job.table);
-    const auto passed = train::FormationRule{.threshold = *run->stop_at_loss}.step(table);
-    const auto formed = train::FormationRule().step(table);
-    REQUIRE((passed && formed));
-    CHECK(table.numbers("step").back() == std::max(*passed, *formed + bench::kSettlingSteps));
-    const std::regex stop(" --stop-at-loss [0-9.]+");
-    CHECK(std::regex_replace(command, stop, "") ==
-          std::regex_replace("qkspec " + job.arguments(), stop, ""));
+    CHECK(serves(job, record / job.table));
+    for (const Path& table : tables_beside(job, record / job.table))
+      planned.insert({table, with_suffix(table, ".json")});
+  };
+  for (const bench::Job& job : bench::jobs_for({}, {})) require_recorded(job);
+  std::size_t bytes = 0;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(record)) {
+    if (!entry.is_regular_file()) continue;
+    CAPTURE(entry.path());
+    CHECK(planned.contains(entry.path()));
+    bytes += entry.file_size();
+  }
+  CHECK(bytes < 15'000'000);
+}
+
+std::map<std::string, std::string> figures_of(const bench::Verdict& verdict) {
+  std::map<std::string, std::string> figures;
+  for (const bench::Check& check : verdict.checks) figures[check.name] = check.observed_text;
+  return figures;
+}
+
+TEST_CASE("each claim's needs hold every recorded table that its figures depend on") {
+  const Scratch scratch;
+  const ScopedVariable unnamed("QKSPEC_AUTHOR_TABLES", std::nullopt);
+  const ScopedVariable cache("XDG_CACHE_HOME", scratch.path);
+  const ScopedVariable offline("HF_HUB_OFFLINE", "1");
+  bench::Judge judge({});
+  for (const bench::Claim& claim : bench::select_claims({})) {
+    CAPTURE(claim.id);
+    std::set<Path> needed;
+    for (const bench::Job& job : bench::jobs_for({claim.id}, {})) {
+      for (const Path& table : tables_beside(job, job.table)) needed.insert(table);
+    }
+    for (const auto kind : {bench::EvidenceKind::Own, bench::EvidenceKind::Replay}) {
+      const bench::Verdict whole = judge.decide(claim, kind);
+      const auto is_needed = [&](const bench::InputFile& file) {
+        return needed.contains(file.name);
+      };
+      if (std::ranges::all_of(whole.inputs, is_needed)) continue;
+      // It read more than it lists, which must then make no difference.
+      for (const Path& table : needed) {
+        const Path recorded = source_path("data/record") / table;
+        if (exists(recorded)) write_file(scratch / claim.id / table, read_file(recorded));
+      }
+      bench::Judge alone({.no_record = true, .own_tables = {scratch / claim.id}});
+      CHECK(figures_of(alone.decide(claim, kind)) == figures_of(whole));
+    }
   }
 }
 
-TEST_CASE("a claim's requests name just the jobs that it needs") {
-  CHECK(tables_of(bench::jobs_for({"co-emergence"}, {})) ==
-        bench::Labels{"heads/pythia-410m-series.csv", "heads/pythia-160m-series.csv"});
-  CHECK(tables_of(bench::jobs_for({"ginibre-null"}, {})) ==
-        bench::Labels{"heads/gpt2-untrained.csv", "heads/gpt2.csv"});
-  CHECK(tables_of(bench::jobs_for({"phase-ablation"}, {})) ==
-        bench::Labels{"heads/pythia-410m.csv", "heads/pythia-1.4b.csv",
-                      "effects/pythia-410m-dInd_rope.csv"});
-  CHECK(bench::jobs_for({"phase-ablation"}, {.models = bench::ModelSet::Paper}).size() == 6);
-  CHECK(bench::jobs_for({"phase-channel"}, {}).size() == 15 + 5);
-  CHECK(bench::jobs_for({"symmetry-slowdown"}, {{bench::Part::Replay}}).size() == 25);
-  CHECK(bench::jobs_for({"penalty-gradient"}, {}).size() == 15);
-  CHECK_FAILS(bench::jobs_for({"clustering"}, {{bench::Part::Runs}}),
+TEST_CASE("a claim gets only its own jobs, each as the whole plan has it") {
+  const Labels all = commands_of(bench::jobs_for({}, {}));
+  const Labels scan = commands_of(bench::jobs_for({"head-taxonomy"}, {}));
+  REQUIRE(scan.size() == 1);
+  CHECK_HAS(scan[0], "--null 300 --composition 5.1,5.5,6.9");  // which two other claims need
+  CHECK(std::ranges::count(all, scan[0]) == 1);
+  for (const bench::Job& job : bench::jobs_for({"symmetry-slowdown"}, {{Part::Replay}}))
+    CHECK_HAS(job.arguments(), "--streams paper");
+  CHECK_FAILS(bench::jobs_for({"clustering"}, {{Part::Runs}}),
               "no job of that part serves clustering");
-  for (const std::string& id : bench::claim_ids()) CHECK(!bench::jobs_for({id}, {}).empty());
 }
 
-TEST_CASE(
-    "measuring records each table, keeps finished work, and skips only what the hub withholds") {
-  const Scratch scratch;
-  const ScopedVariable offline("HF_HUB_OFFLINE", "1");
-  TinyGpt2(64, 2, 2, 10).save(scratch / "tiny");
-  bench::Jobs jobs{
-      {"heads/a.csv", scan::ScanOptions{.models = {scratch / "tiny"}, .sequences = 2}, 1},
-      {"heads/b.csv", scan::ScanOptions{{"nobody/nothing"}}, 1, "nobody/nothing", 2000}};
-  for (const std::uint64_t seed : {0, 1})
-    jobs.push_back({fmt::format("runs/{}.csv", seed),
-                    train::RunOptions{.recipe = {.seed = seed}, .steps = 1}, 1});
-  CHECK_HAS(describe_work(jobs, scratch / "work"), "download 2.0 GB");
-  CHECK(measure(jobs, scratch / "work", scratch / "out") == bench::Labels{"heads/b.csv"});
-  for (const char* name : {"heads/a.csv.json", "heads/a.composition.csv", "runs/1.csv"})
-    CHECK(std::filesystem::exists(scratch / "out" / name));
-  CHECK_HAS(describe_work(jobs, scratch / "work"), "3 of 4 jobs are already done");
+TEST_CASE("a run that two claims need goes as far as either asks, in any order") {
+  const bench::Recipe arm{Positions::Alibi, train::Arm::Sym};
+  const auto ending = [&](const bench::Until& first, const bench::Until& second) {
+    const bench::Runs a{{arm}, {7, 7}, first};
+    const bench::Runs b{{arm}, {7, 7}, second};
+    const bench::Jobs jobs = bench::plan({a, b}, {});
+    REQUIRE(jobs.size() == 1);
+    CHECK(commands_of(jobs) == commands_of(bench::plan({b, a}, {})));
+    const auto& options = std::get<train::RunOptions>(jobs[0].options);
+    return std::pair(options.stop_after_formation.value_or(0), options.stop_at_loss.value_or(0));
+  };
+  using Ending = std::pair<std::size_t, double>;
+  CHECK(ending({100, 0.3}, {500, 0.5}) == Ending(500, 0.3));
+  CHECK(ending({100}, {.loss = 0.5}) == Ending(100, 0.5));
+  CHECK(ending({100, 0.3}, {}) == Ending(0, 0));
+}
 
-  write_file(scratch / "tiny/model.safetensors", "damaged");
-  measure(jobs, scratch / "work", scratch / "again");
-  CHECK(read_file(scratch / "again/heads/a.csv") == read_file(scratch / "out/heads/a.csv"));
-  std::get<scan::ScanOptions>(jobs[0].options).sequences = 3;
-  CHECK_FAILS(measure(jobs, scratch / "work", scratch / "again"), "model.safetensors");
+TEST_CASE("a need that no job can meet is an error") {
+  const auto planned = [](const bench::Need& need) { bench::plan({need}, {}); };
+  CHECK_FAILS(planned(bench::Scans{{"gpt3"}}), "needs the model 'gpt3'");
+  CHECK_FAILS(planned(bench::Sweeps{{"gpt2"}, "dInd_rope"}), "no rotary phase to remove");
+  CHECK_FAILS(planned(bench::Sweeps{{"gpt2"}, "dLoss"}), "no ablation measures 'dLoss'");
+  CHECK_FAILS(planned(bench::Checkpoints{{"gpt2"}}), "only Pythia's are known");
+  CHECK_FAILS(planned(bench::Runs{{{Positions::Ape, train::Arm::Imag}}, {0, 4}, {}}),
+              "no rotary phase to ban");
+  CHECK_FAILS(planned(bench::Runs{{bench::kApeFree}, {4, 0}, {}}), "no seed");
+}
+
+TEST_CASE_METHOD(Workbench, "a claim with a new arm needs nothing outside its own file") {
+  static const bench::Recipe arm{Positions::Alibi, train::Arm::Sym};
+  const auto rule = [](bench::Evidence& evidence, bench::Checks& checks) {
+    for (const bench::Run& run : evidence.runs(arm, {0, 0}))
+      checks.conclusion("solved", run["ce_pred"].back() < 0.35, run["ce_pred"].back());
+  };
+  bench::Claim claim{"new", "", "", "solved", {}, rule};
+  bench::Judge judge({.evidence = {bench::EvidenceKind::Own},
+                      .own_tables = {shelve({{"run", synthetic_run("alibi sym", 0, 600)}})}});
+  CHECK_FAILS(judge.decide(claim, bench::EvidenceKind::Own),
+              "new: its rule reads runs of alibi sym, which nothing would train");
+  claim.needs = {bench::Runs{{arm}, {0, 0}, {}}};
+  CHECK(outcome(judge.decide(claim, bench::EvidenceKind::Own)) == "reproduced");
+  CHECK(
+      commands_of(bench::plan(claim.needs, {{Part::Controls}})) ==
+      Labels{
+          "runs/alibi_sym_seed0.csv train --positions alibi --penalty sym --seed 0 --eval-every 20 --steps 6000"});
 }
 
 }  // namespace

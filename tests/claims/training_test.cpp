@@ -125,6 +125,21 @@ TEST_CASE_METHOD(Workbench, "full-ban needs every run to learn under the ban") {
   CHECK(outcome(judge("full-ban", every_20_steps(tables))) == "inconclusive");
 }
 
+TEST_CASE_METHOD(Workbench, "of very many seeds only some are left out in turn, and it is said") {
+  Tables tables;
+  double step = 300;
+  for (const bench::Recipe& arm : bench::kGrid) {
+    for (size_t seed = 0; seed < 45; ++seed)
+      tables[fmt::format("{} {}", arm_name(arm), seed)] =
+          synthetic_run(arm_name(arm), seed, step + 100 * static_cast<double>(seed % 2), 900);
+    step += 100;
+  }
+  const bench::Sensitivity omissions = judge("symmetry-slowdown", tables).sensitivity.back();
+  CHECK(omissions.varied == "the seed left out, trying 20 of the 45");
+  CHECK(omissions.choices.size() == 20);
+  CHECK(omissions.choices.back().label == "without seed 42");
+}
+
 TEST_CASE_METHOD(Workbench, "runs-from-seeds turns on one evaluation", "[.author]") {
   const ScopedVariable named("QKSPEC_AUTHOR_TABLES", author_tables().string());
   const auto authors = bench::author_tables(author_tables(), false);
@@ -143,9 +158,16 @@ TEST_CASE_METHOD(Workbench, "runs-from-seeds turns on one evaluation", "[.author
          [=](double loss, size_t row) { return row == changed ? loss + by : loss; });
     return outcome(judge("runs-from-seeds", doctored));
   };
-  CHECK(with(2, 0.002) == "unsupported");
-  CHECK(with(6, 2) == "unsupported");  // it now forms an evaluation later
+  CHECK(with(2, 0.002) == "supported");  // which is only reported
+  CHECK(with(6, 2) == "unsupported");    // it now forms an evaluation later
   CHECK(with(9, 0.002) == "supported");
+  edit(tables["ape free seed 3"], "ce_pred",
+       [](double loss, size_t row) { return row == 4 ? loss + 0.002 : loss; });
+  const bench::Verdict drifted = judge("runs-from-seeds", tables);
+  CHECK_HAS(drifted.reason, "changed after its result was known");
+  CHECK_HAS(drifted.reason, "1 of these runs miss");
+  CHECK(check_named(drifted, "largest difference in the first 300 steps").observed < 1e-6);
+  CHECK_NEAR(check_named(drifted, "largest difference before formation").observed, 0.002, 1e-3);
   tables.erase("rope sym seed 1");
   CHECK(outcome(judge("runs-from-seeds", tables)) == "inconclusive");
 }

@@ -45,14 +45,21 @@ std::vector<Sensitivity> vary_formation(void (*rule)(Evidence&, Checks&), const 
   Sensitivity intervals{"the evaluation interval", "the rule", shown};
   for (const std::size_t interval : {20, 40, 60, 80, 100, 200, 300, 400, 500})
     choose(intervals, fmt::format("every {} steps", interval), {interval});
+  std::set<std::uint64_t> distinct;
+  for (const Run& run : runs) distinct.insert(run.recipe.seed);
+  const std::vector<std::uint64_t> seeds(distinct.begin(), distinct.end());
+  // Each omission applies the whole rule again, and among many seeds one matters little.
+  constexpr std::size_t kAllTried = 30;
+  const std::size_t tried = seeds.size() <= kAllTried
+                                ? seeds.size()
+                                : std::max<std::size_t>(5, kAllTried * kAllTried / seeds.size());
   Sensitivity omissions{"the seed left out", "the rule", shown};
-  std::set<std::uint64_t> seeds;
-  for (const Run& run : runs) seeds.insert(run.recipe.seed);
-  for (const std::uint64_t seed : seeds) {
-    Evidence before = evidence;
-    evidence.seed_left_out = seed;
-    choose(omissions, fmt::format("without seed {}", seed), train::kPaperFormation);
-    evidence = before;
+  if (tried < seeds.size())
+    omissions.varied += fmt::format(", trying {} of the {}", tried, seeds.size());
+  for (std::size_t i = 0; i < tried; ++i) {
+    evidence.seed_left_out = seeds[i * seeds.size() / tried];
+    choose(omissions, fmt::format("without seed {}", *evidence.seed_left_out),
+           train::kPaperFormation);
   }
   return {definitions, intervals, omissions};
 }
