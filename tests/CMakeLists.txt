@@ -68,8 +68,9 @@ if(QKSPEC_SANITIZE)
   target_compile_definitions(test-limits PRIVATE QKSPEC_SANITIZED)
 endif()
 
-# With a copy of tokens.cpp, so that a fuzzing build needs no kernels.
-add_library(qkspec_fuzz_targets OBJECT fuzz/targets.cpp ${PROJECT_SOURCE_DIR}/qk/scan/tokens.cpp)
+# With a copy of the reader of token files, so that a fuzzing build needs no kernels.
+add_library(qkspec_fuzz_targets OBJECT fuzz/targets.cpp ${PROJECT_SOURCE_DIR}/qk/scan/tokens.cpp
+  ${PROJECT_SOURCE_DIR}/qk/scan/token_line.cpp)
 target_link_libraries(qkspec_fuzz_targets PUBLIC qkspec::checkpoint qkspec::table
   PRIVATE nlohmann_json::nlohmann_json)
 qkspec_test(fuzz LIBRARIES qkspec_fuzz_targets)

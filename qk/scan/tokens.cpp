@@ -1,15 +1,13 @@
 // Reads token files.
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "qk/scan/sequences.hpp"
+#include "qk/scan/token_line.hpp"
 #include "qk/support/error.hpp"
 #include "qk/support/json_text.hpp"
 #include "qk/support/progress.hpp"
-#include "qk/table/cells.hpp"
 #include "qk/table/encoding.hpp"
 
 namespace qkspec::scan {
@@ -23,52 +21,6 @@ using Json = nlohmann::json;
 constexpr const char* kFromProse = "To turn text into ids, run python -m qkspec tokens MODEL FILE";
 constexpr size_t kMaxHeadings = 60;  // more is prose, given by mistake
 
-struct Line {
-  Sequence tokens;
-  std::string_view stray;  // the first word that is not a token id
-};
-
-bool separates(char c) {
-  return c == ' ' || c == '\t' || c == ',' || c == ';' || c == '|' || c == '[' || c == ']' ||
-         c == '"';
-}
-
-// Takes the text before the first character that `ends` accepts.
-std::string_view take_until(std::string_view& text, auto ends) {
-  const std::string_view taken(text.begin(), std::find_if(text.begin(), text.end(), ends));
-  text.remove_prefix(taken.size());
-  return taken;
-}
-
-Line parse_line(std::string_view text) {
-  Line line;
-  while (line.tokens.size() <= kMaxLength + 1) {
-    take_until(text, [](char c) { return !separates(c); });
-    const std::string_view word = take_until(text, [](char c) { return separates(c); });
-    if (word.empty()) break;
-    Token plain = 0;
-    const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), plain);
-    if (error == std::errc() && end == word.data() + word.size()) {
-      line.tokens.push_back(plain);
-      continue;
-    }
-    if (is_missing(trim(word))) continue;  // the end of a short row
-    const double id = parse_number(trim(word), '.').value_or(-1);
-    const bool could_be_thousands = word.size() > 4 && word[word.size() - 4] == '.';
-    if (id < 0 || id > UINT32_MAX || id != std::floor(id) || could_be_thousands)
-      return {line.tokens, word};
-    line.tokens.push_back(static_cast<Token>(id));
-  }
-  return line;
-}
-
-bool counts_from(Token first, const Sequence& tokens) {
-  for (size_t i = 0; i < tokens.size(); ++i) {
-    if (tokens[i] != first + i) return false;
-  }
-  return true;
-}
-
 // The line of names above the sequences.
 struct Heading {
   size_t names = 0;
@@ -76,15 +28,15 @@ struct Heading {
 
   explicit Heading(std::string_view raw) {
     const size_t cut = std::min(raw.find_first_of(",;\t"), raw.size());
-    const Line rest = parse_line(raw.substr(cut));
+    const TokenLine rest = parse_token_line(raw.substr(cut));
     over_index = cut == 0 || raw.starts_with("\"\"") ||
                  (rest.stray.empty() && rest.tokens.size() > 1 && counts_from(0, rest.tokens));
     for (size_t i = 0; i < raw.size(); ++i)
-      names += !separates(raw[i]) && (i == 0 || separates(raw[i - 1])) ? 1 : 0;
+      names += !separates_ids(raw[i]) && (i == 0 || separates_ids(raw[i - 1])) ? 1 : 0;
   }
 
   // R quotes its row names, and gives them no heading.
-  [[nodiscard]] bool skips_first(std::string_view raw, const Line& line) const {
+  [[nodiscard]] bool skips_first(std::string_view raw, const TokenLine& line) const {
     return over_index || (raw.starts_with('"') && line.tokens.size() == names + 1);
   }
 };
@@ -133,6 +85,34 @@ void count_ahead(std::string_view rest, size_t line, const std::string& source) 
   }
 }
 
+std::string_view take_line(std::string_view& rest) {
+  const auto ends = [](char c) { return c == '\r' || c == '\n'; };
+  const std::string_view line(rest.begin(), std::ranges::find_if(rest, ends));
+  rest.remove_prefix(line.size());
+  rest.remove_prefix(std::min<size_t>(rest.size(), rest.starts_with("\r\n") ? 2 : 1));
+  return line;
+}
+
+void require_ids(std::string_view raw, const TokenLine& line, size_t number, bool is_first,
+                 const std::string& source) {
+  if (!line.stray.empty()) {
+    fail(
+        "{}: line {} has '{}', which is not a token id; write whole numbers, a sequence a line. {}",
+        source, number, line.stray.substr(0, 40), is_first ? kFromProse : "");
+  }
+  if (line.tokens.size() > kMaxLength + 1) refuse_size(source, number);
+  if (const std::string_view cell = find_split_id(raw); !cell.empty()) {
+    fail("{}: line {} has '{}', which could be one id or two; save the ids as plain whole numbers",
+         source, number, cell);
+  }
+}
+
+// Warns once of the lines that are like this.
+void warn_of_lines(const std::string& source, const char* what, const std::vector<size_t>& lines) {
+  if (!lines.empty())
+    warn(fmt::format("{}: {}: {} in all, from line {}", source, what, lines.size(), lines[0]));
+}
+
 Sequences parse_lines(std::string_view rest, const std::string& source) {
   Sequences sequences;
   std::optional<Heading> heading;
@@ -140,21 +120,20 @@ Sequences parse_lines(std::string_view rest, const std::string& source) {
   size_t headings = 0;
   std::vector<size_t> heading_lines;
   std::string_view first_word;
-  size_t comments = 0;
-  size_t first_comment = 0;
+  std::vector<size_t> comments;
+  std::vector<size_t> gaps;
   for (size_t number = 1; !rest.empty(); ++number) {
-    const std::string_view raw = take_until(rest, [](char c) { return c == '\r' || c == '\n'; });
-    rest.remove_prefix(std::min<size_t>(rest.size(), rest.starts_with("\r\n") ? 2 : 1));
-    Line line = parse_line(raw);
+    const std::string_view raw = take_line(rest);
+    TokenLine line = parse_token_line(raw);
     if (trim(raw).starts_with('#')) {  // which may also be a spreadsheet's #N/A
-      if (comments++ == 0) first_comment = number;
+      comments.push_back(number);
       continue;
     }
     if (line.tokens.empty() && line.stray.empty()) continue;
     const bool numbered = line.stray.empty() && counts_from(0, line.tokens) && !heading &&
                           raw.find_first_of(",;\t") != std::string_view::npos &&
                           raw.find('[') == std::string_view::npos;
-    const bool wordy = !line.stray.empty() && line.tokens.size() < 2;
+    const bool wordy = !line.stray.empty() && !is_damaged_sequence(raw, line);
     const bool titled = wordy && ++headings <= kMaxHeadings;
     if (wordy && first_word.empty()) first_word = line.stray;
     if (sequences.empty() && (numbered || titled)) {
@@ -163,12 +142,8 @@ Sequences parse_lines(std::string_view rest, const std::string& source) {
       continue;
     }
     if (wordy && headings > 2 * sequences.size()) refuse_text(source, first_word);
-    if (!line.stray.empty()) {
-      fail(
-          "{}: line {} has '{}', which is not a token id; "
-          "write whole numbers, a sequence a line. {}",
-          source, number, line.stray.substr(0, 40), sequences.empty() ? kFromProse : "");
-    }
+    require_ids(raw, line, number, sequences.empty(), source);
+    if (line.has_gap) gaps.push_back(number);
     if (sequences.empty()) indexed = heading && heading->skips_first(raw, line);
     if (indexed) line.tokens.erase(line.tokens.begin());
     if (line.tokens.size() > kMaxLength || sequences.size() == kMaxSequences)
@@ -186,10 +161,8 @@ Sequences parse_lines(std::string_view rest, const std::string& source) {
   if (heading_lines.size() > 1)
     warn(fmt::format("{}: lines {} to {} are taken for a heading", source, heading_lines[0],
                      heading_lines.back()));
-  if (comments > 0) {
-    warn(fmt::format("{}: lines that start with # are skipped: {} in all, from line {}", source,
-                     comments, first_comment));
-  }
+  warn_of_lines(source, "lines that start with # are skipped", comments);
+  warn_of_lines(source, "lines with a missing id are read without it", gaps);
   if (!indexed) check_first_column(sequences, heading.has_value(), source);
   return sequences;
 }
@@ -208,8 +181,10 @@ void add_encoded(const Json& ids, const Json& mask, Sequences& sequences,
     refuse_size(source, sequences.size() + 1);
   Sequence& tokens = sequences.emplace_back();
   for (size_t i = 0; ids.is_array() && i < ids.size(); ++i) {
-    if (!ids[i].is_number_unsigned() || ids[i] > UINT32_MAX) return tokens.clear();
-    if (!mask.is_array() || i >= mask.size() || mask[i] != 0) tokens.push_back(ids[i]);
+    const double id = ids[i].is_number() ? ids[i].get<double>() : -1;
+    if (id < 0 || id > UINT32_MAX || id != std::floor(id)) return tokens.clear();
+    if (!mask.is_array() || i >= mask.size() || mask[i] != 0)
+      tokens.push_back(static_cast<Token>(id));
   }
 }
 
