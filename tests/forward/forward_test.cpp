@@ -26,6 +26,16 @@ double gap(const std::vector<double>& a, const std::vector<double>& b) {
   return worst;
 }
 
+struct Errors {
+  void add(const std::vector<double>& values, const std::vector<double>& exact) {
+    largest = std::max(largest, gap(values, exact));
+    for (size_t i = 0; i < values.size(); ++i) sum += std::abs(values[i] - exact.at(i));
+  }
+
+  double largest = 0;
+  double sum = 0;
+};
+
 void run_layers(const Model& model, Transformer& transformer, Stream& stream,
                 std::span<const Token> tokens) {
   transformer.embed(stream, tokens);
@@ -111,23 +121,35 @@ TEST_CASE("BART's encoder matches transformers too") {
 }
 
 // tests/real/run runs this one. Where scores reach 1e5, as Pythia's do, no float32 pass is within
-// 1e-4 of another, so both are measured from a float64 pass.
+// 1e-4 of another, so both are measured from a float64 pass. The largest error of one sequence
+// turns on a few roundings, so each model has several.
 TEST_CASE("real models are as near to float64 as float32 transformers is", "[.real]") {
-  for (const Path& file :
+  for (const Path& folder :
        std::set<Path>(fs::directory_iterator(environment("QKSPEC_EXPECTED").value()), {})) {
-    std::string name = file.stem();
+    std::string name = folder.filename();
     const Model model = open(name.replace(name.find("--"), 2, "/"));
-    const Expected expected(file);
-    const auto [logits, attention] = pass(model, expected.tokens, expected.tokens.size());
-    for (const auto& [part, values] :
-         {std::pair{"logits", logits.values},
-          {"attention", attention.values},
-          {"symmetric", losses(model, expected.tokens, Ablation{{{0, 1}}, Removal::Symmetric})}}) {
-      const std::vector<double> exact = expected[std::string(part) + "64"].values;
-      const double theirs = gap(expected[part].values, exact);
-      fmt::print("{}: {} are off by {:.1e}, and transformers' by {:.1e}\n", name, part,
-                 gap(values, exact), theirs);
-      CHECK(gap(values, exact) <= 3 * theirs + 1e-6);
+    std::map<std::string, std::pair<Errors, Errors>> errors;
+    for (const Path& file : std::set<Path>(fs::directory_iterator(folder), {})) {
+      const Expected expected(file);
+      const auto [logits, attention] = pass(model, expected.tokens, expected.tokens.size());
+      for (const auto& [part, values] :
+           {std::pair{"logits", logits.values},
+            {"attention", attention.values},
+            {"symmetric",
+             losses(model, expected.tokens, Ablation{{{0, 1}}, Removal::Symmetric})}}) {
+        const std::vector<double> exact = expected[std::string(part) + "64"].values;
+        errors[part].first.add(values, exact);
+        errors[part].second.add(expected[part].values, exact);
+      }
+    }
+    REQUIRE(!errors.empty());
+    for (const auto& [part, both] : errors) {
+      const auto [ours, theirs] = both;
+      fmt::print(
+          "{} {}: our largest error is {:.1e}, and transformers' {:.1e}; our mean is {:.2f} of theirs\n",
+          name, part, ours.largest, theirs.largest, ours.sum / theirs.sum);
+      CHECK(ours.largest <= 3 * theirs.largest + 1e-6);
+      CHECK(ours.sum < 2 * theirs.sum);
     }
   }
 }

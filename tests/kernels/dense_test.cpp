@@ -62,6 +62,15 @@ TEST_CASE("products of any size match plain sums, and a row does not depend on t
   });
 }
 
+TEST_CASE("a norm keeps the small squares beside a huge one") {
+  std::vector<float> x(8192, 0.9F);
+  x[0] = 4096;  // whose square is 2²⁴, to which float32 cannot add 0.81
+  std::vector<float> out(x.size());
+  const double exact = 1 / std::sqrt((0x1p24 + 8191 * 0.81) / 8192);
+  on_every_instruction_set(
+      [&](const std::string&) { CHECK_NEAR(standardise(out, x, false, 0) / exact, 1, 1e-6); });
+}
+
 TEST_CASE("kernels on a row match their definitions at any length") {
   const Rows input = gaussian_rows(1, GENERATE(1, 7, 16, 101), 4);
   const ConstSpan x = input[0];

@@ -51,8 +51,9 @@ class Rows {
 
 /// A depth × columns matrix and a bias, in the order in which a product reads them.
 struct Packed {
-  /// Rows of the factor that are multiplied in one pass.
-  static constexpr std::size_t kDepthBlock = 256;
+  /// Rows of the factor that are multiplied in one pass. Each pass is one float32 sum, and a longer
+  /// one loses more of its small terms beside the huge activations that trained models have.
+  static constexpr std::size_t kDepthBlock = 128;
 
   /// The bias is then zero, and the matrix must be set whole.
   void resize(std::size_t new_depth, std::size_t new_columns);

@@ -43,9 +43,14 @@ float standardise(Span out, ConstSpan x, bool centre, float epsilon) {
   Vec sum = hn::Zero(kF);
   if (centre) along(nullptr, x, 0, [&](Vec v) HWY_ATTR { return sum += v; });
   const float mean = lane_sum(sum) / size;
+  // Kahan's summation, since one square can be a hundred million times the others.
   Vec squares = hn::Zero(kF);
+  Vec lost = hn::Zero(kF);
   along(nullptr, x, mean, [&](Vec v) HWY_ATTR {
-    return squares = hn::MulAdd(v - splat(mean), v - splat(mean), squares);
+    const Vec term = hn::MulAdd(v - splat(mean), v - splat(mean), lost);
+    const Vec total = squares + term;
+    lost = term - (total - squares);
+    return squares = total;
   });
   const float scale = 1 / std::sqrt(lane_sum(squares) / size + epsilon);
   along(out.data(), x, 0, [=](Vec v) HWY_ATTR { return (v - splat(mean)) * splat(scale); });
