@@ -44,6 +44,7 @@ SIZES: dict[str, list[Any]] = {
     "rotary_dim": [4, 8],
 }
 # Likewise, but each is given only half of the time. The other flags and fractions are drawn too.
+# Any that the class allows to be null is sometimes null.
 DECLARED: dict[str, list[Any]] = {
     "hidden_act activation_function activation hidden_activation": [*ACTIVATIONS, "tanh"],
     "layer_norm_epsilon layer_norm_eps rms_norm_eps norm_epsilon norm_eps": [1e-6, 0.05],
@@ -118,6 +119,9 @@ def draw_config(family: str, rng: random.Random) -> Config:
         config["head_dim"] = rng.choice([8, 16])
     if family == "gpt_neo":
         config["attention_types"] = [[rng.choices(["global", "local"], k=LAYERS), 1]]
+    for field in dataclasses.fields(kind):
+        if "None" in str(field.type) and "_token_id" not in field.name and rng.random() < 0.1:
+            config[field.name] = None
     for alias, name in kind.attribute_map.items():
         if name in config and rng.random() < 0.15:
             config[alias] = rng.choice([2, 4]) if "heads" in alias else config[name]
@@ -153,7 +157,8 @@ def try_one(qkspec: str, config: Config) -> str:
         rows, messages = scan(qkspec, name, probes)
     if not rows:
         words = set(json.dumps(config).split('"')[1::2]) - {config["model_type"]}
-        if "not supported" in messages and any(word in messages for word in words):
+        named = "not supported" in messages or "' is null" in messages
+        if named and any(word in messages for word in words):
             return "refused by name"
     elif max((worst := gaps(rows, expected)).values()) < TOLERANCE:
         return "equal"

@@ -2,9 +2,11 @@
 
 import sys
 
+import numpy as np
 import torch
 from reference import Module, behaviour, gaps, load_stacks, scan
 from torch import Tensor
+from transformers import AutoTokenizer
 
 TOLERANCE = 1e-4
 
@@ -40,6 +42,12 @@ def spectra(stack: Module, probes: Tensor) -> dict[str, Tensor]:
     }
 
 
+def first_probe(model: str, vocabulary: int) -> Tensor:
+    """As qkspec should make it: the tokenizer's first token, then draws of std::mt19937(0)."""
+    said = (np.random.RandomState(0).randint(2**32, size=64, dtype=np.uint32) % vocabulary).tolist()
+    return torch.tensor([[AutoTokenizer.from_pretrained(model)("a").input_ids[0], *said, *said]])
+
+
 def main() -> None:
     torch.set_grad_enabled(False)
     torch.manual_seed(0)
@@ -51,6 +59,10 @@ def main() -> None:
         rows, messages = scan(sys.argv[1], model, probes)
         stacks = load_stacks(model)
         worst = gaps(rows, [behaviour(one, probes) | spectra(one, probes) for one in stacks])
+        own = first_probe(model, stacks[0].config.vocab_size)
+        rows, more = scan(sys.argv[1], model, None)
+        worst["own probe"] = max(gaps(rows, [behaviour(one, own) for one in stacks]).values())
+        messages += more
         print(model, *(f"{name} {gap:.1e}" for name, gap in worst.items()), sep="  ", flush=True)
         passed &= max(worst.values()) < TOLERANCE and "warning" not in messages
         print(*(line for line in messages.splitlines(True) if "warning" in line), end="")

@@ -52,11 +52,15 @@ def behaviour(stack: Module, probes: Tensor) -> dict[str, Tensor]:
     return found
 
 
-def scan(qkspec: str, model: str | Path, probes: Tensor) -> tuple[list[dict[str, str]], str]:
-    """The rows, of which there are none if the model is refused, and standard error."""
+def scan(qkspec: str, model: str | Path, probes: Tensor | None) -> tuple[list[dict[str, str]], str]:
+    """The rows, of which there are none if the model is refused, and standard error.
+
+    Without probes, qkspec makes one of its own.
+    """
+    which = ["--sequences", "1"] if probes is None else ["--tokens", "-"]
     done = subprocess.run(
-        [qkspec, "scan", str(model), "--tokens", "-", "--composition", "none"],
-        input=str(probes.tolist()),
+        [qkspec, "scan", str(model), *which, "--composition", "none"],
+        input="" if probes is None else str(probes.tolist()),
         capture_output=True,
         text=True,
     )

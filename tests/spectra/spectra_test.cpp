@@ -271,33 +271,33 @@ TEST_CASE("a scan is the same on any threads; a zero head is missing, and NaN is
   CHECK(read_file(scratch / "heads.csv") == to_csv(heads));
 }
 
-void check_against_the_author(const Table& ours) {
-  const Table author =
-      parse_parquet(read_file(author_tables() / "gpt2_head_full.parquet"), "author");
-  REQUIRE(ours.rows() == 144);
+// A scan made now, of the commit that the record has.
+void check_fresh_gpt2(const Table& expected) {
+  const std::string revision =
+      read_csv(source_path("data/record/heads/gpt2.csv")).text("revision", 0);
+  const ScopedVariable offline("HF_HUB_OFFLINE", "1");
+  Table ours;
+  try {
+    ours = scan::run_scan({{"gpt2"}, {revision}, true}, std::nullopt).heads;
+  } catch (const hub::Unavailable&) {
+    skip("a fresh scan of GPT-2, which is not in the cache; make reproduce downloads it");
+  }
+  REQUIRE((ours.rows() == 144 && expected.rows() == 144));
   for (const char* column :
        {"layer", "head", "D_head", "dir_frac", "imag_mass", "henrici", "spectral_radius", "rank",
         "content_pos_frac", "self_match", "copying"}) {
     CAPTURE(column);
     for (size_t row = 0; row < 144; ++row)
-      CHECK_NEAR(ours.numbers(column)[row], author.numbers(column)[row], 1e-6);
+      CHECK_NEAR(ours.numbers(column)[row], expected.numbers(column)[row], 1e-6);
   }
 }
 
-TEST_CASE("GPT-2's recorded weight measures match the author's for all 144 heads", "[.author]") {
-  check_against_the_author(read_csv(source_path("data/record/heads/gpt2.csv")));
+TEST_CASE("a scan of GPT-2's weights matches the author's for all 144 heads", "[.author]") {
+  check_fresh_gpt2(parse_parquet(read_file(author_tables() / "gpt2_head_full.parquet"), "author"));
 }
 
-TEST_CASE("so do those of a fresh scan", "[.gpt2]") {
-  const std::string revision =
-      read_csv(source_path("data/record/heads/gpt2.csv")).text("revision", 0);
-  author_tables();
-  try {
-    const ScopedVariable offline("HF_HUB_OFFLINE", "1");
-    check_against_the_author(scan::run_scan({{"gpt2"}, {revision}, true}, std::nullopt).heads);
-  } catch (const hub::Unavailable&) {
-    skip("a fresh scan of GPT-2, which is not in the cache; make reproduce downloads it");
-  }
+TEST_CASE("a scan of GPT-2's weights matches the record", "[.gpt2]") {
+  check_fresh_gpt2(read_csv(source_path("data/record/heads/gpt2.csv")));
 }
 
 }  // namespace
