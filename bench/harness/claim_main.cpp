@@ -3,6 +3,7 @@
 #include "bench/harness/benchmark_main.hpp"
 #include "bench/harness/judge.hpp"
 #include "bench/harness/reporter.hpp"
+#include "bench/plan/go_text.hpp"
 #include "bench/plan/measure.hpp"
 
 namespace qkspec::bench {
@@ -17,7 +18,8 @@ Verdict measure_and_decide(const Claim& claim, EvidenceKind kind, ModelSet model
     return claim.question ? kind != EvidenceKind::Own
                           : is_replay(need) != (kind == EvidenceKind::Replay);
   });
-  const Jobs jobs = plan(needs, {.models = models, .tables = tables_of(needs)});
+  Jobs jobs = plan(needs, {.models = models, .tables = tables_of(needs)});
+  locate_text(jobs, go_text_path(folder.path / "work"), data_folder());
   fmt::print(stderr, "{}", describe_work(jobs, folder.path / "work"));
   const bool any = measure(jobs, folder.path / "work", folder.path / "tables").size() < jobs.size();
   options.no_record = true;

@@ -1,1 +1,1 @@
-qkspec_library(plan COLD PUBLIC qkspec::scan qkspec::train PRIVATE qkspec::hub)
+qkspec_library(plan COLD PUBLIC qkspec::scan qkspec::train PRIVATE qkspec::hub qkspec::options)

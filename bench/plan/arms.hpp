@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "qk/train/recipe.hpp"
+#include "qk/train/options.hpp"
 
 namespace qkspec::bench {
 
@@ -38,6 +38,13 @@ inline constexpr Seeds kAllSeeds{.first = 0, .last = 14, .others_too = true};
 inline constexpr std::size_t kFineInterval = 20;
 /// A run counts as settled this many steps after formation.
 inline constexpr std::size_t kSettlingSteps = 500;
+
+/// On text, a free run takes all of its steps. Any other ends once it has settled, or at the
+/// longest.
+inline constexpr Seeds kTextSeeds{10, 14};
+inline constexpr std::size_t kTextFreeSteps = 6000;
+inline constexpr std::size_t kTextLongestSteps = 12'000;
+using train::kTextInterval;
 
 inline Recipe with_seed(Recipe arm, std::uint64_t seed) {
   arm.seed = seed;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "qk/options/settings.hpp"
 #include "qk/scan/ablate.hpp"
 #include "qk/scan/checkpoints.hpp"
 
@@ -14,6 +15,7 @@ using forward::Removal;
 constexpr double kScanCost = 1;
 constexpr double kSweepCost = 10;
 constexpr double kStepCost = 0.2;
+constexpr double kTextStepCost = 0.15;
 constexpr double kLargestSmallSweep = 1000;  // million parameters, for --models small
 
 // A job that reads the model. Jobs go in the order of the list of models.
@@ -111,10 +113,15 @@ void place_run(Job& job, const Recipe& arm, std::uint64_t seed) {
   }
 }
 
+void require_trainable(const Recipe& arm) {
+  if (arm.arm == train::Arm::Imag && arm.positions != Positions::Rope)
+    fail("needs runs of {}, which has no rotary phase to ban", arm_name(arm));
+}
+
 void add(Jobs& jobs, const Runs& need) {
   for (const Recipe& arm : need.arms) {
-    if (arm.arm == train::Arm::Imag && arm.positions != Positions::Rope)
-      fail("needs runs of {}, which has no rotary phase to ban", arm_name(arm));
+    require_trainable(arm);
+    if (arm.text) fail("needs {} among the runs of the paper's task; use TextRuns", arm_name(arm));
     for (std::uint64_t seed = need.seeds.first; seed <= need.seeds.last; ++seed) {
       train::RunOptions options{.recipe = with_seed(arm, seed), .eval_every = kFineInterval};
       // At the paper's settings, the record has every head at every evaluation of the first five
@@ -130,10 +137,55 @@ void add(Jobs& jobs, const Runs& need) {
   }
 }
 
+// The arms that more questions read go first, and those that may never form go last.
+std::size_t text_turn(const Recipe& arm) {
+  if (arm.arm == train::Arm::Free) return arm.positions == Positions::Rope ? 0 : 1;
+  if (arm.arm != train::Arm::Sym) return 2;
+  return arm.variant.denominator == train::Denominator::Live ? 3 : 4;
+}
+
+void add(Jobs& jobs, const TextRuns& need) {
+  constexpr std::size_t kSparseHeads = 500;  // steps, which keeps the 25 tables within 4 MB
+  for (const Recipe& arm : need.arms) {
+    require_trainable(arm);
+    if (!arm.text || arm.text != train::text_recipe(arm.positions, arm.arm).text)
+      fail("needs {} on a text that nothing fetches; start from text_recipe", arm_name(arm));
+    train::RunOptions options = train::text_defaults();
+    options.texts = {arm.text->name};
+    options.vocabulary = "text-vocabulary.model";
+    options.steps = arm.arm == train::Arm::Free ? kTextFreeSteps : kTextLongestSteps;
+    if (arm.arm != train::Arm::Free) {
+      options.stop_after_formation = kSettlingSteps;
+      options.heads_every = kSparseHeads;
+    }
+    for (std::uint64_t seed = kTextSeeds.first; seed <= kTextSeeds.last; ++seed) {
+      options.recipe = with_seed(arm, seed);
+      jobs.push_back({.table = "text/" + file_stem(options.recipe) + ".csv",
+                      .options = options,
+                      .core_seconds = training_cost(options),
+                      .part = Part::Text,
+                      .turn = {text_turn(arm), seed}});
+    }
+  }
+}
+
 }  // namespace
 
 std::string Job::arguments() const {
   return std::visit([](const auto& chosen) { return arguments_of(chosen); }, options);
+}
+
+std::string Job::runnable() const {
+  if (part != Part::Text) return arguments();
+  const auto with_folders = [](train::RunOptions& run) {
+    Settings settings = settings_of(run);
+    named(settings, "text").field = field::text(run.texts);
+    named(settings, "vocabulary").field = field::text(run.vocabulary);
+    return settings;
+  };
+  train::RunOptions run = std::get<train::RunOptions>(options);
+  train::RunOptions defaults = train::text_defaults();
+  return "train " + flags_of(with_folders(run), with_folders(defaults));
 }
 
 Jobs jobs_of(const Need& need) {
@@ -143,13 +195,18 @@ Jobs jobs_of(const Need& need) {
   return jobs;
 }
 
-Job run_job(const train::RunOptions& options) {
-  const double formation = has_penalty(options.recipe.arm) ? 1600 : 800;
+double training_cost(const train::RunOptions& options) {
+  const bool on_text = options.recipe.text.has_value();
+  const double formation = on_text ? 7000 : has_penalty(options.recipe.arm) ? 1600 : 800;
   const bool whole = !options.stop_after_formation && !options.stop_at_loss;
   const double steps =
       whole ? static_cast<double>(options.steps)
             : formation + static_cast<double>(options.stop_after_formation.value_or(0));
-  return {"runs/" + file_stem(options.recipe) + ".csv", options, kStepCost * steps};
+  return (on_text ? kTextStepCost : kStepCost) * steps;
+}
+
+Job run_job(const train::RunOptions& options) {
+  return {"runs/" + file_stem(options.recipe) + ".csv", options, training_cost(options)};
 }
 
 }  // namespace qkspec::bench

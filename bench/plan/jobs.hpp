@@ -10,9 +10,10 @@
 namespace qkspec::bench {
 
 /// The tags by which `--part` chooses jobs.
-enum class Part { Scans, Ablations, Sweeps, Series, Runs, Replay, Controls, Live };
-inline constexpr Names<Part, 8> kParts{
-    "part", {"scans", "ablations", "sweeps", "series", "runs", "replay", "controls", "live"}};
+enum class Part { Scans, Ablations, Sweeps, Series, Runs, Replay, Controls, Live, Text };
+inline constexpr Names<Part, 9> kParts{
+    "part",
+    {"scans", "ablations", "sweeps", "series", "runs", "replay", "controls", "live", "text"}};
 
 struct Job {
   std::string table;  // its path in the record
@@ -24,14 +25,18 @@ struct Job {
   ModelSet set = ModelSet::Both;      // the choice of --models that includes it
   std::array<std::size_t, 2> turn{};  // sorts the jobs of a part
 
-  /// The arguments of the qkspec command that does the same.
+  /// The arguments of the qkspec command that does the same, as provenance states them.
   [[nodiscard]] std::string arguments() const;
+  /// The same with the folders of its files, so that it can be run.
+  [[nodiscard]] std::string runnable() const;
 };
 using Jobs = std::vector<Job>;
 
 /// Fails if no job can meet the need.
 Jobs jobs_of(const Need& need);
-/// The job for one run, with a guess at its cost.
+/// A guess at the core-seconds that a run takes.
+double training_cost(const train::RunOptions& options);
+/// The job for one run of the paper's task.
 Job run_job(const train::RunOptions& options);
 
 }  // namespace qkspec::bench

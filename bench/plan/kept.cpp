@@ -40,7 +40,7 @@ bool went_far_enough(const train::RunOptions& options, const Table& run) {
   if (options.stop_at_loss && !train::FormationRule{.threshold = *options.stop_at_loss}.step(run))
     return false;
   if (!options.stop_after_formation) return options.stop_at_loss.has_value();
-  const auto formed = train::FormationRule().step(run);
+  const auto formed = train::formation_step(run);
   return formed && last >= *formed + static_cast<double>(*options.stop_after_formation);
 }
 
@@ -68,6 +68,7 @@ bool serves(const Job& job, const Path& table) {
   const std::string made_by = fact_of(table, "command");
   const std::string wanted = "qkspec " + job.arguments();
   const auto* run = std::get_if<train::RunOptions>(&job.options);
+  if (job.part == Part::Text && train::recipe_of(read_csv(table), 0) != run->recipe) return false;
   return made_by == wanted || (run != nullptr && without_stops(made_by) == without_stops(wanted) &&
                                went_far_enough(*run, read_csv(table)));
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "bench/plan/go_text.hpp"
 #include "bench/plan/kept.hpp"
 #include "qk/hub/http.hpp"
 #include "qk/scan/ablate.hpp"
@@ -66,6 +67,12 @@ void complete(const Job& job, const Path& work, const Path& out) {
   record(job, table, out / job.table);
 }
 
+bool lacks_text(const Jobs& jobs, const Path& work) {
+  return std::ranges::any_of(jobs, [&](const Job& job) {
+    return job.part == Part::Text && !is_intact(job, kept_table(job, work));
+  });
+}
+
 // The user has named only the folder, and so has not agreed to lose this file.
 void require_ours(const Path& table) {
   if (!fs::is_regular_file(table) || fs::exists(with_suffix(table, ".json"))) return;
@@ -114,6 +121,8 @@ std::string describe_work(const Jobs& jobs, const Path& work) {
   if (!models.empty())
     text += fmt::format("  download {:.1f} GB, less what is in the cache:\n    {}\n",
                         megabytes / 1000, fmt::join(models, "\n    "));
+  if (lacks_text(jobs, work) && !fs::exists(go_text_path(work)))
+    text += "  download the Go sources (18 MB) with apt-get, unless --text gives them\n";
   for (std::size_t i = 0; i < kNouns.size(); ++i) {
     if (counts[i] > 0)
       text += fmt::format("  {} {}{}: {}\n", counts[i], kNouns[i], counts[i] > 1 ? "s" : "",
@@ -137,6 +146,16 @@ Labels measure(const Jobs& jobs, const Path& work, const Path& out) {
       inform(fmt::format("skipped {}: {}", job.table, printable(error.what())));
       skipped.push_back(job.table);
     }
+  }
+  try {
+    if (lacks_text(runs, work)) fetch_go_text(go_text_path(work));
+  } catch (const hub::Unavailable& error) {
+    inform("skipped the runs on text: " + printable(error.what()));
+    std::erase_if(runs, [&](const Job& job) {
+      const bool lost = lacks_text({job}, work);
+      if (lost) skipped.push_back(job.table);
+      return lost;
+    });
   }
   train::share_cores(runs.size(), [&](std::size_t i) { complete(runs[i], work, out); });
   return skipped;

@@ -16,8 +16,8 @@ std::string describe_work(const Jobs& jobs, const Path& work);
 void require_room(const Jobs& jobs, const Path& out);
 
 /// Does each job under `work`, where it resumes and is kept until the measuring code changes, and
-/// copies its tables to `out` as it finishes. Returns the tables that were skipped because the hub
-/// did not give their model; any other failure throws.
+/// copies its tables to `out` as it finishes. Returns the tables that were skipped because their
+/// model or text could not be fetched; any other failure throws.
 Labels measure(const Jobs& jobs, const Path& work, const Path& out);
 
 }  // namespace qkspec::bench

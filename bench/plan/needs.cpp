@@ -19,7 +19,9 @@ bool is_replay(const Need& need) {
 bool trains(const Needs& needs, const Recipe& arm) {
   return std::ranges::any_of(needs, [&](const Need& need) {
     const Runs* runs = std::get_if<Runs>(&need);
-    return runs != nullptr && std::ranges::count(runs->arms, arm) > 0;
+    const TextRuns* on_text = std::get_if<TextRuns>(&need);
+    return (runs != nullptr && std::ranges::count(runs->arms, arm) > 0) ||
+           (on_text != nullptr && std::ranges::count(on_text->arms, arm) > 0);
   });
 }
 

@@ -55,7 +55,13 @@ struct Runs {
   Until until;
 };
 
-using Need = std::variant<Scans, UntrainedHeads, Sweeps, OneHead, Checkpoints, Runs>;
+/// Training on the Go text, with arms from train::text_recipe. arms.hpp has the seeds and the
+/// steps.
+struct TextRuns {
+  Arms arms;
+};
+
+using Need = std::variant<Scans, UntrainedHeads, Sweeps, OneHead, Checkpoints, Runs, TextRuns>;
 using Needs = std::vector<Need>;
 
 /// The paper's own runs of these arms, trained again from its random streams.

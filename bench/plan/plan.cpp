@@ -25,7 +25,7 @@ void widen(Job& job, const Job& other) {
     run->stop_after_formation = std::max(run->stop_after_formation, also.stop_after_formation);
     if (also.stop_at_loss)
       run->stop_at_loss = std::min(*also.stop_at_loss, run->stop_at_loss.value_or(HUGE_VAL));
-    job.core_seconds = std::max(job.core_seconds, other.core_seconds);
+    job.core_seconds = training_cost(*run);
   } else {
     auto& heads = std::get<scan::AblateOptions>(job.options).heads;
     for (const auto& head : std::get<scan::AblateOptions>(other.options).heads) {
@@ -34,11 +34,19 @@ void widen(Job& job, const Job& other) {
   }
 }
 
+void never_stop_early(Job& job) {
+  auto* run = std::get_if<train::RunOptions>(&job.options);
+  if (run == nullptr) return;
+  run->stop_after_formation.reset();
+  run->stop_at_loss.reset();
+  job.core_seconds = training_cost(*run);
+}
+
 Jobs united(const Needs& needs, bool full) {
   Jobs all;
-  for (Need need : needs) {
-    if (Runs* runs = std::get_if<Runs>(&need); runs != nullptr && full) runs->until = {};
-    for (const Job& job : jobs_of(need)) {
+  for (const Need& need : needs) {
+    for (Job& job : jobs_of(need)) {
+      if (full) never_stop_early(job);
       const auto same = std::ranges::find_if(all, [&](const Job& other) {
         return other.table == job.table && other.part == job.part;
       });
@@ -68,6 +76,7 @@ std::vector<Part> parts_of(const Selection& selection) {
   if (selection.tables || paper) parts.push_back(Part::Series);
   if (selection.tables || !paper)
     parts.insert(parts.end(), {Part::Runs, Part::Replay, Part::Controls});
+  if (selection.tables) parts.push_back(Part::Text);
   return parts;
 }
 
