@@ -71,6 +71,7 @@ test-full: test test-python wheel package
 	@scripts/setup full
 	@"$(BUILD)/bin/test-report" '[browser]'
 	@tests/packaging/run "$(BUILD)"
+	@python/tests/check-wheel "$(BUILD)"
 	@tests/cluster/run "$(QKSPEC)"
 	@tests/compare/run "$(BUILD)"
 	@tests/real/run "$(BUILD)"

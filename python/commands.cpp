@@ -7,6 +7,7 @@
 #include "cli/statistics/procedures.hpp"
 #include "python/bindings.hpp"
 #include "qk/support/progress.hpp"
+#include "qk/train/seed_range.hpp"
 
 namespace qkspec::python {
 namespace {
@@ -21,6 +22,22 @@ std::tuple<std::string, std::string, int> judge(const Keywords& keywords) {
   for (const std::string& reason : unverified) inform("qkspec: strict fails: " + reason);
   return {bench::verdicts_json(results), bench::verdicts_page(results, options.out.value_or("")),
           unverified.empty() ? status : 3};
+}
+
+std::vector<Measured> train_runs(const Keywords& keywords, const std::optional<Path>& output) {
+  const train::RunOptions options = train::read_run_options(keywords);
+  std::vector<Row> provenance;
+  const Table all = train_as_asked(options, output, &provenance);
+  const std::vector<double>& seeds = all.numbers("seed");
+  std::vector<Measured> runs;
+  for (std::size_t run = 0; run < provenance.size(); ++run) {
+    std::vector<std::size_t> rows;
+    for (std::size_t row = 0; row < seeds.size(); ++row) {
+      if (seeds[row] == static_cast<double>(options.recipe.seed + run)) rows.push_back(row);
+    }
+    runs.push_back(measured(all.select(rows), provenance[run]));
+  }
+  return runs;
 }
 
 std::string run_procedure(const std::string& name, const Table& table, const Keywords& keywords) {
@@ -44,6 +61,7 @@ Words options_of(const std::string& name) {
 void define_commands(nb::module_& module) {
   module.def("run", cli::dispatch, Unlocked());
   module.def("reproduce", judge, Unlocked());
+  module.def("train", train_runs, nb::arg(), nb::arg().none(), Unlocked());
   module.def("statistics", run_procedure, Unlocked());
   module.def("options_of", options_of);
 }

@@ -15,7 +15,7 @@ namespace {
 // The library's threads leave their messages here, and Python's own thread collects them.
 class Mailbox : public Listener {
  public:
-  void output(std::string_view text) override { leave("output", text); }
+  void output(std::string_view text) override { leave("status", text); }
   void warning(std::string_view message) override { leave("warning", message); }
   void status(std::string_view line) override { leave("status", line); }
   void poll() override {

@@ -8,10 +8,10 @@
 namespace qkspec::python {
 namespace {
 
-// A model may be called "7", and the heads "3.10" are not the number 3.1.
+// In a table that was read from a file, a name may look like a number: a model may be called "7".
 bool holds_names(const Column& column) {
   return column.numbers.empty() || column.name == "model" || column.name == "revision" ||
-         column.name == "heads" || column.name == "text" || column.name.ends_with("sha256");
+         column.name == "text" || column.name.ends_with("sha256");
 }
 
 nb::list columns_of(const Table& table) {

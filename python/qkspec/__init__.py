@@ -11,7 +11,6 @@ from pathlib import Path
 from . import _core, stats
 from ._attention import Attention, Attentions, attention
 from ._callback import ScanCallback
-from ._commands import train
 from ._core import Error, Unavailable
 from ._eig import eigvals
 from ._inspection import Inspection, inspect
@@ -19,6 +18,7 @@ from ._measuring import ablate, scan
 from ._report import Report, report
 from ._running import QkspecWarning
 from ._text import tokenize
+from ._training import train
 from ._verdicts import reproduce
 
 __all__ = [

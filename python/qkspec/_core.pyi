@@ -18,7 +18,7 @@ class Mailbox:
     def open(self) -> None: ...
     def close(self) -> None: ...
     def collect(self) -> list[tuple[str, bytes]]:
-        """Each new "output", "warning" or "status", with its text."""
+        """Each new "warning" or "status", with its text."""
     def stop(self) -> None:
         """Makes the work fail at its next step."""
 
@@ -62,6 +62,9 @@ def ablate(
     output: str | None,
     /,
 ) -> _Measured: ...
+def train(keywords: _Keywords, output: str | None, /) -> list[_Measured]:
+    """A table for each seed."""
+
 def reproduce(keywords: _Keywords, /) -> tuple[str, str, int]:
     """The text of verdicts.json and of report.html, and the command's exit status."""
 

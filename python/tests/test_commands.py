@@ -15,6 +15,7 @@ import numpy as np
 import pandas
 import pytest
 import qkspec
+from conftest import ROOT
 
 
 def test_a_scan_is_a_table_with_its_provenance(model, tmp_path):
@@ -97,7 +98,28 @@ def test_training_a_range_of_seeds():
     runs = qkspec.train("rope", "free", seed=range(2), steps=1, eval_every=1, qk_bias=False)
     assert list(runs.seed) == [0, 0, 1, 1]
     assert set(runs.qk_bias) == {"off"}
-    assert len(runs.attrs["runs"]) == 2
+    assert ["--seed 1" in run["command"] for run in runs.attrs["runs"]] == [False, True]
+
+
+def test_training_on_text(tmp_path):
+    book, folder = tmp_path / "my book.txt", tmp_path / "model"
+    book.write_text((ROOT / "docs/python.md").read_text(encoding="utf-8") * 3, encoding="utf-8")
+    shape = {"layers": 1, "heads": 2, "context": 129, "batch": 2, "vocabulary": 200}
+    run = qkspec.train("rope", text=book, steps=2, save=folder, save_every=1, **shape)
+    assert list(run.step) == [0, 2]
+    assert (run.arm[0], run.layers[0], run.heads[0]) == ("free", 1, 2)
+    assert "--text 'my book.txt'" in run.attrs["command"]
+    assert "<svg" in qkspec.report(run).to_html()
+    assert qkspec.attention(folder, "the model").weights.shape[0] == 2
+    assert qkspec.inspect(folder, revision="checkpoint-1", sequences=1).operator("0.1")[
+        0
+    ].shape == (64, 32)
+    with pytest.raises(qkspec.Error, match="not the path of a file"):
+        qkspec.train("rope", text=book.read_text(encoding="utf-8"))
+    with pytest.raises(qkspec.Error, match="no book.txt"):
+        qkspec.train("rope", text="no book.txt")
+    with pytest.raises(qkspec.Error, match="penalty is required"):
+        qkspec.train("rope")
 
 
 class ImpatientUser(io.StringIO):
