@@ -68,10 +68,12 @@ if(QKSPEC_SANITIZE)
   target_compile_definitions(test-limits PRIVATE QKSPEC_SANITIZED)
 endif()
 
-# With a copy of the reader of token files, so that a fuzzing build needs no kernels.
-add_library(qkspec_fuzz_targets OBJECT fuzz/targets.cpp ${PROJECT_SOURCE_DIR}/qk/scan/tokens.cpp
-  ${PROJECT_SOURCE_DIR}/qk/scan/token_line.cpp)
-target_link_libraries(qkspec_fuzz_targets PUBLIC qkspec::checkpoint qkspec::table
+# With copies of the readers of tokens and of text, so that a fuzzing build needs no kernels.
+set(readers scan/tokens.cpp scan/token_line.cpp train/data/text_files.cpp train/data/vocabulary.cpp)
+list(TRANSFORM readers PREPEND ${PROJECT_SOURCE_DIR}/qk/)
+add_library(qkspec_fuzz_targets OBJECT fuzz/targets.cpp ${readers})
+target_link_libraries(qkspec_fuzz_targets
+  PUBLIC qkspec::checkpoint qkspec::table PkgConfig::sentencepiece
   PRIVATE nlohmann_json::nlohmann_json)
 qkspec_test(fuzz LIBRARIES qkspec_fuzz_targets)
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/entry.cpp)

@@ -5,6 +5,11 @@
 
 namespace qkspec::checkpoint {
 
+inline constexpr std::size_t kMaxConfigBytes = std::size_t{1} << 22;
+/// The remedy for an adapter.
+inline constexpr const char* kMerge =
+    "merge it into its base model with PEFT's merge_and_unload, and save that";
+
 /// The names in `folder` that match one of `patterns`, in order; none if it cannot be listed.
 std::vector<std::string> names_in(const Path& folder, std::string_view patterns = "[!.]*");
 

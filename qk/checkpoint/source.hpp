@@ -33,8 +33,8 @@ struct ModelInMemory {
 class Source {
  public:
   /// `model` is a folder, or else a hub name. An empty revision is "main"; a folder's other
-  /// revisions are its subfolders. Weights downloaded `in_passing` stay only until release().
-  Source(const std::string& model, const std::string& wanted_revision, bool in_passing = false);
+  /// revisions are its subfolders. Weights downloaded as `temporary` stay only until release().
+  Source(const std::string& model, const std::string& wanted_revision, bool temporary = false);
   explicit Source(ModelInMemory model);
 
   std::string name;  // the full hub name, or the folder's name

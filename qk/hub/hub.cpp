@@ -1,7 +1,6 @@
 #include "qk/hub/hub.hpp"
 
-#include <algorithm>
-#include <cctype>
+#include <utility>
 
 #include "qk/support/build_info.hpp"
 #include "qk/support/error.hpp"
@@ -39,37 +38,6 @@ void note_in_cache(const Path& path, std::string_view text) {
 }
 
 }  // namespace
-
-std::string full_name(const std::string& name) {
-  const auto among = [&](std::initializer_list<std::string_view> names) {
-    return std::ranges::count(names, name) > 0;
-  };
-  if (among({"gpt2", "gpt2-medium", "gpt2-large", "gpt2-xl"})) return "openai-community/" + name;
-  if (among(
-          {"distilgpt2", "distilroberta-base", "distilbert-base-uncased", "distilbert-base-cased"}))
-    return "distilbert/" + name;
-  if (among({"bert-base-uncased", "bert-base-cased", "bert-large-uncased", "bert-large-cased",
-             "bert-base-multilingual-cased"}))
-    return "google-bert/" + name;
-  if (among({"roberta-base", "roberta-large", "xlm-roberta-base", "xlm-roberta-large"}))
-    return "FacebookAI/" + name;
-  return name;
-}
-
-bool is_repository_name(const std::string& name) {
-  const auto allowed = [](unsigned char c) {
-    return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.' || c == '/';
-  };
-  return is_contained(name) && std::all_of(name.begin(), name.end(), allowed) &&
-         std::count(name.begin(), name.end(), '/') <= 1 && !name.starts_with('.') &&
-         !name.ends_with('/');
-}
-
-bool is_contained(const std::string& path) {
-  const Path parts(path);
-  return !path.empty() && parts.is_relative() &&
-         std::find(parts.begin(), parts.end(), "..") == parts.end();
-}
 
 Repository::Repository(std::string name, std::string revision)
     : name_(std::move(name)), revision_(std::move(revision)), login_(find_login()) {
@@ -183,9 +151,9 @@ Path Repository::store(const std::string& file, const Response& head) {
   adopt_commit(head);
   if (const auto path = cached_at(commit_, file)) return *path;
   Path link = snapshot(file);
-  const bool apart = in_passing && !fs::exists(folder_ / "blobs" / digest);
-  if (apart) hold_passing_folder();
-  Path blob = (apart ? passing_folder() : folder_ / "blobs") / digest;
+  const bool apart = temporary && !fs::exists(folder_ / "blobs" / digest);
+  if (apart) lock_temporary_folder();
+  Path blob = (apart ? temporary_folder() : folder_ / "blobs") / digest;
   try {
     download({url(file), login_.token, digest, name_ + "/" + file, blob, lock_file(digest)});
   } catch (const Unavailable& error) {
@@ -207,18 +175,18 @@ Path Repository::lock_file(const std::string& name) const {
   return folder_.parent_path() / ".locks" / folder_.filename() / (name + ".lock");
 }
 
-void Repository::hold_passing_folder() {
-  if (!passing_lock_)
-    passing_lock_.emplace(lock_file("passing-" + commit_), name_ + " at " + revision_);
+void Repository::lock_temporary_folder() {
+  if (!temporary_lock_)
+    temporary_lock_.emplace(lock_file("passing-" + commit_), name_ + " at " + revision_);
 }
 
 void Repository::release() {
-  if (in_passing && fs::exists(passing_folder())) {
-    hold_passing_folder();
+  if (temporary && fs::exists(temporary_folder())) {
+    lock_temporary_folder();
     std::error_code in_use;
-    fs::remove_all(passing_folder(), in_use);
+    fs::remove_all(temporary_folder(), in_use);
   }
-  passing_lock_.reset();
+  temporary_lock_.reset();
 }
 
 std::string Repository::refusal(const Response& head, const std::string& file) const {

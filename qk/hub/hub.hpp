@@ -33,7 +33,7 @@ class Repository {
 
   /// From now on, files that the cache lacks are kept apart from it, and only until release().
   /// Another process that wants them waits until then.
-  bool in_passing = false;
+  bool temporary = false;
   void release();
 
   /// Known once a file has been fetched.
@@ -42,7 +42,7 @@ class Repository {
  private:
   [[nodiscard]] std::string url(const std::string& file) const;
   [[nodiscard]] Path snapshot(const std::string& file) const;
-  [[nodiscard]] Path passing_folder() const { return folder_ / "qkspec-passing" / commit_; }
+  [[nodiscard]] Path temporary_folder() const { return folder_ / "qkspec-passing" / commit_; }
   [[nodiscard]] Path absence_marker(const std::string& file) const;
   [[nodiscard]] std::optional<Path> cached_at(const std::string& commit,
                                               const std::string& file) const;
@@ -51,7 +51,7 @@ class Repository {
   void adopt_commit(const Response& head);
   Response ask(const std::string& file);
   std::optional<Path> from_cache(const std::string& file, const std::string& otherwise);
-  void hold_passing_folder();
+  void lock_temporary_folder();
   [[nodiscard]] Path lock_file(const std::string& name) const;
   Path store(const std::string& file, const Response& head);
   [[nodiscard]] std::string refusal(const Response& head, const std::string& file) const;
@@ -64,7 +64,7 @@ class Repository {
   Path short_folder_;        // where a client that was asked for "gpt2" has put that model
   std::string unreachable_;  // why, once the hub has failed to answer
   bool slow_ = false;        // once it has not answered in the usual time
-  std::optional<FileLock> passing_lock_;
+  std::optional<FileLock> temporary_lock_;
 };
 
 /// The hub still answers to the names that some models had before they had owners.

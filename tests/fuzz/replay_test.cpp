@@ -15,12 +15,14 @@ TEST_CASE("the fuzzer starts from sound files, and every cut of a binary one is 
     const std::string parser = entry.path().parent_path().filename();
     const std::string bytes = read_file(entry.path());
     CHECK(fuzz(parser, bytes));
-    // Text that is cut off may still be a table.
-    for (std::size_t size = 0; parser != "csv" && size < bytes.size(); ++size)
+    // Text that is cut off may still be text, or a table.
+    const bool is_text = parser == "csv" || parser == "text" || parser == "tokenizer";
+    for (std::size_t size = 0; !is_text && size < bytes.size(); ++size)
       CHECK_FALSE(fuzz(parser, bytes.substr(0, size)));
     ++count;
   }
   CHECK(count > 0);
+  CHECK(fuzz("vocabulary", read_file(source_path("data/text-vocabulary.model"))));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "tests/fuzz/targets.hpp"
 
 #include <algorithm>
+#include <boost/locale/encoding_utf.hpp>
 #include <cmath>
 #include <cstring>
 #include <fstream>
@@ -9,10 +10,13 @@
 #include "qk/checkpoint/architecture.hpp"
 #include "qk/checkpoint/npy.hpp"
 #include "qk/checkpoint/safetensors.hpp"
+#include "qk/checkpoint/tokenizer.hpp"
 #include "qk/checkpoint/torch.hpp"
 #include "qk/scan/sequences.hpp"
 #include "qk/table/csv.hpp"
 #include "qk/table/parquet.hpp"
+#include "qk/train/data/text_files.hpp"
+#include "qk/train/data/vocabulary.hpp"
 
 namespace qkspec::test {
 namespace {
@@ -37,9 +41,9 @@ bool accepts(const std::function<void()>& parse) {
 
 // For a reader that takes only files.
 struct InputFile {
-  explicit InputFile(Bytes bytes, const std::string& ending = "") {
+  explicit InputFile(Bytes bytes) {
     static const TemporaryFolder folder;
-    path = folder.path / (kName + ending);
+    path = folder.path / kName;
     std::ofstream(path, std::ios::binary) << bytes;
   }
 
@@ -120,13 +124,58 @@ void config(Bytes bytes) {
   }
 }
 
+void text(Bytes bytes) {
+  const InputFile file(bytes);
+  const train::TextFiles files({file.path});
+  const auto without_blanks = [](std::string letters) {
+    std::erase_if(letters, [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); });
+    return letters;
+  };
+  std::string joined;
+  train::for_each_passage(files.texts.at(0), 8, [&](std::string&& passage) {
+    promise(!passage.empty() && boost::locale::conv::utf_to_utf<char>(passage) == passage,
+            "a passage is whole UTF-8");
+    joined += passage;
+  });
+  promise(without_blanks(joined) == without_blanks(std::string(files.texts[0])), "no text is lost");
+  promise(!files.sample().empty(), "a text has a sample");
+}
+
+void vocabulary(Bytes bytes) {
+  const train::Vocabulary words(std::string(bytes), kName);
+  promise(words.first_token() < words.size(), "the first token is in the vocabulary");
+  for (const train::Token token : words.encode("A café in 東京.", false))
+    promise(token < words.size(), "every token is in the vocabulary");
+}
+
+// The input is read as each of a tokenizer's two JSON files in turn.
+void tokenizer(Bytes bytes) {
+  static const TemporaryFolder folder(kName);
+  static const checkpoint::Source source(
+      {.name = kName,
+       .config =
+           R"({"model_type":"bert","hidden_size":2,"num_attention_heads":1,"num_hidden_layers":1})",
+       .tensors = {},
+       .origin = folder.path});
+  for (const char* name : {"tokenizer.json", "tokenizer_config.json"}) {
+    std::filesystem::remove(folder.path / "tokenizer.json");
+    std::ofstream(folder.path / name, std::ios::binary) << bytes;
+    checkpoint::tokenizer_first_token(source);
+  }
+}
+
 }  // namespace
 
 bool fuzz(std::string_view parser, std::string_view bytes) {
-  static const std::map<std::string_view, void (*)(Bytes)> parsers{
-      {"parquet", parquet}, {"safetensors", safetensors},
-      {"pickle", pickle},   {"npy", npy},
-      {"csv", csv},         {"config", config}};
+  static const std::map<std::string_view, void (*)(Bytes)> parsers{{"parquet", parquet},
+                                                                   {"safetensors", safetensors},
+                                                                   {"pickle", pickle},
+                                                                   {"npy", npy},
+                                                                   {"csv", csv},
+                                                                   {"config", config},
+                                                                   {"text", text},
+                                                                   {"vocabulary", vocabulary},
+                                                                   {"tokenizer", tokenizer}};
   return accepts([&] { parsers.at(parser)(bytes); });
 }
 
