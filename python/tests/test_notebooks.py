@@ -1,5 +1,8 @@
 """Runs each example, and asserts what its prose says."""
 
+import os
+import re
+
 import nbclient
 import nbformat
 import pytest
@@ -7,9 +10,11 @@ import qkspec
 from conftest import ROOT
 
 
-def run(name, claims, folder):
+def run(name, claims, folder, steps=None):
     """Returns the pictures that the notebook drew."""
     notebook = nbformat.read(ROOT / "examples" / name, as_version=4)
+    for cell in notebook.cells if steps else []:
+        cell.source = re.sub(r"STEPS = \d+", f"STEPS = {steps}", cell.source)
     notebook.cells.append(nbformat.v4.new_code_cell(claims))
     nbclient.execute(notebook, cwd=folder, timeout=None)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
@@ -43,3 +48,21 @@ assert previous.positions == "ape" and abs(d_head - previous.D_head) < 1e-9
 assert d_head < previous.D_head_null_mean - 2 * previous.D_head_null_std
 """
     assert len(run("induction.ipynb", claims, tmp_path)) == 2
+
+
+def test_training_on_text(tmp_path):
+    """QKSPEC_FULL=1, which make test-full sets, trains for as long as the notebook does."""
+    claims = """
+assert len(found.heads) == 8 and best.positions == "rope"
+assert run.held_out_loss.iloc[-1] < 0.7 * run.held_out_loss[0]
+assert run.prev_best[0] < 0.02 and run.prev_best.iloc[-1] > 3 * run.prev_best[0]
+assert abs(best.prev - run.prev_best.iloc[-1]) < 0.03 and abs(d_head - best.D_head) < 1e-9
+assert abs(run[f"rope_imag_frac_{best.layer}_{best['head']}"][0] - 0.5) < 0.02
+"""
+    at_the_end = """
+assert best.prev > 0.25 and best.rope_imag_frac > 0.55
+assert np.argmax([np.diagonal(view.weights[0], -back)[1:].mean() for back in range(6)]) == 1
+"""
+    full = os.environ.get("QKSPEC_FULL") == "1"
+    steps = None if full else 400
+    assert len(run("training.ipynb", claims + at_the_end * full, tmp_path, steps)) == 3
