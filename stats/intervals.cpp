@@ -85,6 +85,20 @@ Interval mean_interval(Summary sample, double level) {
   return {sample.mean, sample.mean - margin, sample.mean + margin, "Student's t interval"};
 }
 
+Interval difference_interval(Summary first, Summary second, double level) {
+  const double upper = upper_probability(level);
+  const double a = std::pow(standard_error(first), 2);
+  const double b = std::pow(standard_error(second), 2);
+  double margin = a + b == 0 ? 0 : std::numeric_limits<double>::quiet_NaN();
+  if (a + b > 0 && std::isfinite(a + b)) {
+    const double degrees = 1 / (std::pow(a / (a + b), 2) / static_cast<double>(first.count - 1) +
+                                std::pow(b / (a + b), 2) / static_cast<double>(second.count - 1));
+    margin = boost::math::quantile(boost::math::students_t(degrees), upper) * std::sqrt(a + b);
+  }
+  const double difference = first.mean - second.mean;
+  return {difference, difference - margin, difference + margin, "Welch's t interval"};
+}
+
 Interval ratio_interval(Summary numerator, Summary denominator, double level) {
   const double ratio = numerator.mean / denominator.mean;
   const double factor = std::exp(critical_t(std::min(numerator.count, denominator.count), level) *

@@ -24,6 +24,8 @@ Summary summarise(Sample sample);
 
 /// The mean ± t standard errors. With one value the ends are NaN.
 Interval mean_interval(Summary sample, double level = 0.95);
+/// Welch's interval for the difference of two independent means.
+Interval difference_interval(Summary first, Summary second, double level = 0.95);
 /// An interval for the ratio of two independent positive means. It is Student's t on the logarithm,
 /// with the smaller sample's degrees of freedom.
 Interval ratio_interval(Summary numerator, Summary denominator, double level = 0.95);

@@ -58,7 +58,7 @@ qkspec_test(train PLAIN train/plain_model.cpp LIBRARIES qkspec::train qkspec::sc
 add_library(qkspec_test_synthetic STATIC claims/synthetic.cpp)
 target_compile_options(qkspec_test_synthetic PRIVATE ${cold_flags})
 target_link_libraries(qkspec_test_synthetic PUBLIC qkspec_test_support qkspec::claims qkspec::report)
-qkspec_test(claims LIBRARIES qkspec_test_synthetic NEEDS author)
+qkspec_test(claims LIBRARIES qkspec_test_synthetic NEEDS author denser)
 qkspec_test(report LIBRARIES qkspec_test_synthetic nlohmann_json::nlohmann_json)
 qkspec_test(cli LIBRARIES nlohmann_json::nlohmann_json)
 
@@ -68,10 +68,11 @@ if(QKSPEC_SANITIZE)
   target_compile_definitions(test-limits PRIVATE QKSPEC_SANITIZED)
 endif()
 
-# With copies of the readers of tokens and of text, so that a fuzzing build needs no kernels.
+# With copies of some readers, so that a fuzzing build needs no kernels.
 set(readers scan/tokens.cpp scan/token_line.cpp train/data/text_files.cpp train/data/vocabulary.cpp)
 list(TRANSFORM readers PREPEND ${PROJECT_SOURCE_DIR}/qk/)
-add_library(qkspec_fuzz_targets OBJECT fuzz/targets.cpp ${readers})
+add_library(qkspec_fuzz_targets OBJECT fuzz/targets.cpp ${readers}
+  ${PROJECT_SOURCE_DIR}/bench/evidence/denser_run.cpp)
 target_link_libraries(qkspec_fuzz_targets
   PUBLIC qkspec::checkpoint qkspec::table PkgConfig::sentencepiece
   PRIVATE nlohmann_json::nlohmann_json)

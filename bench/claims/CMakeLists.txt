@@ -4,7 +4,8 @@ set(ids
   phase-ablation rerouting phase-channel ginibre-null late-suppression head-taxonomy k-composition
   symmetric-load incremental-validity phase-attenuation
   tables-from-weights new-models placebo-control symmetry-itself controlled-clustering toy-co-emergence
-  runs-from-seeds penalty-gradient full-ban causal-mask)
+  runs-from-seeds penalty-gradient full-ban causal-mask
+  text-clustering dense-co-emergence text-slowdown)
 
 foreach(id ${ids})
   string(REPLACE - _ name ${id})

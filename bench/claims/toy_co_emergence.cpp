@@ -15,21 +15,6 @@ using std::size_t;
 
 constexpr RunUse kEveryHead{.interval = kFineInterval, .heads = true};
 
-// The first step with half of the change up to row `last`.
-double half_changed(const Run& run, const std::string& measure, size_t head, size_t last) {
-  const std::vector<double>& values = run.of_head(measure, head);
-  const double change = values[last] - values[0];
-  const auto row =
-      first_where(values, [&](double value) { return (value - values[0]) / change >= 0.5; });
-  return row ? run["step"][*row] : kMissing;
-}
-
-// The same, but NaN unless that change is a rise.
-double half_risen(const Run& run, const std::string& measure, size_t head, size_t last) {
-  const std::vector<double>& values = run.of_head(measure, head);
-  return values[last] > values[0] ? half_changed(run, measure, head, last) : kMissing;
-}
-
 void judge(Evidence& evidence, Checks& checks) {
   std::vector<double> lags;
   std::vector<double> rises;

@@ -36,10 +36,17 @@ struct RunUse {
   /// A run that was trained just now stands in for its twin.
   bool prefer_live = false;
 };
-/// Formation is known only to lie between two evaluations, so a run must have all on the grid.
+/// Formation is known only to lie between two evaluations, so a run must have all on the grid. A
+/// run on text must also go as far as the experiment does.
 Objection object_to_run(const Run& run, const RunUse& use);
 /// A run that stops before the rule has read all that it needs yields to a twin that goes further.
 Objection object_to_replacing(const Run& run, const Run& twin, const RunUse& use);
+/// A text and its vocabulary are known by their digests.
+Objection object_to_text(const Recipe& given, const Recipe& wanted);
+/// Just the evaluations that the experiment on text makes, so that more of them change nothing.
+Run on_text_grid(Run run);
+/// The author's denser run must be all of a Pythia-160m's, and as close as ours until formation.
+Objection object_to_denser_run(const Run& run);
 /// Fails if a run lacks a loss, or some of its evenly spaced evaluations.
 void require_sound(const Run& run);
 

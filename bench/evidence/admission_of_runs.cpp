@@ -10,6 +10,8 @@ namespace {
 
 using std::size_t;
 
+constexpr double kLastDenserStep = 3770;
+
 Objection object_to_grid(const Run& run, const RunUse& use) {
   const std::vector<double>& steps = run["step"];
   const auto interval = static_cast<double>(use.interval);
@@ -26,6 +28,21 @@ Objection object_to_grid(const Run& run, const RunUse& use) {
   if (next > run.last_step()) return {};
   return fmt::format("it has no evaluation at step {}, and the rule reads one every {} steps", next,
                      interval);
+}
+
+double planned_steps(const Recipe& arm) {
+  return has_penalty(arm.arm) ? kTextLongestSteps : kTextFreeSteps;
+}
+
+Objection object_to_length_on_text(const Run& run) {
+  for (const char* column : {"ind_best", "held_out_loss"}) complete_column(*run.table, column);
+  double end = planned_steps(run.recipe);
+  if (has_penalty(run.recipe.arm))
+    end = std::min(end,
+                   train::formation_step(*on_text_grid(run).table).value_or(end) + kSettlingSteps);
+  if (run.last_step() >= end) return {};
+  return fmt::format("it stops at step {}, and the experiment takes it to step {}", run.last_step(),
+                     end);
 }
 
 }  // namespace
@@ -51,6 +68,13 @@ void require_sound(const Run& run) {
 
 Objection object_to_run(const Run& run, const RunUse& use) {
   if (Objection objection = object_to_grid(run, use)) return objection;
+  const train::Shape& shape = run.recipe.shape;
+  if (run.table->has(fmt::format("prev_{}_0", shape.layers)) ||
+      run.table->has(fmt::format("prev_0_{}", shape.heads)))
+    return fmt::format("it has more than the experiment's {} layers of {} heads", shape.layers,
+                       shape.heads);
+  if (Objection objection = run.recipe.text ? object_to_length_on_text(run) : Objection())
+    return objection;
   // The trainer measures the heads in a run's last row, however seldom it does in the others.
   if (!use.until && is_measured(*run.table, "prev_0_0") && std::isnan(run["prev_0_0"].back()))
     return fmt::format("it is cut off at step {}, where its heads were not measured",
@@ -62,7 +86,7 @@ Objection object_to_run(const Run& run, const RunUse& use) {
 }
 
 Objection object_to_replacing(const Run& run, const Run& twin, const RunUse& use) {
-  if (run.last_step() >= twin.last_step()) return {};
+  if (run.recipe.text || run.last_step() >= twin.last_step()) return {};
   if (use.until) {
     if (run.table->has(use.until->column) && use.until->step(*run.table)) return {};
   } else if (run.settled_row() &&
@@ -72,6 +96,43 @@ Objection object_to_replacing(const Run& run, const Run& twin, const RunUse& use
   return fmt::format("it stops at step {}, and {} goes on to step {}", run.last_step(),
                      twin.file.recorded ? "the record's run" : twin.table->source,
                      twin.last_step());
+}
+
+Objection object_to_text(const Recipe& given, const Recipe& wanted) {
+  if (!given.text || !wanted.text || given.text == wanted.text) return {};
+  return fmt::format("its {} is not the experiment's, by its SHA-256 digest",
+                     given.text->digest == wanted.text->digest ? "vocabulary" : "text");
+}
+
+Run on_text_grid(Run run) {
+  const std::vector<double>& steps = run["step"];
+  std::vector<size_t> rows;
+  for (size_t row = 0; row < steps.size(); ++row) {
+    if (steps[row] >= 0 && steps[row] <= planned_steps(run.recipe) &&
+        std::fmod(steps[row], kTextInterval) == 0)
+      rows.push_back(row);
+  }
+  if (rows.size() < steps.size()) run.table = std::make_shared<Table>(run.table->select(rows));
+  return run;
+}
+
+Objection object_to_denser_run(const Run& run) {
+  const PlannedModel& model = *find_model("pythia-160m");
+  const train::Shape& shape = run.recipe.shape;
+  if (shape.layers != model.layers || shape.heads != model.heads)
+    return fmt::format("it has {} layers of {} heads, and that model has {} of {}", shape.layers,
+                       shape.heads, model.layers, model.heads);
+  const std::vector<double>& steps = run["step"];
+  if (steps[0] != 0 || steps.back() < kLastDenserStep)
+    return fmt::format("it spans steps {} to {}, and that run 0 to {}", steps[0], steps.back(),
+                       kLastDenserStep);
+  const double formed = train::formation_step(*run.table).value_or(steps.back());
+  for (size_t row = 1; row < steps.size() && steps[row] <= formed; ++row) {
+    if (steps[row] - steps[row - 1] > kTextInterval)
+      return fmt::format("it has no evaluation between steps {} and {}", steps[row - 1],
+                         steps[row]);
+  }
+  return {};
 }
 
 }  // namespace qkspec::bench

@@ -1,13 +1,10 @@
-// The author's Parquet tables (Li Hengyu, CC BY 4.0), put into our form as they are read.
+// The author's tables (Li Hengyu, CC BY 4.0), put into our form as they are read.
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "bench/evidence/paper.hpp"
+#include "bench/evidence/author_files.hpp"
+#include "bench/evidence/denser_run.hpp"
 #include "bench/evidence/tables.hpp"
-#include "qk/hub/download.hpp"
-#include "qk/support/build_info.hpp"
-#include "qk/support/digest.hpp"
-#include "qk/table/csv.hpp"
 #include "qk/table/parquet.hpp"
 
 namespace qkspec::bench {
@@ -15,12 +12,6 @@ namespace {
 
 using Json = nlohmann::json;
 using std::size_t;
-
-constexpr const char* kAddress =
-    "https://raw.githubusercontent.com/HengyuLi-Ozaki-lab/qk-spectral-fingerprint/1d812973c82918845b3cd647a8e2e6538970ac56/results/cache";
-
-constexpr size_t kAuthorsHeadsInLayer = 4;
-constexpr size_t kAuthorsHeads = 8;
 
 // The author's tables have no twins that could serve in their place.
 void require_admitted(const Table& table, const Objection& objection) {
@@ -39,9 +30,9 @@ Json per_head(const Table& table, const std::string& column, size_t row) {
   for (size_t at = 0; (at = text.find("NaN", at)) != std::string::npos;)
     text.replace(at, 3, "null");
   Json json = Json::parse(text, nullptr, false);
-  if (!json.is_array() || json.size() != kAuthorsHeads) {
+  if (!json.is_array() || json.size() != train::kPaperShape.all_heads()) {
     fail("{}: column '{}' is not a list of {} heads in data row {}; download the table again",
-         table.source, column, kAuthorsHeads, row + 1);
+         table.source, column, train::kPaperShape.all_heads(), row + 1);
   }
   return json;
 }
@@ -64,9 +55,9 @@ Table to_run_table(const Table& source) {
     const Json ind = per_head(source, "ind_all", row);
     const Json kernels = per_head(source, "kernels", row);
     const Json weights = per_head(source, "wm", row);
-    for (size_t head = 0; head < kAuthorsHeads; ++head) {
+    for (size_t head = 0; head < train::kPaperShape.all_heads(); ++head) {
       const std::string suffix =
-          fmt::format("_{}_{}", head / kAuthorsHeadsInLayer, head % kAuthorsHeadsInLayer);
+          fmt::format("_{}_{}", head / train::kPaperShape.heads, head % train::kPaperShape.heads);
       cells.emplace_back("prev" + suffix, number(prev[head], ""));
       cells.emplace_back("ind" + suffix, number(ind[head], ""));
       for (const std::string measure : {"dir_frac", "D_head", "rope_imag_frac"}) {
@@ -86,26 +77,7 @@ Table to_run_table(const Table& source) {
 class AuthorTables : public EvidenceTables {
  public:
   AuthorTables(std::optional<Path> folder, bool allow_unpinned)
-      : folder_(std::move(folder)), allow_unpinned_(allow_unpinned) {
-    if (folder_ && !std::filesystem::is_directory(*folder_)) {
-      fail(
-          "{}: is not a folder; "
-          "give --author-tables or QKSPEC_AUTHOR_TABLES the folder with the author's .parquet files",
-          folder_->string());
-    }
-    const Table pins = read_csv(data_folder() / "author-tables.csv");
-    for (size_t row = 0; row < pins.rows(); ++row)
-      pins_[pins.text("name", row)] = pins.text("sha256", row);
-    const auto is_there = [&](const auto& pin) {
-      return std::filesystem::exists(*folder_ / pin.first);
-    };
-    if (folder_ && std::ranges::none_of(pins_, is_there)) {
-      fail(
-          "{}: holds none of the author's tables; "
-          "give --author-tables or QKSPEC_AUTHOR_TABLES the results/cache folder of the paper's repository",
-          folder_->string());
-    }
-  }
+      : files_(std::move(folder), allow_unpinned) {}
 
   std::vector<std::string> model_labels() override { return seven_models(); }
 
@@ -174,55 +146,31 @@ class AuthorTables : public EvidenceTables {
     return result;
   }
 
-  [[nodiscard]] std::string remedy() const override { return remedy_; }
+  std::optional<Run> denser_run() override {
+    if (denser_) return denser_;
+    const auto content = files_.read(kDenserRunFile);
+    if (!content) return std::nullopt;
+    const DenserRun parsed = parse_denser_run(content->bytes, content->path);
+    Run run{kRopeFree, std::make_shared<Table>(sorted_by(parsed.table, {"step"})), content->file};
+    run.recipe.shape = {parsed.layers, parsed.heads};
+    require_admitted(parsed.table, object_to_denser_run(run));
+    return denser_ = run;
+  }
+
+  [[nodiscard]] std::string remedy() const override { return files_.remedy(); }
 
  private:
-  std::optional<Path> locate(const std::string& name) {
-    if (folder_) {
-      if (std::filesystem::exists(*folder_ / name)) return *folder_ / name;
-      remedy_ =
-          "The author's tables are not all in the named folder; "
-          "give --author-tables the whole results/cache folder of the paper's repository.";
-      return std::nullopt;
-    }
-    const Path cache = hub::user_cache() / "qkspec" / "author-tables";
-    if (std::filesystem::exists(cache / name)) return cache / name;
-    if (!remedy_.empty()) return std::nullopt;  // one failure is enough to give up on
-    try {
-      hub::download({environment("QKSPEC_AUTHOR_URL").value_or(kAddress) + "/" + name, "",
-                     pins_.at(name), name, cache / name, cache / ".lock"});
-      return cache / name;
-    } catch (const hub::Unavailable& error) {
-      remedy_ = fmt::format(
-          "The author's tables are out of reach ({}); "
-          "go online, or set QKSPEC_AUTHOR_TABLES to the results/cache folder of the paper's repository.",
-          error.what());
-      return std::nullopt;
-    }
-  }
-
   std::optional<Loaded> load(const std::string& name) {
     if (loaded_.contains(name)) return loaded_.at(name);
-    const auto path = pins_.contains(name) ? locate(name) : std::nullopt;
-    if (!path) return std::nullopt;
-    const std::string bytes = read_file(*path);
-    InputFile file{name, sha256(bytes)};
-    file.pinned = file.sha256 == pins_.at(name);
-    if (!file.pinned && !allow_unpinned_) {
-      fail(
-          "{}: is cut off or altered, since its SHA-256 digest differs from its pin; "
-          "{}, or pass --unpinned to judge it anyway",
-          path->string(), folder_ ? "copy it again" : "delete it to download it again");
-    }
-    return loaded_[name] = {parse_parquet(bytes, path->string()), file};
+    const auto content = files_.read(name);
+    if (!content) return std::nullopt;
+    return loaded_[name] = {parse_parquet(content->bytes, content->path), content->file};
   }
 
-  std::optional<Path> folder_;
-  bool allow_unpinned_;
-  std::map<std::string, std::string> pins_;
+  AuthorFiles files_;
   std::map<std::string, std::vector<Run>> arms_;
   std::map<std::string, Loaded> loaded_;
-  std::string remedy_;
+  std::optional<Run> denser_;
 };
 
 }  // namespace

@@ -23,6 +23,15 @@ struct Formations : std::vector<Formation> {
   [[nodiscard]] bool all_ranked() const;
 };
 
+/// The runs that are there, of a planned number.
+struct RunSet {
+  std::vector<Run> all{};
+  std::size_t planned = 0;
+
+  [[nodiscard]] bool whole() const { return all.size() == planned; }
+  [[nodiscard]] std::vector<Run> of(const Recipe& arm) const;
+};
+
 /// What the requests so far have found.
 struct Ledger {
   std::vector<InputFile> inputs{};
@@ -63,6 +72,12 @@ class Evidence {
   Formations formation(std::span<const Recipe> arms,
                        const std::optional<train::FormationRule>& rule = {},
                        Seeds seeds = kAllSeeds);
+  /// Our runs on the experiment's text, with just the evaluations that it plans. They are lacking
+  /// only if there is none.
+  RunSet text_runs(const Arms& arms, RunUse use = {});
+  /// Language models whose heads were measured often: this arm's on text, or as the author's
+  /// evidence the author's denser run.
+  RunSet dense_runs(const Recipe& arm);
 
   /// The author's table of a model, whatever the kind of evidence, if it is at hand.
   std::optional<ScannedModel> authors_model(const std::string& label);

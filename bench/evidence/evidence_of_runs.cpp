@@ -42,6 +42,33 @@ std::vector<Run> Evidence::runs_if_any(const Recipe& arm, Seeds seeds) {
   return select_runs(arm, seeds, {}, false);
 }
 
+std::vector<Run> RunSet::of(const Recipe& arm) const {
+  std::vector<Run> runs = all;
+  std::erase_if(runs,
+                [&](const Run& run) { return run.recipe != with_seed(arm, run.recipe.seed); });
+  return runs;
+}
+
+RunSet Evidence::text_runs(const Arms& arms, RunUse use) {
+  use.interval = kTextInterval;
+  RunSet runs{.planned = arms.size() * (kTextSeeds.last - kTextSeeds.first + 1)};
+  for (const Recipe& arm : arms)
+    std::ranges::transform(select_runs(arm, kTextSeeds, use, false), std::back_inserter(runs.all),
+                           on_text_grid);
+  account(runs.all.size(), {});
+  ledger.coverage = coverage(runs.all.size(), runs.planned, "run");
+  return runs;
+}
+
+RunSet Evidence::dense_runs(const Recipe& arm) {
+  if (kind_ != EvidenceKind::Author) return text_runs({arm}, {.heads = true});
+  RunSet runs{.planned = 1};
+  if (const auto run = tables_->denser_run()) read({runs.all.emplace_back(*run).file});
+  account(runs.all.size(), {});
+  ledger.coverage = coverage(runs.all.size(), runs.planned, "run");
+  return runs;
+}
+
 std::vector<Run> Evidence::authors_runs(const Recipe& arm) {
   std::vector<Run> found = authors_->runs(arm, {});
   for (const Run& run : found) read({run.file});

@@ -24,11 +24,11 @@ MeasuredRuns::MeasuredRuns(Shelf& shelf) : shelf_(shelf) {
 // Arms that share a seed start alike, so such runs are copies only if they agree until formation.
 Objection MeasuredRuns::object_as_copy(const KeyedTable& part, const Run& run) const {
   if (part.file.recorded) return {};
-  const double formed = train::FormationRule().step(*run.table).value_or(kLongRun);
+  const double formed = train::formation_step(*run.table).value_or(kLongRun);
   Objection objection;
   for (const auto& [other, curve] : curves_) {
     if (other->key == part.key || !are_copies(curves_.at(&part), curve)) continue;
-    if (other->key[0] == part.key[0])
+    if (other->key[0] == part.key[0] && other->key[1] != part.key[1])
       fail("{}: {} has the losses of seed {} in {}; a copy is not a new seed, so remove it",
            part.table.source, part.name(), other->key[1], other->table.source);
     if (other->key[1] != part.key[1] || std::min(curve.rbegin()->first, run.last_step()) >= formed)
@@ -45,14 +45,16 @@ const MeasuredRuns::BySeed& MeasuredRuns::twins_of(const Recipe& arm) {
   for (const KeyedTable* part : shelf_.newest_first(TableKind::Run)) {
     if (part->key[0] != key) continue;
     const Run run = to_run(*part);
-    found[run.recipe.seed].push_back({part, run, object_as_copy(*part, run)});
+    const Objection other_text = object_to_text(run.recipe, arm);
+    found[run.recipe.seed].push_back(
+        {part, run, other_text ? other_text : object_as_copy(*part, run)});
   }
   return arms_[key] = found;
 }
 
 const Run* MeasuredRuns::first_admitted(std::span<const Twin* const> twins, const RunUse& use) {
   const auto object = [&](const Twin* twin) {
-    return twin->as_copy ? twin->as_copy : object_to_run(twin->run, use);
+    return twin->objection ? twin->objection : object_to_run(twin->run, use);
   };
   for (std::size_t i = 0; i < twins.size(); ++i) {
     Objection objection = object(twins[i]);

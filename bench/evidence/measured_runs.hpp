@@ -15,7 +15,7 @@ class MeasuredRuns {
   struct Twin {
     const KeyedTable* part;
     Run run;
-    Objection as_copy;
+    Objection objection;  // whatever a rule reads of it
   };
   using BySeed = std::map<std::uint64_t, std::vector<Twin>>;  // each newest first
 

@@ -45,10 +45,16 @@ std::optional<size_t> Series::behaviour_onset(double threshold) const {
 }
 
 const char* loss_column(const Table& run) {
-  return run.has("held_out_loss") ? "icl_score" : "ce_pred";
+  return run.has("icl_score") && !run.has("ce_pred") ? "icl_score" : "ce_pred";
 }
 
-bool Run::has_heads_at(size_t row) const { return !std::isnan(stats::sum(heads_at("prev", row))); }
+bool Run::has_heads_at(size_t row) const {
+  const auto has = [&](const char* measure) {
+    return std::isfinite(stats::sum(heads_at(measure, row)));
+  };
+  return has("prev") && has("D_head") &&
+         (recipe.positions != Positions::Rope || has("rope_imag_frac"));
+}
 
 std::optional<size_t> Run::settled_row() const {
   const auto formed = train::FormationRule{kFineInterval}.step(*table);
@@ -57,11 +63,12 @@ std::optional<size_t> Run::settled_row() const {
 }
 
 const std::vector<double>& Run::of_head(const std::string& measure, size_t head) const {
-  return table->numbers(fmt::format("{}_{}_{}", measure, head / 4, head % 4));
+  return table->numbers(
+      fmt::format("{}_{}_{}", measure, head / recipe.shape.heads, head % recipe.shape.heads));
 }
 
 std::vector<double> Run::heads_at(const std::string& measure, size_t row) const {
-  std::vector<double> values(8);
+  std::vector<double> values(recipe.shape.all_heads());
   for (size_t head = 0; head < values.size(); ++head) values[head] = of_head(measure, head)[row];
   return values;
 }

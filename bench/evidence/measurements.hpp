@@ -78,7 +78,7 @@ struct Run {
   [[nodiscard]] double last_step() const { return (*this)["step"].back(); }
   /// Its evaluation 500 steps after formation, as read every 20 steps, if it has one.
   [[nodiscard]] std::optional<std::size_t> settled_row() const;
-  /// Whether every head's `prev` was measured at that evaluation.
+  /// Whether every head's `prev`, `D_head` and, under RoPE, phase were measured at that evaluation.
   [[nodiscard]] bool has_heads_at(std::size_t row) const;
   /// A per-head measure: of one head through training, and of every head at one evaluation.
   [[nodiscard]] const std::vector<double>& of_head(const std::string& measure,

@@ -75,6 +75,7 @@ void split(const Table& table, TableKind kind, const Key& columns, const std::st
     if (kind == TableKind::Run) {
       const Recipe recipe = train::recipe_of(table, row);
       key = {arm_name(recipe), std::to_string(recipe.seed)};
+      if (recipe.text) key.push_back(recipe.text->digest + recipe.text->vocabulary_digest);
     }
     if (!effect.empty()) key.push_back(effect);
     if (effect.empty() || !table.text(effect, row).empty()) groups[key].push_back(row);

@@ -13,8 +13,8 @@ enum class TableKind { Heads, Effects, Composition, Eigenvalues, Run, Formation 
 /// The rows of one table that share a key. Those of one kind with the same key are twins.
 struct KeyedTable {
   TableKind kind;
-  /// Model (with its stack) and revision, and for effects the effect; for a run, its arm and its
-  /// seed.
+  /// Model (with its stack) and revision, and for effects the effect; for a run, its arm, its
+  /// seed and the digests of any text.
   std::vector<std::string> key;
   Table table;
   InputFile file;

@@ -31,6 +31,8 @@ class EvidenceTables {
   virtual std::optional<Series> series(const std::string& /*label*/) { return {}; }
   /// One run a seed, in their order.
   virtual std::vector<Run> runs(const Recipe& /*arm*/, const RunUse& /*use*/) { return {}; }
+  /// The author's later run of a language model, with evaluations close together.
+  virtual std::optional<Run> denser_run() { return {}; }
   virtual std::vector<Untrained> untrained() { return {}; }
   /// What was not admitted since the last call, each with its reason.
   virtual Labels take_left_out() { return {}; }

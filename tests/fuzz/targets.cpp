@@ -7,6 +7,7 @@
 #include <fstream>
 #include <map>
 
+#include "bench/evidence/denser_run.hpp"
 #include "qk/checkpoint/architecture.hpp"
 #include "qk/checkpoint/npy.hpp"
 #include "qk/checkpoint/safetensors.hpp"
@@ -164,6 +165,12 @@ void tokenizer(Bytes bytes) {
   }
 }
 
+void denser_run(Bytes bytes) {
+  const bench::DenserRun run = bench::parse_denser_run(bytes, kName);
+  check_table(run.table);
+  promise(run.table.columns().size() == 3 + 3 * run.layers * run.heads, "every head's measures");
+}
+
 }  // namespace
 
 bool fuzz(std::string_view parser, std::string_view bytes) {
@@ -175,7 +182,8 @@ bool fuzz(std::string_view parser, std::string_view bytes) {
                                                                    {"config", config},
                                                                    {"text", text},
                                                                    {"vocabulary", vocabulary},
-                                                                   {"tokenizer", tokenizer}};
+                                                                   {"tokenizer", tokenizer},
+                                                                   {"denser-run", denser_run}};
   return accepts([&] { parsers.at(parser)(bytes); });
 }
 

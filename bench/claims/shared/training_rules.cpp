@@ -30,6 +30,20 @@ Decision unless_overturned(Decision decision, bool may_weaken, bool may_strength
                                                                                       : decision;
 }
 
+double half_changed(const Run& run, const std::string& measure, std::size_t head,
+                    std::size_t last) {
+  const std::vector<double>& values = run.of_head(measure, head);
+  const double change = values[last] - values[0];
+  const auto row =
+      first_where(values, [&](double value) { return (value - values[0]) / change >= 0.5; });
+  return row ? run["step"][*row] : kMissing;
+}
+
+double half_risen(const Run& run, const std::string& measure, std::size_t head, std::size_t last) {
+  const std::vector<double>& values = run.of_head(measure, head);
+  return values[last] > values[0] ? half_changed(run, measure, head, last) : kMissing;
+}
+
 Summary printed_formation(const Paper& paper, const Recipe& arm) {
   return {paper.at("formation-delay", arm_name(arm) + " mean").value,
           paper.at("formation-delay", arm_name(arm) + " sd").value, kPaperSeeds};

@@ -15,6 +15,11 @@ inline constexpr Until kUntilSharp{kSettlingSteps, kSharpLoss};
 /// A decision stands only if later formation of the runs that never formed could not overturn it.
 Decision unless_overturned(Decision decision, bool may_weaken, bool may_strengthen);
 
+/// The first step with half of a head's change in a measure, from step 0 to the row `last`.
+double half_changed(const Run& run, const std::string& measure, std::size_t head, std::size_t last);
+/// The same, but NaN unless that change is a rise.
+double half_risen(const Run& run, const std::string& measure, std::size_t head, std::size_t last);
+
 /// An arm's printed mean and deviation, over five seeds.
 stats::Summary printed_formation(const Paper& paper, const Recipe& arm);
 

@@ -1,0 +1,183 @@
+#include <cmath>
+
+#include "bench/claims/shared/onsets.hpp"
+#include "bench/claims/shared/text_rules.hpp"
+#include "bench/report/charts.hpp"
+#include "stats/describe.hpp"
+
+namespace qkspec::bench::claims::dense_co_emergence {
+namespace {
+
+constexpr const char* kRule =
+    "The eventual previous-token head has the highest prev at the last evaluation. "
+    "The signature's onset is the evaluation from which its rope_imag_frac percentile stays at 0.9 or more until formation; step 0 counts as the first evaluation after it, and no onset as formation. "
+    "Pythia's checkpoints double, so the paper's \"simultaneous\" allows an onset after half the steps to formation. "
+    "The answer is yes if onset/formation is over 0.5, and no if it is under: by the 95% interval on logs for our five rope free runs on text, and by the value for the author's one run. "
+    "A run that never forms is named, and left out. "
+    "The rule was written after a pilot and a look at the author's run, and before our runs.";
+constexpr const char* kWaits = "onset/formation over 0.5";
+
+using All = std::vector<Onsets>;
+using Step = double (*)(const Onsets&);
+
+double formation(const Onsets& at) { return at.formation; }
+double attends(const Onsets& at) { return at.attends; }
+double phase_onset(const Onsets& at) { return at.phase.by_rank; }
+double phase_half(const Onsets& at) { return at.phase.half_way; }
+double prev_onset(const Onsets& at) { return at.prev.by_rank; }
+double prev_half(const Onsets& at) { return at.prev.half_way; }
+double d_head_onset(const Onsets& at) { return at.d_head.by_rank; }
+double d_head_half(const Onsets& at) { return at.d_head.half_way; }
+
+// These two are over the runs that have such steps.
+double median(const All& all, Step step) {
+  std::vector<double> steps;
+  for (const Onsets& run : all) {
+    if (!std::isnan(step(run))) steps.push_back(step(run));
+  }
+  return stats::median(steps);
+}
+
+stats::Interval ratio(const All& all, Step step, Step to) {
+  std::vector<double> logs;
+  for (const Onsets& run : all) {
+    if (step(run) > 0 && to(run) > 0) logs.push_back(std::log(step(run) / to(run)));
+  }
+  if (logs.empty()) return {kMissing, kMissing, kMissing, ""};
+  // Summed logs would put a ratio of exactly one half a rounding error to either side of it.
+  const auto from_log = [](double x) { return std::round(std::exp(x) * 1e12) / 1e12; };
+  const stats::Interval mean = stats::mean_interval(stats::summarise(logs));
+  return {from_log(mean.estimate), from_log(mean.low), from_log(mean.high), mean.method};
+}
+
+void report_steps(Checks& checks, const All& all) {
+  for (const auto& [name, step] :
+       std::vector<std::pair<std::string, Step>>{{"formation", formation},
+                                                 {"signature onset", phase_onset},
+                                                 {"prev reaching 0.5", attends},
+                                                 {"prev onset by rank", prev_onset},
+                                                 {"half of the rise in rope_imag_frac", phase_half},
+                                                 {"half of the rise in prev", prev_half},
+                                                 {"D_head onset by rank", d_head_onset},
+                                                 {"half of the change in D_head", d_head_half}})
+    checks.report(name, median(all, step));
+  checks.report("onset/prev reaching 0.5", ratio(all, phase_onset, attends));
+  checks.report("D_head onset/formation", ratio(all, d_head_onset, formation));
+  checks.report("D_head onset/prev reaching 0.5", ratio(all, d_head_onset, attends));
+  const auto never =
+      std::ranges::count_if(all, [](const Onsets& run) { return std::isnan(run.attends); });
+  if (never > 0)
+    checks.note(fmt::format("prev never reaches 0.5 in {} of {} runs", never, all.size()));
+}
+
+// Like beside like: by rank, and by half of the rise.
+const char* against_attention(const All& all) {
+  const bool by_rank = median(all, phase_onset) < median(all, prev_onset);
+  const bool by_rise = median(all, phase_half) < median(all, prev_half);
+  if (by_rank != by_rise) return "leads the head's own attention by one measure of two";
+  return by_rank ? "leads the head's own attention" : "does not lead the head's own attention";
+}
+
+std::string both_halves(const All& all) {
+  const auto at = [&](Step step) {
+    return std::isnan(median(all, step)) ? "never" : fmt::format("{:.0f}", median(all, step));
+  };
+  return fmt::format(
+      "the head's rotation stands out from step {}, and induction forms at {}{}; "
+      "the rotation {}, which stands out from step {} (half of the rise: step {} for attention, {} for rotation)",
+      at(phase_onset), at(formation), all.size() > 1 ? " (medians)" : "", against_attention(all),
+      at(prev_onset), at(prev_half), at(phase_half));
+}
+
+void judge(Evidence& evidence, Checks& checks) {
+  const RunSet runs = evidence.dense_runs(kTextRopeFree);
+  if (evidence.lacking()) return;
+  const bool ours = checks.on_own_evidence();
+  const bool whole = !ours || check_all_trained(checks, runs);
+  All all;
+  for (const Run& run : runs.all) {
+    if (const auto onsets = onsets_of(run)) {
+      all.push_back(*onsets);
+    } else {
+      checks.left_out((ours ? run_name(run.recipe) : "the author's denser run") +
+                      ", in which induction never forms");
+    }
+  }
+  if (all.empty()) {
+    checks.conclusion(std::string(kWaits) + ", with no run that forms", kUndecided, 0);
+    if (ours) text_finding(checks, runs, "induction forms in no run");
+    return;
+  }
+
+  const stats::Interval onset = ratio(all, phase_onset, formation);
+  const stats::Interval value{onset.estimate, onset.estimate, onset.estimate, ""};
+  const Decision waits =
+      checks.conclusion(kWaits, whole ? above(ours ? onset : value, 0.5) : kUndecided, onset);
+
+  report_steps(checks, all);
+  if (ours) {
+    text_finding(checks, runs, both_halves(all));
+  } else {
+    checks.note("the author has a second seed, which we could not obtain");
+    checks.finding("in the author's later run of a model of 160 million parameters, " +
+                   both_halves(all));
+  }
+  if (!whole) return;
+  if (waits == kFails)
+    checks.cell(
+        fmt::format("In {}, it comes well before induction (step {:.0f} against {:.0f}); it {}",
+                    ours ? "small models on real text" : "a later run of the author's",
+                    median(all, phase_onset), median(all, formation), against_attention(all)));
+  const std::string row = ours ? "our models, on text" : "the author's denser run";
+  checks.plot({row, onset.estimate, onset.low, onset.high});
+  if (const double attention = ratio(all, attends, formation).estimate; !std::isnan(attention))
+    checks.plot({.row = row, .value = attention, .glyph = Glyph::Attention});
+}
+
+Charts charts(Evidence& evidence, const Paper& /*paper*/) {
+  Chart chart{"The eventual previous-token head, until after induction forms",
+              {.label = "training step, as a share of the steps to induction", .covers = {0, 1.5}},
+              {.label = "attention, or rank among the heads (0 to 1)", .covers = {0, 1}}};
+  for (const Run& run : evidence.dense_runs(kTextRopeFree).all) {
+    const auto onsets = onsets_of(run);
+    if (!onsets) continue;
+    const auto draw = [&](Trace trace, const std::vector<double>& values) {
+      for (std::size_t row = 0; row < values.size() && run["step"][row] <= 1.5 * onsets->formation;
+           ++row)
+        trace.add(run["step"][row] / onsets->formation, values[row]);
+      chart.traces.push_back(std::move(trace));
+    };
+    draw({.name = "its attention on the previous token", .style = nth_style(0), .pattern = 0},
+         run.of_head("prev", eventual_head(run)));
+    draw({.name = "its rank by that attention", .style = nth_style(1), .pattern = 2},
+         eventual_percentiles(run, "prev"));
+    draw({.name = "its rank by rotary phase", .style = nth_style(2), .pattern = 1},
+         eventual_percentiles(run, "rope_imag_frac"));
+  }
+  if (chart.traces.empty()) return {};
+  chart.traces.push_back({"induction forms", Mark::Rule, kInk, {1}});
+  chart.traces.push_back({"the earliest that the paper allows", Mark::Rule, kGrey, {0.5}});
+  chart.traces.push_back({"", Mark::Level, kGrey, {}, {kStandsOut}});
+  chart.caption =
+      "Above the level line, the head stands out from the others. "
+      "See whether its phase does so before half way to induction, and whether its attention is any later.";
+  return {chart};
+}
+
+}  // namespace
+
+Claim claim() {
+  return {
+      .id = "dense-co-emergence",
+      .statement = "With checkpoints close together, does the rotation still wait for induction?",
+      .rule = kRule,
+      .headline = kWaits,
+      .needs = {TextRuns{{kTextRopeFree}}},
+      .judge = judge,
+      .charts = charts,
+      .question = true,
+      .also_on_authors_tables = true,
+      .bears_on = "co-emergence"};
+}
+
+}  // namespace qkspec::bench::claims::dense_co_emergence

@@ -1,0 +1,163 @@
+#include <cmath>
+
+#include "bench/claims/shared/text_rules.hpp"
+#include "bench/report/charts.hpp"
+#include "qk/scan/summary.hpp"
+#include "stats/describe.hpp"
+
+namespace qkspec::bench::claims::text_clustering {
+namespace {
+
+constexpr const char* kRule =
+    "The gap is the mean D_head percentile of the best prev head at step 6,000, rope free less ape free, with Welch's 95% interval. "
+    "The answer is yes if that interval lies above 0. "
+    "Otherwise it is no if the interval lies under 0.5, which is about the least gap among the paper's models: no gap is shown, and none of the paper's size. "
+    "A run with no head of prev ≥ 0.25 is named, and left out. All ten runs, of seeds 10–14, are needed. "
+    "The rule was written after a pilot, and before these runs.";
+constexpr const char* kGap = "a higher D_head percentile under RoPE at 95%";
+constexpr double kPapersGap = 0.5;
+
+using std::size_t;
+using Runs = std::vector<Run>;
+using Measure = double (*)(const Run&);
+
+const Arms kArms{kTextRopeFree, kTextApeFree};
+
+double percentile(const Run& run) { return eventual_percentiles(run, "D_head").back(); }
+double d_head(const Run& run) { return run.of_best_prev_head("D_head"); }
+
+// A model's score in `clustering`, at k = 3.
+double score_of_three(const Run& run) {
+  Table heads;
+  for (const char* measure : {"prev", "D_head"})
+    heads.set(measure, run.heads_at(measure, run.table->rows() - 1));
+  return stats::median(scan::top_percentiles(heads, 3));
+}
+
+// 1 for the head with the most phase.
+double rank_by_phase(const Run& run) {
+  const auto heads = static_cast<double>(run.recipe.shape.all_heads());
+  return 1 + heads * (1 - eventual_percentiles(run, "rope_imag_frac").back());
+}
+
+bool has_prev_head(const Run& run) {
+  return run.of_best_prev_head("prev") >= scan::kLeastAttention;
+}
+
+Runs with_prev_head(Runs runs) {
+  std::erase_if(runs, std::not_fn(has_prev_head));
+  return runs;
+}
+
+stats::Summary over(const Runs& runs, Measure measure) {
+  std::vector<double> values(runs.size());
+  std::ranges::transform(runs, values.begin(), measure);
+  return stats::summarise(values);
+}
+
+stats::Interval report_gap(Checks& checks, const std::string& name, const Runs& rope,
+                           const Runs& ape, Measure measure) {
+  stats::Interval gap = stats::difference_interval(over(rope, measure), over(ape, measure));
+  checks.report("rope free " + name, over(rope, measure).mean);
+  checks.report("ape free " + name, over(ape, measure).mean);
+  checks.report("gap in " + name, gap);
+  return gap;
+}
+
+void report_through_training(Checks& checks, const std::string& arm, const Runs& runs) {
+  std::vector<double> sums(runs[0].table->rows());
+  for (const Run& run : runs)
+    std::ranges::transform(sums, eventual_percentiles(run, "D_head"), sums.begin(), std::plus());
+  for (const size_t step : {0, 500, 1000, 2000, 3000, 4000, 5000})
+    checks.report(fmt::format("{} D_head percentile at step {}", arm, step),
+                  sums[step / kTextInterval] / static_cast<double>(runs.size()));
+}
+
+Decision shows_gap(const stats::Interval& gap) {
+  if (gap.low > 0) return kHolds;
+  return gap.high < kPapersGap ? kFails : kUndecided;
+}
+
+const char* in_words(Decision decision, const stats::Interval& gap) {
+  if (decision == kUndecided) return "";
+  if (decision == kFails) return ": no gap is shown, and none of the paper's size";
+  return gap.estimate < kPapersGap ? ": a gap, but smaller than the paper's"
+                                   : ": a gap of the paper's size";
+}
+
+void judge(Evidence& evidence, Checks& checks) {
+  const RunSet runs = evidence.text_runs(kArms, {.heads = true});
+  if (evidence.lacking()) return;
+  const bool whole = check_all_trained(checks, runs);
+  for (const Run& run : runs.all) {
+    if (!has_prev_head(run))
+      checks.left_out(run_name(run.recipe) + ", which has no previous-token head");
+  }
+  const Runs rope = with_prev_head(runs.of(kTextRopeFree));
+  const Runs ape = with_prev_head(runs.of(kTextApeFree));
+  if (rope.empty() || ape.empty()) {
+    checks.conclusion(std::string(kGap) + ", with no runs to compare", kUndecided, 0);
+    return text_finding(checks, runs,
+                        whole ? "too few runs have a previous-token head to compare" : "");
+  }
+
+  const stats::Interval gap = report_gap(checks, "D_head percentile", rope, ape, percentile);
+  const Decision decision = checks.conclusion(kGap, whole ? shows_gap(gap) : kUndecided, gap);
+  if (decision == kFails)
+    checks.note("that shows no gap, and none of the paper's size, but not that there is none");
+
+  report_gap(checks, "D_head percentile at k = 3", rope, ape, score_of_three);
+  report_gap(checks, "D_head", rope, ape, d_head);
+  report_through_training(checks, "rope free", rope);
+  report_through_training(checks, "ape free", ape);
+  checks.report("rope free rank by phase", over(rope, rank_by_phase).mean);
+  text_finding(
+      checks, runs,
+      fmt::format(
+          "from least (0) to most (1) rotational, the previous-token head ranks at {:.2f} with RoPE and {:.2f} without{}{}",
+          over(rope, percentile).mean, over(ape, percentile).mean,
+          std::isnan(gap.low)
+              ? ""
+              : fmt::format(" (95% interval of the gap {:.2f} to {:.2f})", gap.low, gap.high),
+          in_words(decision, gap)));
+  if (!whole) return;
+  if (decision == kFails)
+    checks.cell(
+        "In small models trained on real text, RoPE shows no such gap, and none of the paper's size");
+  for (const Run& run : rope) checks.plot({"text, RoPE", percentile(run)});
+  for (const Run& run : ape) checks.plot({"text, learned positions", percentile(run)});
+}
+
+Charts charts(Evidence& evidence, const Paper& /*paper*/) {
+  const Axis rank{.label = "its rank by rotation, from least (0) to most (1)", .covers = {0, 1}};
+  Chart last{"The best previous-token head at step 6,000, a point a run", axis_of("D_head"), rank};
+  Chart curves{"The same head through training, a line a run", {"training step"}, rank};
+  for (const Run& run : with_prev_head(evidence.text_runs(kArms, {.heads = true}).all)) {
+    const std::string name = plain_name(run.recipe.positions);
+    const Style style = style_of(run.recipe.positions);
+    last.traces.push_back({name, Mark::Points, style, {d_head(run)}, {percentile(run)}});
+    curves.traces.push_back(
+        {name, Mark::Line, style, run["step"], eventual_percentiles(run, "D_head")});
+  }
+  last.caption =
+      "Higher is more rotational than the model's other heads. The paper expects the RoPE points to lie well above the others.";
+  curves.caption =
+      "See whether a gap between RoPE and learned positions opens, and whether it lasts to the end.";
+  return last.traces.empty() ? Charts() : Charts{last, curves};
+}
+
+}  // namespace
+
+Claim claim() {
+  return {.id = "text-clustering",
+          .statement = "Does RoPE alone put the fingerprint into a small language model?",
+          .rule = kRule,
+          .headline = kGap,
+          .needs = {TextRuns{kArms}},
+          .judge = judge,
+          .charts = charts,
+          .question = true,
+          .bears_on = "clustering"};
+}
+
+}  // namespace qkspec::bench::claims::text_clustering

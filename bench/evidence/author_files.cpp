@@ -1,0 +1,106 @@
+#include "bench/evidence/author_files.hpp"
+
+#include <algorithm>
+
+#include "bench/evidence/paper.hpp"
+#include "qk/hub/download.hpp"
+#include "qk/support/build_info.hpp"
+#include "qk/support/digest.hpp"
+#include "qk/table/csv.hpp"
+
+namespace qkspec::bench {
+namespace {
+
+std::string address_of(const std::string& name) {
+  if (const auto mirror = environment("QKSPEC_AUTHOR_URL")) return *mirror + "/" + name;
+  return fmt::format(
+      "https://raw.githubusercontent.com/HengyuLi-Ozaki-lab/qk-spectral-fingerprint/{}/{}",
+      name == kDenserRunFile ? "cd01d4a9a1eeb098e51fd5678caf6bbb16aee1c6/results/h2/runs"
+                             : "1d812973c82918845b3cd647a8e2e6538970ac56/results/cache",
+      name);
+}
+
+}  // namespace
+
+AuthorFiles::AuthorFiles(std::optional<Path> folder, bool allow_unpinned)
+    : folder_(std::move(folder)), allow_unpinned_(allow_unpinned) {
+  const Table pins = read_csv(data_folder() / "author-tables.csv");
+  for (std::size_t row = 0; row < pins.rows(); ++row)
+    pins_[pins.text("name", row)] = pins.text("sha256", row);
+  if (!folder_) return;
+  if (!std::filesystem::is_directory(*folder_)) {
+    fail(
+        "{}: is not a folder; "
+        "give --author-tables or QKSPEC_AUTHOR_TABLES the folder with the author's .parquet files",
+        folder_->string());
+  }
+  const auto is_there = [&](const auto& pin) {
+    return std::filesystem::exists(*folder_ / pin.first);
+  };
+  if (std::ranges::none_of(pins_, is_there)) {
+    fail(
+        "{}: holds none of the author's tables; "
+        "give --author-tables or QKSPEC_AUTHOR_TABLES the results/cache folder of the paper's repository",
+        folder_->string());
+  }
+}
+
+std::optional<Path> AuthorFiles::find_in_folder(const std::string& name) {
+  if (std::filesystem::exists(*folder_ / name)) return *folder_ / name;
+  if (name != kDenserRunFile) {
+    remedy_ =
+        "The author's tables are not all in the named folder; "
+        "give --author-tables the whole results/cache folder of the paper's repository.";
+    return std::nullopt;
+  }
+  const Path in_repository = *folder_ / "../h2/runs" / name;
+  if (std::filesystem::exists(in_repository)) return in_repository;
+  remedy_ = fmt::format(
+      "The author's denser run is not in the named folder; "
+      "copy the folder results/h2/runs/m22 of the paper's repository into it.");
+  return std::nullopt;
+}
+
+std::optional<Path> AuthorFiles::fetch(const std::string& name) {
+  const Path cache = hub::user_cache() / "qkspec" / "author-tables";
+  if (std::filesystem::exists(cache / name)) return cache / name;
+  try {
+    if (unreachable_.empty()) {  // one failure is enough to give up on
+      hub::download({address_of(name), "", pins_.at(name), name, cache / name, cache / ".lock"});
+      return cache / name;
+    }
+  } catch (const std::runtime_error& error) {
+    // A mirror without the denser run may answer for it with any page, and must still serve.
+    if (name == kDenserRunFile) {
+      remedy_ = fmt::format(
+          "The author's denser run is out of reach ({}); go online, or add {} to your mirror.",
+          error.what(), name);
+      return std::nullopt;
+    }
+    if (dynamic_cast<const hub::Unavailable*>(&error) == nullptr) throw;
+    unreachable_ = error.what();
+  }
+  remedy_ = fmt::format(
+      "The author's tables are out of reach ({}); "
+      "go online, or set QKSPEC_AUTHOR_TABLES to the results/cache folder of the paper's repository.",
+      unreachable_);
+  return std::nullopt;
+}
+
+std::optional<AuthorFiles::Content> AuthorFiles::read(const std::string& name) {
+  if (!pins_.contains(name)) return std::nullopt;
+  const auto path = folder_ ? find_in_folder(name) : fetch(name);
+  if (!path) return std::nullopt;
+  Content content{path->string(), read_file(*path), {name, ""}};
+  content.file.sha256 = sha256(content.bytes);
+  content.file.pinned = content.file.sha256 == pins_.at(name);
+  if (!content.file.pinned && !allow_unpinned_) {
+    fail(
+        "{}: is cut off or altered, since its SHA-256 digest differs from its pin; "
+        "{}, or pass --unpinned to judge it anyway",
+        content.path, folder_ ? "copy it again" : "delete it to download it again");
+  }
+  return content;
+}
+
+}  // namespace qkspec::bench
