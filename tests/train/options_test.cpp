@@ -52,7 +52,7 @@ TEST_CASE("a scan of a saved model sees what the trainer does") {
   const Scratch scratch;
   train::Trainer trainer(
       {.positions = GENERATE(Positions::Ape, Positions::Rope, Positions::Alibi),
-       .shape = GENERATE(train::kPaperShape, train::Shape{3, 3, 130, 1, 64, 0.5})});
+       .shape = GENERATE(train::Shape{}, train::Shape{3, 3, 130, 1, 64, 0.5})});
   stats::Random random(1);
   for (float& value : trainer.parameters.values) value += static_cast<float>(0.1 * random.normal());
   export_model(scratch / "model", trainer.parameters);

@@ -62,7 +62,7 @@ TEST_CASE_METHOD(SmallRun, "a scan of the saved series gives the run table's row
   REQUIRE(heads.rows() >= 3 * kOddShape.all_heads());
   for (size_t row = 0; row < 3 * kOddShape.all_heads(); ++row) {
     const size_t at = row / kOddShape.all_heads();
-    CHECK(heads.numbers("step")[row] == run.numbers("step")[at]);
+    CHECK(heads.text("revision", row) == "checkpoint-" + run.text("step", at));
     CHECK_NEAR(heads.numbers("icl_score")[row], run.numbers("icl_score")[at], 1e-5);
     for (const char* measure : {"prev", "ind", "dir_frac", "D_head", "rope_imag_frac"}) {
       if (!heads.has(measure)) continue;
