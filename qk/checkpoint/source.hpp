@@ -41,7 +41,8 @@ class Source {
   std::string revision;
   Path folder;
   std::vector<Architecture> stacks;
-  std::string class_family;   // that its config's `architectures` points to, if any
+  std::string class_family;  // that its config's `architectures` points to, if any
+  bool trained_by_qkspec = false;
   Architecture architecture;  // the stack to measure; at first, the last
 
   /// Null unless the model is in memory, and so has no weight files.

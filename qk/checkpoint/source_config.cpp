@@ -45,6 +45,7 @@ std::optional<Path> Source::config_of_module() {
 }
 
 void Source::read_config(const Config& config) {
+  trained_by_qkspec = config.has("_qkspec_run");
   if (config.has("transformers_weights")) weight_names_ = {config.text("transformers_weights")};
   if (!borrowed_ && !hub::is_contained(weight_names_[0]))
     fail("{}: transformers_weights is not a file inside the model's folder; mend the config",

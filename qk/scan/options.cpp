@@ -60,7 +60,7 @@ Settings settings_of(ScanOptions& o) {
              {"weights-only", "", "measure the weights, and do not run the model",
               field::on_switch(o.weights_only)},
              {"sequences", "N",
-              "how many probes (test sequences) to run (default: 200, or 150 for each of several checkpoints)",
+              "how many probes (test sequences) to run (default: 200, or 150 for each of several checkpoints that qkspec did not train)",
               field::count(o.sequences, 1, kMaxSequences)}} +
          probe_settings(o.tokens, o.probe_length) +
          Settings{{"stack", "WHICH", "of a model that has both, scan only the {}",

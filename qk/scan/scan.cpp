@@ -83,9 +83,10 @@ class Scanner {
     if (!model.predicts() && !model.architecture.names.unembedding.empty())
       warn(model.name +
            ": has no head that predicts the next token, so its losses and copying are missing");
+    // A series that `train` saved gets the probes of its run table, so that the two agree.
+    const std::size_t usual = series && !source.trained_by_qkspec ? kSeriesProbes : kProbes;
     const Sequences probes =
-        runs ? probe_sequences(model, tokens_, options_.sequences, series ? kSeriesProbes : kProbes,
-                               options_.probe_length)
+        runs ? probe_sequences(model, tokens_, options_.sequences, usual, options_.probe_length)
              : Sequences();
     std::vector<Table> tables = measure_weights(model, key);
     warn_of_zero_heads(model.name, tables[0]);
