@@ -81,13 +81,16 @@ std::string every_claim(const Verdicts& verdicts) {
                     weak);
 }
 
+// Short enough for the README. The table of questions has the whole findings.
 std::string real_text(const Verdicts& verdicts) {
   std::string out;
   for (const Verdict& verdict : verdicts) {
     if (!on_our_text_runs(verdict)) continue;
     const std::string mark = verdict.bearing ? " (" + mark_of(verdict) + ')' : "";
-    out += fmt::format("- {} {}.\n", escape_markdown(verdict.statement),
-                       markdown_entry({answer_to(verdict) + mark, finding_of(verdict)}));
+    const bool limits = verdict.bearing == Bearing::Limits && !verdict.cell.empty();
+    out += fmt::format(
+        "- {} {}.\n", escape_markdown(verdict.statement),
+        markdown_entry({answer_to(verdict) + mark, limits ? verdict.cell : verdict.coverage}));
   }
   return out;
 }

@@ -146,7 +146,7 @@ Charts opening_picture(const Verdicts& verdicts) {
     if (chart.traces.empty()) continue;
     for (const Verdict& verdict : shown) {
       if (!on_our_text_runs(verdict) || !verdict.plotted.empty()) continue;
-      chart.traces.push_back({verdict.ran() ? "nothing to show yet" : "not measured yet",
+      chart.traces.push_back({verdict.ran() ? "too few runs yet" : "not measured yet",
                               Mark::Words,
                               kGrey,
                               {panel.ratios ? 1.0 : 0.0},

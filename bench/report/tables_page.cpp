@@ -173,11 +173,12 @@ Html draw_inspection(const Table& heads, const Table& eigenvalues, const Table& 
 
 std::string tables_page(const std::vector<Path>& paths) {
   std::vector<KeyedTable> parts;
-  std::set<std::pair<std::string, std::string>> read;  // a file may be named twice
+  std::set<std::tuple<Path, TableKind, Labels>> read;  // a file may be named twice
   for (const Path& path : paths) {
     for (KeyedTable& part : std::filesystem::is_directory(path) ? read_table_folder(path, {})
                                                                 : read_table_file(path, {})) {
-      if (read.emplace(std::filesystem::weakly_canonical(part.table.source), part.name()).second)
+      if (read.emplace(std::filesystem::weakly_canonical(part.table.source), part.kind, part.key)
+              .second)
         parts.push_back(std::move(part));
     }
   }

@@ -6,13 +6,16 @@
 namespace qkspec::bench {
 namespace {
 
-// The names of the arms, in the order in which they come. Streams are left out if all share them.
+// The names of the arms, in the order in which they come. Streams and the text are left out
+// if all share them.
 class ArmNames {
  public:
   template <class Items>
   explicit ArmNames(const Items& items) {
-    for (const auto& item : items)
+    for (const auto& item : items) {
       mixed_ |= item.recipe.variant.streams != items[0].recipe.variant.streams;
+      several_texts_ |= item.recipe.text != items[0].recipe.text;
+    }
     for (const auto& item : items) {
       if (index(item.recipe) == names.size()) names.push_back(name(item.recipe));
     }
@@ -26,9 +29,10 @@ class ArmNames {
  private:
   [[nodiscard]] std::string name(Recipe recipe) const {
     if (!mixed_) recipe.variant.streams = train::Streams::Own;
-    return plain_name(recipe);
+    return plain_name(recipe) + (several_texts_ && recipe.text ? ", on " + recipe.text->name : "");
   }
   bool mixed_ = false;
+  bool several_texts_ = false;
 };
 
 // Step 0 has no place on a logarithmic axis; Pythia's step 1 has the same weights.
@@ -94,7 +98,7 @@ Chart formation_by_arm(const std::vector<FormationPoint>& points) {
   chart.traces.push_back(means);
   chart.caption =
       "Further right is slower learning. "
-      "Compare each constrained arm with the free arm that has the same positions.";
+      "Compare each constraint with the unconstrained runs that have the same positions.";
   return chart;
 }
 
@@ -106,8 +110,7 @@ Chart formation_by_arm(const std::vector<Run>& runs, const train::FormationRule&
   });
   Chart chart = formation_by_arm(points);
   if (rule.threshold != train::kFormationLoss)
-    chart.title =
-        fmt::format("When {} falls under {}, a point a seed", rule.column, rule.threshold);
+    chart.title = fmt::format("When {} falls under {}", plain_column(rule.column), rule.threshold);
   return chart;
 }
 

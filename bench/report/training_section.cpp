@@ -11,6 +11,10 @@ namespace {
 
 constexpr std::size_t kMostOpen = 2;  // runs whose heads are shown without a click
 
+std::string shown_name(const Recipe& recipe) {
+  return run_name(recipe) + (recipe.text ? " on " + recipe.text->name : "");
+}
+
 Charts curves_of(const std::vector<Run>& runs) {
   Charts charts;
   for (const auto& [column, caption] :
@@ -37,29 +41,34 @@ Charts curves_of(const std::vector<Run>& runs) {
 // Runs on text, or else on the paper's task. Their steps are not comparable.
 std::string runs_section(const std::vector<KeyedTable>& parts, bool on_text) {
   std::vector<Run> runs;
-  std::map<std::string, FormationPoint> by_name;  // formation.csv repeats the runs beside it
+  std::vector<FormationPoint> points;
   for (const KeyedTable& part : parts) {
     if (part.kind == TableKind::Run && part.table.has("held_out_loss") == on_text) {
       const Run& run = runs.emplace_back(to_run(part));
-      const auto step = train::FormationRule().step(*run.table);
-      by_name[run_name(run.recipe)] = {run.recipe, step.value_or(run.last_step()),
-                                       step.has_value()};
-    }
-    for (std::size_t row = 0; part.kind == TableKind::Formation && row < part.table.rows(); ++row) {
-      const Recipe recipe = train::recipe_of(part.table, row);
-      if (part.table.has("text") != on_text) continue;
-      const bool formed = !std::isnan(part.table.numbers("formation_step")[row]);
-      by_name.insert(
-          {run_name(recipe),
-           {recipe, part.table.numbers(formed ? "formation_step" : "last_step")[row], formed}});
+      const auto step = train::formation_step(*run.table);
+      points.push_back({run.recipe, step.value_or(run.last_step()), step.has_value()});
     }
   }
-  if (by_name.empty()) return "";
-  std::vector<FormationPoint> points;
+  for (const KeyedTable& part : parts) {
+    for (std::size_t row = 0; part.kind == TableKind::Formation && row < part.table.rows(); ++row) {
+      const Recipe recipe = train::recipe_of(part.table, row);
+      // formation.csv repeats the runs beside it.
+      if (recipe.text.has_value() != on_text ||
+          std::ranges::count(points, recipe, &FormationPoint::recipe) > 0)
+        continue;
+      const bool formed = !std::isnan(part.table.numbers("formation_step")[row]);
+      points.push_back(
+          {recipe, part.table.numbers(formed ? "formation_step" : "last_step")[row], formed});
+    }
+  }
+  if (points.empty()) return "";
+  std::ranges::stable_sort(points, {}, [](const FormationPoint& point) {
+    return std::pair(arm_name(point.recipe), point.recipe.seed);
+  });
   std::vector<Cells> rows{{"run", "induction forms at step"}};
-  for (const auto& [name, point] : by_name) {
-    points.push_back(point);
-    rows.push_back({name, fmt::format("{}{}", point.formed ? "" : "not by ", point.step)});
+  for (const FormationPoint& point : points) {
+    rows.push_back(
+        {shown_name(point.recipe), fmt::format("{}{}", point.formed ? "" : "not by ", point.step)});
   }
   Charts charts = curves_of(runs);
   if (points.size() > 1) charts.insert(charts.begin(), formation_by_arm(points));
@@ -67,7 +76,7 @@ std::string runs_section(const std::vector<KeyedTable>& parts, bool on_text) {
                      html_charts(charts) + html_table(rows);
   for (const Run& run : runs) {
     if (!on_text && runs.size() > kMostOpen) break;
-    const std::string heading = "The heads of " + run_name(run.recipe);
+    const std::string heading = "The heads of " + shown_name(run.recipe);
     const std::string heads = html_charts(forming_charts(history_of(*run.table)));
     if (!heads.empty())
       body += runs.size() > kMostOpen ? folded(heading, heads) : element("h3", heading) + heads;

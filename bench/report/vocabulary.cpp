@@ -98,10 +98,12 @@ std::string plain_name(Recipe arm) {
   if (std::exchange(arm.variant.denominator, usual.denominator) != usual.denominator)
     name += ", exact gradient";
   if (std::exchange(arm.variant.qk_bias, usual.qk_bias) != usual.qk_bias) name += ", no biases";
-  // Any other setting keeps the spelling of its option, which follows the first two words.
-  const std::string spelt = arm_name(arm);
-  const std::size_t rest = spelt.find(' ', spelt.find(' ') + 1);
-  return rest == std::string::npos ? name : name + ',' + spelt.substr(rest);
+  // Any other setting keeps the spelling of its option.
+  Recipe plain = train::defaults_for(arm);
+  plain.positions = arm.positions;
+  plain.arm = arm.arm;
+  const std::string rest = arm_name(arm).substr(arm_name(plain).size());
+  return rest.empty() ? name : name + ',' + rest;
 }
 
 std::string short_name(const ScannedModel& model) {

@@ -8,6 +8,7 @@
 #include "bench/report/style.hpp"
 #include "bench/report/svg.hpp"
 #include "qk/table/csv.hpp"
+#include "qk/train/recipe.hpp"
 #include "tests/claims/synthetic.hpp"
 #include "tests/report/markup.hpp"
 #include "tests/support/catch.hpp"
@@ -124,6 +125,48 @@ TEST_CASE("a fragment styles nothing outside itself") {
       CHECK((c != ',' || depth > 0));
     }
   }
+}
+
+// A model of one layer and two heads, of which 0.1 learns to look back.
+Table text_run(const std::string& text, double last_ind) {
+  Recipe recipe = train::text_recipe(Positions::Rope, train::Arm::Free);
+  recipe.shape.layers = 1;
+  recipe.shape.heads = 2;
+  recipe.text->name = text;
+  recipe.text->digest[0] = text[0];
+  Table run(text);
+  for (const double step : {0, 50, 100}) {
+    const double done = step / 100;
+    Row row = train::label_columns(recipe);
+    row.insert(row.end(), {{"step", step},
+                           {"loss", 7 - 3 * done},
+                           {"held_out_loss", 7 - 2 * done},
+                           {"icl_score", -3 * done},
+                           {"prev_best", done},
+                           {"ind_best", last_ind * done},
+                           {"penalty", 0.0}});
+    for (const char* measure : {"prev", "ind", "dir_frac", "D_head", "rope_imag_frac"}) {
+      row.emplace_back(measure + std::string("_0_0"), 0.1);
+      row.emplace_back(measure + std::string("_0_1"), done / 2);
+    }
+    std::ranges::copy(train::setting_columns(recipe), std::back_inserter(row));
+    run.append(row);
+  }
+  return run;
+}
+
+TEST_CASE("runs on text are drawn with their losses, their induction and their top heads") {
+  const std::string page = draw_tables({text_run("a.txt", 0.3), text_run("b.txt", 0.1)}).page;
+  CHECK_HAS(page, "on a.txt</td><td>100</td>");
+  CHECK_HAS(page, "on b.txt</td><td>not by 100</td>");  // its score falls, but it has no such head
+  for (const char* title :
+       {"The training loss", "The loss on held-out text", "Learning from the context"})
+    CHECK_HAS(chart_in(page, title), "on b.txt<");
+  for (const char* title : {"Rotation through training", "Rotary phase through training"}) {
+    const std::string chart = chart_in(page, title);
+    CHECK(chart.find(">head 0.1<") < chart.find(">head 0.0<"));
+  }
+  CHECK(count(page, "banned pattern") + count(page, "paper's task") == 0);
 }
 
 TEST_CASE_METHOD(Workbench, "runs, effects and a series are drawn") {

@@ -89,7 +89,7 @@ TEST_CASE("a question about text is shown as unmeasured until its runs come") {
   const std::string panel = to_svg(opening_picture(verdicts).at(0));
   CHECK_HAS(panel, ">over 3.9×<");
   CHECK(count(panel, "not measured") == 0);
-  CHECK_HAS(fill_in(page, "page", verdicts), "**Yes (limits)**: it is 1.6×.");
+  CHECK_HAS(fill_in(page, "page", verdicts), "**Yes (limits)**: Done exactly, it is less.");
 }
 
 TEST_CASE("the terminal keeps to 40 lines of 100 columns, and --details drops no note") {
