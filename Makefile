@@ -20,16 +20,17 @@ replicate = $(measure) --out data/record --models $(or $(MODELS),small) \
 clang = CC=clang CXX=clang++
 sanitize = -DQKSPEC_SANITIZE=address,undefined -DCMAKE_CXX_FLAGS_RELEASE=-O1
 
-.PHONY: help reproduce test test-python test-full wheel reference replicate build bench fuzz lint install package clean configure
+.PHONY: help reproduce test test-python test-full wheel reference replicate build bench race fuzz lint install package clean configure
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
 help:
 	@echo 'make reproduce   measure, and judge every claim (QUICK=1 measures nothing; STRICT=1 fails on missing evidence)'
-	@echo 'make test        run the tests (make test-full: also a browser, the package, Slurm, transformers, conda, sanitizers)'
+	@echo 'make test        run the tests (make test-full: also a browser, the package, Slurm, transformers, conda, ARM, sanitizers)'
 	@echo 'make test-python build the Python package, and run its tests'
 	@echo 'make wheel       build a Python wheel that holds every library it needs'
 	@echo 'make bench       time the solvers, the trainer and the scan beside their peers'
+	@echo 'make race        time and grade the eigenvalue solvers alone (PEER=FILE enters yours)'
 	@echo 'make replicate   measure what data/record lacks (AGAIN=1 measures all of it; PARTS=, MODELS=paper, FULL=1)'
 	@echo 'make reference   rewrite results/reference, data/expected.csv and the docs that follow from them'
 	@echo 'make fuzz        fuzz the parsers (MINUTES=10 each, PARSERS=)'
@@ -62,6 +63,8 @@ test: build
 test-python:
 	@scripts/setup build
 	@python/tests/run "$(BUILD)"
+	@$(compile) test-speed
+	@PATH="$$(realpath "$(BUILD)")/python/venv/bin:$$PATH" "$(BUILD)/bin/test-speed" '[numpy]'
 
 wheel:
 	@scripts/setup build
@@ -76,6 +79,8 @@ test-full: test test-python wheel package
 	@tests/compare/run "$(BUILD)"
 	@tests/real/run "$(BUILD)"
 	@tests/conda/run "$(BUILD)/conda"
+	@scripts/setup arm
+	@tests/arm/run "$(BUILD)/arm"
 	@scripts/setup clang
 	@$(clang) $(MAKE) test BUILD="$(BUILD)/clang-sanitize" CMAKE_FLAGS='$(sanitize)'
 
@@ -101,6 +106,10 @@ replicate: configure
 bench: configure
 	@$(compile) bench-eigen bench-train bench-scan
 	@scripts/bench "$(BUILD)/bin" "$(or $(OUT),results/latest)"
+
+race: configure
+	@$(compile) bench-eigen
+	@scripts/race "$(BUILD)/bin" "$(or $(OUT),results/latest)" $(PEER)
 
 lint: configure
 	@scripts/setup lint

@@ -7,6 +7,8 @@ install(FILES bench/speed/peers/eig_peer.py DESTINATION ${CMAKE_INSTALL_DATADIR}
 install(DIRECTORY data/ DESTINATION ${CMAKE_INSTALL_DATADIR}/qkspec)
 install(FILES results/reference/bench-eigen.csv results/reference/bench-eigen.csv.json
         DESTINATION ${CMAKE_INSTALL_DATADIR}/qkspec)
+install(FILES results/reference/bench-eigen.accuracy.csv
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/qkspec OPTIONAL)
 install(FILES ${PROJECT_BINARY_DIR}/cli/qkspec.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${PROJECT_BINARY_DIR}/cli/qkspec.bash RENAME qkspec
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)

@@ -62,6 +62,16 @@ qkspec_test(claims LIBRARIES qkspec_test_synthetic NEEDS author denser)
 qkspec_test(report LIBRARIES qkspec_test_synthetic nlohmann_json::nlohmann_json)
 qkspec_test(cli LIBRARIES nlohmann_json::nlohmann_json)
 
+qkspec_test(speed LIBRARIES qkspec::scan NEEDS numpy)
+add_library(closed_form MODULE ${PROJECT_SOURCE_DIR}/examples/peers/closed_form.c)
+add_library(faulty_peer MODULE speed/faulty_peer.c)
+set_target_properties(closed_form faulty_peer PROPERTIES PREFIX "" EXPORT_COMPILE_COMMANDS OFF)
+target_link_libraries(closed_form PRIVATE m)
+list(GET LAPACK_LIBRARIES 0 lapack)
+target_compile_definitions(test-speed PRIVATE QKSPEC_LAPACK="${lapack}"
+  QKSPEC_EXAMPLE_PEER="$<TARGET_FILE:closed_form>" QKSPEC_FAULTY_PEER="$<TARGET_FILE:faulty_peer>")
+add_dependencies(test-speed bench-eigen bench-scan closed_form faulty_peer)
+
 qkspec_test(faults)
 qkspec_test(limits)
 if(QKSPEC_SANITIZE)

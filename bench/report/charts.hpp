@@ -38,9 +38,6 @@ Chart formation_by_arm(const std::vector<Run>& runs, const train::FormationRule&
 Chart run_curves(const std::vector<Run>& runs, const std::string& column, std::string caption,
                  const std::vector<Run>& authors = {});
 
-/// From bench-eigen's summary: each solver's speed against the fastest peer's.
-Chart solver_race(const Table& summary);
-
 /// The rows of a long table that belong to one head of a model.
 Table rows_of_head(const Table& table, const ScannedModel& model, std::size_t row);
 Style style_of(Positions positions);

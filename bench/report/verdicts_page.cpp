@@ -6,6 +6,7 @@
 #include "bench/report/html.hpp"
 #include "bench/report/json.hpp"
 #include "bench/report/picture.hpp"
+#include "bench/report/solver_charts.hpp"
 #include "bench/report/svg.hpp"
 #include "qk/scan/saving.hpp"
 #include "qk/table/csv.hpp"
@@ -68,35 +69,6 @@ std::string method(const Results& results) {
          folded("The build and the machine that judged are recorded.", element("p", context));
 }
 
-std::string solver_timings(const Path& folder) {
-  Path path = folder / "bench-eigen.csv";
-  if (!std::filesystem::exists(path))
-    path = (folder / "../reference/bench-eigen.csv").lexically_normal();
-  if (!std::filesystem::exists(path)) path = data_folder() / "bench-eigen.csv";  // once installed
-  if (!std::filesystem::exists(path))
-    return missing("No timings are in this folder; make bench measures them.");
-  const Table table = read_csv(path);
-  Chart chart{"Eigenvalues of Gaussian cores, on one thread",
-              {"order of the matrix"},
-              {"time a matrix (µs)", true}};
-  for (std::size_t row = 0; row < table.rows(); ++row) {
-    const double order = table.numbers("order")[row];
-    if (table.text("matrices", row) != fmt::format("gaussian-{}", order)) continue;
-    const std::string solver = table.text("solver", row);
-    auto trace = std::ranges::find(chart.traces, solver, &Trace::name);
-    if (trace == chart.traces.end())
-      trace = chart.traces.insert(trace, {solver, Mark::Line, chart.traces.size()});
-    trace->add(order, table.numbers("us_per_matrix")[row]);
-  }
-  chart.caption = "Lower is faster. The solver named batched is ours.";
-  const auto facts = read_provenance(path);
-  return html_charts({chart}) +
-         (facts
-              ? element("p", fmt::format("Measured on {}, with {}, on {}.", facts->text("cpu", 0),
-                                         facts->text("instruction_set", 0), facts->text("date", 0)))
-              : "");
-}
-
 }  // namespace
 
 std::string verdicts_page(const Results& results, const Path& folder) {
@@ -110,8 +82,9 @@ std::string verdicts_page(const Results& results, const Path& folder) {
       chapter("Our questions", all, question_rows(all),
               [](const Verdicts& one) { return one[0].question && !limits_paper(one); }) +
       method(results) +
-      folded("The eigenvalues come from our own solver, which is timed here beside others.",
-             solver_timings(folder));
+      folded(
+          "The eigenvalues come from our own solver, whose speed and accuracy are shown here beside others'.",
+          solver_section(folder));
   return html_page("Does “Fingerprint, Not Blueprint” hold?", body).page;
 }
 

@@ -14,8 +14,9 @@ target_link_libraries(bench-train PRIVATE qkspec::speed qkspec::train)
 add_executable(bench-scan memory.cpp scan.cpp)
 target_link_libraries(bench-scan PRIVATE qkspec::speed qkspec::hub qkspec::scan)
 
-add_executable(bench-eigen contenders.cpp eigen.cpp workloads.cpp)
-target_link_libraries(bench-eigen PRIVATE qkspec::speed qkspec::hub qkspec::spectra ${CMAKE_DL_LIBS})
+add_executable(bench-eigen attempt.cpp contenders.cpp eigen.cpp heat.cpp outside.cpp workloads.cpp)
+target_link_libraries(bench-eigen PRIVATE qkspec::accuracy qkspec::speed qkspec::hub qkspec::spectra
+  ${CMAKE_DL_LIBS})
 
 # Eigen chooses its vector code when it is compiled, so a fair race needs a build for each set.
 # Renaming its namespace keeps the builds' templates apart.

@@ -4,11 +4,10 @@
 
 #include <cstdlib>
 
-#include "bench/speed/peer.hpp"
-#include "qk/eig/solvers.hpp"
+#include "bench/speed/outside.hpp"
+#include "qk/eig/dense.hpp"
 #include "qk/kernels/machine.hpp"
 #include "qk/support/build_info.hpp"
-#include "qk/support/outputs.hpp"
 #include "qk/support/parallel.hpp"
 #include "qk/support/progress.hpp"
 
@@ -26,8 +25,9 @@ using checkpoint::MatrixBatch;
 
 // solve(matrices, order) returns spectra of T.
 template <class T>
-Contender in_process(const std::string& name, auto solve) {
+Contender in_process(const std::string& name, Role role, auto solve) {
   const auto prepare = [solve](const MatrixBatch& batch) -> Lap {
+    if constexpr (std::is_same_v<T, float>) eig::require_floats(batch.values, batch.order);
     return
         [solve, order = batch.order,
          matrices = std::vector<T>(batch.values.begin(), batch.values.end())](eig::Spectra* kept) {
@@ -39,70 +39,98 @@ Contender in_process(const std::string& name, auto solve) {
           return seconds;
         };
   };
-  return {name, prepare, sizeof(T) == 4};
+  return {name, prepare, role, sizeof(T) == 4};
 }
 
-Contender one_at_a_time(const std::string& name,
-                        const std::function<bool(const double*, eig::Values)>& solve) {
-  return in_process<double>(name, [=](std::span<const double> matrices, std::size_t order) {
-    eig::Spectra spectra{order, std::vector<std::complex<double>>(matrices.size() / order)};
-    const std::size_t count = spectra.values.size() / order;
-    const std::size_t share = 1 + 256 / (order * order);
-    parallel_for((count + share - 1) / share, [&](std::size_t part, std::size_t) {
-      for (std::size_t i = part * share; i < std::min((part + 1) * share, count); ++i) {
-        if (!solve(&matrices[i * order * order],
-                   std::span(spectra.values).subspan(i * order, order)))
-          throw eig::MatrixError(i, "did not converge in " + name);
-      }
-    });
-    return spectra;
+Contender one_at_a_time(const std::string& name, const SolveMatrix& solve, Role role = Role::Peer) {
+  return in_process<double>(name, role, [=](std::span<const double> matrices, std::size_t order) {
+    return solve_each(matrices, order, solve);
   });
 }
 
-// The batch and its eigenvalues go through files, and the script times its own call.
-Contender in_python(const std::string& name, const std::shared_ptr<Peer>& peer) {
-  return {name, [peer](const MatrixBatch& batch) -> Lap {
-            const auto folder = std::make_shared<TemporaryFolder>();
-            write_file(folder->path / "matrices",
-                       {reinterpret_cast<const char*>(batch.values.data()),
-                        batch.values.size() * sizeof(double)});
-            return [peer, folder, order = batch.order](eig::Spectra* kept) {
-              const double seconds = peer->time_once(
-                  fmt::format("{} {:d} {}", order, kept != nullptr, folder->path.string()));
-              if (kept == nullptr) return seconds;
-              const std::string bytes = read_file(folder->path / "values", SIZE_MAX);
-              *kept = {order, std::vector<std::complex<double>>(bytes.size() / 16)};
-              std::ranges::copy(bytes, reinterpret_cast<char*>(kept->values.data()));
-              return seconds;
-            };
-          }};
+bool solve_symmetric(const double* matrix, eig::Values values) {
+  eig::Matrix a(values.size(), values.size());
+  std::copy_n(matrix, a.values.size(), a.values.begin());
+  std::ranges::copy(eig::symmetric_eigenvalues(std::move(a)), values.begin());
+  return true;
 }
 
+// The address sanitizer ends a program that asks for deep binding.
+bool can_bind_deeply() { return dlsym(RTLD_DEFAULT, "__asan_init") == nullptr; }
+
 eig::Dgeev* load_mkl() {
-  // The address sanitizer ends a program that asks for deep binding.
-  if (dlsym(RTLD_DEFAULT, "__asan_init") != nullptr) return nullptr;
-  setenv("MKL_THREADING_LAYER", "SEQUENTIAL", 1);
-  // Deep binding keeps MKL's calls to itself from landing in OpenBLAS, which has the same names.
-  constexpr int kMode = RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND;
+  if (!can_bind_deeply()) return nullptr;
   const auto named = environment("QKSPEC_MKL");
-  void* library = named ? dlopen(named->c_str(), kMode) : nullptr;
+  void* library = named ? open_library(*named) : nullptr;
   if (named && library == nullptr)
     fail("{}: does not load; set QKSPEC_MKL to libmkl_rt.so, or unset it", *named);
   for (const char* name : {"libmkl_rt.so", "libmkl_rt.so.3", "libmkl_rt.so.2"}) {
-    if (library == nullptr) library = dlopen(name, kMode);
+    if (library == nullptr) library = open_library(name);
   }
   return library == nullptr ? nullptr : reinterpret_cast<eig::Dgeev*>(dlsym(library, "dgeev_"));
 }
 
+// If the file's stem is taken, its whole name serves, and failing that its path.
+void add_users_solver(std::vector<Contender>& all, const Path& file, const PeerOptions& options) {
+  Contender peer = users_solver(file, options);
+  for (const std::string& name : {peer.name, file.filename().string(), file.string()}) {
+    if (std::ranges::find(all, name, &Contender::name) != all.end()) continue;
+    peer.name = name;
+    all.insert(all.end() - 2, peer);
+    return;
+  }
+  fail("{}: is given to --peer more than once; drop one", file.string());
+}
+
 }  // namespace
 
-std::vector<Contender> contenders(const Arguments& arguments) {
+Settings settings_of(PeerOptions& o) {
+  return {{"peer", "FILE",
+           "race your solver: a Python file that defines eigvals(stack), "
+           "or a shared library that exports dgeev_ or qkspec_eigvals",
+           field::file(o.files)},
+          {"peer-timeout", "SECONDS", "that a --peer may take over one batch",
+           field::count(o.timeout, 1, 86'400)},
+          {"python", "PATH",
+           "the Python for a --peer (default: $QKSPEC_PYTHON, else python3); "
+           "naming one also enters NumPy and PyTorch",
+           field::text(o.python)}};
+}
+
+SolveMatrix with_dgeev(eig::Dgeev* dgeev) {
+  return [dgeev](const double* matrix, eig::Values values) {
+    return eig::solve_with_dgeev(dgeev, matrix, values);
+  };
+}
+
+eig::Spectra solve_each(std::span<const double> matrices, std::size_t order,
+                        const SolveMatrix& solve) {
+  eig::Spectra spectra{order, std::vector<std::complex<double>>(matrices.size() / order)};
+  const std::size_t count = spectra.values.size() / order;
+  const std::size_t share = 1 + 256 / (order * order);
+  parallel_for((count + share - 1) / share, [&](std::size_t part, std::size_t) {
+    for (std::size_t i = part * share; i < std::min((part + 1) * share, count); ++i) {
+      if (!solve(&matrices[i * order * order], std::span(spectra.values).subspan(i * order, order)))
+        throw eig::MatrixError(i, "did not converge");
+    }
+  });
+  return spectra;
+}
+
+// Deep binding keeps a LAPACK's calls to itself from landing in OpenBLAS, which has the same names.
+void* open_library(const std::string& file) {
+  setenv("MKL_THREADING_LAYER", "SEQUENTIAL", 1);
+  return dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL | (can_bind_deeply() ? RTLD_DEEPBIND : 0));
+}
+
+std::vector<Contender> contenders(const PeerOptions& options) {
   std::vector<Contender> all;
   for (const std::string_view name : eig::kSolvers.spellings) {
+    const eig::Solver solver = eig::kSolvers.parse(name);
+    if (solver == eig::Solver::Batched) continue;
     all.push_back(in_process<double>(
-        std::string(name), [solver = eig::kSolvers.parse(name)](auto matrices, std::size_t order) {
-          return eig::eigenvalues(matrices, order, solver);
-        }));
+        std::string(name), Role::Peer,
+        [solver](auto matrices, auto order) { return eig::eigenvalues(matrices, order, solver); }));
   }
 #ifdef __x86_64__
   Contender& eigen = all[static_cast<std::size_t>(eig::Solver::Eigen)];
@@ -111,21 +139,19 @@ std::vector<Contender> contenders(const Arguments& arguments) {
   if (kernels::instruction_set() == "AVX-512")
     eigen = one_at_a_time(eigen.name, eig::solve_with_eigen_avx512);
 #endif
-  if (auto* dgeev = load_mkl()) {
-    all.insert(all.end() - 1,
-               one_at_a_time("mkl", [dgeev](const double* matrix, eig::Values values) {
-                 return eig::solve_with_dgeev(dgeev, matrix, values);
-               }));
-  }
+  if (auto* dgeev = load_mkl()) all.push_back(one_at_a_time("mkl", with_dgeev(dgeev)));
   for (const char* library : {"numpy", "torch"}) {
-    if (!arguments.has("python") && !environment("QKSPEC_PYTHON")) break;
-    if (std::shared_ptr<Peer> peer =
-            Peer::start(arguments, "eig_peer.py", {library, std::to_string(thread_count())}))
-      all.insert(all.end() - 1, in_python(library, peer));
+    if (!options.python && !environment("QKSPEC_PYTHON")) break;
+    if (const auto peer = python_library(library, options)) all.push_back(*peer);
   }
-  all.push_back(in_process<float>("batched-single", [](auto matrices, std::size_t order) {
+  all.push_back(one_at_a_time("lapack-symmetric", solve_symmetric, Role::Symmetric));
+  all.push_back(in_process<double>("batched", Role::Ours, [](auto matrices, auto order) {
+    return eig::eigenvalues(matrices, order, eig::Solver::Batched);
+  }));
+  all.push_back(in_process<float>("batched-single", Role::Ours, [](auto matrices, auto order) {
     return eig::eigenvalues_single(matrices, order);
   }));
+  for (const Path& file : options.files) add_users_solver(all, file, options);
   return all;
 }
 

@@ -23,6 +23,14 @@ void append(MatrixBatch& batch, const Matrix& matrix) {
   batch.values.insert(batch.values.end(), matrix.values.begin(), matrix.values.end());
 }
 
+bool all_symmetric(const MatrixBatch& batch) {
+  const std::size_t n = batch.order;
+  for (std::size_t k = 0; k < batch.values.size(); ++k) {
+    if (batch.values[k] != batch.values[k - k % (n * n) + k % n * n + k / n % n]) return false;
+  }
+  return true;
+}
+
 std::size_t usual_count(std::size_t order) {
   return order <= 8 ? 4096 : order <= 32 ? 256 : order <= 64 ? 64 : 16;
 }
@@ -56,7 +64,8 @@ Workload companions(std::size_t order) {
 }
 
 Workload symmetric_cores(std::size_t order) {
-  return {fmt::format("symmetric-{}", order), [=] {
+  return {fmt::format("symmetric-{}", order),
+          [=] {
             MatrixBatch batch = gaussian_cores(order).load();
             for (std::size_t first = 0; first < batch.values.size(); first += order * order) {
               double* matrix = &batch.values[first];
@@ -65,7 +74,8 @@ Workload symmetric_cores(std::size_t order) {
               }
             }
             return batch;
-          }};
+          },
+          true};
 }
 
 Workload model_cores(const std::string& name, const std::string& model) {
@@ -102,7 +112,8 @@ Workload user_batch(const Path& path) {
     fail("{}: matrix {} has an entry that is NaN or infinite; mend or remove it", path.string(),
          static_cast<std::size_t>(bad - batch.values.begin()) / (batch.order * batch.order));
   }
-  return {path.stem().string(), [batch = std::move(batch)] { return batch; }};
+  const bool symmetric = all_symmetric(batch);
+  return {path.stem().string(), [batch = std::move(batch)] { return batch; }, symmetric};
 }
 
 }  // namespace qkspec::bench

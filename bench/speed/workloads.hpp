@@ -12,13 +12,14 @@ struct Workload {
   std::string name;
   /// Called when first needed, since it may download. Throws hub::Unavailable if it cannot.
   std::function<checkpoint::MatrixBatch()> load;
+  bool symmetric = false;  // every matrix is
 };
 
 /// Enough of them for a few milliseconds, unless a count is given.
 Workload gaussian_cores(std::size_t order, std::optional<std::size_t> count = {});
 /// Of polynomials with Gaussian coefficients: what a root finder solves.
 Workload companions(std::size_t order);
-/// The batched solver's worst case: so many real roots defeat its search, and it falls back on QR.
+/// Gaussian above the diagonal, and mirrored below it.
 Workload symmetric_cores(std::size_t order);
 /// Every head's core.
 Workload model_cores(const std::string& name, const std::string& model);

@@ -1,5 +1,7 @@
 // The float64 matrix algebra around the eigenproblems, on BLAS and LAPACK. It runs on the calling
-// thread.
+// thread. Armadillo matches its plain products, but has no triangular product and no QR without Q,
+// and takes about 1.6 times as long for those. Eigen cannot choose its vector code at run time, and
+// takes 1.4 to 3.3 times as long (768 × 64, on a Zen 3).
 #pragma once
 
 #include <cstddef>

@@ -78,6 +78,18 @@ Handovers solve_into(std::span<const T> matrices, std::size_t order, std::comple
 template Handovers solve_into(std::span<const double>, std::size_t, std::complex<double>*, Solver);
 template Handovers solve_into(std::span<const float>, std::size_t, std::complex<float>*, Solver);
 
+void require_floats(std::span<const double> matrices, std::size_t order) {
+  for (std::size_t i = 0; i < matrices.size(); ++i) {
+    const double x = matrices[i];
+    if (std::abs(static_cast<float>(x) - x) > 0x1p-23 * std::abs(x)) {
+      throw MatrixError(i / (order * order),
+                        fmt::format("has the entry {:g}, which is too {} for single precision; "
+                                    "scale the matrix, or use double precision",
+                                    x, std::abs(x) > 1 ? "large" : "small"));
+    }
+  }
+}
+
 Spectra eigenvalues(std::span<const double> matrices, std::size_t order, Solver solver) {
   return solve_all(matrices, order, solver);
 }

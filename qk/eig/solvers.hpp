@@ -48,6 +48,9 @@ template <class T>
 Handovers solve_into(std::span<const T> matrices, std::size_t order, std::complex<T>* values,
                      Solver solver);
 
+/// Throws a MatrixError if a cast to float would do more to some entry than round it.
+void require_floats(std::span<const double> matrices, std::size_t order);
+
 /// LAPACK's DGEEV, as any library exports it. The last two arguments are its strings' lengths.
 using Dgeev = void(const char* left, const char* right, const int* n, double* a, const int* lda,
                    double* real, double* imaginary, double* vl, const int* ldvl, double* vr,

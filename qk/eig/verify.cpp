@@ -58,32 +58,49 @@ double least_singular_value(const Matrix& h, Complex shift) {
   return bound;
 }
 
+// A matrix, scaled so that its largest entry is from 1 to 2.
+struct Scaled {
+  Scaled(std::span<const double> matrix, size_t n) : a(n, n) {
+    double largest = std::numeric_limits<double>::min();
+    for (const double entry : matrix) largest = std::max(largest, std::abs(entry));
+    scale = std::scalbn(1.0, -std::ilogb(largest));
+    std::ranges::transform(matrix, a.values.begin(), [&](double x) { return x * scale; });
+    norm = std::max(std::sqrt(inner(a, a)), 1.0);
+    unit = static_cast<double>(n) * std::numeric_limits<double>::epsilon() * norm;
+  }
+
+  Matrix a;
+  double scale;
+  double norm;
+  double unit;
+};
+
 }  // namespace
 
-double backward_error(std::span<const double> matrix, std::span<const Complex> values) {
-  const size_t n = values.size();
-  double largest = std::numeric_limits<double>::min();
-  for (const double entry : matrix) largest = std::max(largest, std::abs(entry));
-  const double scale = std::scalbn(1.0, -std::ilogb(largest));
-  Matrix a(n, n);
-  std::transform(matrix.begin(), matrix.end(), a.values.begin(),
-                 [&](double x) { return x * scale; });
-  const double norm = std::max(std::sqrt(inner(a, a)), 1.0);
-  const Matrix h = hessenberg_form(a);
-
-  double worst = 0;
-  Complex trace_error = 0;
-  Complex square_trace_error = trace_of_product(a, a);
-  for (size_t i = 0; i < n; ++i) {
+double trace_error(std::span<const double> matrix, std::span<const Complex> values) {
+  const auto [a, scale, norm, unit] = Scaled(matrix, values.size());
+  Complex sum = 0;
+  Complex square_sum = trace_of_product(a, a);
+  for (size_t i = 0; i < values.size(); ++i) {
     const Complex value = values[i] * scale;
     if (!std::isfinite(std::norm(value))) return std::numeric_limits<double>::infinity();
-    trace_error += a(i, i) - value;
-    square_trace_error -= value * value;
-    const bool mirrors_last = i > 0 && values[i] == std::conj(values[i - 1]);
-    if (!mirrors_last) worst = std::max(worst, least_singular_value(h, value));
+    sum += a(i, i) - value;
+    square_sum -= value * value;
   }
-  worst = std::max({worst, std::abs(trace_error), std::abs(square_trace_error) / norm});
-  return worst / (static_cast<double>(n) * std::numeric_limits<double>::epsilon() * norm);
+  return std::max(std::abs(sum), std::abs(square_sum) / norm) / unit;
+}
+
+double backward_error(std::span<const double> matrix, std::span<const Complex> values) {
+  double worst = trace_error(matrix, values);
+  if (std::isinf(worst)) return worst;
+  const Scaled scaled(matrix, values.size());
+  const Matrix h = hessenberg_form(scaled.a);
+  for (size_t i = 0; i < values.size(); ++i) {
+    const bool mirrors_last = i > 0 && values[i] == std::conj(values[i - 1]);
+    if (!mirrors_last)
+      worst = std::max(worst, least_singular_value(h, values[i] * scaled.scale) / scaled.unit);
+  }
+  return worst;
 }
 
 }  // namespace qkspec::eig

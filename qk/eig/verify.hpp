@@ -12,5 +12,7 @@ inline constexpr double kErrorThreshold = 20;
 /// largest of σ_min(A − λI) over all λ, and of the errors in tr A and tr A²/‖A‖, which catch a
 /// value given twice. Infinite if a value is not finite.
 double backward_error(std::span<const double> matrix, std::span<const std::complex<double>> values);
+/// The same from the two traces alone, which takes far less time.
+double trace_error(std::span<const double> matrix, std::span<const std::complex<double>> values);
 
 }  // namespace qkspec::eig

@@ -2,8 +2,6 @@
 
 #include <fmt/compile.h>
 
-#include <cmath>
-
 #include "qk/checkpoint/npy.hpp"
 #include "qk/eig/solvers.hpp"
 #include "qk/support/lower_case.hpp"
@@ -23,19 +21,6 @@ std::string csv_rows(std::span<const std::complex<T>> values, size_t order, size
     fmt::format_to(std::back_inserter(rows), FMT_COMPILE("{},{},{}\n"), first + i / order,
                    values[i].real(), values[i].imag());
   return rows;
-}
-
-// Throws if the cast would do more to an entry than round it.
-void narrow(const std::vector<double>& entries, size_t size, std::vector<float>& narrowed) {
-  narrowed.assign(entries.begin(), entries.end());
-  for (size_t i = 0; i < entries.size(); ++i) {
-    if (std::abs(narrowed[i] - entries[i]) > 0x1p-23 * std::abs(entries[i])) {
-      throw eig::MatrixError(
-          i / size, fmt::format("has the entry {:g}, which is too {} for single precision; "
-                                "scale the matrix, or use --precision double",
-                                entries[i], std::abs(entries[i]) > 1 ? "large" : "small"));
-    }
-  }
 }
 
 template <class T>
@@ -61,7 +46,8 @@ void solve_parts(checkpoint::NpyReader& reader, PendingFile& output, bool as_arr
     reader.read(std::span(matrices));
     try {
       if constexpr (std::is_same_v<T, float>) {
-        narrow(matrices, size, narrowed);
+        eig::require_floats(matrices, order);
+        narrowed.assign(matrices.begin(), matrices.end());
         unconverged += eig::solve_into<T>(narrowed, order, values.data(), solver).unconverged;
       } else {
         unconverged += eig::solve_into<T>(matrices, order, values.data(), solver).unconverged;

@@ -20,6 +20,8 @@ std::vector<double> gaussian_batch(size_t order, size_t count) {
   return batch;
 }
 
+Solver any_solver() { return static_cast<Solver>(GENERATE(range<size_t>(0, kSolverTable.size()))); }
+
 void put(std::vector<double>& batch, size_t index, const Matrix& matrix) {
   std::copy(matrix.values.begin(), matrix.values.end(), &batch[index * matrix.values.size()]);
 }
@@ -264,8 +266,8 @@ TEST_CASE("every solver reads a matrix row by row, as NumPy does") {
     CHECK(pairing_distance(eigenvalues(graded.values, order, solver).values, exact) < 1e-9);
 }
 
-TEST_CASE("the other solvers are right, or say that they did not converge") {
-  const Solver solver = GENERATE(Solver::Eigen, Solver::Armadillo, Solver::Lapack);
+TEST_CASE("every solver of the table is right, or says that it did not converge") {
+  const Solver solver = any_solver();
   stats::Random random(1);
   std::vector<Hard> cases = lapack_kinds(10, random);
   for (const Hard& hard : traps()) cases.push_back(hard);
@@ -326,7 +328,7 @@ TEST_CASE("what lanes cannot do goes to LAPACK, and is counted") {
 }
 
 TEST_CASE("an entry that is not finite is an error that names the matrix") {
-  const Solver solver = GENERATE(Solver::Eigen, Solver::Armadillo, Solver::Lapack, Solver::Batched);
+  const Solver solver = any_solver();
   const double bad = GENERATE(NAN, INFINITY, -INFINITY);
   on_every_instruction_set([&](const std::string&) {
     for (const size_t entry : {0, 12, 24}) {

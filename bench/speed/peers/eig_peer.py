@@ -1,42 +1,87 @@
-"""NumPy's or PyTorch's eigvals, for bench-eigen.
+"""NumPy's eigvals, PyTorch's, or that of a user's file, for bench-eigen.
 
-Usage: eig_peer.py numpy|torch THREADS. It prints its version. Each line of standard input then
+Usage: eig_peer.py numpy|torch|FILE.py THREADS. It prints a name. Each line of standard input then
 gives an order, whether to save the values, and a folder of raw float64 matrices; it prints the
-seconds. Neither library shares a batch among threads, so the batch is split here.
+seconds, or an error after "!". Each thread takes an equal part of a batch.
 """
 
 import os
 import sys
 import time
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from importlib import import_module
+from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
 
-import numpy as np
+Function = Callable[[Any], Any]
 
 
-def main() -> None:
-    library, threads = import_module(sys.argv[1]), int(sys.argv[2])
+def load(source: str) -> tuple[Function, Function]:
+    """The solver, and what makes its argument from a NumPy array."""
+    if source in ("numpy", "torch"):
+        library = import_module(source)
+        return library.linalg.eigvals, library.asarray
+    module = sys.modules["peer"] = ModuleType("peer")
+    module.__file__ = source
+    sys.path.append(str(Path(source).parent))
+    exec(compile(Path(source).read_bytes(), source, "exec"), vars(module))
+    if not callable(getattr(module, "eigvals", None)):
+        raise LookupError("it must define a function eigvals(stack)")
+    return module.eigvals, lambda stack: stack
+
+
+def serve(answer: Callable[[object], None], requests: Iterable[str]) -> None:
+    import numpy as np
+
+    solve, convert = load(sys.argv[1])
+    threads = int(sys.argv[2])
     pool = ThreadPoolExecutor(threads)
 
     @cache
     def parts(folder: str, order: int) -> list[Any]:
         matrices = np.fromfile(f"{folder}/matrices").reshape(-1, order, order)
-        return [library.asarray(part) for part in np.array_split(matrices, threads) if len(part)]
+        return [part for part in np.array_split(matrices, threads) if len(part)]
 
-    print(sys.argv[1], library.__version__, flush=True)
-    for line in sys.stdin:
-        order, save, folder = line.rstrip("\n").split(" ", 2)
-        batch = parts(folder, int(order))
+    def lap(order: str, save: str, folder: str) -> float:
+        batch = [convert(part.copy()) for part in parts(folder, int(order))]  # it may overwrite
         start = time.perf_counter()
-        values = list((pool.map if len(batch) > 1 else map)(library.linalg.eigvals, batch))
+        values = list((pool.map if len(batch) > 1 else map)(solve, batch))
         seconds = time.perf_counter() - start
         if save == "1":
+            for given, found in zip(batch, values, strict=True):
+                if np.shape(found) != given.shape[:2]:
+                    raise ValueError(f"eigvals gave shape {np.shape(found)}, not {given.shape[:2]}")
             np.concatenate(values).astype(np.complex128).tofile(f"{folder}/values")
-        print(seconds, flush=True)
+        return seconds
+
+    answer(sys.argv[1])
+    for line in requests:
+        try:
+            answer(lap(*line.rstrip("\n").split(" ", 2)))
+        except Exception as error:
+            answer(f"!{type(error).__name__}: {error}")
+
+
+def main() -> None:
+    # What the solver prints must not be taken for an answer, nor may it read a request.
+    requests, answers = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+
+    def answer(text: object) -> None:
+        sys.stdout.flush()
+        print(*str(text).splitlines(), file=answers, flush=True)
+
+    try:
+        serve(answer, requests)
+    except Exception as error:
+        answer(f"!does not load in {sys.executable} ({type(error).__name__}: {error})")
+    os._exit(0)  # without waiting for any thread of the solver's
 
 
 if __name__ == "__main__":
