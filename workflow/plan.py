@@ -14,7 +14,7 @@ SERIES_PROBES = "150"  # as qkspec scan gives a series
 ON = ("1", "true", "yes", "on")
 OFF = ("0", "false", "no", "off")
 PLAN_SETTINGS = ("parts", "models", "full")
-SETTINGS = (*PLAN_SETTINGS, "jobs", "out", "qkspec")
+SETTINGS = (*PLAN_SETTINGS, "jobs", "out", "qkspec", "text")
 
 
 class Needs(NamedTuple):
@@ -26,6 +26,7 @@ class Needs(NamedTuple):
 # Runs side by side, on one core each, finish sooner than the same runs sharing all the cores.
 # The memory of a scan is enough for models as wide as Llama-3-8B.
 NEEDS = {"train": Needs(1, 500, 60), "scan": Needs(4, 4000, 120), "ablate": Needs(4, 4000, 720)}
+TEXT_NEEDS = Needs(1, 1000, 180)
 
 
 class Job(NamedTuple):
@@ -58,9 +59,10 @@ def chosen_parts(config: Mapping[str, object]) -> list[str]:
     return words.replace(",", " ").split()
 
 
-def recorded_jobs(config: Mapping[str, object], qkspec: str) -> str:
+def recorded_jobs(config: Mapping[str, object], qkspec: str, work: str) -> str:
     command = [qkspec, "measure", "--list", f"--models={config.get('models') or 'small'}"]
     command += [f"--part={part}" for part in chosen_parts(config)]
+    command += [f"--work={work}"]
     command += ["--full"] if is_on(config, "full") else []
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode != 0:
@@ -73,7 +75,8 @@ def split_series(name: str, arguments: list[str]) -> Iterator[tuple[str, Job]]:
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
     parser.add_argument("--revision", action="append", default=[])
     found, rest = parser.parse_known_args(arguments)
-    needs = NEEDS[arguments[0]]
+    on_text = any(word.partition("=")[0] == "--text" for word in arguments)
+    needs = TEXT_NEEDS if on_text else NEEDS[arguments[0]]
     if arguments[0] != "scan" or len(found.revision) < 2:
         yield name, Job(arguments, needs)
         return
@@ -104,7 +107,7 @@ def parse_jobs(text: str, source: str) -> dict[str, Job]:
     return jobs
 
 
-def read_jobs(config: Mapping[str, object], qkspec: str) -> dict[str, Job]:
+def read_jobs(config: Mapping[str, object], qkspec: str, work: str) -> dict[str, Job]:
     """By table, without its .csv: the jobs of the file `jobs`, or else those of the record."""
     for name in config:
         if name not in SETTINGS:
@@ -112,7 +115,7 @@ def read_jobs(config: Mapping[str, object], qkspec: str) -> dict[str, Job]:
         if name in PLAN_SETTINGS and "jobs" in config:
             raise ValueError(f"{name} chooses among qkspec's own jobs; drop it, or drop jobs")
     if "jobs" not in config:
-        return parse_jobs(recorded_jobs(config, qkspec), "qkspec measure --list")
+        return parse_jobs(recorded_jobs(config, qkspec, work), "qkspec measure --list")
     path = str(config["jobs"])
     try:
         text = Path(path).read_text(encoding="utf-8-sig")

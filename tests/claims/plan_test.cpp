@@ -29,14 +29,20 @@ TEST_CASE("the record has every table of the plan, made by the plan's command, a
       planned.insert({table, with_suffix(table, ".json")});
   };
   for (const bench::Job& job : bench::jobs_for({}, {})) require_recorded(job);
-  std::size_t bytes = 0;
+  // The runs on text take hours, and the verdicts say how many of them the record has.
+  for (const bench::Job& job : bench::jobs_for({}, {{Part::Text}})) {
+    if (exists(record / job.table)) require_recorded(job);
+  }
+  std::size_t text_bytes = 0;
+  std::size_t other_bytes = 0;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(record)) {
     if (!entry.is_regular_file()) continue;
     CAPTURE(entry.path());
     CHECK(planned.contains(entry.path()));
-    bytes += entry.file_size();
+    (entry.path().parent_path() == record / "text" ? text_bytes : other_bytes) += entry.file_size();
   }
-  CHECK(bytes < 15'000'000);
+  CHECK(text_bytes < 4'000'000);
+  CHECK(other_bytes < 15'000'000);
 }
 
 std::map<std::string, std::string> figures_of(const bench::Verdict& verdict) {
