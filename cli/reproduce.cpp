@@ -59,7 +59,7 @@ Reproduction reproduce(const ReproduceOptions& options) {
   if (options.write_expected) outputs.push_back(*options.write_expected);
   if (!options.preview) require_writable(outputs, judge.given_files());
   Reproduction made{{judge.judge(claims), judge.notes()}};
-  if (options.strict) made.unverified = judge.unverified(claims, made.results.verdicts);
+  if (options.strict) made.unverified = judge.require_expected(claims, made.results.verdicts);
   if (options.preview) return made;
   if (options.out) bench::write_results(*options.out, made.results);
   if (options.write_expected) bench::write_expected(*options.write_expected, made.results.verdicts);

@@ -1,5 +1,7 @@
 #include "bench/harness/judge.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "bench/evidence/table_files.hpp"
@@ -160,8 +162,8 @@ std::vector<Verdict> Judge::judge(const std::vector<Claim>& claims) {
   return verdicts;
 }
 
-Labels Judge::unverified(const std::vector<Claim>& claims, const Verdicts& verdicts) const {
-  Labels reasons;
+Labels Judge::require_expected(const std::vector<Claim>& claims, Verdicts& verdicts) const {
+  std::map<std::string, Labels> by_cause;
   std::size_t selected = 0;
   for (const auto& entry : expected_) {
     const std::string& id = entry.first.first;
@@ -173,12 +175,14 @@ Labels Judge::unverified(const std::vector<Claim>& claims, const Verdicts& verdi
         verdicts, [&](const Verdict& one) { return one.claim == id && one.evidence == kind; });
     const bool ran = verdict != verdicts.end() && verdict->ran();
     if (ran && verdict->expected) continue;
-    reasons.push_back(fmt::format(
-        "{} on {} evidence {}", id, kEvidenceKinds.of(kind),
-        ran ? "read runs of --live-tables, and so was not compared with its expected outcome"
-            : "has an expected outcome, and did not run"));
+    if (!ran && verdict != verdicts.end()) verdict->evidence_missing = true;
+    const char* cause = ran ? "read runs of --live-tables, and so was not compared" : "did not run";
+    by_cause[fmt::format("on {} evidence {}", kEvidenceKinds.of(kind), cause)].push_back(id);
   }
   if (selected == 0) return {"none of the selected verdicts has an expected outcome"};
+  Labels reasons;
+  for (const auto& [cause, ids] : by_cause)
+    reasons.push_back(fmt::format("{} {}", fmt::join(ids, ", "), cause));
   return reasons;
 }
 

@@ -22,9 +22,9 @@ class Judge {
   std::vector<Verdict> judge(const std::vector<Claim>& claims);
   /// After judging: what became of the user's tables, and how live runs compare.
   Labels notes();
-  /// For --strict: a sentence for each expected outcome of these claims that no verdict was
-  /// compared with, or one that says that nothing is expected of them.
-  [[nodiscard]] Labels unverified(const std::vector<Claim>& claims, const Verdicts& verdicts) const;
+  /// For --strict. Marks each verdict that has an expected outcome and did not run as missing its
+  /// evidence. Returns why the verdicts do not show all that is expected of these claims, if so.
+  Labels require_expected(const std::vector<Claim>& claims, Verdicts& verdicts) const;
 
   /// The tables that the user has named, which no output may replace.
   [[nodiscard]] const std::vector<Path>& given_files() const { return given_files_; }

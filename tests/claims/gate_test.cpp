@@ -25,7 +25,8 @@ TEST_CASE_METHOD(Gate, "--strict passes only if every expected verdict ran and w
   CHECK(reproduce(printed + author, {}).status == 0);
   const Outcome missing = reproduce(printed + author, {"--strict"});
   CHECK(missing.status == 3);
-  CHECK_HAS(missing.err, "symmetry-slowdown on author evidence");
+  CHECK_HAS(missing.err, "symmetry-slowdown on author evidence did not run");
+  CHECK_HAS(read_file(scratch / "out/junit.xml"), "failures=\"1\"");
 
   // What is not selected, or is expected not to run, is not asked for.
   CHECK(reproduce(printed + author, {"--strict", "--evidence", "printed"}).status == 0);
