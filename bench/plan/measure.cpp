@@ -57,7 +57,8 @@ void discard_damaged(const Job& job, const Path& table) {
 void complete(const Job& job, const Path& work, const Path& out) {
   const Path table = kept_table(job, work);
   const FileLock alone(table.parent_path() / "lock", job.table);
-  if (!is_intact(job, table)) {
+  const bool kept = is_intact(job, table);
+  if (!kept) {
     discard_damaged(job, table);
     if (const auto* scan = std::get_if<scan::ScanOptions>(&job.options)) run_scan(*scan, table);
     if (const auto* ablation = std::get_if<scan::AblateOptions>(&job.options))
@@ -65,6 +66,7 @@ void complete(const Job& job, const Path& work, const Path& out) {
     if (const auto* run = std::get_if<train::RunOptions>(&job.options)) train_run(*run, table);
   }
   record(job, table, out / job.table);
+  if (!kept) inform("measured " + (out / job.table).string());
 }
 
 bool lacks_text(const Jobs& jobs, const Path& work) {
