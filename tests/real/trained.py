@@ -1,7 +1,7 @@
 """Loads models that `qkspec train --text` saved into transformers.
 
-Usage: trained.py QKSPEC [VOCABULARY.model]. The held-out loss, from transformers' token ids and logits,
-must be the one in the run's table.
+Usage: trained.py QKSPEC [VOCABULARY.model]. The held-out loss, from transformers' token ids and
+logits, must be the one in the run's table.
 """
 
 import csv
