@@ -124,10 +124,10 @@ void judge(Evidence& evidence, Checks& checks) {
   }
   if (!whole) return;
   if (waits == kFails)
-    checks.cell(
-        fmt::format("In {}, it comes well before induction (step {:.0f} against {:.0f}); it {}",
-                    ours ? "small models on real text" : "a later run of the author's",
-                    median(all, phase_onset), median(all, formation), against_attention(all)));
+    checks.cell(fmt::format(
+        "In {}, the rotation comes well before induction (step {:.0f} against {:.0f}); it {}",
+        ours ? "small models on real text" : "a later run of the author's",
+        median(all, phase_onset), median(all, formation), against_attention(all)));
   const std::string row = ours ? "our models, on text" : "the author's denser run";
   checks.plot({row, onset.estimate, onset.low, onset.high});
   if (const double attention = ratio(all, attends, formation).estimate; !std::isnan(attention))

@@ -48,6 +48,8 @@ std::vector<KeyedTable> read_table_file(const Path& path, InputFile file);
 
 /// The parts of a table in memory.
 std::vector<KeyedTable> split_table(const Table& table);
+/// The same, for one that was read from this file.
+std::vector<KeyedTable> split_table(const Table& table, const InputFile& file);
 
 /// From a part of a heads table, which must have every head.
 ScannedModel to_model(const KeyedTable& part);

@@ -74,10 +74,17 @@ Table rounded(Table table, double decimals) {
 
 // Judges a claim with some tables given beside a part of the record.
 struct BesideRecord : Workbench {
+  [[nodiscard]] Path path_of(const std::string& name) const {
+    return scratch / ("data/record/" + name + ".csv");
+  }
+  void record(const std::string& name) const { save_table(path_of(name), from_record(name), {}); }
+  void withdraw(const std::string& name) const {
+    for (const char* suffix : {"", ".json"})
+      std::filesystem::remove(with_suffix(path_of(name), suffix));
+  }
   void stock(const Labels& names) const {
     std::filesystem::remove_all(scratch / "data/record");
-    for (const std::string& name : names)
-      save_table(scratch / ("data/record/" + name + ".csv"), from_record(name), {});
+    for (const std::string& name : names) record(name);
   }
   bench::Verdict judge(const std::string& claim, const Tables& tables) {
     return judge_folder(claim, shelve(tables));
@@ -233,7 +240,8 @@ Table spoiled(const Table& table, stats::Random& random) {
 }
 
 // Each claim here falls short of a pass on the record, and is given tables that it reads.
-TEST_CASE_METHOD(BesideRecord, "no spoiling of the record's tables turns a verdict into a pass") {
+TEST_CASE_METHOD(BesideRecord,
+                 "no spoiling of the record's tables turns a verdict into a pass unsaid") {
   const std::map<std::string, Labels> read_by{
       {"symmetry-slowdown", runs_of({"ape_sym", "ape_free"})},
       {"placebo-control", runs_of({"ape_placebo", "ape_tied", "ape_sym"})},
@@ -243,20 +251,28 @@ TEST_CASE_METHOD(BesideRecord, "no spoiling of the record's tables turns a verdi
     stats::Random random(0, trial);
     const auto& [claim, names] = *std::next(read_by.begin(), static_cast<int>(trial / 12));
     if (trial % 12 == 0) stock(claim == "clustering" ? few_scans() : all_runs());
+    // Beside the record, each must be named. In the place of its own tables, any pass must be.
+    const bool in_place = trial % 2 == 1;
     Tables tables;
-    for (int count = 0; count < 3; ++count) {
-      const std::string& name = names[random.below(names.size())];
-      const std::string file = Path(name).filename();
-      tables[file] = spoiled(from_record(name), random);
+    std::set<std::string> chosen;
+    while (chosen.size() < 3) chosen.insert(names[random.below(names.size())]);
+    for (const std::string& name : chosen) {
+      tables[Path(name).filename()] = spoiled(from_record(name), random);
+      if (in_place) withdraw(name);
     }
     CAPTURE(trial, claim);
     try {
       const bench::Verdict verdict = judge(claim, tables);
-      CHECK((outcome(verdict) != "reproduced" && outcome(verdict) != "supported"));
-      for (const auto& [file, table] : tables) CHECK_HAS(notes, file + ".csv");
+      const bool passed = outcome(verdict) == "reproduced" || outcome(verdict) == "supported";
+      CAPTURE(verdict.reason, notes);
+      const auto named = static_cast<size_t>(std::ranges::count_if(tables, [&](const auto& table) {
+        return notes.find(table.first + ".csv") != std::string::npos;
+      }));
+      CHECK((in_place ? !passed || named > 0 : !passed && named == tables.size()));
     } catch (const std::runtime_error& refusal) {
       CHECK_HAS(refusal.what(), scratch.path.string());
     }
+    for (const std::string& name : chosen) record(name);
   }
 }
 

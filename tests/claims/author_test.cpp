@@ -73,6 +73,7 @@ TEST_CASE("the author's tables give the recomputed figures", "[.author]") {
   const Path folder = author_tables();
   std::map<std::string, Verdict> verdicts;
   for (const Verdict& verdict : judge({{"evidence", {"author"}}, {"author-tables", {folder}}})) {
+    if (verdict.question) continue;
     const char* expected = verdict.claim == "formation-delay" ? "numbers-differ"
                            : verdict.claim == "k-composition" ? "not-run"
                                                               : "reproduced";
