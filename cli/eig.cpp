@@ -11,7 +11,7 @@ struct EigOptions {
 };
 
 Settings settings_of(EigOptions& o) {
-  return {{"solver", "NAME", "{}", field::choice(o.solver, eig::kSolvers)},
+  return {{"solver", "NAME", "{}; batched is qkspec's own", field::choice(o.solver, eig::kSolvers)},
           {"precision", "WHICH", "double, or single for about twice the speed",
            field::choice(o.precision, spectra::kPrecisions)}};
 }
@@ -27,7 +27,7 @@ int run_eig(const Arguments& arguments) {
 Command eig_command() {
   return {
       "qkspec eig",
-      "Print the eigenvalues of one real n×n matrix, or of a batch b×n×n.",
+      "Print the eigenvalues of one real n×n matrix, or of a b×n×n batch of them.",
       "FILE.npy",
       1,
       1,

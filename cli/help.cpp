@@ -15,10 +15,11 @@ qkspec \- test the paper "Fingerprint, Not Blueprint" on a CPU
 .I command
 .RI [ options ]
 .SH DESCRIPTION
-The paper (arXiv 2607.06621) says that a transformer's positional scheme leaves a fingerprint in
-the spectrum of each attention head's query\-key operator.
+An attention head scores a pair of tokens with one matrix, the product of its query and key weights.
+The paper (arXiv 2607.06621) says that the way a transformer encodes positions shows in that
+matrix's eigenvalues.
 .B qkspec
-gives each of its claims a verdict, and measures your own models in the same way.
+gives each of the paper's claims a verdict, and measures your own models in the same way.
 .PP
 Tables are CSV, and go to standard output unless \fB\-o\fR names a file.
 Progress goes to standard error.
@@ -37,17 +38,24 @@ An outcome differs from the expected one.
 Bad input or usage.
 .TP
 .B 3
-Evidence that \fB\-\-evidence\fR named is missing.
+Something that was asked for could not be done: evidence that \fB\-\-evidence\fR named is missing,
+a verdict that \fB\-\-strict\fR requires did not run, or \fBmeasure\fR could not get a model or text.
 .SH ENVIRONMENT
 .TP
-.BR QKSPEC_AUTHOR_TABLES ", " QKSPEC_AUTHOR_URL
-A folder that holds the author's tables; a mirror to download them from.
+.B QKSPEC_AUTHOR_TABLES
+A folder that holds the tables that the paper's author published.
+.TP
+.B QKSPEC_AUTHOR_URL
+A mirror to download those tables from.
 .TP
 .B QKSPEC_DATA
-A folder to read in place of the installed record.
+A folder to read in place of the measurements and expected outcomes that come with qkspec.
 .TP
 .BR HF_TOKEN ", " HF_HOME ", " HF_HUB_CACHE ", " HF_ENDPOINT
 The token, cache and address of the model hub, as for Hugging Face's own clients.
+.TP
+.BR HF_HUB_ETAG_TIMEOUT ", " HF_HUB_DOWNLOAD_TIMEOUT
+How many seconds to wait for the hub's first answer, and during a download.
 .TP
 .B HF_HUB_OFFLINE
 If 1, the network is never used.
@@ -88,7 +96,7 @@ std::vector<Command> all_commands() {
              return 0;
            }},
           {"qkspec completion",
-           "Print a script that completes qkspec's words in bash.",
+           "Print a script that lets bash complete qkspec's commands and options.",
            "",
            0,
            0,
@@ -103,7 +111,8 @@ std::vector<Command> all_commands() {
 std::string overview() {
   std::string text =
       "Usage: qkspec COMMAND [options]\n\n"
-      "Tests the paper \"Fingerprint, Not Blueprint\" (arXiv 2607.06621) on a CPU.\n\n"
+      "Tests the paper \"Fingerprint, Not Blueprint\" (arXiv 2607.06621) on a CPU, and measures\n"
+      "the attention heads of your own models in the same way.\n\n"
       "Commands:\n";
   for (const Command& command : all_commands())
     text += fmt::format("  {:<17} {}\n", command.name,

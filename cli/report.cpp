@@ -7,18 +7,29 @@
 namespace qkspec::cli {
 namespace {
 
+struct ReportOptions {
+  Paths pages_to_fill{};
+};
+
+Settings settings_of(ReportOptions& o) {
+  return {
+      {"fill", "PAGE",
+       "in this Markdown file, rewrite the parts that are marked to be filled from the verdicts",
+       field::text(o.pages_to_fill)}};
+}
+
 int run_report(const Arguments& arguments) {
-  std::vector<Path> inputs(arguments.operands.begin(), arguments.operands.end());
+  const Paths pages = parsed<ReportOptions>(arguments).pages_to_fill;
+  Paths inputs(arguments.operands.begin(), arguments.operands.end());
   if (inputs.empty()) inputs = {"results/latest"};
-  Paths outputs;
-  for (const std::string& page : arguments.all("fill")) outputs.emplace_back(page);
+  Paths outputs = pages;
   if (const auto output = arguments.output()) outputs.push_back(*output);
   require_writable(outputs, bench::files_of_report(inputs));
-  if (arguments.has("fill") && inputs.size() > 1)
-    fail("--fill reads one folder of verdicts; remove {}", inputs[1].string());
-  if (arguments.has("fill")) {
+  if (!pages.empty()) {
+    if (inputs.size() > 1)
+      fail("--fill reads one folder of verdicts; remove {}", inputs[1].string());
     const bench::Results results = bench::read_results(inputs[0]);
-    for (const std::string& page : arguments.all("fill"))
+    for (const Path& page : pages)
       write_file(page, bench::fill_in(read_file(page), page, results.verdicts));
     if (!arguments.output()) return 0;
   }
@@ -36,16 +47,18 @@ int run_report(const Arguments& arguments) {
 }  // namespace
 
 Command report_command() {
-  return {"qkspec report",
-          "Draw verdicts, or your own scans, ablations and training runs, as one HTML file.",
-          "[RESULTS_DIR | TABLE...]",
-          0,
-          SIZE_MAX,
-          {{"output,o", "FILE", "the report"},
-           {"fill", "PAGE",
-            "rewrite a Markdown page's marked parts from the verdicts; may be repeated", true}},
-          {"results/latest -o report.html", "heads.csv -o report.html"},
-          run_report};
+  return {
+      "qkspec report",
+      R"(Draw verdicts, or your own scans, ablations and training runs, as one HTML file.
+
+RESULTS_DIR is a folder that qkspec reproduce wrote; with no argument, it is results/latest.
+A TABLE is one that scan, ablate or train wrote.)",
+      "[RESULTS_DIR | TABLE...]",
+      0,
+      SIZE_MAX,
+      listed<ReportOptions>({{"output,o", "FILE", "save the report here, and do not print it"}}),
+      {"results/latest -o report.html", "heads.csv -o report.html"},
+      run_report};
 }
 
 }  // namespace qkspec::cli

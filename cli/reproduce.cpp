@@ -68,7 +68,10 @@ Reproduction reproduce(const ReproduceOptions& options) {
 
 Command reproduce_command() {
   return {"qkspec reproduce",
-          "Judge the paper's claims on the evidence at hand; measures nothing.",
+          R"(Give each of the paper's claims a verdict, from tables that are already measured.
+
+It reads the measurements that come with qkspec, the author's tables if it can get them, and any
+tables of yours. It exits with 1 if an outcome differs from the expected one.)",
           "",
           0,
           0,

@@ -32,13 +32,20 @@ void show_heads(const Arguments& arguments, const Table& table, const std::strin
 Command scan_command() {
   return {
       "qkspec scan",
-      "Measure every attention head of a Hugging Face model, or of a folder of checkpoints.",
+      R"(Measure every attention head of a Hugging Face model, or of a folder of checkpoints.
+
+MODEL is a name on the hub, or a folder. The table has a row for each head. Its main columns are:
+  prev    how much the head attends to the previous token
+  ind     how much it attends to what followed this token last time (induction)
+  D_head  how rotational its query-key matrix is, from 0 (real eigenvalues) to 1
+
+The first two are measured on probes: random sequences whose second half repeats the first.)",
       "MODEL...",
       1,
       SIZE_MAX,
       listed<scan::ScanOptions>(
           {{"output,o", "FILE",
-            "save the table of heads here; the other tables, and how they were made, go beside it"}}),
+            "save the table here; tables of eigenvalues, kernels and composition go beside it, each with a JSON file that says how it was made"}}),
       {"EleutherAI/pythia-160m -o heads.csv", "my-training-run --sequences 50 -o series.csv",
        "openai-community/gpt2 --weights-only --null 300 -o heads.csv"},
       scan_models};

@@ -18,7 +18,15 @@ Command train_command() {
   train::RunOptions on_text = train::text_defaults();
   return {
       "qkspec train",
-      "Train a small model on the paper's task or on your text, and watch its heads form.",
+      R"(Train a small model on the paper's task or on your text, and watch its heads form.
+
+In the task, the next symbol is usually the one that followed this symbol last time. Learning to
+look it up is called induction. The table has a row for each evaluation. The penalties are:
+  free     none
+  sym      keeps each head's query-key matrix symmetric
+  imag     keeps each head from using RoPE's phase, which tells before from after
+  placebo  a control: as heavy a constraint as sym, but with no symmetry
+  tied     a control: symmetric by construction, with no penalty in the loss)",
       "",
       0,
       0,

@@ -15,13 +15,14 @@ Settings settings_of(JudgeOptions& o) {
       {"author-tables", "DIR",
        "a folder with the author's tables (default: $QKSPEC_AUTHOR_TABLES, or else they are downloaded)",
        field::text(o.author_tables)},
-      {"unpinned", "", "judge a table of the author's even if its digest is not the known one",
+      {"unpinned", "",
+       "use a table of the author's even if its checksum differs from that of the published one",
        field::on_switch(o.unpinned)},
       {"own-tables", "DIR",
        "your own tables, which join those that come with qkspec, and replace any of the same model or run",
        field::text(o.own_tables)},
       {"live-tables", "DIR",
-       "the same for tables measured just now, but of a training run only the formation step is used",
+       "like --own-tables, for the short runs that make reproduce trains: they give only the step at which induction forms",
        field::text(o.live_tables)}};
 }
 

@@ -43,7 +43,7 @@ Settings weight_settings(ScanOptions& o) {
        "also compare each head with this many random ones that have its singular values",
        field::count(o.null_draws, 0, kMaxDraws)},
       {"composition", "LIST",
-       "measure how much a head's keys read of earlier heads only for these, such as 5.1,6.9, or none (default: all)",
+       "the heads, such as 5.1,6.9, or none, for which to measure how much their keys read from each earlier head (default: all)",
        composition_field(o.composition)},
       {"seed", "N", "the seed for --null and --untrained", field::seed(o.seed), Stated::Always},
       {"solver", "NAME", "the eigenvalue solver: {}", field::choice(o.solver, eig::kSolvers),
@@ -60,10 +60,10 @@ Settings settings_of(ScanOptions& o) {
              {"weights-only", "", "measure the weights, and do not run the model",
               field::on_switch(o.weights_only)},
              {"sequences", "N",
-              "how many probes (test sequences) to run (default: 200, or 150 for each of several checkpoints that qkspec did not train)",
+              "how many probes to run (default: 200, or 150 for each of several checkpoints that qkspec did not train)",
               field::count(o.sequences, 1, kMaxSequences)}} +
          probe_settings(o.tokens, o.probe_length) +
-         Settings{{"stack", "WHICH", "of a model that has both, scan only the {}",
+         Settings{{"stack", "WHICH", "in a model with an encoder and a decoder, scan only the {}",
                    field::choice(o.stack, checkpoint::kStacks)}} +
          weight_settings(o);
 }
@@ -72,23 +72,24 @@ Settings settings_of(AblateOptions& o) {
   return Settings{
              revision_setting(o.revisions),
              {"remove", "PART",
-              "head, for all of it; phase, for the rotary phase of its scores; or their symmetric or antisymmetric part",
+              "what to remove: head (all of its output), phase (the sine terms that RoPE puts in its scores), or the symmetric or antisymmetric part of its query-key matrix",
               field::choice(o.removal, forward::kRemovals), Stated::Required},
              {"heads", "LIST",
-              "each as layer.head, such as 5.2,3.10+3.2, where + removes heads together (default: a short test of all, and a full one of the top 16)",
+              "the heads to test, such as 5.2,3.10+3.2, where + removes two together (default: a short test of every head, then a full one of the 16 that matter most)",
               field::custom(o.heads, parse_groups, format_groups)},
              {"loss", "KIND",
-              "measure only the loss on probes (induction) or on text (corpus); head and antisymmetric otherwise measure both",
+              "measure only this loss: {}; without it, --remove head and antisymmetric measure both",
               field::choice(o.loss, kLosses)},
              {"sequences", "N",
-              "how many probes (test sequences) or lines of the corpus to run (default: the paper's 200 or 300 probes, and all of the corpus)",
+              "how many probes or lines of the corpus to run (default: the paper's 200 or 300 probes, and all of the corpus)",
               field::count(o.sequences, 1, kMaxSequences)}} +
          probe_settings(o.tokens, o.probe_length) +
          Settings{
              {"corpus", "FILE",
               "the text for the corpus loss, as token ids (default: 32 samples that the model writes)",
               field::file(o.corpus)},
-             {"seed", "N", "the seed for those samples", field::seed(o.seed), Stated::Always}};
+             {"seed", "N", "the seed for the samples that the model writes", field::seed(o.seed),
+              Stated::Always}};
 }
 
 std::string flags(ScanOptions options) {

@@ -60,7 +60,7 @@ Settings settings_of(Variant& variant) {
        field::number(variant.weight, 0, 1e6)},
       {"rate", "X", "the learning rate, after the warm-up", field::number(variant.rate, 1e-9, 100)},
       {"denominator", "HOW",
-       "constant, as in the paper, or live to differentiate the penalty's denominator too",
+       "the penalty is a ratio: constant leaves its denominator out of the gradient, as the paper does, and live includes it",
        field::choice(variant.denominator, kDenominators)},
       {"qk-bias", "on|off", "off keeps the biases of queries and keys at 0",
        field::choice(variant.qk_bias, kQkBiases)}};
