@@ -86,14 +86,14 @@ void add_users_solver(std::vector<Contender>& all, const Path& file, const PeerO
 
 Settings settings_of(PeerOptions& o) {
   return {{"peer", "FILE",
-           "race your solver: a Python file that defines eigvals(stack), "
+           "also time your own solver: a Python file that defines eigvals(stack), "
            "or a shared library that exports dgeev_ or qkspec_eigvals",
            field::file(o.files)},
-          {"peer-timeout", "SECONDS", "that a --peer may take over one batch",
+          {"peer-timeout", "SECONDS", "the longest that a --peer may take on one batch",
            field::count(o.timeout, 1, 86'400)},
           {"python", "PATH",
            "the Python for a --peer (default: $QKSPEC_PYTHON, else python3); "
-           "naming one also enters NumPy and PyTorch",
+           "if you name one, NumPy and PyTorch are timed too",
            field::text(o.python)}};
 }
 

@@ -71,11 +71,12 @@ void show_accuracy(const Arguments& arguments, const RaceOptions& options,
                    const std::vector<Contender>& all) {
   const auto table = for_accuracy(arguments.output());
   const auto plot = for_accuracy(options.plot);
-  if (!arguments.has("table") && !table && !plot) return;
+  const bool printed = parsed<SpeedOptions>(arguments).table;
+  if (!printed && !table && !plot) return;
   const Table grades = grade_accuracy(all);
   if (table) save_table(*table, grades, {{"instruction_set", kernels::instruction_set()}});
   if (plot) write_file(*plot, to_svg(solver_accuracy(grades)));
-  if (arguments.has("table")) print(describe_accuracy(grades));
+  if (printed) print(describe_accuracy(grades));
 }
 
 int status_of(const std::list<Heat>& heats) {

@@ -12,16 +12,25 @@
 #include <cstring>
 
 #include "bench/evidence/paper.hpp"
+#include "qk/options/settings.hpp"
 #include "qk/support/build_info.hpp"
 #include "qk/support/error.hpp"
 #include "qk/support/progress.hpp"
 
 namespace qkspec::bench {
 
-Option Peer::option() {
-  return {"python", "PATH",
-          "the Python that runs the peer (default: $QKSPEC_PYTHON, else python3)"};
+struct PythonChoice {
+  std::optional<std::string> python{};
+};
+
+Settings settings_of(PythonChoice& o) {
+  return {
+      {"python", "PATH",
+       "the Python that runs the programs we are compared with (default: $QKSPEC_PYTHON, else python3)",
+       field::text(o.python)}};
 }
+
+Option Peer::option() { return qkspec::listed<PythonChoice>().at(0); }
 
 std::vector<std::string> Peer::command(const std::optional<std::string>& python,
                                        const std::string& script, std::vector<std::string> words) {
@@ -34,7 +43,7 @@ std::vector<std::string> Peer::command(const std::optional<std::string>& python,
 
 std::unique_ptr<Peer> Peer::start(const Arguments& arguments, const std::string& script,
                                   std::vector<std::string> words) {
-  words = command(arguments.text("python"), script, std::move(words));
+  words = command(parsed<PythonChoice>(arguments).python, script, std::move(words));
   try {
     return std::make_unique<Peer>(words);
   } catch (const PeerError&) {

@@ -23,7 +23,17 @@
 namespace qkspec::bench {
 namespace {
 
-constexpr const char* kModel = "openai-community/gpt2";
+struct ScanRaceOptions {
+  std::string model = "openai-community/gpt2";
+  std::size_t null_draws = 300;
+};
+
+Settings settings_of(ScanRaceOptions& o) {
+  return {
+      {"model", "MODEL", "the model to scan, of the GPT-2 family", field::text(o.model)},
+      {"null", "DRAWS", "in the scan of the weights, compare each head with this many random ones",
+       field::count(o.null_draws, 30, 100'000)}};
+}
 
 const std::set<std::string> kFloat32Columns{"prev", "dup", "ind", "icl_score"};
 constexpr std::size_t kProbes = 200;
@@ -61,8 +71,9 @@ double forward_operations(const checkpoint::Model& model) {
 void race(benchmark::State& state, const Arguments& arguments, const std::string& library,
           Table& summary) {
   const bool whole = !library.empty();
-  const std::string model = arguments.text("model").value_or(kModel);
-  const std::size_t draws = whole ? 0 : arguments.count("null", 30, 100'000).value_or(300);
+  const auto options = parsed<ScanRaceOptions>(arguments);
+  const std::string& model = options.model;
+  const std::size_t draws = whole ? 0 : options.null_draws;
   Path folder;
   double operations = kMissing;
   try {
@@ -150,9 +161,7 @@ int main(int argc, char** argv) {
          "",
          0,
          0,
-         with_speed_options({{"model", "MODEL", "another model of the GPT-2 family"},
-                             {"null", "DRAWS", "draws a head (default: 300)"},
-                             Peer::option()}),
+         with_speed_options(qkspec::listed<ScanRaceOptions>({Peer::option()})),
          {"--table"},
          run});
   });

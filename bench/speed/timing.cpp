@@ -40,17 +40,25 @@ std::string show(const Column& column, std::size_t row) {
 
 }  // namespace
 
+Settings settings_of(SpeedOptions& o) {
+  return {
+      {"instruction-set", "SET",
+       "use these vector instructions, not the machine's best: {}; AVX2 also holds PyTorch and MKL to it",
+       field::text(o.instruction_set, kernels::instruction_sets())},
+      {"table", "", "print a summary table in place of Google Benchmark's output",
+       field::on_switch(o.table)}};
+}
+
 std::vector<Option> with_speed_options(std::vector<Option> own) {
-  own.insert(
-      own.end(),
-      {{"instruction-set", "SET", "hold us, and the peers that allow it, to AVX2 or another set"},
-       {"table", "", "print a summary table in place of Google Benchmark's output"},
-       {"output,o", "FILE", "save the summary as CSV, with provenance"}});
+  const std::vector<Option> shared = qkspec::listed<SpeedOptions>(
+      {{"output,o", "FILE",
+        "save the summary as CSV, beside a JSON file that says how it was made"}});
+  own.insert(own.end(), shared.begin(), shared.end());
   return own;
 }
 
 void choose_instruction_set(const Arguments& arguments) {
-  const auto set = arguments.text("instruction-set");
+  const auto set = parsed<SpeedOptions>(arguments).instruction_set;
   if (set) kernels::use_instruction_set(*set);
   if (set == "AVX2") {
     setenv("ATEN_CPU_CAPABILITY", "avx2", 1);
@@ -84,8 +92,9 @@ std::string machine_line() {
 void run_and_summarise(const Arguments& arguments, const std::string& title,
                        const std::function<Table()>& summarise) {
   if (arguments.output()) require_writable(table_paths(*arguments.output()), {});
+  const bool as_table = parsed<SpeedOptions>(arguments).table;
   ProgressReporter progress;
-  run_benchmarks(arguments.has("table") ? &progress : nullptr);
+  run_benchmarks(as_table ? &progress : nullptr);
   const Table table = summarise();
   if (table.rows() == 0) return;
   if (arguments.output()) {
@@ -95,7 +104,7 @@ void run_and_summarise(const Arguments& arguments, const std::string& title,
                 {"blas_kernel", eig::blas_kernel()},
                 {"threads", static_cast<double>(thread_count())}});
   }
-  if (!arguments.has("table")) return;
+  if (!as_table) return;
   std::vector<Cells> rows(table.rows() + 1);
   for (const Column& column : table.columns()) {
     rows[0].push_back(column.name);

@@ -2,11 +2,17 @@
 #pragma once
 
 #include "bench/harness/benchmark_main.hpp"
-#include "qk/table/table.hpp"
+#include "qk/options/settings.hpp"
 
 namespace qkspec::bench {
 
-/// `own`, and --instruction-set, --table and -o.
+struct SpeedOptions {
+  std::optional<std::string> instruction_set{};
+  bool table = false;
+};
+Settings settings_of(SpeedOptions& options);
+
+/// A benchmark's `own` options, followed by those and -o.
 std::vector<Option> with_speed_options(std::vector<Option> own);
 
 /// Applies --instruction-set to our kernels. Call before registering anything.
