@@ -104,19 +104,18 @@ int run_measure(const Arguments& arguments) {
 }  // namespace
 
 Command measure_command() {
-  return {
-      "qkspec measure",
-      R"(Make the measurements that the claims are judged on: scans, ablations and training runs.
+  return {"qkspec measure",
+          R"(Run the scans, ablations and training runs that the claims are judged on.
 
 All of them take hours, so try --dry-run first. A stopped command resumes when it is run again.
 To judge the tables, give their folder to qkspec reproduce --own-tables.)",
-      "",
-      0,
-      0,
-      listed<MeasureOptions>(),
-      {"--claim co-emergence --out my-tables", "--part scans --models paper --list",
-       "--part text --dry-run"},
-      run_measure};
+          "",
+          0,
+          0,
+          listed<MeasureOptions>(),
+          {"--claim co-emergence --out my-tables", "--part scans --models paper --list",
+           "--part text --dry-run"},
+          run_measure};
 }
 
 }  // namespace qkspec::cli

@@ -27,7 +27,7 @@ int run_reproduce(const Arguments& arguments) {
 }  // namespace
 
 Settings settings_of(ReproduceOptions& o) {
-  return Settings{{"claim", "ID", "judge only this claim or question",
+  return Settings{{"claim", "ID", "judge only this claim or question, such as clustering",
                    field::text(o.claims, bench::claim_ids())}} +
          settings_of(o.judging) +
          Settings{
@@ -68,7 +68,7 @@ Reproduction reproduce(const ReproduceOptions& options) {
 
 Command reproduce_command() {
   return {"qkspec reproduce",
-          R"(Give each of the paper's claims a verdict, from tables that are already measured.
+          R"(Give each of the paper's claims a verdict, from tables already measured.
 
 It reads the measurements that come with qkspec, the author's tables if it can get them, and any
 tables of yours. It exits with 1 if an outcome differs from the expected one.)",

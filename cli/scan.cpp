@@ -32,7 +32,7 @@ void show_heads(const Arguments& arguments, const Table& table, const std::strin
 Command scan_command() {
   return {
       "qkspec scan",
-      R"(Measure every attention head of a Hugging Face model, or of a folder of checkpoints.
+      R"(Measure every attention head of a Hugging Face model or a series of checkpoints.
 
 MODEL is a name on the hub, or a folder. The table has a row for each head. Its main columns are:
   prev    how much the head attends to the previous token

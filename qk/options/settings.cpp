@@ -25,7 +25,8 @@ std::string default_of(const Setting& setting) {
 }
 
 bool states_default(const Setting& setting) {
-  return setting.help.find("(default") != std::string::npos;
+  return setting.help.find("(default") != std::string::npos ||
+         setting.help.find("(required; default") != std::string::npos;
 }
 
 std::string help_of(const Setting& setting) {
@@ -103,7 +104,8 @@ Settings with_other_defaults(Settings defaults, std::string_view condition, cons
     const std::string usual = default_of(setting);
     const std::string then = default_of(changed);
     if (states_default(setting) || then.empty() || then == usual) continue;
-    setting.help += usual.empty() ? fmt::format(" (default {}: {})", condition, then)
+    const char* required = setting.stated == Stated::Required ? "required; " : "";
+    setting.help += usual.empty() ? fmt::format(" ({}default {}: {})", required, condition, then)
                                   : fmt::format(" (default: {}; {}: {})", usual, condition, then);
   }
   return defaults;

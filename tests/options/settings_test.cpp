@@ -53,7 +53,11 @@ TEST_CASE("help has the choices and the struct's defaults") {
                       "a text; may be repeated", "seeds (default: 0)", "a size (default: 8)"});
   Example usual;
   Example other{.step_size = 1, .most = 3};
-  const auto both = listed(with_other_defaults(settings_of(usual), "with --x", settings_of(other)));
+  Settings changed = settings_of(other);
+  const auto both = listed(with_other_defaults(settings_of(usual), "with --x", changed));
+  named(changed, "side").stated = Stated::Always;
+  CHECK(listed(with_other_defaults(settings_of(usual), "with --x", changed))[0].help ==
+        "left, right or both (required; default with --x: left)");
   CHECK(both[1].help == "a step (default: 0.5; with --x: 1)");
   CHECK(both[2].help == "a limit (default with --x: 3)");
 }
