@@ -139,7 +139,9 @@ std::vector<Architecture> describe(const Config& config) {
   }
   name_unread(stacks, config);
   // BartForCausalLM saves its decoder alone.
-  if (stacks.size() > 1 && !config.flag("is_encoder_decoder", true)) stacks.erase(stacks.begin());
+  if (stacks.size() > 1 && config.has("is_encoder_decoder") &&
+      !config.flag("is_encoder_decoder", true))
+    stacks.erase(stacks.begin());
   return stacks;
 }
 
