@@ -61,6 +61,9 @@ Source::Source(const std::string& model, const std::string& wanted_revision, boo
       fail("{}: has no subfolder for the revision {}; check --revision", model, revision);
   } else if (fs::exists(model)) {
     fail("{}: is a file; name the folder that holds config.json and the weights", model);
+  } else if (fs::is_symlink(model)) {
+    fail("{}: is a link to {}, which does not exist; mend the link", model,
+         fs::read_symlink(model).string());
   } else if (hub::is_repository_name(model)) {
     name = hub::full_name(model);
     repository_ = std::make_shared<hub::Repository>(name, revision);

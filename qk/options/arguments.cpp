@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <sstream>
 
-#include "qk/options/fields.hpp"
+#include "qk/options/settings.hpp"
 #include "qk/support/build_info.hpp"
 #include "qk/support/error.hpp"
 #include "qk/support/parallel.hpp"
@@ -15,7 +15,15 @@ namespace {
 
 namespace po = boost::program_options;
 
-constexpr std::uint64_t kMaxThreads = 1024;
+struct CommonOptions {
+  std::optional<std::size_t> threads{};
+};
+
+Settings settings_of(CommonOptions& o) {
+  return {{"threads", "N",
+           "how many threads to use, which never changes a result (default: all cores)",
+           field::count(o.threads, 1, 1024)}};
+}
 
 po::options_description describe(std::vector<Option> options) {
   for (const Option& option : common_options()) options.push_back(option);
@@ -32,6 +40,19 @@ po::options_description describe(std::vector<Option> options) {
   return description;
 }
 
+// Boost would take the next option for a missing value: `--out --strict` would name a folder.
+bool is_option(const std::string& word, const po::options_description& description) {
+  return word.starts_with("--") &&
+         description.find_nothrow(word.substr(2, word.find('=') - 2), false) != nullptr;
+}
+
+void check_operand(const std::string& word, std::size_t place) {
+  if (word.empty()) fail("argument {} is empty; give it a value, or remove it", place);
+  std::error_code absent;
+  if ((word.starts_with("–") || word.starts_with("—")) && !std::filesystem::exists(word, absent))
+    fail("'{}' starts with a typographic dash; type an option with two hyphens", word);
+}
+
 Arguments parse(const Command& command, const po::options_description& description,
                 const std::vector<std::string>& words) {
   Arguments arguments;
@@ -41,6 +62,11 @@ Arguments parse(const Command& command, const po::options_description& descripti
     for (const po::option& option :
          po::command_line_parser(words).options(description).style(style).run().options) {
       const std::string value = option.value.empty() ? "" : option.value[0];
+      if (option.string_key.empty()) {
+        check_operand(value, arguments.operands.size() + 1);
+      } else if (option.original_tokens.size() > 1 && is_option(value, description)) {
+        fail("--{} has no value, since {} follows it; give it one", option.string_key, value);
+      }
       (option.string_key.empty() ? arguments.operands : arguments.values[option.string_key])
           .push_back(value);
     }
@@ -58,10 +84,8 @@ Arguments parse(const Command& command, const po::options_description& descripti
 }  // namespace
 
 std::vector<Option> common_options() {
-  return {{"threads", "N",
-           "how many threads to use, which never changes a result (default: all cores)"},
-          {"version", "", "show the version and the commit"},
-          {"help,h", "", "show this help"}};
+  return listed<CommonOptions>(
+      {{"version", "", "show the version and the commit"}, {"help,h", "", "show this help"}});
 }
 
 std::string usage(const Command& command) {
@@ -75,40 +99,11 @@ std::vector<std::string> Arguments::all(const std::string& name) const {
   return has(name) ? values.at(name) : std::vector<std::string>{};
 }
 
-std::optional<std::string> Arguments::text(const std::string& name) const {
-  if (!has(name)) return std::nullopt;
-  if (values.at(name).back().empty()) fail("--{} is empty; give it a value", name);
-  return values.at(name).back();
-}
-
-std::string Arguments::required(const std::string& name) const {
-  if (const auto value = text(name)) return *value;
-  fail("--{} is required; add it, or see --help", name);
-}
-
-std::optional<std::uint64_t> Arguments::count(const std::string& name, std::uint64_t least,
-                                              std::uint64_t most) const {
-  const auto value = text(name);
-  if (!value) return std::nullopt;
-  return parse_count(*value, "--" + name, least, most);
-}
-
-std::optional<double> Arguments::number(const std::string& name, double least, double most) const {
-  const auto value = text(name);
-  if (!value) return std::nullopt;
-  return parse_number(*value, "--" + name, least, most);
-}
-
-std::pair<std::uint64_t, std::optional<std::uint64_t>> Arguments::seed_range(
-    std::uint64_t most) const {
-  std::pair<std::uint64_t, std::optional<std::uint64_t>> range;
-  field::seeds(range.first, range.second, most).read(text("seed").value_or("0"), "--seed");
-  return range;
-}
-
 std::optional<Path> Arguments::output() const {
-  const auto path = text("output");
-  return path && *path != "-" ? std::optional<Path>(*path) : std::nullopt;
+  if (!has("output")) return std::nullopt;
+  const std::string& path = values.at("output").back();
+  if (path.empty()) fail("--output is empty; give it a value");
+  return path == "-" ? std::nullopt : std::optional<Path>(path);
 }
 
 int run_command(const Command& command, const std::vector<std::string>& words) {
@@ -134,7 +129,7 @@ int run_command(const Command& command, const std::vector<std::string>& words) {
     fail("unexpected argument '{}'; the usage is: {}", arguments.operands[command.most_operands],
          usage(command));
   }
-  if (const auto threads = arguments.count("threads", 1, kMaxThreads)) set_threads(*threads);
+  if (const auto threads = parsed<CommonOptions>(arguments).threads) set_threads(*threads);
   return command.run(arguments);
 }
 

@@ -1,5 +1,6 @@
 #include "qk/options/fields.hpp"
 
+#include <cctype>
 #include <charconv>
 #include <filesystem>
 
@@ -21,13 +22,17 @@ std::optional<T> number_within(std::string_view word, T least, T most) {
 std::uint64_t parse_count(const std::string& word, const std::string& subject, std::uint64_t least,
                           std::uint64_t most) {
   if (const auto number = number_within(word, least, most)) return *number;
-  fail("{} is '{}'; give a whole number from {} to {}", subject, word, least, most);
+  const bool dressed = word.find_first_of(",._e ") != std::string::npos &&
+                       std::isdigit(static_cast<unsigned char>(word[0])) != 0;
+  fail("{} is '{}'; give a whole number from {} to {}{}", subject, word, least, most,
+       dressed ? ", in digits alone" : "");
 }
 
 double parse_number(const std::string& word, const std::string& subject, double least,
                     double most) {
   if (const auto number = number_within(word, least, most)) return *number;
-  fail("{} is '{}'; give a number from {} to {}", subject, word, least, most);
+  fail("{} is '{}'; give a number from {} to {}{}", subject, word, least, most,
+       word.find(',') != std::string::npos ? ", with a decimal point and no comma" : "");
 }
 
 namespace field {
@@ -45,7 +50,11 @@ Field seeds(std::uint64_t& first, std::optional<std::uint64_t>& last, std::uint6
   const auto read = [&first, &last, most](const std::string& word, const std::string& subject) {
     const std::size_t dash = word.find('-', 1);
     if (dash == std::string::npos) {
-      first = parse_count(word, subject, 0, kMaxSeed);
+      const auto seed = number_within<std::uint64_t>(word, 0, kMaxSeed);
+      if (!seed)
+        fail("{} is '{}'; give a whole number from 0 to {}, or a range such as 0-4", subject, word,
+             kMaxSeed);
+      first = *seed;
       last.reset();
       return;
     }

@@ -33,8 +33,15 @@ File open_to_read(const Path& path) {
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) fail("{}: is a folder; name a file", path.string());
   File file(path == "-" ? fdopen(dup(STDIN_FILENO), "rb") : std::fopen(path.c_str(), "rb"));
-  if (!file) fail("{}: cannot be read ({}); check the path", path.string(), last_error());
-  return file;
+  if (file) return file;
+  const int code = errno;
+  const std::string cause = last_error();
+  if (code == ENOENT && fs::is_symlink(path, ignored)) {
+    fail("{}: is a link to {}, which does not exist; mend the link", path.string(),
+         fs::read_symlink(path, ignored).string());
+  }
+  fail("{}: cannot be read ({}); {}", path.string(), cause,
+       code == EACCES ? "check its permissions and its folder's" : "check the path");
 }
 
 }  // namespace

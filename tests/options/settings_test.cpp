@@ -75,6 +75,24 @@ TEST_CASE("a bad value is refused with its true cause") {
   CHECK_FAILS(example({{"seed", {"0-10"}}}), "at most 10 seeds");
 }
 
+TEST_CASE("a slip on the command line is named, and is not taken for a value") {
+  Example read;
+  const Command command{
+      "example", "", "", 0, 1, listed<Example>(), {}, [&](const Arguments& arguments) {
+        read = parsed<Example>(arguments);
+        return 0;
+      }};
+  CHECK_FAILS(run_command(command, {"--side=left", "--text", "--quick"}), "--text has no value");
+  CHECK_FAILS(run_command(command, {"--text", "--side=left"}), "--text has no value");
+  CHECK_FAILS(run_command(command, {"--side=left", ""}), "argument 1 is empty");
+  CHECK_FAILS(run_command(command, {"--side=left", "—quick"}), "typographic dash");
+  CHECK_FAILS(example({{"step-size", {"0,1"}}}), "with a decimal point");
+  CHECK_FAILS(example({{"most", {"1e0"}}}), "in digits alone");
+  CHECK_FAILS(example({{"seed", {"0,1"}}}), "or a range such as 0-4");
+  run_command(command, {"--side=left", "--text=--quick"});
+  CHECK(read.texts == std::vector<Path>{"--quick"});
+}
+
 TEST_CASE("keywords are read as options are, and errors name them") {
   Example read;
   read_keywords(settings_of(read), {{"side", {"both"}}, {"step_size", {"1e-05"}}, {"quick", {}}});

@@ -1,4 +1,4 @@
-// What every command relies on: threads and progress.
+// What every command relies on: threads, files and progress.
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -30,6 +30,14 @@ TEST_CASE("a forked child can work in parallel, and so can its parent afterwards
     CHECK(status == 0);
     CHECK(sum() == 4950);
   });
+}
+
+TEST_CASE("a link that leads nowhere, or round in a loop, is named as such") {
+  const Scratch scratch;
+  std::filesystem::create_symlink("gone.csv", scratch / "dangling");
+  std::filesystem::create_symlink("loop", scratch / "loop");
+  CHECK_FAILS(read_file(scratch / "dangling"), "is a link to gone.csv, which does not exist");
+  CHECK_FAILS(read_file(scratch / "loop"), "in a loop");
 }
 
 TEST_CASE("work that runs side by side shares one line of progress") {
