@@ -36,7 +36,7 @@ look it up is called induction. The table has a row for each evaluation. The pen
             "save the run's table here, or for a range of seeds in this folder; the same command then resumes"}}),
       {"--positions ape --penalty sym --stop-after-formation 500 -o run.csv",
        "--positions ape --penalty sym --streams paper --seed 0-4 --stop-after-formation 0 -o runs",
-       "--positions rope --text book.txt --steps 3000 --save model --save-every 500 -o run.csv"},
+       "--text book.txt --steps 3000 --save model --save-every 500 -o run.csv"},
       run_train};
 }
 

@@ -43,15 +43,16 @@ RunOptions text_defaults() { return {.recipe = any_text_recipe(), .eval_every = 
 
 Settings settings_of(RunOptions& o) {
   Recipe& recipe = o.recipe;
+  const Stated unless_text = recipe.text ? Stated::Always : Stated::Required;
   Settings shape = settings_of(recipe.shape);
   Field& vocabulary = named(shape, "vocabulary").field;
   vocabulary = field::either(vocabulary, field::file(o.vocabulary));
   return Settings{
              {"positions", "SCHEME",
               "how the model knows where a token is: ape (a learned table), rope (rotation) or alibi (a bias by distance)",
-              field::choice(recipe.positions, kPositions), Stated::Required},
+              field::choice(recipe.positions, kPositions), unless_text},
              {"penalty", "ARM", "{}, as described above", field::choice(recipe.arm, kArms),
-              recipe.text ? Stated::Always : Stated::Required},
+              unless_text},
              {"seed", "N|A-B",
               "the seed of the starting weights and the batches, or a range of seeds",
               field::seeds(recipe.seed, o.last_seed, kMaxSeeds), Stated::Always},

@@ -37,7 +37,10 @@ double parse_rotary(const std::string& word, const std::string& subject) {
 }  // namespace
 
 Recipe any_text_recipe() {
-  return {.variant = {.rate = kTextRate}, .shape = kTextShape, .text = Text{}};
+  return {.positions = Positions::Rope,
+          .variant = {.rate = kTextRate},
+          .shape = kTextShape,
+          .text = Text{}};
 }
 
 Recipe text_recipe(Positions positions, Arm arm) {

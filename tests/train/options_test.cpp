@@ -50,9 +50,8 @@ TEST_CASE("two ranges that train into one folder at once both keep their rows") 
 
 TEST_CASE("a scan of a saved model sees what the trainer does") {
   const Scratch scratch;
-  train::Trainer trainer(
-      {.positions = GENERATE(Positions::Ape, Positions::Rope, Positions::Alibi),
-       .shape = GENERATE(train::Shape{}, train::Shape{3, 3, 130, 1, 64, 0.5})});
+  train::Trainer trainer({.positions = GENERATE(Positions::Ape, Positions::Rope, Positions::Alibi),
+                          .shape = GENERATE(train::Shape{}, train::Shape{3, 3, 130, 1, 64, 0.5})});
   stats::Random random(1);
   for (float& value : trainer.parameters.values) value += static_cast<float>(0.1 * random.normal());
   export_model(scratch / "model", trainer.parameters);

@@ -202,7 +202,7 @@ TEST_CASE_METHOD(SmallRun, "what cannot be trained on is refused with its remedy
   const Outcome many = run_under(
       {.stop_when =
            [](const std::string& err) { return err.find("by heart") != std::string::npos; }},
-      {"qkspec", "train", "--positions", "ape", "--text", text});
+      {"qkspec", "train", "--text", text});
   CHECK_HAS(many.err, "passes over it");
 }
 
