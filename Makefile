@@ -44,7 +44,7 @@ build: configure
 	@$(compile) all
 
 reproduce:
-	@echo 'make reproduce will build qkspec (3 minutes on two cores, once), fetch the author'"'"'s tables (4 MB),'
+	@echo 'make reproduce will build qkspec (3 minutes on two cores, once), fetch the author'"'"'s tables (7 MB),'
 	@echo '$(if $(call on,QUICK),and judge the recorded measurements.,scan GPT-2 (548 MB) and train two models (5 minutes; QUICK=1 skips this), and judge.)'
 	@$(MAKE) configure
 	@$(compile) qkspec
