@@ -84,7 +84,7 @@ std::string both_halves(const All& all) {
   };
   return fmt::format(
       "the head's rotation stands out from step {}, and induction forms at {}{}; "
-      "the rotation {}, which stands out from step {} (half of the rise: step {} for attention, {} for rotation)",
+      "the rotation {}: attention stands out from step {}, and half of the rise comes at step {} for attention and {} for rotation",
       at(phase_onset), at(formation), all.size() > 1 ? " (medians)" : "", against_attention(all),
       at(prev_onset), at(prev_half), at(phase_half));
 }

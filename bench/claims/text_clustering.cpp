@@ -104,7 +104,8 @@ void judge(Evidence& evidence, Checks& checks) {
   const stats::Interval gap = report_gap(checks, "D_head percentile", rope, ape, percentile);
   const Decision decision = checks.conclusion(kGap, whole ? shows_gap(gap) : kUndecided, gap);
   if (decision == kFails)
-    checks.note("that shows no gap, and none of the paper's size, but not that there is none");
+    checks.note(
+        "no gap is shown, and none of the paper's size, which does not mean that there is none");
 
   report_gap(checks, "D_head percentile at k = 3", rope, ape, score_of_three);
   report_gap(checks, "D_head", rope, ape, d_head);
@@ -114,7 +115,7 @@ void judge(Evidence& evidence, Checks& checks) {
   text_finding(
       checks, runs,
       fmt::format(
-          "from least (0) to most (1) rotational, the previous-token head ranks at {:.2f} with RoPE and {:.2f} without{}{}",
+          "the previous-token head ranks at {:.2f} with RoPE and {:.2f} without, from least (0) to most (1) rotational{}{}",
           over(rope, percentile).mean, over(ape, percentile).mean,
           std::isnan(gap.low)
               ? ""

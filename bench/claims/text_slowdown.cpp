@@ -96,11 +96,12 @@ void report_arm(Checks& checks, const RunSet& runs, const Recipe& arm) {
            {by_both, ""}, {by_score, ", by icl_score alone"}, {by_head, ", by ind_best alone"}}) {
     const Ratio ratio = ratio_of(runs, arm, formed);
     const std::string bound = ratio.is_bound() ? ", a lower bound" : "";
-    checks.report(name + " runs that form" + by,
+    checks.report(fmt::format("{} runs that form{}", name, by),
                   static_cast<double>(losses.size() - ratio.slow.unformed));
-    checks.report(name + " mean formation step" + by + bound, ratio.slow.summary().mean);
+    checks.report(fmt::format("{} mean formation step{}{}", name, by, bound),
+                  ratio.slow.summary().mean);
     if (has_penalty(arm.arm) && ratio.known())
-      checks.report(name + " ratio" + by + bound, ratio.shown());
+      checks.report(fmt::format("{} ratio{}{}", name, by, bound), ratio.shown());
   }
   checks.report(name + " last held-out loss", stats::mean(losses));
 }

@@ -31,7 +31,7 @@ Objection object_to_grid(const Run& run, const RunUse& use) {
 }
 
 double planned_steps(const Recipe& arm) {
-  return has_penalty(arm.arm) ? kTextLongestSteps : kTextFreeSteps;
+  return static_cast<double>(has_penalty(arm.arm) ? kTextLongestSteps : kTextFreeSteps);
 }
 
 Objection object_to_length_on_text(const Run& run) {

@@ -73,8 +73,8 @@ std::vector<Run> MeasuredRuns::admitted(const Recipe& arm, const RunUse& use) {
     if (!use.seeds.has(seed) && !use.seeds.others_too) continue;
     std::vector<const Twin*> order;
     for (const Twin& twin : twins) order.push_back(&twin);
-    std::ranges::stable_partition(
-        order, [&](const Twin* twin) { return twin->run.file.live == use.prefer_live; });
+    std::stable_partition(order.begin(), order.end(),
+                          [&](const Twin* twin) { return twin->run.file.live == use.prefer_live; });
     if (const Run* run = first_admitted(order, use)) chosen.push_back(*run);
   }
   return chosen;

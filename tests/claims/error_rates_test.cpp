@@ -20,6 +20,7 @@ struct Simulated : bench::EvidenceTables {
     for (const Recipe& arm : bench::kGrid) {
       stats::Summary steps = printed_formation(paper, arm);
       truth(arm, steps, random);
+      std::vector<bench::Run>& runs = arms[arm_name(arm)];
       for (std::uint64_t seed = 0; seed < 15; ++seed) {
         const double formed =
             100 *
@@ -27,7 +28,7 @@ struct Simulated : bench::EvidenceTables {
         auto table = std::make_shared<Table>();
         table->set("step", std::vector{0.0, formed});
         table->set("ce_pred", std::vector{4.0, 0.3});
-        arms[arm_name(arm)].push_back({bench::with_seed(arm, seed), table, {}});
+        runs.push_back({bench::with_seed(arm, seed), table, {}});
       }
     }
   }

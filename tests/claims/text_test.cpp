@@ -215,8 +215,9 @@ TEST_CASE("in the author's denser run, the phase leads induction and not attenti
   CHECK((outcome(verdict) == "unsupported" && verdict.pinned()));
   CHECK_HAS(verdict.finding,
             "from step 140, and induction forms at 347; the rotation does not lead");
-  CHECK_HAS(verdict.finding,
-            "from step 47 (half of the rise: step 209 for attention, 255 for rotation)");
+  CHECK_HAS(
+      verdict.finding,
+      "from step 47, and half of the rise comes at step 209 for attention and 255 for rotation");
   CHECK_NEAR(check_named(verdict, "onset/prev reaching 0.5").observed, 140.0 / 232, 1e-9);
 
   const Scratch scratch;
