@@ -15,6 +15,7 @@
 #include <memory>
 
 #include "qk/options/settings.hpp"
+#include "qk/support/error.hpp"
 
 namespace qkspec::python {
 
@@ -30,7 +31,14 @@ Measured measured(Table table, const Row& provenance);
 
 template <class Options>
 Options from_keywords(const Keywords& keywords, Options options = {}) {
-  read_keywords(settings_of(options), keywords);
+  const Settings settings = settings_of(options);
+  for (const Setting& setting : settings) {
+    const auto given = keywords.find(setting.keyword());
+    if (setting.field.kind == Field::Kind::Switch && given != keywords.end() &&
+        given->second != Words{"True"})
+      fail("{} is {}; give True or False", given->first, given->second.at(0));
+  }
+  read_keywords(settings, keywords);
   return options;
 }
 

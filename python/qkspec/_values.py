@@ -32,9 +32,9 @@ def keywords(options: Mapping[str, object]) -> dict[str, list[str]]:
     """For the library, which checks each against its option. None and False leave one out."""
     given = {}
     for name, value in options.items():
-        values = value if isinstance(value, list | tuple) else [value]
+        values = map(plain, value if isinstance(value, list | tuple) else [value])
         words = [
-            os.path.expanduser(one) if isinstance(one, os.PathLike) else str(one)
+            os.path.expanduser(one) if is_path(one) else str(one)
             for one in values
             if one is not None and one is not False
         ]

@@ -34,6 +34,9 @@ def test_errors_and_warnings_are_python_s(model):
         qkspec.scan("./no such folder")
     with pytest.raises(TypeError, match="3.1"):
         qkspec.ablate(model, "head", heads=[3.10])
+    with pytest.raises(qkspec.Error, match="untrained is 0; give True or False"):
+        qkspec.scan(model, weights_only=True, untrained=0)
+    assert set(qkspec.scan(model, weights_only=np.True_, untrained=np.False_).revision) == {"main"}
     with pytest.warns(qkspec.QkspecWarning, match="--sequences is not used") as caught:
         qkspec.scan(model, weights_only=True, sequences=3)
     assert caught[0].filename == __file__
@@ -110,6 +113,7 @@ def test_training_on_text(tmp_path):
     assert (run.arm[0], run.layers[0], run.heads[0]) == ("free", 1, 2)
     assert "--text 'my book.txt'" in run.attrs["command"]
     assert "<svg" in qkspec.report(run).to_html()
+    assert "<svg" in qkspec.inspect(folder, sequences=1).to_html()
     assert qkspec.attention(folder, "the model").weights.shape[0] == 2
     assert qkspec.inspect(folder, revision="checkpoint-1", sequences=1).operator("0.1")[
         0
