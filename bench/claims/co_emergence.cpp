@@ -90,9 +90,6 @@ void plot(Checks& checks, const Series& series, double induction) {
   const auto onset = signature_onset(series);
   const double share = step_of(series, onset) / induction;
   checks.plot({row, share, step_before(series, onset) / induction, share});
-  checks.plot({.row = row,
-               .value = step_of(series, series.behaviour_onset()) / induction,
-               .glyph = Glyph::Attention});
 }
 
 std::string when(const std::vector<double>& steps) {

@@ -130,8 +130,10 @@ void judge(Evidence& evidence, Checks& checks) {
         median(all, phase_onset), median(all, formation), against_attention(all)));
   const std::string row = ours ? "our models, on text" : "the author's denser run";
   checks.plot({row, onset.estimate, onset.low, onset.high});
-  if (const double attention = ratio(all, attends, formation).estimate; !std::isnan(attention))
-    checks.plot({.row = row, .value = attention, .glyph = Glyph::Attention});
+  // From standing out by rank, as the rotation does, to half of all attention.
+  const double stands_out = ratio(all, prev_onset, formation).estimate;
+  checks.plot(
+      {row, stands_out, stands_out, ratio(all, attends, formation).estimate, Glyph::Attention});
 }
 
 Charts charts(Evidence& evidence, const Paper& /*paper*/) {

@@ -56,11 +56,11 @@ void judge(Evidence& evidence, Checks& checks) {
 Charts charts(Evidence& evidence, const Paper& /*paper*/) {
   const ScannedModel gpt2 = ask(evidence);
   Charts all{by_head({gpt2}, "dir_frac", "D_head",
-                     "Random weights would put every head at the square. "
+                     "Random weights would put every head at the cross. "
                      "See how far training has moved the heads from it.")};
   all[0].traces.push_back({"the null's mean",
                            Mark::Points,
-                           1,
+                           kInk,
                            {stats::mean(gpt2["dir_frac_null_mean"])},
                            {stats::mean(gpt2["D_head_null_mean"])}});
   if (gpt2.eigenvalues.rows() > 0 && gpt2.heads.has("prev"))

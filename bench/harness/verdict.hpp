@@ -80,7 +80,7 @@ inline constexpr Names<Bearing, 3> kBearings{"bearing", {"confirms", "limits", "
 enum class Glyph {
   Estimate,
   LowerBound,
-  Attention,  // when the head's own attention appears, beside when its rotation does
+  Attention,  // the head's own attention grows from `low` to `high`
 };
 inline constexpr Names<Glyph, 3> kGlyphs{"glyph", {"estimate", "lower-bound", "attention"}};
 

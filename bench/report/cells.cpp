@@ -61,7 +61,8 @@ std::string answer_to(const Verdict& verdict) {
   }
   const Check* headline = verdict.headline_check();
   if (headline != nullptr && headline->passed == false) return "Partly";
-  return verdict.evidence == EvidenceKind::Printed ? "Consistent" : "Yes";
+  if (verdict.evidence != EvidenceKind::Printed) return "Yes";
+  return verdict.outcome == Outcome::Consistent ? "Consistent" : "Mostly consistent";
 }
 
 std::string mark_of(const Verdict& question) {

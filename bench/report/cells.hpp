@@ -28,7 +28,7 @@ struct Entry {
 using Section = std::vector<std::vector<Entry>>;
 
 /// Of a claim, how its conclusion and its headline figure fared: "Yes", "Partly", "Undecided" or
-/// "No". Of a question, its answer by its rule.
+/// "No"; printed numbers alone are at best "Consistent". Of a question, its answer by its rule.
 std::string answer_to(const Verdict& verdict);
 /// "confirms", "limits" or "open"; empty if it did not run, or if an earlier release judged it.
 std::string mark_of(const Verdict& question);

@@ -27,13 +27,14 @@ std::string other_choices(const Verdict& verdict) {
     for (const Choice& choice : s.choices)
       rows.push_back({choice.label, decision_cell(choice.holds), format_figure(choice.value, 3)});
   }
-  return folded(sentence(fmt::format("{} holds under {} of {} other choices",
+  return folded(sentence(fmt::format("{} holds under {} of the {} choices that we tried",
                                      verdict.sensitivity[0].criterion, holding, rows.size() - 1)),
                 lines + html_table(rows));
 }
 
 std::string every_check(const Verdict& verdict) {
-  const auto reported = std::ranges::count(verdict.checks, CheckKind::Reported, &Check::kind);
+  const auto checked = std::ssize(verdict.checks) -
+                       std::ranges::count(verdict.checks, CheckKind::Reported, &Check::kind);
   const auto holding = std::ranges::count(verdict.checks, Decision(true), &Check::passed);
   std::vector<Cells> files{{"table", "SHA-256 begins"}};
   for (const InputFile& file : verdict.inputs)
@@ -46,7 +47,7 @@ std::string every_check(const Verdict& verdict) {
                       : "Measuring took " + format_duration(verdict.measure_seconds) + ". ",
                   format_duration(verdict.seconds));
   return folded(
-      fmt::format("It passes {} of its {} checks.", holding, std::ssize(verdict.checks) - reported),
+      fmt::format("It passes {} of {} check{}.", holding, checked, checked == 1 ? "" : "s"),
       element("p", verdict.reason) + html_table(check_cells(verdict)) + element("p", cost) +
           html_table(files));
 }
@@ -54,9 +55,18 @@ std::string every_check(const Verdict& verdict) {
 std::string on_one_evidence(const Verdict& verdict) {
   const std::string heading = wrapped(
       "h4", escape_xml("On " + evidence_name(verdict.evidence) + ": " + answer_to(verdict)) +
-                (verdict.bearing ? ' ' + element("span", mark_of(verdict)) : ""));
+                (verdict.bearing
+                     ? ' ' + wrapped("span",
+                                     mark_of(verdict) +
+                                         (verdict.bearing == Bearing::Open ? "" : " the paper"),
+                                     "class=\"tag " + mark_of(verdict) + '"')
+                     : ""));
   if (!verdict.ran()) return wrapped("div", heading + missing(verdict.reason));
-  return wrapped("div", heading + element("p", sentence(finding_of(verdict))) +
+  return wrapped("div", heading +
+                            element("p", sentence(finding_of(verdict)) +
+                                             (verdict.outcome == Outcome::NumbersDiffer
+                                                  ? " Not every printed figure is matched."
+                                                  : "")) +
                             html_charts(verdict.charts) + every_check(verdict) +
                             other_choices(verdict));
 }

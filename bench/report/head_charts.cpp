@@ -79,11 +79,13 @@ Chart permutation_distribution(const std::vector<double>& rope, const std::vecto
 Chart by_head(const std::vector<ScannedModel>& models, const std::string& x, const std::string& y,
               std::string caption) {
   Chart chart{capitalised(plain_column(y)) + " against " + plain_column(x), axis_of(x), axis_of(y)};
+  const bool mixed = std::ranges::any_of(
+      models, [&](const ScannedModel& model) { return model.positions != models[0].positions; });
   for (const ScannedModel& model : models) {
     const size_t n = chart.traces.size();
     chart.traces.push_back({.name = short_name(model),
                             .mark = Mark::Dots,
-                            .style = models.size() > 3 ? style_of(model.positions) : nth_style(n),
+                            .style = mixed ? style_of(model.positions) : nth_style(n),
                             .x = model[x],
                             .y = model[y],
                             .pattern = n});

@@ -90,7 +90,8 @@ Section claim_rows(const Verdicts& verdicts, bool headline) {
 const char* const kGlossary =
     "RoPE is one way to encode word order. "
     "A previous-token head looks one token back, which lets a model learn induction: copying from its context. "
-    "A head is rotational if its weights have complex eigenvalues.";
+    "A head is rotational if its weights have complex eigenvalues. "
+    "A p or q under 0.05 counts as evidence.";
 
 Section opening_rows(const Verdicts& verdicts) { return claim_rows(verdicts, true); }
 

@@ -33,7 +33,7 @@ std::array<Panel, 4> panels() {
             "dense-co-emergence",
             "2. When does the rotation appear?",
             {"dense-co-emergence", "2. Seen closely, the rotation comes before induction"},
-            {.label = "when the rotation appears, or within the bar before it",
+            {.label = "when the rotation appears; a thin bar is the uncertainty",
              .covers = {0, 1.2},
              .ticks = {{0, "start"}, {0.5, "halfway"}, {1, "induction"}}},
             1},
@@ -41,8 +41,7 @@ std::array<Panel, 4> panels() {
             "",
             "3. Does forbidding a pattern delay induction?",
             {"", "3. Every constraint delays induction"},
-            {.label = "steps until induction forms; dots are runs, and rings are means",
-             .covers = {0}}},
+            {.label = "steps to induction; a dot is a run, and a ring a mean", .covers = {0}}},
            {"symmetry-slowdown",
             "text-slowdown",
             "4. How much does symmetry slow learning?",
@@ -78,13 +77,20 @@ void add_points(Chart& chart, const Panel& panel, const Verdict& verdict, const 
   Trace points = look_of(verdict);
   Trace spans{"", Mark::Spans, points.style};
   Trace bounds{.name = "at least this", .mark = Mark::Points, .style = points.style, .pattern = 2};
-  Trace attention{"its attention appears", Mark::Ticks, kGrey};
+
   for (const Plotted& point : verdict.plotted) {
     if (!std::isfinite(point.value)) continue;
     const double y = row_of(chart, point.row) + offset_in_row(verdict, point.row, shown);
     const bool bound = point.glyph == Glyph::LowerBound;
-    (point.glyph == Glyph::Attention ? attention : bound ? bounds : points).add(point.value, y);
     const bool interval = std::isfinite(point.low + point.high);
+    if (point.glyph == Glyph::Attention) {
+      chart.traces.push_back(
+          interval
+              ? Trace{"its attention grows", Mark::Band, kGrey, {point.low, point.high}, {y, y}}
+              : Trace{"its attention stands out", Mark::Ticks, kGrey, {point.value}, {y}});
+      continue;
+    }
+    (bound ? bounds : points).add(point.value, y);
     if (interval) {
       spans.add(point.low, y);
       spans.add(point.high, y);
@@ -98,7 +104,7 @@ void add_points(Chart& chart, const Panel& panel, const Verdict& verdict, const 
                             {y}});
     chart.x.covers.push_back(end * (bound ? 1.3 : 1.12));  // room for the words
   }
-  for (const Trace& trace : {spans, points, bounds, attention}) {
+  for (const Trace& trace : {spans, points, bounds}) {
     if (!trace.x.empty()) chart.traces.push_back(trace);
   }
 }

@@ -64,7 +64,13 @@ std::vector<std::string> break_lines(const std::string& text, std::size_t width,
       }
     }
     for (const char c : word) {
-      if (!keep_words && starts_letter(c) && letters(lines.back()) >= width) lines.emplace_back();
+      if (!keep_words && starts_letter(c) && letters(lines.back()) >= width) {
+        const std::size_t hyphen = lines.back().rfind('-');  // the better place, if there is one
+        const std::size_t cut = hyphen == std::string::npos ? lines.back().size() : hyphen + 1;
+        std::string rest = lines.back().substr(cut);
+        lines.back().erase(cut);
+        lines.push_back(std::move(rest));
+      }
       lines.back() += c;
     }
   }

@@ -29,6 +29,15 @@ bool limits_paper(const Verdicts& one) {
   return std::ranges::count(one, std::optional(Bearing::Limits), &Verdict::bearing) > 0;
 }
 
+// In the order of the headline claims that they bear on.
+Verdicts questions_by_claim(const Verdicts& all) {
+  Verdicts sorted = all;
+  std::ranges::stable_sort(sorted, {}, [&](const Verdict& verdict) {
+    return std::ranges::find(all, verdict.bears_on, &Verdict::claim) - all.begin();
+  });
+  return sorted;
+}
+
 std::string first_screen(const Results& results) {
   const Verdicts& verdicts = results.verdicts;
   std::string panels;
@@ -74,7 +83,8 @@ std::string method(const Results& results) {
 std::string verdicts_page(const Results& results, const Path& folder) {
   const Verdicts& all = results.verdicts;
   const std::string body =
-      first_screen(results) + chapter("Where the claims stop holding", all, {}, limits_paper) +
+      first_screen(results) +
+      chapter("Where the claims stop holding", questions_by_claim(all), {}, limits_paper) +
       chapter("The headline claims", all, {},
               [](const Verdicts& one) { return one[0].headline_claim; }) +
       chapter("The lesser claims", all, lesser_rows(all),

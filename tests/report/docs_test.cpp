@@ -120,6 +120,8 @@ TEST_CASE_METHOD(Reference, "the findings quote the reference's figures") {
                       figure("controlled-clustering", "ape free D_head")),
           fmt::format("both at step {} of Pythia's",
                       figure("co-emergence", "signature onset", kAuthor)),
+          fmt::format("already stands out at step {}.",
+                      figure("co-emergence", "pythia-410m signature onset by D_head", kAuthor)),
           fmt::format("from step {}, and induction forms at step {}.", dense("signature onset"),
                       dense("formation")),
           fmt::format("by step {}, against {} for the phase", dense("half of the rise in prev"),

@@ -204,7 +204,7 @@ TEST_CASE("broken lines fit their width, and lose no letter") {
   for (int trial = 0; trial < 200; ++trial) {
     std::string text;
     for (auto length = random() % 60; length > 0; --length)
-      text += std::array{"a", "b", "é", "→", " "}[random() % 5];
+      text += std::array{"a", "-", "é", "→", " "}[random() % 5];
     const std::size_t width = 1 + random() % 12;
     std::string joined;
     for (const std::string& line : break_lines(text, width)) {

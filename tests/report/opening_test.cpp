@@ -56,6 +56,7 @@ TEST_CASE("a cell says how the headline figure fared, and whose evidence it was"
                          slowdown(EvidenceKind::Printed, Outcome::Consistent)};
   CHECK_HAS(row(offline), "Consistent, only its printed numbers were tested");
   CHECK(overall_answer(offline).empty());
+  CHECK_HAS(row({slowdown(EvidenceKind::Printed, Outcome::NumbersDiffer)}), "Mostly consistent");
   Verdict altered = author;
   altered.inputs = {{.name = "a.parquet", .sha256 = "", .pinned = false}};
   CHECK_HAS(row({altered}), "on tables that differ from the author's");
