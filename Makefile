@@ -73,6 +73,7 @@ wheel:
 test-full: test test-python wheel package
 	@scripts/setup full
 	@"$(BUILD)/bin/test-report" '[browser]'
+	@"$(BUILD)/bin/test-limits" '[largest]'
 	@tests/packaging/run "$(BUILD)"
 	@python/tests/check-wheel "$(BUILD)"
 	@tests/cluster/run "$(QKSPEC)"

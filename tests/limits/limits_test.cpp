@@ -177,7 +177,7 @@ TEST_CASE_METHOD(Files, "a table of short cells at the limit fits under the cap"
                     {{"pearson", "--x=x", "--y=y"}});
 }
 
-TEST_CASE_METHOD(Files, "every procedure fits under the cap with the longest cells", "[.measure]") {
+TEST_CASE_METHOD(Files, "every procedure fits under the cap with the longest cells", "[.largest]") {
   stats::Random random(0);
   const auto number = [&] { return fmt::format("{:.23f}", random.uniform()); };
   run_at_cell_limit([&](size_t) { return number() + ',' + number() + '\n'; },
