@@ -18,6 +18,7 @@ Settings adjustable(Recipe& recipe) {
 // Each setting that is not at its default, as `before`, its option's name, `between`, its value.
 std::string changes(Recipe recipe, std::string_view before, std::string_view between) {
   Recipe defaults = defaults_for(recipe);
+  if (recipe.variant == defaults.variant && recipe.shape == defaults.shape) return "";
   std::string text;
   for (const auto& [name, word] : stated(adjustable(recipe), adjustable(defaults)))
     text += fmt::format("{}{}{}{}", before, name, between, word);
