@@ -41,6 +41,10 @@ inline constexpr size_t kLargestSmall = 16;
 /// little arithmetic to fill the wait for a square root, and the other vector's then does.
 template <class V>
 struct Two {
+  // On ARM, GCC would compile an implicit constructor for the wrong instruction set.
+  HWY_INLINE Two() {}
+  HWY_INLINE Two(V first, V second) : low(first), high(second) {}
+
   V low;
   V high;
 };
@@ -229,6 +233,9 @@ HWY_INLINE V sum_of(size_t first, size_t end, Add add) {
 
 template <class V>
 struct Complex {
+  HWY_INLINE Complex() {}  // as for Two
+  HWY_INLINE Complex(V real, V imaginary) : re(real), im(imaginary) {}
+
   V re;
   V im;
 
