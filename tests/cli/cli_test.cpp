@@ -64,7 +64,9 @@ TEST_CASE_METHOD(Bare, "without the author's tables the headline claims still ge
          {"reason", "seconds", "live", "pinned", "sensitivity", "checks", "inputs"})
       CHECK(verdict.contains(key));
   }
-  CHECK(outcomes.size() == 46);
+  const Table expected = read_csv(source_path("data/expected.csv"));
+  for (std::size_t row = 0; row < expected.rows(); ++row)
+    CHECK(outcomes.contains(expected.text("claim", row) + "/" + expected.text("evidence", row)));
   CHECK(outcomes["clustering/author"] == "not-run");
   CHECK(outcomes["clustering/printed"] == "consistent");
   CHECK(outcomes["formation-delay/printed"] == "numbers-differ");
@@ -72,7 +74,8 @@ TEST_CASE_METHOD(Bare, "without the author's tables the headline claims still ge
        {"formation-delay", "symmetry-slowdown", "rerouting", "phase-channel", "ginibre-null"}) {
     CHECK(outcomes[claim + "/own"] != "not-run");
   }
-  CHECK_HAS(read_file(out + "/junit.xml"), "tests=\"46\" failures=\"0\"");
+  CHECK_HAS(read_file(out + "/junit.xml"),
+            "tests=\"" + std::to_string(outcomes.size()) + "\" failures=\"0\"");
 
   CHECK(qkspec({"reproduce", "--out", out, "--evidence", "author"}).status == 3);
   CHECK(qkspec({"reproduce", "--out", out, "--evidence", "author", "--claim", "k-composition"})
