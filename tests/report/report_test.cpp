@@ -44,7 +44,7 @@ TEST_CASE_METHOD(Judged,
     CHECK(count(page, unwanted) == 0);
   CHECK_HAS(page, ">&#60;b&#62;&#38;&#34;x</text>");
   CHECK_HAS(page, "qkspec measure --claim placebo-control");
-  CHECK_HAS(page, "make bench measures them");
+  CHECK_HAS(page, "make race measures them");
 
   CHECK(verdicts_page(read_results(out), out) == page);
   std::filesystem::remove(out / "figures.json");
