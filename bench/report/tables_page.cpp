@@ -6,6 +6,7 @@
 #include "bench/report/html.hpp"
 #include "bench/report/sections.hpp"
 #include "qk/scan/saving.hpp"
+#include "qk/scan/series.hpp"
 #include "qk/scan/summary.hpp"
 #include "qk/table/csv.hpp"
 
@@ -74,6 +75,27 @@ std::string comparisons(const std::vector<ShownScan>& scans) {
              : body;
 }
 
+// A training run's folder holds its last checkpoint twice: under its step, and as the model itself.
+std::string drop_copies_of_last_step(std::vector<ShownScan>& shown) {
+  const auto is_copy = [](const ShownScan& scan, const ShownScan& other) {
+    return scan.name == other.name && !scan::training_step(scan.revision) &&
+           scan::training_step(other.revision) && scan.model["D_head"] == other.model["D_head"];
+  };
+  std::string notes;
+  for (auto scan = shown.begin(); scan != shown.end();) {
+    const auto last =
+        std::ranges::find_if(shown, [&](const ShownScan& other) { return is_copy(*scan, other); });
+    if (last == shown.end()) {
+      ++scan;
+      continue;
+    }
+    notes += element("p", fmt::format("{} at {} has the same spectra as at {}, and is drawn once.",
+                                      scan->name, scan->revision, last->revision));
+    scan = shown.erase(scan);
+  }
+  return notes;
+}
+
 // A series is drawn through training, and then at its last step.
 std::string scans(const std::vector<KeyedTable>& parts, const LongTables& beside) {
   std::string body;
@@ -89,6 +111,7 @@ std::string scans(const std::vector<KeyedTable>& parts, const LongTables& beside
       body += changes_section({name, steps.begin()->second->key[1], checkpoints.begin()->second},
                               shown.back());
   }
+  body += drop_copies_of_last_step(shown);
   body += comparisons(shown);
   for (const ShownScan& scan : shown) body += scan_section(scan);
   return body + standing_section(shown);

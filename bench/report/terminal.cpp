@@ -121,7 +121,7 @@ std::string terminal_page(const Results& results, bool details) {
   std::string shown;
   for (std::size_t i = 0; i < notes.size(); ++i) {
     const std::string note = wrap("- ", notes[i]);
-    if (!details && !few && lines_in(page + shown + note) > kMostLines) {
+    if (!details && !few && lines_in(page) + lines_in(shown) + lines_in(note) > kMostLines) {
       shown += fmt::format("- {} more of these notes did not fit; --details prints them all.\n",
                            notes.size() - i);
       break;

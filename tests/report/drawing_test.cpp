@@ -75,6 +75,9 @@ TEST_CASE("a series shows its heads forming, on axes that do not magnify noise")
   CHECK_HAS(chart_in(page, "Learning from the context"), ">-4</text>");
   CHECK(count(page, "<h2>mine at step") == 1);
   CHECK(count(draw_tables({series, series}).page, " through training</h2>") == 2);
+  const std::string with_final = draw_tables({small_scan("main", 1), series}).page;
+  CHECK_HAS(with_final, "mine at main has the same spectra as at step200");
+  CHECK(count(with_final, "What changed") == 0);
 }
 
 TEST_CASE("two models of one shape get a map of what changed, even under one name") {
