@@ -46,7 +46,7 @@ def main() -> None:
             (folder / "text.txt").write_bytes(text.encode())
             words = [vocabulary if word == "VOCABULARY" else word for word in shape.split()]
             words += ["--text", "text.txt", "--steps", "40", "--rate", "0.02", "--save", "model"]
-            command = [Path(sys.argv[1]).resolve(), "train", *words]
+            command = [str(Path(sys.argv[1]).resolve()), "train", *words]
             table = subprocess.check_output(command, cwd=folder, text=True)
             ours = float(list(csv.DictReader(table.splitlines()))[-1]["held_out_loss"])
             theirs = held_out_loss(folder / "model", text)

@@ -7,6 +7,7 @@
 
 #include "qk/support/digest.hpp"
 #include "qk/table/csv.hpp"
+#include "stats/random.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/checkpoints.hpp"
 #include "tests/support/expected.hpp"
@@ -18,27 +19,42 @@ namespace {
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
 
-// The NeoX fixture's weights, drifting with the step.
-std::string weights_at(double step) {
-  const std::string bytes = read_file(tiny_model("gpt_neox/model.safetensors"));
+// As many layers and heads as Pythia-160m has, so that the claims take it for that model.
+constexpr const char* kNarrowPythia =
+    R"({"model_type":"gpt_neox","hidden_size":24,"num_attention_heads":12,"num_hidden_layers":12,)"
+    R"("intermediate_size":2,"rotary_pct":1,"bos_token_id":0})";
+
+std::string weights_at(std::uint64_t step) {
+  stats::Random random(step);
   Arrays arrays;
-  for (const auto& [name, tensor] : checkpoint::parse_safetensors(bytes, "")) {
+  const auto add = [&](const std::string& module, const std::vector<std::size_t>& shape) {
     Array& array =
-        arrays[name] = {tensor.shape, std::vector<float>(*checkpoint::extent(tensor.shape, 1))};
-    checkpoint::View{tensor.data, checkpoint::Type::F32, 1, array.values.size(), 0, 1}.read(
-        array.values.data());
-    array.values[0] += static_cast<float>(step / 1000);
+        arrays[module + ".weight"] = {shape, std::vector<float>(*checkpoint::extent(shape, 1))};
+    for (float& value : array.values) value = static_cast<float>(0.3 * random.normal());
+  };
+  add("embed_in", {19, 24});
+  add("embed_out", {19, 24});
+  add("final_layer_norm", {24});
+  for (int layer = 0; layer < 12; ++layer) {
+    const std::string prefix = "layers." + std::to_string(layer) + '.';
+    add(prefix + "input_layernorm", {24});
+    add(prefix + "attention.query_key_value", {72, 24});
+    add(prefix + "attention.dense", {24, 24});
+    add(prefix + "post_attention_layernorm", {24});
+    add(prefix + "mlp.dense_h_to_4h", {2, 24});
+    add(prefix + "mlp.dense_4h_to_h", {24, 2});
   }
   return to_safetensors(arrays);
 }
 
 struct History {
   Scratch scratch;
-  std::string config = read_file(tiny_model("gpt_neox/config.json"));
+  std::string config = kNarrowPythia;
   std::map<std::string, std::string> weights{{"step0", weights_at(0)},
                                              {"step1", weights_at(0)},
                                              {"step512", weights_at(512)},
-                                             {"step1000", weights_at(1000)}};
+                                             {"step1000", weights_at(1000)},
+                                             {"step143000", weights_at(143000)}};
   std::atomic<std::size_t> most_on_disk = 0;  // when a download starts
   std::atomic<bool> refuse_last = false;
   Server server{[this](const HttpRequest& request) { return answer(request); }};
@@ -69,7 +85,9 @@ struct History {
   }
 
   [[nodiscard]] Outcome scan() const {
-    Words words{"qkspec", "scan", "EleutherAI/pythia-160m", "--sequences", "2", "-o", table};
+    Words words{"qkspec",      "scan", "EleutherAI/pythia-160m",
+                "--sequences", "2",    "--composition",
+                "none",        "-o",   table};
     for (const auto& [revision, bytes] : weights)
       words.insert(words.end(), {"--revision", revision});
     return run(words);
@@ -82,14 +100,14 @@ TEST_CASE_METHOD(History,
   REQUIRE(result.status == 0);
   CHECK(result.err.find("warning") == std::string::npos);
   CHECK(most_on_disk + on_disk() == 0);
-  CHECK(read_csv(table).rows() == 16);
+  CHECK(read_csv(table).rows() == 720);
   for (const char* claim : {"co-emergence", "late-suppression"}) {
     const Outcome verdict = run({"qkspec", "reproduce", "--claim", claim, "--evidence", "own",
                                  "--own-tables", scratch / "own", "--out", scratch / "out"});
     CHECK_HAS(verdict.out, "your tables");
   }
 
-  Words folders{"qkspec", "scan", "--sequences", "2"};
+  Words folders{"qkspec", "scan", "--sequences", "2", "--composition", "none"};
   for (const auto& [revision, bytes] : weights) {
     folders.push_back(scratch / "pythia-160m" / revision);
     write_file(folders.back() + "/config.json", config);
@@ -97,7 +115,7 @@ TEST_CASE_METHOD(History,
   }
   Table local = parse_csv(run(folders).out, "");
   CHECK(local.text("model", 0) == "pythia-160m");
-  local.set("model", Words(16, "EleutherAI/pythia-160m"));
+  local.set("model", Words(720, "EleutherAI/pythia-160m"));
   const auto lines = [](const std::string& text) {  // folders go by step, and revisions as given
     std::istringstream stream(text);
     return std::multiset<std::string>(std::istream_iterator<std::string>(stream), {});
@@ -114,7 +132,7 @@ TEST_CASE_METHOD(History, "a series that fails resumes without downloading again
   std::size_t downloads = 0;
   for (const HttpRequest& request : server.requests())
     downloads += request.method == "GET" && request.path.ends_with(".safetensors") ? 1 : 0;
-  CHECK(downloads == 5);
+  CHECK(downloads == 6);
 }
 
 TEST_CASE_METHOD(History, "a checkpoint that is a copy of another is named") {
