@@ -114,8 +114,7 @@ Objection object_to_series(const Series& series) {
   for (const size_t at : {*onset, *onset + 1}) {
     if (follows_gap(series, at))
       return fmt::format(
-          "its series has no checkpoint between steps {} and {}, next to the onset, "
-          "where the paper has one",
+          "its series has no checkpoint between steps {} and {}, next to the onset, where the paper has one",
           series.step[at - 1], series.step[at]);
   }
   return {};

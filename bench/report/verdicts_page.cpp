@@ -45,8 +45,7 @@ std::string first_screen(const Results& results) {
   std::string body =
       element(
           "p",
-          "The paper argues that the way a transformer encodes word order leaves a pattern, a rotation, in its attention weights, "
-          "and that forbidding the pattern slows learning but does not stop it.") +
+          "The paper argues that the way a transformer encodes word order leaves a pattern, a rotation, in its attention weights, and that forbidding the pattern slows learning but does not stop it.") +
       wrapped("p", escape_xml(overall_answer(verdicts)), R"(class="answer")") +
       wrapped("div", panels, R"(class="pair")") + element("p", kGlossary) +
       html_section(opening_rows(verdicts)) + element("p", counts(verdicts));

@@ -85,16 +85,16 @@ void add_users_solver(std::vector<Contender>& all, const Path& file, const PeerO
 }  // namespace
 
 Settings settings_of(PeerOptions& o) {
-  return {{"peer", "FILE",
-           "also time your own solver: a Python file that defines eigvals(stack), "
-           "or a shared library that exports dgeev_ or qkspec_eigvals",
-           field::file(o.files)},
-          {"peer-timeout", "SECONDS", "the longest that a --peer may take on one batch",
-           field::count(o.timeout, 1, 86'400)},
-          {"python", "PATH",
-           "the Python for a --peer (default: $QKSPEC_PYTHON, else python3); "
-           "if you name one, NumPy and PyTorch are timed too",
-           field::text(o.python)}};
+  return {
+      {"peer", "FILE",
+       "also time your own solver: a Python file that defines eigvals(stack), or a shared library that exports dgeev_ or qkspec_eigvals",
+       field::file(o.files)},
+      {"peer-timeout", "SECONDS", "the longest that a --peer may take on one batch",
+       field::count(o.timeout, 1, 86'400)},
+      {"python", "PATH",
+       "the Python for a --peer (default: $QKSPEC_PYTHON, else python3); "
+       "if you name one, NumPy and PyTorch are timed too",
+       field::text(o.python)}};
 }
 
 SolveMatrix with_dgeev(eig::Dgeev* dgeev) {

@@ -39,8 +39,7 @@ std::vector<Use> uses_of(StatsOptions& o) {
        {Bootstrap}},
       {{"draws", "N",
         fmt::format(
-            "random draws for a permutation test that is too large to be exact (default: {}), "
-            "or for the bootstrap (default: {})",
+            "random draws for a permutation test that is too large to be exact (default: {}), or for the bootstrap (default: {})",
             stats::PermutationOptions().draws, stats::BootstrapOptions().resamples),
         field::count(o.draws, 1, kMaxDraws)},
        {Permutation, Bootstrap}},

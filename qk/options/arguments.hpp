@@ -20,15 +20,10 @@ struct Option {
   std::vector<std::string> choices{};  // for the shell to complete
 };
 
-/// Gives `option` the values that the shell offers to complete it with.
-Option one_of(const auto& choices, Option option) {
-  for (const auto& choice : choices) option.choices.emplace_back(choice);
-  return option;
-}
-
 /// The options that every command has.
 std::vector<Option> common_options();
 
+/// The words of a command line. Read its options with parsed<Struct>(), from settings.hpp.
 class Arguments {
  public:
   std::vector<std::string> operands;
@@ -36,23 +31,14 @@ class Arguments {
 
   [[nodiscard]] bool has(const std::string& name) const { return values.contains(name); }
   [[nodiscard]] std::vector<std::string> all(const std::string& name) const;
-  [[nodiscard]] std::optional<std::string> text(const std::string& name) const;
-  [[nodiscard]] std::string required(const std::string& name) const;
-  /// A whole number from `least` to `most`.
-  [[nodiscard]] std::optional<std::uint64_t> count(const std::string& name, std::uint64_t least,
-                                                   std::uint64_t most) const;
-  /// A real number from `least` to `most`.
-  [[nodiscard]] std::optional<double> number(const std::string& name, double least,
-                                             double most) const;
-  [[nodiscard]] std::uint64_t seed() const { return count("seed", 0, UINT32_MAX).value_or(0); }
-  /// --seed N, or --seed A-B with at most `most` seeds: the first, and the last if it is a range.
-  [[nodiscard]] std::pair<std::uint64_t, std::optional<std::uint64_t>> seed_range(
-      std::uint64_t most) const;
+  /// The file that --output names; nothing for standard output.
   [[nodiscard]] std::optional<Path> output() const;
 };
 
 struct Command {
   std::string name;  // as it is typed: "qkspec train"
+  /// One line for the list of commands. More may follow a blank line, and a line "  name  meaning"
+  /// is then a row of a list.
   std::string summary;
   std::string operands;  // as help shows them
   std::size_t least_operands = 0;
