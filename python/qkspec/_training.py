@@ -30,7 +30,7 @@ def _text_files(text: PathLike | Iterable[PathLike]) -> list[str]:
 
 
 def train(
-    positions: Literal["ape", "rope", "alibi"],
+    positions: Literal["ape", "rope", "alibi"] | None = None,
     penalty: Literal["free", "sym", "imag", "placebo", "tied"] | None = None,
     *,
     text: PathLike | Iterable[PathLike] | None = None,
@@ -59,9 +59,9 @@ def train(
     """Trains a small model, with or without a constraint on its heads: a row an evaluation.
 
     It learns the paper's task, or else to predict `text`, which is the path of a file or a list of
-    them. With text, `penalty` is "free" by default. The keywords are the options of `qkspec train`,
-    and `attrs` holds the provenance. For a range of seeds, `output` is a folder, and
-    `attrs["runs"]` has the provenance of each run.
+    them. With text, `positions` is "rope" by default and `penalty` is "free"; the task needs both.
+    The keywords are the options of `qkspec train`, and `attrs` holds the provenance. For a range of
+    seeds, `output` is a folder, and `attrs["runs"]` has the provenance of each run.
     """
     options = dict(locals())
     del options["threads"], options["output"]

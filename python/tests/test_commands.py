@@ -108,7 +108,7 @@ def test_training_on_text(tmp_path):
     book, folder = tmp_path / "my book.txt", tmp_path / "model"
     book.write_text((ROOT / "docs/python.md").read_text(encoding="utf-8") * 3, encoding="utf-8")
     shape = {"layers": 1, "heads": 2, "context": 129, "batch": 2, "vocabulary": 200}
-    run = qkspec.train("rope", text=book, steps=2, save=folder, save_every=1, **shape)
+    run = qkspec.train(text=book, steps=2, save=folder, save_every=1, **shape)
     assert list(run.step) == [0, 2]
     assert (run.arm[0], run.layers[0], run.heads[0]) == ("free", 1, 2)
     assert "--text 'my book.txt'" in run.attrs["command"]
