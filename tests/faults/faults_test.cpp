@@ -162,7 +162,7 @@ TEST_CASE("Ctrl-C loses no step of training") {
   const Words train{"qkspec", "train", "--positions", "ape", "--penalty", "free"};
   const Words output{"-o", scratch / "run.csv"};
   const Outcome stopped = run_under(
-      {.stop_when = [](const std::string& err) { return err.find("ce_pred") != std::string::npos; },
+      {.stop_when = [](const std::string& err) { return err.find(", loss ") != std::string::npos; },
        .signal = SIGINT},
       train + output);
   CHECK(stopped.status == -SIGINT);
