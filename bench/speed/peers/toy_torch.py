@@ -68,13 +68,13 @@ class Layer(nn.Module):
 
     def rotate(self, x: Tensor) -> Tensor:
         pairs = self.shape.pairs
-        a, b, rest = x.split([pairs, pairs, HEAD_WIDTH - 2 * pairs], dim=-1)  # type: ignore[no-untyped-call]
+        a, b, rest = x.split([pairs, pairs, HEAD_WIDTH - 2 * pairs], dim=-1)
         cos, sin = self.cos.to(x.dtype), self.sin.to(x.dtype)
         return torch.cat([a * cos - b * sin, b * cos + a * sin, rest], dim=-1)
 
     def forward(self, x: Tensor) -> Tensor:
         fused = functional.linear(self.norm(x), self.weights().flatten(0, 2), self.qkv.bias)
-        parts = fused.unflatten(-1, (self.shape.heads, 3, HEAD_WIDTH)).unbind(3)  # type: ignore[no-untyped-call]
+        parts = fused.unflatten(-1, (self.shape.heads, 3, HEAD_WIDTH)).unbind(3)
         q, k, v = (part.transpose(1, 2) for part in parts)
         if self.positions == "rope":
             q, k = self.rotate(q), self.rotate(k)
