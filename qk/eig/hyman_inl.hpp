@@ -8,7 +8,7 @@
 #define QKSPEC_EIG_HYMAN_INL
 #endif
 
-#include "qk/eig/lanes_inl.hpp"
+#include "qk/eig/hyman_each_inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace qkspec::eig::HWY_NAMESPACE {
@@ -24,7 +24,8 @@ class Determinant {
       : h_(h),
         seed_(seed_for(h.order)),
         divisors_(scratch.take(h.order)),
-        x_(scratch.take((h.order + 1) * kWidth)) {
+        x_(scratch.take((h.order + 1) * kWidth)),
+        each_(h.order, scratch) {
     const size_t n = h.order;
     // The reduction leaves outlying eigenvalues in the first rows. The centre is that of the rest,
     // since an error in it harms the coefficients exponentially.
@@ -54,6 +55,9 @@ class Determinant {
       product = IfThenElseZero(Abs(product) > splat<V>(kLeastProduct<V>), product);
     }
     divisors_.set(0, product * inverse_radius * splat<V>(1 / seed_));
+    if constexpr (Lanes<V>::kVectors == 1) {
+      if (takes_each()) each_.copy(h, divisors_);
+    }
   }
 
   /// False where the subdiagonal is zero, or so small that the results mean nothing.
@@ -87,6 +91,14 @@ class Determinant {
                         : MulAdd(z[c], x[c - 1], z[c - 1] * x[c]);
     });
     return x_;
+  }
+
+  /// Whether to call at_each() instead of at().
+  [[nodiscard]] bool takes_each() const { return EachDeterminant<V>::suits(h_.order); }
+
+  /// Writes its value at each root that is `open`.
+  void at_each(const Roots<V>& roots, const Row<V> open, const Row<V> values) const {
+    if constexpr (Lanes<V>::kVectors == 1) each_.at(roots, open, seed_, values);
   }
 
   V trace = zero<V>();
@@ -151,6 +163,7 @@ class Determinant {
   double seed_;
   Row<V> divisors_;  // of each row; the first row's makes the polynomial monic
   Row<V> x_;
+  EachDeterminant<V> each_;
 };
 
 }  // namespace qkspec::eig::HWY_NAMESPACE

@@ -33,8 +33,10 @@ class LaneSolver {
     if (first == end) return;
     if (storage_ == nullptr) {
       thread_local Aligned<T> kept;  // a lone small matrix takes less time than an allocation
-      kept.assign((Grid<V>::size(n) + std::max(scratch_size(n), roots_scratch_size(n))) * kLanes<V>,
-                  0);
+      const size_t cleared = Grid<V>::size(n) + std::max(scratch_size(n), roots_scratch_size(n));
+      const size_t size = (cleared + EachDeterminant<V>::size(n)) * kLanes<V>;
+      if (kept.size() < size) kept = Aligned<T>(size);
+      std::fill_n(kept.data(), cleared * kLanes<V>, 0);
       storage_ = kept.data();
     }
     if constexpr (Lanes<V>::kVectors > 1) {
@@ -73,7 +75,7 @@ class LaneSolver {
       if (n > kLargestSmall) {
         symmetric = symmetric_lanes(a, left);
         left = AndNot(symmetric, left);
-        n > kLargestInterleaved ? reduce_one_by_one(a, count, copy_, spare())
+        n > kLargestInterleaved ? reduce_one_by_one(a, count, spare())
                                 : reduce_interleaved(a, spare());
       }
     }
@@ -153,7 +155,7 @@ class LaneSolver {
   size_t waiting_indices_[kLanes<V>];
   size_t waiting_count_ = 0;
   Aligned<T> waiting_;
-  Aligned<T> copy_;  // of the matrices, for whichever stage needs one
+  Aligned<T> copy_;  // of the matrices, as they were before the QR iteration
   T* storage_ = nullptr;
   LaneBatch<T>& batch_;
   LaneOutcome& outcome_;

@@ -7,14 +7,16 @@
 #define QKSPEC_EIG_REDUCE_LARGE_INL
 #endif
 
+#include <hwy/cache_control.h>
+
 #include "qk/eig/interleave_inl.hpp"
 #include "qk/eig/reduce_inl.hpp"
+#include "qk/eig/reflect_above_inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace qkspec::eig::HWY_NAMESPACE {
 
-/// What a vector holds: one entry of several matrices, or several entries of one matrix's row.
-enum class Layout { Interleaved, Plain };
+inline constexpr size_t kRowsTogether = kHas32Registers ? 4 : 3;
 
 // The similarity by I − v·vᵀ, as the update A − v·wᵀ − y·vᵀ.
 template <class V>
@@ -25,8 +27,8 @@ struct Update {
 };
 
 // Applies `now` to vectors first … end − 1 of some rows, and in the same pass gathers next.y =
-// A·next.v and next.w = Aᵀ·next.v. Both v are zero in rows above the trailing block.
-template <size_t Rows, bool Trailing, Layout How, class V>
+// A·next.v and next.w = Aᵀ·next.v.
+template <size_t Rows, Layout How, class V>
 HWY_INLINE void update_rows(const Grid<V> a, size_t top, size_t first, size_t end,
                             const Update<V> now, const Update<V> next) {
   const auto of_row = [&](const Row<V> x, size_t r) HWY_ATTR {
@@ -48,15 +50,18 @@ HWY_INLINE void update_rows(const Grid<V> a, size_t top, size_t first, size_t en
     const V w_j = now.w[j];
     const V next_v_j = next.v[j];
     V next_w_j = next.w[j];
+    if constexpr (How == Layout::Plain) {
+#pragma GCC unroll 8
+      for (size_t r = 0; r < Rows; ++r) hwy::Prefetch(a.at(top + Rows + r, j));
+    }
 #pragma GCC unroll 8
     for (size_t r = 0; r < Rows; ++r) {
-      V x = NegMulAdd(y[r], v_j, a(top + r, j));
-      if (Trailing) x = NegMulAdd(v[r], w_j, x);
+      const V x = NegMulAdd(v[r], w_j, NegMulAdd(y[r], v_j, a(top + r, j)));
       store(x, a.at(top + r, j));
       next_y[r] = MulAdd(x, next_v_j, next_y[r]);
-      if (Trailing) next_w_j = MulAdd(x, next_v[r], next_w_j);
+      next_w_j = MulAdd(x, next_v[r], next_w_j);
     }
-    if (Trailing) next.w.set(j, next_w_j);
+    next.w.set(j, next_w_j);
   }
 #pragma GCC unroll 8
   for (size_t r = 0; r < Rows; ++r) {
@@ -68,16 +73,15 @@ HWY_INLINE void update_rows(const Grid<V> a, size_t top, size_t first, size_t en
   }
 }
 
-// Likewise for every row at step k.
+// Likewise for every row from the kth on.
 template <Layout How, class V>
 HWY_NOINLINE void update_all(const Grid<V> a, size_t k, size_t first, size_t end,
                              const Update<V> now, const Update<V> next) {
-  constexpr size_t kRows = kHas32Registers ? 4 : 3;
-  size_t i = 0;
-  for (; i + 4 <= k; i += 4) update_rows<4, false, How>(a, i, first, end, now, next);
-  for (; i + kRows <= a.order; i += kRows)
-    update_rows<kRows, true, How>(a, i, first, end, now, next);
-  for (; i < a.order; ++i) update_rows<1, true, How>(a, i, first, end, now, next);
+  size_t i = k;
+  for (; i + kRowsTogether <= a.order; i += kRowsTogether)
+    update_rows<kRowsTogether, How>(a, i, first, end, now, next);
+  for (; i + 2 <= a.order; i += 2) update_rows<2, How>(a, i, first, end, now, next);
+  if (i < a.order) update_rows<1, How>(a, i, first, end, now, next);
 }
 
 // Σ x[j]·y[j] over first … end − 1.
@@ -87,33 +91,58 @@ HWY_INLINE V inner_product(const Row<V> x, const Row<V> y, size_t first, size_t 
 }
 
 /// The vectors of scratch space that the reduction and the sweeps may use.
-constexpr size_t scratch_size(size_t order) { return 6 * ((order + 1) | 1); }
+constexpr size_t scratch_size(size_t order) { return (4 + kPanel) * ((order + 1) | 1); }
 
+// The update to apply, the one to gather, and the reflectors that the rows above still lack.
 template <class V>
-HWY_INLINE std::pair<Update<V>, Update<V>> two_empty_updates(RealOf<V>* memory, size_t length) {
-  std::fill_n(memory, 6 * length * kLanes<V>, 0);
-  const auto row = [&](size_t i) { return Row<V>{memory}.from(i * length); };
-  return {{row(0), row(1), row(2)}, {row(3), row(4), row(5)}};
-}
+struct Steps {
+  Steps(RealOf<V>* memory, size_t length) {
+    std::fill_n(memory, (4 + kPanel) * length * kLanes<V>, 0);
+    Scratch<V> scratch{{memory}};
+    for (Row<V>& v : panel.v) v = scratch.take(length);
+    now = {panel.v[kPanel - 1], scratch.take(length), scratch.take(length)};
+    next = {panel.v[0], scratch.take(length), scratch.take(length)};
+  }
+
+  // Ends step k, in rows of `width` vectors.
+  template <Layout How>
+  HWY_INLINE void advance(const Grid<V> a, size_t k, size_t width) {
+    std::swap(now, next);
+    next.v = panel.v[(k + 1) % kPanel];
+    if ((k + 1) % kPanel != 0 && k + 1 < a.order) return;
+    panel.column = k - k % kPanel;
+    panel.first = (panel.column + 1) / (How == Layout::Plain ? kLanes<V> : 1);
+    panel.end = width;
+    for (size_t p = k % kPanel + 1; p < kPanel; ++p)
+      std::fill_n(panel.v[p].data, width * kLanes<V>, 0);
+    reflect_above<How>(a, panel);
+  }
+
+  Update<V> now;
+  Update<V> next;
+  Panel<V> panel{};
+};
 
 /// Reduces all the matrices at once.
 template <class V>
 HWY_NOINLINE void reduce_interleaved(const Grid<V> a, RealOf<V>* scratch) {
   const size_t n = a.order;
-  auto [now, next] = two_empty_updates<V>(scratch, scratch_size(n) / 6);
-  for (size_t k = 0; k < n; ++k, std::swap(now, next)) {
+  Steps<V> steps(scratch, (n + 1) | 1);
+  for (size_t k = 0; k < n; ++k) {
+    const Update<V> now = steps.now;
+    const Update<V> next = steps.next;
     const V v_k = now.v[k];
     const V w_k = now.w[k];
-    for (size_t i = 0; i < k; ++i) store(NegMulAdd(now.y[i], v_k, a(i, k)), a.at(i, k));
     for (size_t i = k; i < n; ++i) {
       store(NegMulAdd(now.v[i], w_k, NegMulAdd(now.y[i], v_k, a(i, k))), a.at(i, k));
       next.w.set(i, zero<V>());
     }
-    for (size_t i = k - std::min<size_t>(k, 1); i <= k; ++i) next.v.set(i, zero<V>());
+    for (size_t i = k - k % kPanel; i <= k; ++i) next.v.set(i, zero<V>());
     reflect_column(a, k, next.v.data);
     update_all<Layout::Interleaved>(a, k, k + 1, n, now, next);
     const V overlap = inner_product(next.v, next.y, k + 1, n);
     for (size_t j = k + 1; j < n; ++j) next.w.set(j, NegMulAdd(overlap, next.v[j], next.w[j]));
+    steps.template advance<Layout::Interleaved>(a, k, n);
   }
 }
 
@@ -123,8 +152,10 @@ HWY_INLINE void reduce_plain(const Grid<V> a, size_t width, RealOf<V>* scratch) 
   using T = RealOf<V>;
   const size_t n = a.order;
   const auto total = [](V x) HWY_ATTR { return GetLane(SumOfLanes(typename Lanes<V>::Tag(), x)); };
-  auto [now, next] = two_empty_updates<V>(scratch, width + 1);
-  for (size_t k = 0; k < n; ++k, std::swap(now, next)) {
+  Steps<V> steps(scratch, width + 1);
+  for (size_t k = 0; k < n; ++k) {
+    const Update<V> now = steps.now;
+    const Update<V> next = steps.next;
     const size_t first = k / kLanes<V>;
     T* v = next.v.data;
     std::fill_n(v, k + 2, 0);
@@ -147,19 +178,20 @@ HWY_INLINE void reduce_plain(const Grid<V> a, size_t width, RealOf<V>* scratch) 
     const V overlap = Lanes<V>::splat(total(inner_product(next.v, next.y, first, width)));
     for (size_t j = first; j < width; ++j) next.w.set(j, NegMulAdd(overlap, next.v[j], next.w[j]));
     std::fill_n(next.w.data, k + 1, 0);  // the finished columns stay as they are
+    steps.template advance<Layout::Plain>(a, k, width);
   }
 }
 
 /// Reduces the first `count` matrices one at a time, for orders at which one fits in the second
 /// cache and a whole vector of them does not.
 template <class V>
-HWY_NOINLINE void reduce_one_by_one(const Grid<V> a, size_t count, Aligned<RealOf<V>>& plain,
-                                    RealOf<V>* scratch) {
+HWY_NOINLINE void reduce_one_by_one(const Grid<V> a, size_t count, RealOf<V>* scratch) {
   constexpr size_t kSide = kLanes<V>;
   const size_t n = a.order;
   const size_t width = (n + kSide - 1) / kSide;
   const size_t stride = (width | 1) * kSide;
-  plain.resize(n * kSide * stride + kSide * kSide);
+  thread_local Aligned<RealOf<V>> plain;  // kept, since fresh pages are slow
+  plain.resize((n * kSide + kRowsTogether) * stride + kSide * kSide);  // with room to fetch ahead
   const auto matrix = [&](size_t lane) {
     return Grid<V>(plain.data() + lane * (n * stride + kSide), stride, n);
   };

@@ -62,14 +62,16 @@ HWY_INLINE void find_corrections(const Determinant<V>& determinant, const Roots<
     factors.set(3 * j + 1, IfThenElseZero(count == splat<V>(1), unit));
     factors.set(3 * j + 2, IfThenElse(count == zero<V>(), splat<V>(1), height * height));
   }
-  Row<V> values{};
-  for (size_t i = 0, place = kTogether; i < roots.size; ++i, ++place) {
+  const bool each = determinant.takes_each();
+  Row<V> values = corrections.places;
+  if (each) determinant.at_each(roots, open, values);
+  for (size_t i = 0, place = each ? 0 : kTogether; i < roots.size; ++i, ++place) {
     const auto wanted = open[i] > zero<V>();
     if (Lanes<V>::kVectors == 1 && !any<V>(wanted)) {
       corrections.set(i, {zero<V>(), zero<V>()});
       continue;
     }
-    if (place >= kTogether) {
+    if (!each && place >= kTogether) {
       values = determinant.at(roots.places.from(2 * i));
       place = 0;
     }
@@ -169,7 +171,8 @@ HWY_INLINE Mask<V> confirm(const Determinant<V>& determinant, const Roots<V>& ro
   return And(found, keep_traces(determinant, roots, order));
 }
 
-/// The vectors of scratch space that the roots and the search for them take.
+/// The vectors of scratch space that the roots and the search for them take, besides
+/// EachDeterminant's.
 constexpr size_t roots_scratch_size(size_t order) { return 22 * (order + 1); }
 
 /// Returns those of `lanes` whose eigenvalues are now in `roots`. The Hessenberg matrices stay as
