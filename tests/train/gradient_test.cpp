@@ -164,7 +164,7 @@ TEST_CASE("evaluation columns match their definitions") {
     const auto& x = sequence.tokens;
     const PlainPass pass = plain.forward(sequence);
     for (size_t t = 0; t < 255; ++t) {
-      const bool seen = std::count(x.begin(), x.begin() + t, x[t]) > 0;
+      const bool seen = std::count(x.data(), &x[t], x[t]) > 0;
       if (sequence.noise[t + 1]) samples["ce_unpred"].push_back(pass.losses[t]);
       if (!sequence.noise[t + 1] && seen) samples["ce_pred"].push_back(pass.losses[t]);
     }
