@@ -1,152 +1,152 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <testsuites>
-  <testsuite name="qkspec" tests="50" failures="0" errors="0" skipped="6" time="6.121283">
-    <testcase classname="clustering" name="clustering/author" time="0.008981">
+  <testsuite name="qkspec" tests="50" failures="0" errors="0" skipped="6" time="2.876204">
+    <testcase classname="clustering" name="clustering/author" time="0.011764">
       <system-out>reproduced: The conclusion holds, and 9 of 9 printed figures match.</system-out>
     </testcase>
-    <testcase classname="clustering" name="clustering/own" time="0.008157">
+    <testcase classname="clustering" name="clustering/own" time="0.007042">
       <system-out>inconclusive: Too little evidence to decide on p &#60; 0.05 at k = 1 (0.1667), p &#60; 0.05 at k = 3 (0.1667), p &#60; 0.05 at k = 5 (0.1667) and 1 more; p is over 4 families of 7 models, which allow no less than 0.167; not measured: opt-1.3b, gpt-neo-1.3b, bloom-1b1, llama-3-8b.</system-out>
     </testcase>
-    <testcase classname="clustering" name="clustering/printed" time="0.000044">
+    <testcase classname="clustering" name="clustering/printed" time="0.000034">
       <system-out>consistent: The paper's printed numbers agree with each other and with the rule.</system-out>
     </testcase>
-    <testcase classname="co-emergence" name="co-emergence/author" time="0.000492">
+    <testcase classname="co-emergence" name="co-emergence/author" time="0.000493">
       <system-out>reproduced: The conclusion holds, and 11 of 11 printed figures match.</system-out>
     </testcase>
     <testcase classname="co-emergence" name="co-emergence/own" time="0.000000">
       <skipped message="not-run: Not measured; run qkspec measure --claim co-emergence."/>
       <system-out>not-run: Not measured; run qkspec measure --claim co-emergence.</system-out>
     </testcase>
-    <testcase classname="co-emergence" name="co-emergence/printed" time="0.000007">
+    <testcase classname="co-emergence" name="co-emergence/printed" time="0.000006">
       <system-out>consistent: The paper's printed numbers agree with each other and with the rule; the paper prints no score for induction, so that onset is not tested.</system-out>
     </testcase>
-    <testcase classname="formation-delay" name="formation-delay/author" time="0.222454">
+    <testcase classname="formation-delay" name="formation-delay/author" time="0.189350">
       <system-out>numbers-differ: The conclusion holds, but not the printed P2 p (0.0119, printed 0.0079), P1 q (0.005291, printed 0.016), P3 q (0.005291, printed 0.008) and 1 more; P2's printed p ignores a tie; the printed q are p*4/rank, without Benjamini-Hochberg's step-up minimum.</system-out>
     </testcase>
-    <testcase classname="formation-delay" name="formation-delay/replay" time="0.035786">
+    <testcase classname="formation-delay" name="formation-delay/replay" time="0.010658">
       <system-out>numbers-differ: The conclusion holds, but not the printed P2 p (0.0119, printed 0.0079), P1 q (0.005291, printed 0.016), P3 q (0.005291, printed 0.008) and 1 more; P2's printed p ignores a tie; the printed q are p*4/rank, without Benjamini-Hochberg's step-up minimum.</system-out>
     </testcase>
-    <testcase classname="formation-delay" name="formation-delay/own" time="0.099803">
+    <testcase classname="formation-delay" name="formation-delay/own" time="0.040744">
       <system-out>reproduced: The conclusion holds; of 27 printed figures, 21 went unchecked, and the other 6 passed.</system-out>
     </testcase>
-    <testcase classname="formation-delay" name="formation-delay/printed" time="0.000039">
+    <testcase classname="formation-delay" name="formation-delay/printed" time="0.000035">
       <system-out>numbers-differ: The conclusion holds, but not the printed P1 q (0.005333, printed 0.016), P3 q (0.005333, printed 0.008); the printed q are p*4/rank, without Benjamini-Hochberg's step-up minimum.</system-out>
     </testcase>
-    <testcase classname="symmetry-slowdown" name="symmetry-slowdown/author" time="0.000195">
+    <testcase classname="symmetry-slowdown" name="symmetry-slowdown/author" time="0.000171">
       <system-out>reproduced: The conclusion holds, and 3 of 3 printed figures match.</system-out>
     </testcase>
-    <testcase classname="symmetry-slowdown" name="symmetry-slowdown/replay" time="0.000376">
+    <testcase classname="symmetry-slowdown" name="symmetry-slowdown/replay" time="0.000321">
       <system-out>reproduced: The conclusion holds, and 3 of 3 printed figures match.</system-out>
     </testcase>
-    <testcase classname="symmetry-slowdown" name="symmetry-slowdown/own" time="0.000818">
+    <testcase classname="symmetry-slowdown" name="symmetry-slowdown/own" time="0.000600">
       <system-out>numbers-differ: The conclusion holds, but not the printed ratio (2.556, printed 2.9).</system-out>
     </testcase>
-    <testcase classname="symmetry-slowdown" name="symmetry-slowdown/printed" time="0.000027">
+    <testcase classname="symmetry-slowdown" name="symmetry-slowdown/printed" time="0.000023">
       <system-out>consistent: The paper's printed numbers agree with each other and with the rule.</system-out>
     </testcase>
-    <testcase classname="phase-ablation" name="phase-ablation/author" time="0.005740">
+    <testcase classname="phase-ablation" name="phase-ablation/author" time="0.001572">
       <system-out>reproduced: The conclusion holds, and 12 of 12 printed figures match.</system-out>
     </testcase>
-    <testcase classname="phase-ablation" name="phase-ablation/own" time="0.001835">
+    <testcase classname="phase-ablation" name="phase-ablation/own" time="0.001684">
       <system-out>reproduced: The conclusion holds; of 6 printed figures, 1 went unchecked, and the other 5 passed; not measured: pythia-1.4b, llama-3-8b.</system-out>
     </testcase>
-    <testcase classname="rerouting" name="rerouting/author" time="0.000378">
+    <testcase classname="rerouting" name="rerouting/author" time="0.000312">
       <system-out>reproduced: The conclusion holds, and 3 of 3 printed figures match.</system-out>
     </testcase>
-    <testcase classname="rerouting" name="rerouting/replay" time="0.000641">
+    <testcase classname="rerouting" name="rerouting/replay" time="0.000557">
       <system-out>reproduced: The conclusion holds, and its printed figures were not checked.</system-out>
     </testcase>
-    <testcase classname="rerouting" name="rerouting/own" time="0.005021">
+    <testcase classname="rerouting" name="rerouting/own" time="0.000720">
       <system-out>reproduced: The conclusion holds, and its printed figures were not checked.</system-out>
     </testcase>
-    <testcase classname="phase-channel" name="phase-channel/author" time="0.000613">
+    <testcase classname="phase-channel" name="phase-channel/author" time="0.000601">
       <system-out>reproduced: The conclusion holds, and 2 of 2 printed figures match.</system-out>
     </testcase>
-    <testcase classname="phase-channel" name="phase-channel/replay" time="0.000712">
+    <testcase classname="phase-channel" name="phase-channel/replay" time="0.000659">
       <system-out>reproduced: The conclusion holds, and its printed figures were not checked.</system-out>
     </testcase>
-    <testcase classname="phase-channel" name="phase-channel/own" time="0.001797">
+    <testcase classname="phase-channel" name="phase-channel/own" time="0.001715">
       <system-out>reproduced: The conclusion holds, and its printed figures were not checked.</system-out>
     </testcase>
-    <testcase classname="ginibre-null" name="ginibre-null/author" time="0.000234">
+    <testcase classname="ginibre-null" name="ginibre-null/author" time="0.000197">
       <system-out>reproduced: The conclusion holds, and 6 of 6 printed figures match.</system-out>
     </testcase>
-    <testcase classname="ginibre-null" name="ginibre-null/own" time="0.009728">
+    <testcase classname="ginibre-null" name="ginibre-null/own" time="0.003512">
       <system-out>reproduced: The conclusion holds, and 4 of 4 printed figures match.</system-out>
     </testcase>
-    <testcase classname="late-suppression" name="late-suppression/author" time="0.000102">
+    <testcase classname="late-suppression" name="late-suppression/author" time="0.000077">
       <system-out>reproduced: The conclusion holds, and 4 of 4 printed figures match.</system-out>
     </testcase>
     <testcase classname="late-suppression" name="late-suppression/own" time="0.000000">
       <skipped message="not-run: Not measured; run qkspec measure --claim late-suppression."/>
       <system-out>not-run: Not measured; run qkspec measure --claim late-suppression.</system-out>
     </testcase>
-    <testcase classname="head-taxonomy" name="head-taxonomy/author" time="0.000429">
+    <testcase classname="head-taxonomy" name="head-taxonomy/author" time="0.000384">
       <system-out>reproduced: The conclusion holds, and 9 of 9 printed figures match.</system-out>
     </testcase>
-    <testcase classname="head-taxonomy" name="head-taxonomy/own" time="0.001183">
+    <testcase classname="head-taxonomy" name="head-taxonomy/own" time="0.000863">
       <system-out>reproduced: The conclusion holds, and 9 of 9 printed figures match.</system-out>
     </testcase>
     <testcase classname="k-composition" name="k-composition/author" time="0.000000">
       <skipped message="not-run: The author's tables hold no K-composition between heads; it needs weights, and so own evidence."/>
       <system-out>not-run: The author's tables hold no K-composition between heads; it needs weights, and so own evidence.</system-out>
     </testcase>
-    <testcase classname="k-composition" name="k-composition/own" time="0.006965">
+    <testcase classname="k-composition" name="k-composition/own" time="0.002495">
       <system-out>reproduced: The conclusion holds, and 11 of 11 printed figures match.</system-out>
     </testcase>
-    <testcase classname="symmetric-load" name="symmetric-load/author" time="0.000174">
+    <testcase classname="symmetric-load" name="symmetric-load/author" time="0.000143">
       <system-out>reproduced: The conclusion holds, and 9 of 9 printed figures match.</system-out>
     </testcase>
-    <testcase classname="symmetric-load" name="symmetric-load/own" time="0.006034">
+    <testcase classname="symmetric-load" name="symmetric-load/own" time="0.001588">
       <system-out>reproduced: The conclusion holds; of 11 printed figures, 3 went unchecked, and the other 8 passed; the corpus is the model's own samples, in place of the Pile.</system-out>
     </testcase>
-    <testcase classname="incremental-validity" name="incremental-validity/author" time="1.758935">
+    <testcase classname="incremental-validity" name="incremental-validity/author" time="0.767588">
       <system-out>reproduced: The conclusion holds, and 21 of 21 printed figures match.</system-out>
     </testcase>
-    <testcase classname="incremental-validity" name="incremental-validity/own" time="0.579057">
+    <testcase classname="incremental-validity" name="incremental-validity/own" time="0.238514">
       <system-out>reproduced: The conclusion holds, and 9 of 9 printed figures match; not measured: opt-1.3b, gpt-neo-1.3b, bloom-1b1, llama-3-8b.</system-out>
     </testcase>
-    <testcase classname="phase-attenuation" name="phase-attenuation/author" time="1.725597">
+    <testcase classname="phase-attenuation" name="phase-attenuation/author" time="0.827228">
       <system-out>reproduced: The conclusion holds, and 9 of 9 printed figures match.</system-out>
     </testcase>
-    <testcase classname="phase-attenuation" name="phase-attenuation/own" time="0.775428">
+    <testcase classname="phase-attenuation" name="phase-attenuation/own" time="0.387068">
       <system-out>reproduced: The conclusion holds, and 6 of 6 printed figures match; not measured: llama-3-8b.</system-out>
     </testcase>
-    <testcase classname="tables-from-weights" name="tables-from-weights/own" time="0.027848">
+    <testcase classname="tables-from-weights" name="tables-from-weights/own" time="0.008702">
       <system-out>supported: Every part of the rule holds; dICL_sym of gpt2 is compared for 16 of its heads; dInd_rope of pythia-410m is compared for 16 of its heads; not measured: opt-1.3b, gpt-neo-1.3b, bloom-1b1, llama-3-8b.</system-out>
     </testcase>
-    <testcase classname="new-models" name="new-models/own" time="0.323345">
+    <testcase classname="new-models" name="new-models/own" time="0.133952">
       <system-out>supported: Every part of the rule holds.</system-out>
     </testcase>
-    <testcase classname="placebo-control" name="placebo-control/own" time="0.024554">
+    <testcase classname="placebo-control" name="placebo-control/own" time="0.014323">
       <system-out>unsupported: The rule fails: it asks for ape placebo before the midpoint of free and sym at 95%, at both thresholds (2774); on average ape placebo forms at step 3704 or later, ape free at 560 and ape sym at 1300; 1 of 30 runs never formed.</system-out>
     </testcase>
-    <testcase classname="symmetry-itself" name="symmetry-itself/own" time="0.015238">
+    <testcase classname="symmetry-itself" name="symmetry-itself/own" time="0.006106">
       <system-out>inconclusive: Too little evidence to decide on ape tied after the midpoint of free and sym at 95%, at both thresholds (-262); on average ape tied forms at step 668, ape free at 560 and ape sym at 1300; the rule fails at ce_pred &#60; 2.154, and is undecided at &#60; 0.5.</system-out>
     </testcase>
-    <testcase classname="controlled-clustering" name="controlled-clustering/own" time="0.022757">
+    <testcase classname="controlled-clustering" name="controlled-clustering/own" time="0.007789">
       <system-out>supported: Every part of the rule holds; left out: alibi free seeds 0, 1, 2, 3, 4, with no previous-token head.</system-out>
     </testcase>
-    <testcase classname="toy-co-emergence" name="toy-co-emergence/own" time="0.008876">
+    <testcase classname="toy-co-emergence" name="toy-co-emergence/own" time="0.004637">
       <system-out>supported: Every part of the rule holds.</system-out>
     </testcase>
-    <testcase classname="runs-from-seeds" name="runs-from-seeds/own" time="0.002329">
+    <testcase classname="runs-from-seeds" name="runs-from-seeds/own" time="0.001832">
       <system-out>supported: Every part of the rule holds; the rule was changed after its result was known: it once also asked for every loss before formation to be within 0.001 of the author's, which 2 of these runs miss.</system-out>
     </testcase>
-    <testcase classname="penalty-gradient" name="penalty-gradient/own" time="0.006841">
+    <testcase classname="penalty-gradient" name="penalty-gradient/own" time="0.002453">
       <system-out>supported: Every part of the rule holds.</system-out>
     </testcase>
-    <testcase classname="full-ban" name="full-ban/own" time="0.009078">
+    <testcase classname="full-ban" name="full-ban/own" time="0.004297">
       <system-out>supported: Every part of the rule holds.</system-out>
     </testcase>
-    <testcase classname="causal-mask" name="causal-mask/own" time="0.016631">
+    <testcase classname="causal-mask" name="causal-mask/own" time="0.007630">
       <system-out>supported: Every part of the rule holds.</system-out>
     </testcase>
     <testcase classname="text-clustering" name="text-clustering/own" time="0.000000">
       <skipped message="not-run: Not measured; run qkspec measure --claim text-clustering."/>
       <system-out>not-run: Not measured; run qkspec measure --claim text-clustering.</system-out>
     </testcase>
-    <testcase classname="dense-co-emergence" name="dense-co-emergence/author" time="0.406008">
+    <testcase classname="dense-co-emergence" name="dense-co-emergence/author" time="0.185765">
       <system-out>unsupported: The rule fails: it asks for onset/formation over 0.5 (0.4035); the author has a second seed, which we could not obtain.</system-out>
     </testcase>
     <testcase classname="dense-co-emergence" name="dense-co-emergence/own" time="0.000000">
