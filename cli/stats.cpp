@@ -24,15 +24,18 @@ Settings settings_of(StatsFormats& o) {
       {"json", "", "print the result as a JSON object", field::on_switch(o.json)}};
 }
 
-// A spreadsheet's row of totals looks like any other.
+// A spreadsheet's row of totals looks like any other, and a deviation or a count may follow it.
 void warn_of_total(const Table& table) {
-  if (table.rows() == 0) return;
-  const std::string label = lower_case(table.columns()[0].text(table.rows() - 1));
-  for (const char* word : {"total", "totals", "grand total", "sum", "mean", "average"}) {
-    if (label == word)
-      warn(fmt::format(
-          "{}: its last row, '{}', is counted as data; remove it if it sums up the others",
-          table.source, word));
+  constexpr std::size_t kLastRows = 8;
+  for (std::size_t row = table.rows() - std::min(table.rows(), kLastRows); row < table.rows();
+       ++row) {
+    const std::string label = lower_case(table.columns()[0].text(row));
+    for (const char* word : {"total", "totals", "grand total", "sum", "mean", "average"}) {
+      if (label == word)
+        return warn(fmt::format(
+            "{}: data row {}, '{}', is counted as data; remove any rows that sum up the others",
+            table.source, row + 1, word));
+    }
   }
 }
 

@@ -160,6 +160,23 @@ TestResult t_test(const Coefficient& coefficient, std::size_t n, Alternative alt
   return result;
 }
 
+// The usual distance between neighbours among the distinct values.
+double usual_gap(Vector values) {
+  std::ranges::sort(values);
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+  std::adjacent_difference(values.begin(), values.end(), values.begin());
+  const auto middle = values.begin() + static_cast<std::ptrdiff_t>((values.size() + 1) / 2);
+  std::nth_element(values.begin() + 1, middle, values.end());
+  return *middle;
+}
+
+// With few distinct ranks the coefficient moves in steps, and a smooth tail omits half of one.
+bool is_coarse(const Coefficient& coefficient) {
+  const double root = std::sqrt(static_cast<double>(coefficient.a.size()));
+  const double step = usual_gap(coefficient.a) * usual_gap(coefficient.b) * root;
+  return std::clamp(std::abs(coefficient.value) * root, 1.0, 5.0) * step / 2 > 0.05;
+}
+
 // Student's t is exact for Pearson's r of normal values at any n, but only approximates ranks.
 TestResult test(const Coefficient& coefficient, std::size_t n, bool ranked, Alternative alternative,
                 const std::string& name) {
@@ -172,8 +189,9 @@ TestResult test(const Coefficient& coefficient, std::size_t n, bool ranked, Alte
   // From about 20 untied pairs, t is good but for the far tail.
   const bool central = static_cast<double>(n) >= 6 * a.kurtosis * b.kurtosis &&
                        a.kurtosis * b.kurtosis < 4 && result.p >= 0.005;
-  if (!perfect && (central || is_near_normal(a, b, n, coefficient.value * std::sqrt(n)) ||
-                   (!ranked && a.kurtosis * b.kurtosis < kFarFromNormal))) {
+  if (!perfect && !(ranked && is_coarse(coefficient)) &&
+      (central || is_near_normal(a, b, n, coefficient.value * std::sqrt(n)) ||
+       (!ranked && a.kurtosis * b.kurtosis < kFarFromNormal))) {
     // No pairing is rarer than one in n!.
     const double least = ranked ? std::exp(-std::lgamma(static_cast<double>(n + 1))) : 0;
     result.p = std::max(result.p, least);

@@ -120,6 +120,11 @@ Json bootstrap_mean(Table& table, const StatsOptions& options) {
   };
   stats::BootstrapOptions drawing{.seed = options.seed};
   drawing.resamples = draws(options, drawing.resamples, table, values.size());
+  if (const size_t units = cluster ? clusters.first_rows.size() : values.size(); units < 10)
+    warn(fmt::format("{}: has only {} {}, so the interval covers less than 95%; give more",
+                     table.source, units, cluster ? "clusters" : "values"));
+  if (drawing.resamples < 100)
+    warn("so few --draws cannot place the interval's ends; give 1000 or more");
   Progress progress("resampling", static_cast<double>(drawing.resamples));
   drawing.progress = [&](size_t done) { progress.advance(static_cast<double>(done)); };
   const stats::Interval interval = cluster ? stats::cluster_bootstrap(clusters.codes, mean, drawing)

@@ -126,8 +126,9 @@ int run_command(const Command& command, const std::vector<std::string>& words) {
     fail("too few arguments; the usage is: {}", usage(command));
   }
   if (arguments.operands.size() > command.most_operands) {
-    fail("unexpected argument '{}'; the usage is: {}", arguments.operands[command.most_operands],
-         usage(command));
+    fail(
+        "unexpected argument '{}'; an option takes one value each time it is given, and the usage is: {}",
+        arguments.operands[command.most_operands], usage(command));
   }
   if (const auto threads = parsed<CommonOptions>(arguments).threads) set_threads(*threads);
   return command.run(arguments);

@@ -76,7 +76,7 @@ Field seeds(std::uint64_t& first, std::optional<std::uint64_t>& last, std::uint6
 Field either(const Field& digits, const Field& other) {
   return {Field::Kind::Text,
           [=](const std::string& word, const std::string& subject) {
-            const bool numeric = word.find_first_not_of("-0123456789") == std::string::npos;
+            const bool numeric = word.find_first_not_of("-0123456789,") == std::string::npos;
             (numeric ? digits : other).read(word, subject);
           },
           [=] { return other.words().empty() ? digits.words() : other.words(); }};

@@ -28,7 +28,7 @@ struct Heading {
 
   explicit Heading(std::string_view raw) {
     const size_t cut = std::min(raw.find_first_of(",;\t"), raw.size());
-    const TokenLine rest = parse_token_line(raw.substr(cut));
+    const TokenLine rest = parse_token_line(raw.substr(raw.starts_with(' ') ? 0 : cut));
     over_index = cut == 0 || raw.starts_with("\"\"") ||
                  (rest.stray.empty() && rest.tokens.size() > 1 && counts_from(0, rest.tokens));
     for (size_t i = 0; i < raw.size(); ++i)
@@ -43,12 +43,12 @@ struct Heading {
 
 // In nested lists a bracket ends a sequence, and a line end does not.
 std::string lists_to_lines(std::string_view text) {
-  std::string lines(text);
+  std::string lines;
   int depth = 0;
-  for (char& c : lines) {
+  for (const char c : text) {
     depth += c == '[' ? 1 : c == ']' ? -1 : 0;
-    if (depth > 0 && (c == '\n' || c == '\r')) c = ' ';
-    if (c == ']') c = '\n';
+    lines += depth > 0 && (c == '\n' || c == '\r') ? ' ' : c;
+    if (c == ']') lines += '\n';
   }
   return lines;
 }
@@ -101,6 +101,14 @@ void require_ids(std::string_view raw, const TokenLine& line, size_t number, boo
         source, number, line.stray.substr(0, 40), is_first ? kFromProse : "");
   }
   if (line.tokens.size() > kMaxLength + 1) refuse_size(source, number);
+  if (const size_t close = raw.find(']'); raw.find('[') != std::string_view::npos) {
+    if (close == std::string_view::npos)
+      fail("{}: line {} opens a list and does not close it; write each sequence on one line",
+           source, number);
+    if (raw.find_first_of("0123456789", close) != std::string_view::npos)
+      fail("{}: line {} has numbers after its list of ids; save the column of ids alone", source,
+           number);
+  }
   if (const std::string_view cell = find_split_id(raw); !cell.empty()) {
     fail("{}: line {} has '{}', which could be one id or two; save the ids as plain whole numbers",
          source, number, cell);
@@ -130,9 +138,10 @@ Sequences parse_lines(std::string_view rest, const std::string& source) {
       continue;
     }
     if (line.tokens.empty() && line.stray.empty()) continue;
-    const bool numbered = line.stray.empty() && counts_from(0, line.tokens) && !heading &&
-                          raw.find_first_of(",;\t") != std::string_view::npos &&
-                          raw.find('[') == std::string_view::npos;
+    const bool numbered =
+        line.stray.empty() && counts_from(0, line.tokens) && !heading &&
+        (raw.find_first_of(",;\t") != std::string_view::npos || raw.starts_with("  ")) &&
+        raw.find('[') == std::string_view::npos;
     const bool wordy = !line.stray.empty() && !is_damaged_sequence(raw, line);
     const bool titled = wordy && ++headings <= kMaxHeadings;
     if (wordy && first_word.empty()) first_word = line.stray;

@@ -83,6 +83,8 @@ std::optional<char> settle(std::string_view cell, const Marks& own, const Marks&
   const bool as_fraction = has_comma == (mark == ',');
   if (as_fraction && ((own.whole && own.padded) || (has_comma && delimiter == ',')))
     return std::nullopt;
+  // The other columns may be labels, such as the head 5.1, and so prove little.
+  if (!as_fraction && !own.whole && delimiter != (has_comma ? ',' : ';')) return std::nullopt;
   if (file.comma == file.point && (has_comma || delimiter == ';')) return std::nullopt;
   return mark;
 }
@@ -162,10 +164,13 @@ void read_numbers(std::span<Column> columns, std::span<const std::uint32_t> line
     Column& column = columns[i];
     const Marks& own = all[i];
     std::optional<char> mark = decimal_mark.value_or(own.comma && !own.point ? ',' : '.');
-    if (own.ambiguous_row && !own.point && !own.comma && !own.text) {
+    if (own.ambiguous_row && !own.text) {
+      const std::string_view cell = column.texts[*own.ambiguous_row];
       const std::string problem = problem_at(column, *own.ambiguous_row, lines, kEitherWay);
-      mark = settle(column.texts[*own.ambiguous_row], own, file, delimiter);
+      if (!own.point && !own.comma) mark = settle(cell, own, file, delimiter);
       if (!mark) column.not_numeric = problem;
+      if (mark && !own.whole && cell.find(*mark) == std::string::npos)
+        column.doubt = problem + "; it is read as thousands";
       if (own.whole && !file.point && !file.comma)
         column.doubt = problem + "; it is read as a fraction";
     }

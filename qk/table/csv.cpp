@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "qk/support/error.hpp"
+#include "qk/support/progress.hpp"
 #include "qk/table/cells.hpp"
 #include "qk/table/encoding.hpp"
 #include "qk/table/parquet.hpp"
@@ -39,6 +41,9 @@ struct Record {
     size_t count = cells.size();
     while (count > 0 && cells[count - 1].empty()) --count;
     return count;
+  }
+  [[nodiscard]] bool is_comment() const {
+    return cells[0].starts_with("# ") && (!quoted[0] || filled() == 1);
   }
 };
 
@@ -146,8 +151,7 @@ Layout try_delimiter(std::string_view text, char delimiter) {
   std::vector<Record> sample;
   Splitter splitter(text, delimiter);
   for (Record record; sample.size() < kSampleRecords && splitter.next(record);) {
-    const std::string& first = record.cells[0];
-    if (!first.starts_with("# ") && !first.starts_with("sep=")) sample.push_back(record);
+    if (!record.is_comment() && !record.cells[0].starts_with("sep=")) sample.push_back(record);
   }
   if (sample.empty()) return {};
   std::map<size_t, size_t> votes;
@@ -174,7 +178,7 @@ Layout try_delimiter(std::string_view text, char delimiter) {
 Layout find_layout(std::string_view text) {
   text = text.substr(0, kSampleBytes);
   // One column: no delimiter splits it, so a comma can only be a decimal mark.
-  Layout best = try_delimiter(text, '\n');
+  Layout best = try_delimiter(text, '\0');
   best.score = 0;
   for (const char delimiter : kDelimiters) {
     const Layout layout = try_delimiter(text, delimiter);
@@ -234,22 +238,27 @@ Table parse_csv(std::string_view bytes, const std::string& source, const CsvOpti
   std::vector<Column> columns;
   for (const std::string& name : header.cells) columns.push_back({name, {}, {}, ""});
   std::vector<std::uint32_t> lines;
+  bool named_comment = false;
   for (Record record; splitter.next(record);) {
     if (record.unclosed_quote) {
       fail(
           "{}: line {}: a quote is never closed; close it, or copy the file again if it is cut off",
           source, record.line);
     }
-    const bool comment = record.filled() == 1 && record.cells[0].starts_with("# ");
-    if (comment || record.cells == header.cells) continue;
+    if (record.is_comment() && record.filled() > 1 && !std::exchange(named_comment, true))
+      warn(fmt::format(
+          "{}: rows that start with '# ' are skipped, from line {}; if they are data, quote that cell",
+          source, record.line));
+    if (record.is_comment() || record.cells == header.cells) continue;
     // With one column, an empty line before a value is how a missing value is written.
     while (columns.size() == 1 && lines.size() < kMaxCells && record.after_blanks-- > 0) {
       columns[0].texts.push_back("");
       lines.push_back(record.line);
     }
-    // R's write.table gives row names no heading.
+    // R's write.table gives row names no heading. Between commas, 1,200 gives an extra cell too.
     if (lines.empty() && record.extent() == columns.size() + 1 &&
-        (record.cells[0] == "1" || (record.quoted[0] && header.quoted[0]) ||
+        ((record.cells[0] == "1" && layout.delimiter != ',') ||
+         (record.quoted[0] && header.quoted[0]) ||
          (layout.delimiter == '\t' && !is_number(record.cells[0])))) {
       columns.insert(columns.begin(), Column{});
     }

@@ -61,7 +61,9 @@ std::string_view decode_text(std::string_view bytes, const std::string& source,
     text = convert(bytes, "WINDOWS-1252", converted);
   }
   if (!text || text->find('\0') != std::string::npos) {
-    fail("{}: is not a text file, or is cut off; save it as UTF-8 text", source);
+    fail(
+        "{}: is not a text file, or is damaged or cut off; save it as UTF-8 text, or drop its bad bytes with iconv -c -f utf-8",
+        source);
   }
   while (text->starts_with("\xEF\xBB\xBF")) text->remove_prefix(3);
   if (text->ends_with('\x1A')) text->remove_suffix(1);  // the end-of-file mark of DOS tools

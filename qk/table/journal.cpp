@@ -13,6 +13,8 @@ namespace qkspec {
 
 Journal::Journal(const std::optional<Path>& output) {
   if (output && !is_stream(*output)) folder_ = with_suffix(*output, ".parts");
+  std::error_code absent;
+  resuming_ = folder_ && std::filesystem::exists(*folder_, absent);
 }
 
 std::vector<Table> Journal::part(const std::string& key,
@@ -21,8 +23,7 @@ std::vector<Table> Journal::part(const std::string& key,
   const Path path = *folder_ / sha256(source_digest() + '\n' + key);
   std::vector<Table> tables;
   if (std::filesystem::exists(path)) {
-    if (!std::exchange(announced_, true))
-      inform(fmt::format("resuming from {}", folder_->string()));
+    if (std::exchange(resuming_, false)) inform(fmt::format("resuming from {}", folder_->string()));
     const std::string bytes = read_file(path);
     for (std::size_t first = 0, end = 0; (end = bytes.find('\0', first)) != std::string::npos;
          first = end + 1) {

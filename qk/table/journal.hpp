@@ -26,7 +26,7 @@ class Journal {
 
  private:
   std::optional<Path> folder_;
-  bool announced_ = false;
+  bool resuming_ = false;  // until the user has been told
 };
 
 }  // namespace qkspec

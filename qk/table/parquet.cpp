@@ -62,6 +62,9 @@ class ColumnReader {
         type_(element[1].integer),
         optional_(element[3].integer == 1) {
     constexpr int kDecimal = 5;
+    constexpr int kUint32 = 13;
+    constexpr int kUint64 = 14;
+    unsigned_ = element[6].integer == kUint32 || element[6].integer == kUint64;
     column.name = element[4].bytes;
     if (type_ == kByteArray) column.not_numeric = "it holds text";
     if (element[5].integer > 0 || element[3].integer > 1) refuse("nested values");
@@ -130,6 +133,8 @@ class ColumnReader {
       if (type_ == kBoolean) {
         bits = i % 8 == 0 ? reader.fixed(1) : bits >> 1;
         cells.emplace_back(static_cast<double>(bits & 1));
+      } else if (unsigned_ && (type_ == kInt32 || type_ == kInt64)) {
+        cells.emplace_back(static_cast<double>(reader.fixed(type_ == kInt32 ? 4 : 8)));
       } else if (type_ == kInt32) {
         cells.emplace_back(static_cast<double>(static_cast<std::int32_t>(reader.fixed(4))));
       } else if (type_ == kInt64) {
@@ -200,6 +205,7 @@ class ColumnReader {
   size_t& decoded_bytes_;
   std::int64_t type_;
   bool optional_;
+  bool unsigned_ = false;
   std::int64_t codec_ = kUncompressed;
   std::vector<Cell> dictionary_;
   std::string page_;

@@ -89,6 +89,22 @@ TEST_CASE("a number that could be meant two ways is named, with the flag that se
   CHECK(compared("g;v;w\na;1,400;0,5\nb;1,300;0,25\n") == compared("g,v\na,1.4\nb,1.3\n"));
 }
 
+TEST_CASE("rows and cells that may not be what they seem are named") {
+  CHECK_HAS(compared("g,v\na,1\nb,2\n# b,90\n"), "'# ' are skipped, from line 4");
+  CHECK_HAS(compared("g;v\na;4.085\nb;3,91\n"), "it is read as thousands");
+  CHECK_HAS(stats_of("g,v\na,1\nb,3\nmean,2\nsd,1.4\n", {"bootstrap", "--value", "v"}),
+            "data row 3, 'mean', is counted as data");
+}
+
+TEST_CASE("few distinct values, or few rows, do not make a result look surer than it is") {
+  // Five of six on each diagonal cell: Fisher's exact p is 74/924, where t gives 0.018.
+  const std::string tied =
+      stats_of("x,y\n0,0\n0,0\n0,0\n0,0\n0,0\n0,1\n1,0\n1,1\n1,1\n1,1\n1,1\n1,1\n",
+               {"spearman", "--x=x", "--y=y", "--json"});
+  CHECK_NEAR(std::stod(tied.substr(tied.find(R"("p":)") + 4)), 74.0 / 924, 0.004);
+  CHECK_HAS(stats_of("v\n1\n2\n", {"bootstrap", "--value=v"}), "covers less than 95%");
+}
+
 TEST_CASE("row names and unnamed notes neither shift nor lose a column") {
   const std::vector<std::string> adjust{"adjust", "--value", "p"};
   CHECK_HAS(

@@ -40,7 +40,8 @@ TEST_CASE("a CSV as people save it reads as the clean one does") {
       " Arm , CE pred \n a , 1.5\nb, \nb,-1.23425e3\n",
       ",arm,ce_pred\n0,a,1.5\n1,b,\n2,b,-1234.25\n",
       "\"arm\",\"ce_pred\"\n\"1\",\"a\",1.5\n\"2\",\"b\",NA\n\"3\",\"b\",-1234.25\n",
-      "arm;ce_pred\na;1,5\nb;\nb;-1\u00A0234,25\n", "# made, by me\n" + clean);
+      "arm;ce_pred\na;1,5\nb;\nb;-1\u00A0234,25\n", "# made, by me\n" + clean,
+      clean + "# c,9\n# again on Monday, then, stop\n");
   CAPTURE(text);
   const Table table = csv(text);
   REQUIRE(table.rows() == 3);
@@ -52,6 +53,7 @@ TEST_CASE("a CSV as people save it reads as the clean one does") {
 
 TEST_CASE("one column, and Windows-1252") {
   CHECK(csv("p\n0,01\n0,5\n").numbers("p") == Values{0.01, 0.5});
+  CHECK(csv("# by hand\np\n0.01\n").numbers("p") == Values{0.01});
   CHECK(csv("name,x\ncaf\xE9,1\n").text("name", 0) == "café");
 }
 
@@ -63,6 +65,9 @@ TEST_CASE("a bad CSV is refused with its name, the place and the cause") {
   CHECK_FAILS(csv("a,b\n1,2\n3,x\n").numbers("b"), "column 'b': line 3: 'x' is not a number");
   CHECK_FAILS(csv("a;b\n1;1,234\n2;5\n").numbers("b"), "a fraction or a count of thousands");
   CHECK_FAILS(csv("a;b\n1;1,5\n2;2.5\n").numbers("b"), "decimal comma where a point is expected");
+  CHECK_FAILS(csv("head;b\n5.1;4,085\n6.9;3,912\n").numbers("b"), "a fraction or a count");
+  CHECK_FAILS(csv("layers,b\n\"5,6\",4.085\n").numbers("b"), "a fraction or a count");
+  CHECK_FAILS(csv("seed,step\n1,1,200\n2,2,400\n"), "line 2: has 3 cells");
   CHECK_FAILS(csv("a,b\n1,2\n").numbers("c"), "in.csv: has no column 'c'");
   CHECK_FAILS(csv("a,a\n1,2\n").numbers("a"), "two columns are named");
   CHECK_FAILS(csv(std::string("PK\3\4\0", 5)), "save it as CSV");
@@ -98,6 +103,12 @@ TEST_CASE("Parquet as pyarrow writes it") {
     CHECK(table.text("name", i) == (i == 5 ? "" : "é" + std::to_string(i % 3)));
     CHECK(std::isnan(table.numbers("absent")[i]));
   }
+}
+
+TEST_CASE("Parquet's unsigned integers do not turn negative") {
+  const Table table = parse_parquet(fixture("unsigned"), "t");
+  CHECK(table.numbers("u32") == Values{4e9});
+  CHECK(table.numbers("u64") == Values{1e19});
 }
 
 TEST_CASE("other Parquet is refused by name, and damage never does more than throw") {
