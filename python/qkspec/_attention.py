@@ -14,7 +14,7 @@ from ._models import Model, located
 from ._picture import MOST_HEADS, draw
 from ._running import call, warn
 from ._text import Tokenizer, load_tokenizer
-from ._values import Head, Ids, head_list, id_rows, plain
+from ._values import Head, Ids, head_list, id_rows, plain, refuse_table, unpadded
 
 # The columns of a scan that give a head its role, from this share of its attention.
 _ROLES = {
@@ -92,18 +92,14 @@ def _telling(view: Attention, scores: Mapping[str, Any]) -> dict[str, str]:
 
 def _sentences(text: Any) -> tuple[list[Any], bool]:  # noqa: ANN401
     """Each string or list of ids, and whether one was given alone."""
-    if isinstance(text, Mapping) and "input_ids" in text:  # what a tokenizer returns
-        rows, alone = _sentences(text["input_ids"])
-        masks = _sentences(text["attention_mask"])[0] if "attention_mask" in text else []
-        for i, mask in enumerate(masks):
-            rows[i] = [token for token, real in zip(rows[i], mask, strict=True) if real]
-        return rows, alone
+    text = unpadded(text)
     if isinstance(text, str):
         return [text], True
     if isinstance(text, bytes | Mapping) or not isinstance(text, Iterable):
         raise TypeError(
             f"the text is of the type {type(text).__name__}; pass a string or token ids"
         )
+    refuse_table(text, "the text")
     given = [plain(one) for one in plain(text)]
     if given and all(isinstance(one, str) for one in given):
         return given, False

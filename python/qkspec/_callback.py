@@ -96,19 +96,26 @@ class ScanCallback:
 
     def _scan(self, model: Model, step: int) -> None:
         weights = snapshot(model)._replace(revision=f"step{step}")
-        if self._scans:  # a model that is loaded again to resume has the name of its checkpoint
-            weights = weights._replace(name=next(iter(self._scans.values()))["model"].iloc[0])
+        kept = {at: one for at, one in self._scans.items() if at < step or step not in self._scans}
+        earlier = next(iter(kept.values()), None)
+        if earlier is not None:  # a model that is loaded to resume has the name of its checkpoint
+            weights = weights._replace(name=earlier["model"].iloc[0])
         try:
             table = scan_tables([weights], self._options, progress=False)["heads"]
         except _core.Error as error:
             if self._has_scanned:  # so the fault is in the weights, and training may go on
                 return warn(f"step {step} is not recorded: {error}")
             raise
+        if earlier is not None and list(earlier["family"]) != list(table["family"]):
+            raise _core.Error(
+                f"{self._output or 'the callback'}: has the rows of a model of another family "
+                "or shape; use a new callback, with another output"
+            )
+        if not self._has_scanned and max(kept, default=0) > step:
+            warn(f"{self._output}: its later steps are kept; for a new run, choose another output")
         self._has_scanned = True
         table.insert(2, "step", step)
-        if step in self._scans:
-            self._scans = {at: one for at, one in self._scans.items() if at < step}
-        self._scans[step] = table
+        self._scans = {**kept, step: table}
         if (output := self._output) is not None:
             rows = table_of(self.heads, output)
             call(lambda: _core.save_table(output, rows, "qkspec.ScanCallback"))

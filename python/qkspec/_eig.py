@@ -19,6 +19,17 @@ def _as_array(a: Any) -> NDArray[Any]:  # noqa: ANN401
     return np.asarray(a)
 
 
+def _require_kept(given: NDArray[Any], cast: NDArray[Any], precision: str) -> None:
+    """A cast may round an entry, but not turn it to zero or to infinity."""
+    with np.errstate(invalid="ignore"):
+        lost = given[np.abs(cast - given) > np.finfo(cast.dtype).eps * np.abs(given)]
+    if lost.size:
+        size = "large" if abs(lost[0]) > 1 else "small"
+        raise LinAlgError(
+            f"the entry {lost[0]} is too {size} for {precision} precision; scale the matrix"
+        )
+
+
 def eigvals(
     a: ArrayLike,
     *,
@@ -61,7 +72,10 @@ def eigvals(
             if flat is None
             else flat[first:end]
         )
-        matrices = np.require(rows, real, ["C", "A"])
+        with np.errstate(over="ignore"):
+            matrices = np.require(rows, real, ["C", "A"])
+        if rows.dtype.kind == "f" and rows.itemsize > real.itemsize:
+            _require_kept(rows, matrices, precision)
         in_place = values.dtype == working
         found = values[first:end] if in_place else np.empty((end - first, order), working)
         if fault := _core.eigenvalues(matrices, found, solver, threads or 0):

@@ -10,7 +10,19 @@ from . import _core
 from ._models import Model, Weights, all_located, several
 from ._running import call, warn
 from ._text import Tokenizer, tokenize
-from ._values import Head, Ids, PathLike, frame, head_list, id_rows, is_path, keywords, path_of
+from ._values import (
+    Head,
+    Ids,
+    PathLike,
+    frame,
+    head_list,
+    id_rows,
+    is_path,
+    keywords,
+    path_of,
+    refuse_table,
+    unpadded,
+)
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -68,7 +80,7 @@ def _text_in(corpus: Any) -> bool:  # noqa: ANN401
     """Whether `corpus=` was given text, which it took before there was a keyword for that."""
     if not isinstance(corpus, str):
         return isinstance(corpus, list) and bool(corpus) and isinstance(corpus[0], str)
-    if len(corpus.split()) == 1 and corpus.isascii() or os.path.exists(corpus):
+    if len(corpus.split()) == 1 and corpus.isascii() or os.path.exists(os.path.expanduser(corpus)):
         return False
     if len(corpus.strip().splitlines()) == 1:
         warn(
@@ -111,7 +123,9 @@ def ablate(
     if corpus is not None and corpus_text is not None:
         raise _core.Error("corpus and corpus_text are both given; keep one")
     if corpus is not None and not is_path(corpus):
-        options["corpus"] = list(corpus)  # type: ignore[arg-type]
+        rows = unpadded(corpus)
+        refuse_table(rows, "corpus")
+        options["corpus"] = list(rows)
     text = options["corpus"] if _text_in(options["corpus"]) else corpus_text
     if text is not None:
         if len(models) != 1 and tokenizer is None:

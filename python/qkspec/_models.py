@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
+from ._running import warn
 from ._values import is_path
 
 Model = Any
@@ -126,6 +127,27 @@ def _weights(model: Any, name: str) -> dict[str, Any]:  # noqa: ANN401
     return weights
 
 
+def _warn_of_edits(model: Any, name: str) -> None:  # noqa: ANN401
+    """qkspec runs the model that the config describes, which misses changes to its code."""
+    for path, layer in model.named_modules():
+        kind = type(layer)
+        if path and kind.__module__.split(".")[0] not in ("torch", "transformers", "peft"):
+            return warn(
+                f"{name}: {path} is a {kind.__name__}, whose code qkspec does not run; "
+                "the model is measured as its config describes it"
+            )
+        # Two kinds of scaling change their own frequencies with the length of the input.
+        if getattr(layer, "rope_type", "dynamic") in ("dynamic", "longrope"):
+            continue
+        usual = dict(kind(layer.config).named_buffers()) if hasattr(layer, "config") else {}
+        for key, found in layer.named_buffers():
+            if key in usual and not usual[key].allclose(found.float().cpu(), 0.01, 1e-7):
+                return warn(
+                    f"{name}: the frequencies of {path} are not those of its config; "
+                    "the model is measured with the config's"
+                )
+
+
 def _tensor(name: str, tensor: Any) -> Tensor:  # noqa: ANN401
     torch = sys.modules["torch"]
     kind = str(tensor.dtype).removeprefix("torch.")
@@ -142,6 +164,7 @@ def snapshot(model: Model) -> Weights:
     name = os.path.basename(os.path.abspath(origin)) if os.path.isdir(origin) else origin
     name = name or inner.config.model_type
     weights = _weights(inner, name)
+    _warn_of_edits(inner, name)
     tensors = [_tensor(key, one) for key, one in weights.items() if hasattr(one, "dtype")]
     return Weights(name, "main", origin, inner.config.to_json_string(use_diff=False), tensors)
 

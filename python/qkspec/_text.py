@@ -9,7 +9,7 @@ from typing import Any
 from . import _core
 from ._models import Model, unwrapped
 from ._running import call, warn
-from ._values import is_path
+from ._values import is_path, refuse_table
 
 LENGTH = 128  # of the sequences in the paper's corpus
 
@@ -49,6 +49,7 @@ def load_tokenizer(model: Model, revision: str | None, tokenizer: Tokenizer | No
 def _passages(text: str | Iterable[str], paragraphs: bool) -> list[str]:
     if isinstance(text, os.PathLike):
         raise TypeError("this takes the text itself, and not its file; pass path.read_text()")
+    refuse_table(text, "the text")
     if not paragraphs:
         return text.splitlines() if isinstance(text, str) else list(text)
     return [
@@ -76,6 +77,10 @@ def tokenize(
     if length < 2:
         raise _core.Error(f"length is {length}; give 2 or more")
     passages = [passage for passage in _passages(text, paragraphs) if passage.strip()]
+    if passages and all(os.path.isfile(os.path.expanduser(one)) for one in passages):
+        warn(f"{passages[0]!r:.60} names a file, but is itself taken as the text; pass its content")
+    elif passages and all(re.fullmatch(r"[\d\s,\[\]]+", one) for one in passages):
+        warn("the text has only numbers; if they are token ids, pass them as lists or as a file")
     encode = load_tokenizer(model, revision, tokenizer).encode
     encoded = (encode(passage).ids for passage in passages)
     pieces = [ids[at : at + length] for ids in encoded for at in range(0, len(ids), length)]

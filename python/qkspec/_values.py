@@ -47,6 +47,8 @@ def head_list(heads: str | Iterable[Head] | None) -> str | None:
     """As the commands spell it: "5.2,4.11"."""
     if heads is None or isinstance(heads, str):
         return heads
+    if isinstance(heads, tuple) and [type(one) for one in heads] == [np.ndarray] * 2:
+        raise TypeError("two arrays may be numpy.where's layers and heads; pass a list of pairs")
     names = []
     for head in heads if isinstance(heads, Iterable) else [heads]:
         if not isinstance(head, Iterable):
@@ -62,8 +64,27 @@ def plain(values: Any) -> Any:  # noqa: ANN401
     return values.tolist() if hasattr(values, "tolist") else values
 
 
+def refuse_table(value: object, name: str) -> None:
+    """To go through a table is to go through the names of its columns."""
+    if isinstance(value, Mapping) or hasattr(value, "columns"):
+        raise TypeError(f"{name} is a whole {type(value).__name__}; pass one of its columns")
+
+
+def unpadded(value: Any) -> Any:  # noqa: ANN401
+    """The ids in what a tokenizer returns, without their padding. Anything else stays as it is."""
+    if not isinstance(value, Mapping) or "input_ids" not in value:
+        return value
+
+    def kept(ids: Any, mask: Any) -> list[Any]:  # noqa: ANN401
+        pairs = zip(map(plain, plain(ids)), map(plain, plain(mask)), strict=True)
+        return [kept(one, real) if isinstance(one, list) else one for one, real in pairs if real]
+
+    ids = value["input_ids"]
+    return kept(ids, value["attention_mask"]) if "attention_mask" in value else ids
+
+
 def id_rows(ids: Ids, name: str) -> list[list[int]]:
-    """Sequences of token ids, from lists, an array or a tensor."""
+    """Sequences of token ids, from lists, an array, a tensor or a tokenizer."""
 
     def checked(token: Any) -> int:  # noqa: ANN401
         whole = int(token) if isinstance(token, float) and token.is_integer() else token
@@ -71,6 +92,8 @@ def id_rows(ids: Ids, name: str) -> list[list[int]]:
             raise _core.Error(f"{name} has {token!r:.40}; a token id is a whole number from 0")
         return operator.index(whole)
 
+    ids = unpadded(ids)
+    refuse_table(ids, name)
     rows = [plain(row) for row in plain(ids)]
     if not all(isinstance(row, Iterable) and not isinstance(row, str) for row in rows):
         raise TypeError(f"{name} must hold sequences of token ids, such as [[1, 5, 6]]")

@@ -49,6 +49,10 @@ def test_a_plain_loop_resumes_from_its_file(tmp_path):
     again.record(model, 4)
     again.record(model, 1)
     assert steps(again) == [0, 1, 2, 4]
+    with pytest.raises(qkspec.Error, match="another family or shape"):
+        qkspec.ScanCallback(output=path, **SHORT).record(load("gpt2"), 50)
+    with pytest.warns(qkspec.QkspecWarning, match="later steps are kept"):
+        qkspec.ScanCallback(output=path, **SHORT).record(model, 3)
     path.write_text("my,notes\n1,2\n")
     with pytest.raises(qkspec.Error, match="not written by a ScanCallback"):
         qkspec.ScanCallback(output=path)

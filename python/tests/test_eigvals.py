@@ -110,3 +110,9 @@ def test_a_forked_child_works_after_its_parent(model):
         in_child = pool.apply_async(spectrum_and_scan, (a, model)).get(timeout=60)
     assert np.array_equal(in_child[0], values)
     assert in_child[1] == heads
+
+
+@pytest.mark.parametrize(("scale", "size"), [(1e-50, "small"), (1e300, "large")])
+def test_a_cast_does_not_lose_the_matrix(scale, size):
+    with pytest.raises(np.linalg.LinAlgError, match=f"too {size} for single"):
+        qkspec.eigvals(np.array([[1.0, 2], [3, 4]]) * scale, precision="single")

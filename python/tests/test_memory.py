@@ -179,3 +179,16 @@ def test_text_finds_the_tokenizer_that_the_model_came_with(model):
         qkspec.attention(live, "the cat")
     fast = transformers.PreTrainedTokenizerFast(tokenizer_file=str(model / "tokenizer.json"))
     assert qkspec.attention(live, "the cat sat", "0.0", tokenizer=fast).ids == [1, 2, 3]
+
+
+def test_an_edit_that_the_config_does_not_describe_is_named(recwarn):
+    model = load().half()
+    measures(model)
+    assert not [one for one in recwarn if "config" in str(one.message)]
+    model.model.rotary_emb.inv_freq.zero_()
+    with pytest.warns(qkspec.QkspecWarning, match="frequencies of model.rotary_emb"):
+        measures(model)
+    attention = model.model.layers[0].self_attn
+    attention.__class__ = type("NoPositions", (type(attention),), {})
+    with pytest.warns(qkspec.QkspecWarning, match="is a NoPositions"):
+        measures(model)

@@ -4,6 +4,7 @@ import sys
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas
 import pytest
 import qkspec
 from conftest import ROOT
@@ -96,3 +97,21 @@ def test_a_tokenizer_in_memory_is_left_as_it_was(model):
     tokenizer = Tokenizer.from_file(str(model / "tokenizer.json"))
     assert qkspec.tokenize(model, "the cat sat", tokenizer=tokenizer) == [[1, 2, 3]]
     assert tokenizer.truncation["max_length"] == 2
+
+
+def test_a_corpus_is_never_the_names_of_its_columns(model, tmp_path):
+    def rise(**given):
+        return qkspec.ablate(model, "head", heads="0.0", loss="corpus", **given).dCE_head[0]
+
+    padded = {"input_ids": [[1, 2, 3], [4, 5, 0]], "attention_mask": [[1, 1, 1], [1, 1, 0]]}
+    assert rise(corpus=padded) == rise(corpus=[[1, 2, 3], [4, 5]])
+    for table in ({"text": ["the cat"]}, pandas.DataFrame({"text": ["the cat"]})):
+        for keyword in ("corpus", "corpus_text"):
+            with pytest.raises(TypeError, match="one of its columns"):
+                rise(**{keyword: table})
+    (tmp_path / "a book").write_text("the cat sat")
+    for text, warning in ((str(tmp_path / "a book"), "names a file"), ("1 2 3", "only numbers")):
+        with pytest.warns(qkspec.QkspecWarning, match=warning):
+            rise(corpus_text=text)
+    with pytest.raises(TypeError, match="numpy.where"):
+        qkspec.ablate(model, "head", heads=np.where(np.eye(2)))
