@@ -36,7 +36,6 @@ Settings settings_of(ScanRaceOptions& o) {
 }
 
 const std::set<std::string> kFloat32Columns{"prev", "dup", "ind", "icl_score"};
-constexpr std::size_t kProbes = 200;
 
 // Null means differ by their draws, so they are held to five standard errors of the difference.
 void require_agreement(const Table& ours, const Table& theirs, std::size_t draws) {

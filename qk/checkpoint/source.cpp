@@ -7,6 +7,7 @@
 #include "qk/checkpoint/json.hpp"
 #include "qk/hub/hub.hpp"
 #include "qk/support/digest.hpp"
+#include "qk/support/progress.hpp"
 
 namespace qkspec::checkpoint {
 namespace {
@@ -14,6 +15,13 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kMaxIndexBytes = std::size_t{20} << 20;
+
+// As in a snapshot that was copied out of the hub's cache without its blobs.
+void refuse_broken_link(const Path& path) {
+  if (fs::is_symlink(path) && !fs::exists(path))
+    fail("{}: is a link to {}, which does not exist; mend the link", path.string(),
+         fs::read_symlink(path).string());
+}
 
 std::string digest_of(const std::string& name, const Tensor& tensor) {
   const auto type = tensor.type();
@@ -59,11 +67,11 @@ Source::Source(const std::string& model, const std::string& wanted_revision, boo
     if (!fs::is_directory(folder) && revision == "main") folder = model;
     if (!fs::is_directory(folder))
       fail("{}: has no subfolder for the revision {}; check --revision", model, revision);
+    refuse_broken_link(folder / "config.json");
   } else if (fs::exists(model)) {
     fail("{}: is a file; name the folder that holds config.json and the weights", model);
   } else if (fs::is_symlink(model)) {
-    fail("{}: is a link to {}, which does not exist; mend the link", model,
-         fs::read_symlink(model).string());
+    refuse_broken_link(model);
   } else if (hub::is_repository_name(model)) {
     name = hub::full_name(model);
     repository_ = std::make_shared<hub::Repository>(name, revision);
@@ -99,6 +107,10 @@ std::optional<Path> Source::try_locate(const std::string& file) const {
   try {
     return locate(file);
   } catch (const hub::Unavailable&) {
+    if (file == "tokenizer.json")
+      warn(
+          name +
+          ": its tokenizer.json could not be fetched, and may start a text with another token than the config does; try again online");
     return std::nullopt;
   }
 }
@@ -117,6 +129,7 @@ WeightFiles Source::weight_files() const {
       return file.ends_with(".index.json") ? read_index(*path) : WeightFiles{{{file, *path}}};
   }
   if (uncached) std::rethrow_exception(uncached);
+  for (const std::string& file : weight_names_) refuse_broken_link(folder / file);
   if (try_locate("adapter_config.json"))
     fail("{}: holds only an adapter, and not a whole model; {}", name, kMerge);
   if (const auto shards = names_in(folder, "*-of-*.safetensors *-of-*.bin"); !shards.empty())

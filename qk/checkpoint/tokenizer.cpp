@@ -33,6 +33,19 @@ TokenId prepended_by(const Json& processor) {
   return first;
 }
 
+// A config that was made for a new tokenizer often keeps its family's default, such as 50256.
+void warn_of_ordinary_token(const Source& source, const Json& special) {
+  const auto& named = source.architecture.first_tokens;
+  if (named.empty() || special.empty()) return;
+  for (const Json& token : special) {
+    if (token.at("id") == named[0]) return;
+  }
+  warn(fmt::format(
+      "{}: its config starts a text with token {}, which is not one of its tokenizer's special tokens, and that can change where heads attend; "
+      "mend bos_token_id, or give --tokens",
+      source.name, named[0]));
+}
+
 // A tokenizer from before tokenizer.json lists its tokens, and names the one that starts a text.
 TokenId from_token_lists(const Source& source) {
   std::string name = "[CLS]";
@@ -57,8 +70,12 @@ TokenId from_token_lists(const Source& source) {
 
 TokenId tokenizer_first_token(const Source& source) {
   try {
-    if (const auto path = source.try_locate("tokenizer.json"))
-      return prepended_by(without_vocabulary(*path).value("post_processor", Json()));
+    if (const auto path = source.try_locate("tokenizer.json")) {
+      const Json tokenizer = without_vocabulary(*path);
+      const TokenId first = prepended_by(tokenizer.value("post_processor", Json()));
+      if (!first) warn_of_ordinary_token(source, tokenizer.value("added_tokens", Json::array()));
+      return first;
+    }
     if (source.architecture.stack == Stack::Encoder) return from_token_lists(source);
   } catch (const Json::exception&) {
     warn(source.name + ": its tokenizer's files are damaged and are not used; save them again");

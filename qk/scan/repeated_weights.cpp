@@ -8,8 +8,9 @@ namespace qkspec::scan {
 
 void RepeatedWeights::add(const std::string& model, const std::string& revision,
                           const Table& heads) {
-  if (!heads.has("spectral_radius")) return;
-  const std::vector<double>& radii = heads.numbers("spectral_radius");
+  const char* measure = heads.has("spectral_radius") ? "spectral_radius" : "D_head";
+  if (!heads.has(measure)) return;
+  const std::vector<double>& radii = heads.numbers(measure);
   for (const Seen& other : seen_) {
     // A first step leaves the weights as they were, since its learning rate is 0.
     const bool first_step =

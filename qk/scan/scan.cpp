@@ -20,9 +20,7 @@ namespace {
 using checkpoint::Model;
 using checkpoint::Source;
 
-// The paper's sizes.
-constexpr std::size_t kProbes = 200;
-constexpr std::size_t kSeriesProbes = 150;
+constexpr std::size_t kSeriesProbes = 150;  // as in the paper
 
 bool runs_text(const ScanOptions& options) { return !options.weights_only && !options.untrained; }
 

@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <random>
 
 #include "qk/checkpoint/tokenizer.hpp"
 #include "qk/forward/sample.hpp"
@@ -110,8 +109,7 @@ Sequences probe_sequences(const Model& model, const TokenFile& file, std::option
     check_probes(sequences, file.name);
     return sequences;
   }
-  const size_t half =
-      length.value_or(std::clamp<size_t>((context(model) - 1) / 2, 2, kProbeLength));
+  const size_t half = length.value_or(probe_length_within(context(model)));
   if (2 * half + 1 > model.longest_sequence()) {
     fail("{}: has only {} positions, and a probe has {}; lower --probe-length", model.name,
          model.longest_sequence(), 2 * half + 1);
@@ -122,13 +120,7 @@ Sequences probe_sequences(const Model& model, const TokenFile& file, std::option
         model.name, context(model), half, kProbeLength));
   }
   warn_past_context(model, 2 * half + 1);
-  Sequences sequences(count.value_or(usual), Sequence(2 * half + 1, first_token(model)));
-  std::mt19937 engine(0);  // the author's inputs, token for token
-  for (Sequence& tokens : sequences) {
-    for (size_t i = 1; i <= half; ++i)
-      tokens[i] = tokens[i + half] = static_cast<Token>(engine() % model.tokens.rows);
-  }
-  return sequences;
+  return random_probes<Token>(count.value_or(usual), half, first_token(model), model.tokens.rows);
 }
 
 Sequences corpus_sequences(const Model& model, const TokenFile& file, std::optional<size_t> count,

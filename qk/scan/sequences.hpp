@@ -3,6 +3,7 @@
 
 #include "qk/forward/stream.hpp"
 #include "qk/support/files.hpp"
+#include "qk/support/probes.hpp"
 
 namespace qkspec::scan {
 
@@ -22,8 +23,6 @@ struct TokenFile {
   std::string name;       // empty if there is no file
   Sequences sequences{};  // then none
 };
-
-inline constexpr std::size_t kProbeLength = 64;
 
 /// Probes [first token, s, s]: at most `count` of the file's; or else that many, or `usual`, with
 /// `length` tokens of s from std::mt19937.

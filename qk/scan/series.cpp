@@ -45,7 +45,7 @@ std::vector<std::string> revisions_in(const Path& folder) {
     if (!fs::is_directory(folder / name) || !training_step(name)) continue;
     (checkpoint::describes_model(folder / name) ? revisions : bare).push_back(name);
   }
-  if (!bare.empty())
+  if (!bare.empty() && !(revisions.empty() && checkpoint::describes_model(folder)))
     warn(fmt::format("{}: each of these has no config.json, and is left out of the series: {}",
                      folder.string(), checkpoint::some_of(bare, 10)));
   if (revisions.empty() && !checkpoint::describes_model(folder)) return {""};
@@ -55,7 +55,6 @@ std::vector<std::string> revisions_in(const Path& folder) {
     warn(fmt::format(
         "{}: these subfolders hold models too, and are left out: {}; to measure one, give its name to --revision",
         folder.string(), checkpoint::some_of(others, 10)));
-  warn_of_shared_steps(folder, revisions);
   if (revisions.empty() || checkpoint::holds_weights(folder) || fs::exists(folder / "modules.json"))
     revisions.emplace_back();
   return revisions;
@@ -75,6 +74,7 @@ std::vector<NamedModel> group_into_series(const std::vector<std::string>& models
         ->revisions.push_back(whole_path(model).filename());
   }
   for (NamedModel& one : named) {
+    warn_of_shared_steps(one.model, one.revisions);
     std::ranges::stable_sort(one.revisions, {}, [](const std::string& revision) {
       return training_step(revision).value_or(1e300);
     });

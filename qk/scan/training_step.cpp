@@ -32,11 +32,12 @@ std::vector<NamePart> parts_of(const std::string& name) {
   return parts;
 }
 
-// Not the 50 of "50k", nor the 1 of "1.5k" or "1,000".
+// Not the 50 of "50k", the 1 of "1.5k", "1,000" or "1epoch", nor the year of a date.
 bool is_plain_number(const std::string& name, const NamePart& part) {
   return part.is_number() && part.text.size() <= kMostStepDigits &&
-         !checkpoint::matches_any(name.substr(part.end()),
-                                  "[kmb] [kmb][!a-z]* [.,][0-9]* e[0-9]* _[0-9][0-9][0-9]");
+         !checkpoint::matches_any(
+             name.substr(part.end()),
+             "[kmb] [kmb][!a-z]* [.,][0-9]* e[0-9]* _[0-9][0-9][0-9] epoch* -[01][0-9]-[0-3][0-9]*");
 }
 
 }  // namespace
@@ -58,6 +59,7 @@ std::optional<NamedStep> named_step(std::string_view revision) {
       if (!checkpoint::matches_any(parts[word_first ? i : i + 1].text, words) ||
           !number.is_number())
         continue;
+      if (word_first && i > 0 && checkpoint::matches_any(parts[i - 1].text, "warmup max")) continue;
       if (!is_plain_number(name, number)) return std::nullopt;
       steps.push_back({std::stod(number.text), name.substr(0, parts[i].start)});
     }

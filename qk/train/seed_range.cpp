@@ -27,6 +27,15 @@ Table other_runs(const Path& path, const std::vector<std::string>& names) {
   return rows;
 }
 
+// The name of a run's table does not say which text it was trained on.
+void require_same_text(const Path& table, const Recipe& recipe) {
+  if (!recipe.text || !std::filesystem::exists(table)) return;
+  const Table earlier = read_csv(table);
+  if (earlier.rows() > 0 && recipe_of(earlier, 0).text != recipe.text)
+    fail("{}: holds a run on another text or vocabulary; choose another -o, or delete it",
+         table.string());
+}
+
 Row formation_row(const Recipe& recipe, const Table& run, const std::string& name) {
   const std::string loss = recipe.text ? "held_out_loss" : "ce_pred";
   Row row = label_columns(recipe);
@@ -61,6 +70,7 @@ Table train_seeds(const RunOptions& options, const std::optional<Path>& folder,
     names.push_back(stem + ".csv");
     if (options.save) own.save = *options.save / stem;
     require_outputs(own, table_path(i));
+    if (folder) require_same_text(*folder / names[i], runs[i].recipe());
   }
   const Path summary = folder.value_or("") / "formation.csv";
   if (folder) {

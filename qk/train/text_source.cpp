@@ -1,8 +1,8 @@
 // The probes and the measures are those of `scan`, which tests/train holds this to.
 #include <algorithm>
 #include <numeric>
-#include <random>
 
+#include "qk/support/probes.hpp"
 #include "qk/support/progress.hpp"
 #include "qk/train/data/corpus.hpp"
 #include "qk/train/head_columns.hpp"
@@ -14,22 +14,15 @@ namespace {
 
 using std::size_t;
 
-constexpr size_t kProbes = 200;
-constexpr size_t kProbeLength = 64;
-
-// A first token, some random tokens, and the same again.
 Batch draw_probes(const Shape& shape, Token first) {
-  const size_t half = std::min((shape.context - 1) / 2, kProbeLength);
+  const size_t half = probe_length_within(shape.context);
   if (half < kProbeLength)
     warn(fmt::format(
         "with a context of {}, the probes of induction repeat {} tokens and not the usual {}",
         shape.context, half, kProbeLength));
-  Batch probes(kProbes, {std::vector<Token>(2 * half + 1, first)});
-  std::mt19937 engine(0);
-  for (Sequence& probe : probes) {
-    for (size_t i = 1; i <= half; ++i)
-      probe.tokens[i] = probe.tokens[i + half] = static_cast<Token>(engine() % shape.vocabulary);
-  }
+  Batch probes;
+  for (std::vector<Token>& tokens : random_probes(kProbes, half, first, shape.vocabulary))
+    probes.push_back({std::move(tokens)});
   return probes;
 }
 

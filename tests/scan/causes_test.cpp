@@ -52,6 +52,11 @@ TEST_CASE("without a usable tokenizer, the config decides or a warning says that
   Opened llama("llama");
   write_file(llama.folder / "tokenizer.json", R"({"post_processor":null})");
   CHECK((llama.first_token() == 1 && warnings.text.empty()));
+  write_file(llama.folder / "tokenizer.json", R"({"added_tokens":[{"id":0},{"id":1}]})");
+  CHECK((llama.first_token() == 1 && warnings.text.empty()));
+  write_file(llama.folder / "tokenizer.json", R"({"added_tokens":[{"id":0}]})");
+  CHECK(llama.first_token() == 1);
+  CHECK_HAS(warnings.text, "token 1, which is not one of its tokenizer's special tokens");
   write_file(llama.folder / "tokenizer.json", R"({"post_processor":{"cls":["<s>",4]}})");
   CHECK(llama.first_token() == 4);
   write_file(llama.folder / "tokenizer.json", R"({"post_processor":{"cls":["<s>",400]}})");
@@ -79,6 +84,21 @@ TEST_CASE("a model_type that the rest of the checkpoint contradicts is named") {
   CHECK_HAS(llama.unread(), "by its config's architectures it is gemma");
   llama.arrays = SavedModel("gpt2").arrays;
   CHECK_FAILS(llama.open(), "its tensors have the names of gpt2");
+}
+
+TEST_CASE("a file that is a broken link is called one") {
+  const Opened model("llama");
+  const Path file = model.folder / GENERATE("config.json", "model.safetensors");
+  model.save(model.folder);
+  std::filesystem::remove(file);
+  std::filesystem::create_symlink("../../blobs/gone", file);
+  CHECK_FAILS(checkpoint::Source(model.folder, "").weight_files(), "is a link to ../../blobs/gone");
+}
+
+TEST_CASE("a setting, a date or an epoch in a folder's name is no step") {
+  for (const char* name : {"warmup_steps_500", "checkpoint-2024-11-20", "ckpt-1epoch"})
+    CHECK(!scan::training_step(name));
+  CHECK(scan::training_step("max_steps_900-step-300") == 300);
 }
 
 TEST_CASE("a missing model_type is suggested") {

@@ -57,6 +57,7 @@ struct History {
                                              {"step143000", weights_at(143000)}};
   std::atomic<std::size_t> most_on_disk = 0;  // when a download starts
   std::atomic<bool> refuse_last = false;
+  std::atomic<bool> refuse_tokenizer = false;
   Server server{[this](const HttpRequest& request) { return answer(request); }};
   ScopedVariable online{"HF_HUB_OFFLINE", "0"};
   ScopedVariable hub{"HF_ENDPOINT", server.url};
@@ -77,6 +78,7 @@ struct History {
       if (asked != revision && asked != commit) continue;
       const bool large = request.path.ends_with("/model.safetensors");
       if (large && revision == "step1000" && refuse_last) return HttpResponse{403};
+      if (refuse_tokenizer && request.path.ends_with("/tokenizer.json")) return HttpResponse{403};
       if (large) most_on_disk = std::max(most_on_disk.load(), on_disk());
       const std::string& body = large ? bytes : config;
       return http_file(request, body, {{"X-Repo-Commit", commit}, {"ETag", sha256(body)}});
@@ -133,6 +135,11 @@ TEST_CASE_METHOD(History, "a series that fails resumes without downloading again
   for (const HttpRequest& request : server.requests())
     downloads += request.method == "GET" && request.path.ends_with(".safetensors") ? 1 : 0;
   CHECK(downloads == 6);
+}
+
+TEST_CASE_METHOD(History, "a tokenizer that cannot be fetched is named") {
+  refuse_tokenizer = true;
+  CHECK_HAS(scan().err, "its tokenizer.json could not be fetched");
 }
 
 TEST_CASE_METHOD(History, "a checkpoint that is a copy of another is named") {

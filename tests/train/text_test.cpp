@@ -105,6 +105,14 @@ TEST_CASE_METHOD(SmallRun, "a range of seeds on text gives the tables of single 
   const Table formation = read_csv(scratch / "runs/formation.csv");
   CHECK(read_file(scratch / "runs" / formation.text("table", 1)) ==
         to_csv(train_run(options, std::nullopt)));
+
+  write_file(scratch / "a.txt", prose(4000, 1));
+  options.last_seed = 2;
+  CHECK_FAILS(train_seeds(options, scratch / "runs"), "holds a run on another text");
+  train_seeds(options, scratch / "others");
+  run({"qkspec", "report", scratch / "runs", scratch / "others", "-o", scratch / "both.html"});
+  for (const std::uint64_t seed : {0, 1})
+    CHECK_HAS(read_file(scratch / "both.html"), "a.txt (" + sha256(prose(4000, seed)).substr(0, 4));
 }
 
 TEST_CASE_METHOD(SmallRun, "line ends, indentation and the encoding change no token") {
@@ -176,6 +184,14 @@ TEST_CASE_METHOD(SmallRun, "a text with more characters than tokens is read, wit
   CHECK(result.status == 0);
   CHECK_HAS(result.err, "characters that the vocabulary lacks");
   CHECK_HAS(result.err, "repeat 9 tokens and not the usual 64");
+
+  // One unknown token may stand for half of a text.
+  write_file(scratch / "half.txt", text + prose(3000));
+  write_file(scratch / "known.model", corpus(prose(4000)).vocabulary.model());
+  CHECK_HAS(command({"--text", scratch / "half.txt", "--vocabulary", scratch / "known.model",
+                     "--context", "20", "--layers", "1"})
+                .err,
+            "% of it is characters that the vocabulary lacks");
 }
 
 TEST_CASE_METHOD(SmallRun, "what cannot be trained on is refused with its remedy") {

@@ -1,6 +1,7 @@
 #include "qk/train/data/corpus.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <utility>
 
 #include "qk/support/digest.hpp"
@@ -47,26 +48,24 @@ Corpus::Corpus(const TextFiles& files, const std::optional<Path>& vocabulary_fil
       text{files.name, files.digest, sha256(vocabulary.model())},
       window_(shape.context + 1),
       batch_(shape.batch) {
-  encode(files);
+  const double unknown = encode(files);
   require_windows(files, tokens.size(), "tokens", shape);
   if (!vocabulary_file && vocabulary.size() < shape.vocabulary)
     warn(fmt::format("{}: has too few different words for a vocabulary of {} tokens, so it gets {}",
                      files.paths_named, shape.vocabulary, vocabulary.size()));
-  const double unknown =
-      static_cast<double>(std::ranges::count(tokens, vocabulary.unknown_token())) /
-      static_cast<double>(tokens.size());
   if (unknown > kManyUnknown)
     warn(fmt::format(
-        "{}: {:.0f}% of its tokens are characters that the vocabulary lacks; give a larger --vocabulary",
+        "{}: {:.0f}% of it is characters that the vocabulary lacks; give a larger --vocabulary",
         files.paths_named, 100 * unknown));
 }
 
-void Corpus::encode(const TextFiles& files) {
+double Corpus::encode(const TextFiles& files) {
   size_t total = 0;
   for (const std::string_view file : files.texts)
     for_each_passage(file, kLongestPassage,
                      [&](std::string&& passage) { total += passage.size(); });
   Progress progress("reading " + files.name, static_cast<double>(total));
+  std::atomic<size_t> unknown = 0;
   for (const std::string_view file : files.texts) {
     tokens.push_back(vocabulary.first_token());
     const size_t start = tokens.size();
@@ -76,6 +75,8 @@ void Corpus::encode(const TextFiles& files) {
       std::vector<std::vector<Token>> encoded(waiting.size());
       parallel_for(waiting.size(), [&](size_t i, size_t) {
         encoded[i] = vocabulary.encode(waiting[i], i > 0 || tokens.size() > start);
+        if (std::ranges::count(encoded[i], vocabulary.unknown_token()) > 0)
+          unknown += vocabulary.unknown_bytes(waiting[i]);
       });
       for (const std::vector<Token>& part : encoded)
         tokens.insert(tokens.end(), part.begin(), part.end());
@@ -89,6 +90,7 @@ void Corpus::encode(const TextFiles& files) {
     });
     flush();
   }
+  return static_cast<double>(unknown) / static_cast<double>(total);
 }
 
 size_t Corpus::first_held_out() const {

@@ -25,7 +25,8 @@ class Corpus {
   std::deque<Token> tokens;  // which grows without a second copy
 
  private:
-  void encode(const TextFiles& files);
+  // Returns the share of the text that the vocabulary has no tokens for.
+  double encode(const TextFiles& files);
   [[nodiscard]] Sequence window_at(std::size_t start) const;
   [[nodiscard]] std::size_t first_held_out() const;
 

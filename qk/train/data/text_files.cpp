@@ -83,7 +83,7 @@ TextFiles::TextFiles(const std::vector<Path>& paths) {
     digests.push_back(own);
     texts.push_back(text);
   }
-  const std::string others = paths.size() > 1 ? fmt::format(" and {} more", paths.size() - 1) : "";
+  const std::string others = texts.size() > 1 ? fmt::format(" and {} more", texts.size() - 1) : "";
   paths_named = paths.at(0).string() + others;
   name = paths[0].filename().string() + others;
   digest = digests.size() == 1 ? digests[0] : sha256(fmt::format("{}", fmt::join(digests, "")));

@@ -130,6 +130,13 @@ std::vector<Token> Vocabulary::encode(const std::string& passage, bool continues
   return {ids.begin(), ids.end()};
 }
 
+size_t Vocabulary::unknown_bytes(const std::string& passage) const {
+  size_t bytes = 0;
+  for (const std::string& piece : pieces_->EncodeAsPieces(passage))
+    bytes += pieces_->PieceToId(piece) == pieces_->unk_id() ? piece.size() : 0;
+  return bytes;
+}
+
 size_t Vocabulary::size() const { return static_cast<size_t>(pieces_->GetPieceSize()); }
 
 Token Vocabulary::first_token() const {

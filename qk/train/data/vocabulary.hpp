@@ -22,6 +22,8 @@ class Vocabulary {
 
   /// `passage` is UTF-8, with single spaces between its words. It `continues` a text or starts one.
   [[nodiscard]] std::vector<Token> encode(const std::string& passage, bool continues) const;
+  /// How much of a passage it has no tokens for. A whole run of such characters is only one token.
+  [[nodiscard]] std::size_t unknown_bytes(const std::string& passage) const;
 
   [[nodiscard]] std::size_t size() const;
   /// It stands before each file and each probe: `<s>`, or failing that another special token.
