@@ -59,6 +59,10 @@ Reproduction reproduce(const ReproduceOptions& options) {
   if (options.write_expected) outputs.push_back(*options.write_expected);
   if (!options.preview) require_writable(outputs, judge.given_files());
   Reproduction made{{judge.judge(claims), judge.notes()}};
+  for (const std::string& id : options.claims) {
+    if (std::ranges::count(made.results.verdicts, id, &bench::Verdict::claim) == 0)
+      warn(fmt::format("--claim {} is not used, since it is judged only on own evidence", id));
+  }
   if (options.strict) made.unverified = judge.require_expected(claims, made.results.verdicts);
   if (options.preview) return made;
   if (options.out) bench::write_results(*options.out, made.results);

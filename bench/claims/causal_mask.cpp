@@ -49,10 +49,10 @@ std::pair<Masks, Masks> compare(const std::vector<ScannedModel>& all, std::size_
 
 // Decoder-only models of other schemes have no part in this question.
 std::vector<ScannedModel> ask(Evidence& evidence) {
-  std::vector<ScannedModel> all = evidence.every_stack({{"D_head", "prev"}});
-  std::erase_if(all, [](const ScannedModel& model) {
-    return model.positions != Positions::Ape && model.causal();
-  });
+  std::vector<ScannedModel> all =
+      evidence.every_stack({{"D_head", "prev"}}, [](const ScannedModel& model) {
+        return model.positions == Positions::Ape || !model.causal();
+      });
   evidence.ledger.coverage = fmt::format("{} stacks", all.size());
   return all;
 }

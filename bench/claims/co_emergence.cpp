@@ -50,9 +50,10 @@ void check_induction(const Series& series, Checks& checks, Thresholds at = {}) {
   const double induction = position(induction_onset(series, at));
   const double from_behaviour = std::abs(induction - position(series.behaviour_onset(at.prev)));
   const double from_signature = std::abs(induction - position(signature_onset(series, at)));
-  checks.conclusion(series.label + " induction within one checkpoint of both",
-                    from_behaviour <= 1 && from_signature <= 1,
-                    std::max(from_behaviour, from_signature));
+  checks.conclusion(
+      series.label + " induction within one checkpoint of both",
+      series.icl_score.empty() ? kUndecided : from_behaviour <= 1 && from_signature <= 1,
+      std::max(from_behaviour, from_signature));
 }
 
 // The paper's main measure in the place of the phase.
@@ -105,6 +106,7 @@ std::string cell(const std::vector<Series>& all) {
   std::vector<double> induction;
   std::vector<double> before;
   for (const Series& series : all) {
+    if (series.icl_score.empty()) return "the scans have no score of induction";
     rotation.push_back(step_of(series, signature_onset(series)));
     induction.push_back(step_of(series, induction_onset(series)));
     before.push_back(step_before(series, signature_onset(series)));

@@ -50,6 +50,10 @@ stats::Interval ratio(const All& all, Step step, Step to) {
   return {from_log(mean.estimate), from_log(mean.low), from_log(mean.high), mean.method};
 }
 
+std::size_t without_onset(const All& all, Onset Onsets::*measure) {
+  return std::ranges::count_if(all, [&](const Onsets& run) { return !(run.*measure).stands_out; });
+}
+
 void report_steps(Checks& checks, const All& all) {
   for (const auto& [name, step] :
        std::vector<std::pair<std::string, Step>>{{"formation", formation},
@@ -68,6 +72,14 @@ void report_steps(Checks& checks, const All& all) {
       std::ranges::count_if(all, [](const Onsets& run) { return std::isnan(run.attends); });
   if (never > 0)
     checks.note(fmt::format("prev never reaches 0.5 in {} of {} runs", never, all.size()));
+  for (const auto& [name, measure] : {std::pair{"rope_imag_frac", &Onsets::phase},
+                                      {"prev", &Onsets::prev},
+                                      {"D_head", &Onsets::d_head}}) {
+    if (const std::size_t count = without_onset(all, measure))
+      checks.note(fmt::format(
+          "in {} of {} runs the head does not stand out by {} at formation, which then counts as its onset",
+          count, all.size(), name));
+  }
 }
 
 // Like beside like: by rank, and by half of the rise.
@@ -82,11 +94,15 @@ std::string both_halves(const All& all) {
   const auto at = [&](Step step) {
     return std::isnan(median(all, step)) ? "never" : fmt::format("{:.0f}", median(all, step));
   };
+  const auto stands_out = [&](Onset Onsets::*measure, Step onset) {
+    return 2 * without_onset(all, measure) > all.size() ? "does not stand out before induction"
+                                                        : "stands out from step " + at(onset);
+  };
   return fmt::format(
-      "the head's rotation stands out from step {}, and induction forms at {}{}; "
-      "the rotation {}: attention stands out from step {}, and half of the rise comes at step {} for attention and {} for rotation",
-      at(phase_onset), at(formation), all.size() > 1 ? " (medians)" : "", against_attention(all),
-      at(prev_onset), at(prev_half), at(phase_half));
+      "the head's rotation {}, and induction forms at {}{}; "
+      "the rotation {}: attention {}, and half of the rise comes at step {} for attention and {} for rotation",
+      stands_out(&Onsets::phase, phase_onset), at(formation), all.size() > 1 ? " (medians)" : "",
+      against_attention(all), stands_out(&Onsets::prev, prev_onset), at(prev_half), at(phase_half));
 }
 
 void judge(Evidence& evidence, Checks& checks) {

@@ -20,6 +20,9 @@ constexpr const char* kRule =
 using stats::Alternative;
 using std::size_t;
 
+// Under other choices the tests are run some eighty times, and an exact one grows as a cube.
+constexpr size_t kMostSeedsVariedExactly = 30;
+
 struct Contrast {
   std::string name;
   Recipe later;
@@ -86,26 +89,31 @@ std::string row_of(const Recipe& arm) {
   return arm.arm == train::Arm::Free ? name + " (baseline)" : name;
 }
 
-// Each of our new runs, and of the author's only their mean.
+// The mean, and for our new runs the span from the first to form to the last.
 void plot(Checks& checks, const Formation& arm) {
-  const auto glyph = [](bool formed) { return formed ? Glyph::Estimate : Glyph::LowerBound; };
-  if (checks.evidence() == EvidenceKind::Author)
-    checks.plot(
-        {.row = row_of(arm.arm), .value = arm.summary().mean, .glyph = glyph(arm.unformed == 0)});
-  for (size_t i = 0; checks.on_own_evidence() && i < arm.steps.size(); ++i)
-    checks.plot({.row = row_of(arm.arm),
-                 .value = arm.steps[i],
-                 .glyph = glyph(arm.ranked[i] == arm.steps[i])});
+  Plotted point{.row = row_of(arm.arm), .value = arm.summary().mean};
+  if (arm.unformed > 0) {
+    point.glyph = Glyph::LowerBound;
+  } else if (checks.on_own_evidence()) {
+    point.low = stats::quantile(arm.steps, 0);
+    point.high = stats::quantile(arm.steps, 1);
+  }
+  if (checks.evidence() != EvidenceKind::Replay) checks.plot(point);
 }
 
 void judge(Evidence& evidence, Checks& checks) {
   const Formations arms = evidence.formation(kGrid);
   if (!arms.all_ranked()) return;
+  size_t seeds = SIZE_MAX;
+  for (const Formation& arm : arms) seeds = std::min(seeds, arm.steps.size());
+  const auto method = evidence.other_rule && seeds > kMostSeedsVariedExactly
+                          ? stats::RankMethod::Normal
+                          : stats::RankMethod::Automatic;
   std::vector<double> p;
   for (const auto& [name, later, earlier] : contrasts()) {
     const std::vector<double>& x = arms.of(later).ranked;
     const std::vector<double>& y = arms.of(earlier).ranked;
-    p.push_back(stats::mann_whitney(x, y, Alternative::Greater).p);
+    p.push_back(stats::mann_whitney(x, y, Alternative::Greater, method).p);
     if (checks.figure_unless_own(name + " p", p.back()) == kFails)
       explain_printed_p(checks, name, x, y);
     checks.figure_unless_own(name + " effect", stats::rank_biserial(x, y));
@@ -116,13 +124,10 @@ void judge(Evidence& evidence, Checks& checks) {
   if (!(stats::quantile(p, 1) < kLevel))
     std::ranges::transform(contrasts(), opposite_p.begin(), [&](const Contrast& contrast) {
       return stats::mann_whitney(arms.of(contrast.later).ranked, arms.of(contrast.earlier).ranked,
-                                 Alternative::Less)
+                                 Alternative::Less, method)
           .p;
     });
   const double most = check_q(checks, p, opposite_p);
-  const std::size_t seeds = std::ranges::min(arms, {}, [](const Formation& arm) {
-                              return arm.steps.size();
-                            }).steps.size();
   const std::string q = most < 1e-3 ? "q < 0.001" : fmt::format("q = {:.2g}", most);
   checks.cell(fmt::format("{} on {} {}seeds", q, seeds, checks.on_own_evidence() ? "new " : ""));
   checks.finding(fmt::format("on {} seeds, the weakest of four comparisons has {}", seeds, q));

@@ -45,6 +45,7 @@ void judge(Evidence& evidence, Checks& checks) {
   const std::vector<Run> free = evidence.runs(kFree, kFirstSeeds);
   const std::vector<Run> biased = evidence.runs_if_any(on_paper_streams(kRopeImag), kFirstSeeds);
   if (evidence.lacking()) return;
+  check_all_trained(checks, {banned, kPaperSeeds});
   double solved = 0;
   for (const Run& run : banned) solved += check_run(run, checks) ? 1 : 0;
   checks.report("runs that learn", solved);

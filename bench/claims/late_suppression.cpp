@@ -1,5 +1,7 @@
 #include <fmt/ranges.h>
 
+#include <cmath>
+
 #include "bench/harness/claim.hpp"
 #include "bench/report/charts.hpp"
 
@@ -29,7 +31,9 @@ void judge(Evidence& evidence, Checks& checks) {
     checks.report(series.label + " share by the onset", share);
     checks.report(series.label + " share one checkpoint later",
                   onset ? share_fallen(medians, *onset + 1) : kMissing);
-    found.push_back(fmt::format("{:.0f}% in {}", 100 * share, series.label));
+    found.push_back(std::isnan(share)
+                        ? "undefined in " + series.label + ", which has no onset or no fall"
+                        : fmt::format("{:.0f}% in {}", 100 * share, series.label));
   }
   checks.finding(
       fmt::format("the share of the fall that is over by then is {}", fmt::join(found, ", ")));

@@ -38,7 +38,7 @@ Charts charts(Evidence& evidence, const Paper& /*paper*/) {
   const std::vector<Run> runs = evidence.runs(std::array{kRopeFree, kRopeSym, kRopeImag});
   return {run_curves(
       runs, "ce_pred",
-      "The loss drops when induction forms. See whether it drops in every run, however late.",
+      "The loss drops when induction forms. These are the runs under RoPE. See whether it drops in each, however late.",
       evidence.authors_originals(runs))};
 }
 

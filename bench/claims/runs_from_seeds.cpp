@@ -56,8 +56,7 @@ void judge(Evidence& evidence, Checks& checks) {
     worst = {std::max(worst.before, gap.before), std::max(worst.after, gap.after)};
   }
   const auto count = static_cast<double>(runs.size());
-  checks.conclusion("all 25 runs", runs.size() == kGrid.size() * kPaperSeeds ? kHolds : kUndecided,
-                    count);
+  check_all_trained(checks, {runs, kGrid.size() * kPaperSeeds});
   checks.report("runs at the author's step", same_step);
   checks.report("largest difference in the first 300 steps", worst_early);
   checks.report("largest difference before formation", worst.before);

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <cmath>
+
 #include "bench/claims/shared/ablation_rules.hpp"
 #include "bench/harness/claim.hpp"
 #include "bench/report/charts.hpp"
@@ -15,6 +18,19 @@ ScannedModel ask(Evidence& evidence) {
   return evidence.model("gpt2", {{"ind", "dCE_anti", "dCE_sym", "dICL_sym"}});
 }
 
+// Whether both sums have every head on the same sequences. The author's tables do not say.
+bool are_comparable(const ScannedModel& gpt2, bool screen) {
+  std::vector<double> baselines;
+  for (const std::string effect : {"dCE_anti", "dCE_sym"}) {
+    if (!gpt2.heads.has(effect + "_sequences")) return true;
+    const std::vector<double>& counts = gpt2[effect + "_sequences"];
+    const auto fewest = std::ranges::min_element(counts);
+    if (!screen && *fewest != std::ranges::max(counts)) return false;
+    baselines.push_back(gpt2[effect + "_baseline"][fewest - counts.begin()]);
+  }
+  return std::abs(baselines[0] - baselines[1]) < 1e-3;
+}
+
 void judge(Evidence& evidence, Checks& checks) {
   const ScannedModel gpt2 = ask(evidence);
   if (evidence.lacking()) return;
@@ -23,8 +39,12 @@ void judge(Evidence& evidence, Checks& checks) {
   const double without_symmetric = stats::sum(gpt2[screen ? "dCE_anti_screen" : "dCE_anti"]);
   const double without_antisymmetric = stats::sum(gpt2[screen ? "dCE_sym_screen" : "dCE_sym"]);
   const double ratio = without_symmetric / without_antisymmetric;
-  checks.conclusion("the sum of dCE_anti over twice that of dCE_sym",
-                    without_symmetric > 2 * without_antisymmetric, ratio);
+  const bool comparable = are_comparable(gpt2, screen);
+  if (!comparable) checks.note("the two sums are not over the same sequences");
+  checks.conclusion(
+      "the sum of dCE_anti over twice that of dCE_sym",
+      comparable ? without_symmetric > std::max(2 * without_antisymmetric, 0.0) : kUndecided,
+      ratio);
   // The paper's corpus is from the Pile, and figures from any other are only reported.
   checks.figure_if(gpt2.corpus.empty(), "sum of dCE_anti", without_symmetric);
   checks.figure_if(gpt2.corpus.empty(), "sum of dCE_sym", without_antisymmetric);
@@ -40,7 +60,7 @@ void judge(Evidence& evidence, Checks& checks) {
   }
   checks.finding(fmt::format(
       "the symmetric parts carry {:.1f} times the load{}, and induction depends most on head {}",
-      ratio, gpt2.corpus.empty() ? "" : ", unchecked since the corpus is another",
+      ratio, gpt2.corpus.empty() ? "" : " on our own text, which is not the paper's",
       gpt2.head_name(rows[0])));
 }
 

@@ -91,7 +91,8 @@ void judge(Evidence& evidence, Checks& checks) {
   if (!arms.all_ranked()) return;
   const Ratio main = measured(arms, kApeSym, kApeFree);
   const Interval interval = main.interval();
-  checks.figure_over_seeds("ratio", interval.estimate, agrees(main, checks.printed("ratio").value));
+  const double papers = checks.printed("ratio").value;
+  checks.figure_over_seeds("ratio", interval.estimate, agrees(main, papers));
   checks.within(interval);
   checks.report("ratio that the paper's five seeds allow",
                 printed(checks, kApeSym, kApeFree).interval());
@@ -103,7 +104,10 @@ void judge(Evidence& evidence, Checks& checks) {
                                         checks.on_own_evidence() ? "new " : "");
   const char* bound = main.may_be_larger ? "at least " : "";
   const std::string found = fmt::format("{}{:.1f}× on {}", bound, interval.estimate, seeds);
-  checks.cell(found);
+  checks.cell(agrees(main, papers) != kFails
+                  ? found
+                  : found + (interval.estimate < papers ? ", so slower, but by less"
+                                                        : ", so slower still"));
   checks.finding(fmt::format("it is {}, with a 95% interval of {:.1f}× to {:.1f}×{}", found,
                              interval.low, interval.high,
                              largest == kHolds ? "" : "; it is not clearly the largest slowdown"));

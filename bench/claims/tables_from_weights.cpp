@@ -27,12 +27,14 @@ void compare(Checks& checks, const ScannedModel& ours, const ScannedModel& their
     if (std::isnan(gap) || gap > worst) worst = gap;
     ++compared;
   }
-  if (compared == 0) return;
+  if (compared == 0)
+    return checks.left_out(fmt::format(
+        "{} of {}, in which no head has the author's number of sequences", column, ours.label));
   checks.conclusion(name, worst <= kTolerance, worst);
   if (sequences)
     checks.note(
         fmt::format("{} of {} is compared for {} of its heads", column, ours.label, compared));
-  worst_of_all = std::max(worst_of_all, worst);
+  if (std::isnan(worst) || worst > worst_of_all) worst_of_all = worst;
 }
 
 void judge(Evidence& evidence, Checks& checks) {

@@ -62,8 +62,12 @@ struct Ratio {
     return stats::ratio_interval(slow.summary(), free.summary());
   }
   [[nodiscard]] stats::Interval shown() const {
-    return known() && !is_bound() ? interval()
-                                  : stats::Interval{interval().estimate, kMissing, kMissing, ""};
+    if (known() && !is_bound()) return interval();
+    return {interval().estimate, kMissing, kMissing, ""};
+  }
+  // Most of its runs never form, though most of the free ones do.
+  [[nodiscard]] bool is_blocked() const {
+    return 2 * slow.unformed > slow.steps.size() && 2 * free.unformed < free.steps.size();
   }
   [[nodiscard]] std::string words() const {
     if (!known()) return "by an unknown factor";
@@ -89,7 +93,11 @@ void check_delay(Checks& checks, const std::string& name, const Ratio& ratio, bo
 
 void report_arm(Checks& checks, const RunSet& runs, const Recipe& arm) {
   std::vector<double> losses;
-  for (const Run& run : runs.of(arm)) losses.push_back(run["held_out_loss"].back());
+  std::vector<double> ends;  // which differ between the arms, so that their losses do too
+  for (const Run& run : runs.of(arm)) {
+    losses.push_back(run["held_out_loss"].back());
+    ends.push_back(run.last_step());
+  }
   if (losses.empty()) return;
   const std::string name = arm_name(arm);
   for (const auto& [formed, by] : std::vector<std::pair<Formed, std::string>>{
@@ -104,6 +112,7 @@ void report_arm(Checks& checks, const RunSet& runs, const Recipe& arm) {
       checks.report(fmt::format("{} ratio{}{}", name, by, bound), ratio.shown());
   }
   checks.report(name + " last held-out loss", stats::mean(losses));
+  checks.report(name + " mean step of that loss", stats::mean(ends));
 }
 
 void judge(Evidence& evidence, Checks& checks) {
@@ -117,6 +126,7 @@ void judge(Evidence& evidence, Checks& checks) {
   check_delay(checks, "rope imag over rope free above 1 at 95%", imag, whole);
 
   for (const Recipe& arm : kArms) report_arm(checks, runs, arm);
+  if (!whole) return text_finding(checks, runs, "");
   std::string found = fmt::format(
       "symmetry slows induction {} ({} with the exact gradient), and a ban on the phase {}",
       sym.words(), exact.words(), imag.words());
@@ -126,24 +136,24 @@ void judge(Evidence& evidence, Checks& checks) {
                                     {&imag, "the ban on the phase"}}) {
     if (!ratio->is_bound()) continue;
     const std::string count =
-        fmt::format("under {}, {} of {} runs have no induction by step 12,000", name,
-                    ratio->slow.unformed, ratio->slow.steps.size());
+        fmt::format("under {}, {} of {} runs have no induction by step 12,000{}", name,
+                    ratio->slow.unformed, ratio->slow.steps.size(),
+                    ratio->is_blocked() ? ", which is too short to show a block" : "");
     found += "; " + count;
-    if (blocked.empty() && 2 * ratio->slow.unformed > ratio->slow.steps.size()) blocked = count;
+    if (blocked.empty() && ratio->is_blocked()) blocked = count;
   }
   if (const std::size_t unformed = sym.free.unformed + imag.free.unformed)
     found += fmt::format("; {} of the unconstrained runs never formed it", unformed);
-  if (!blocked.empty()) found += ", which is too short to show a block";
-  text_finding(checks, runs, sym.measured() || imag.measured() || exact.measured() ? found : "");
-  if (!whole) return;
-  if (checks.decision() == kFails)
-    checks.cell("In small models on real text, a constraint brings induction sooner");
+  text_finding(checks, runs, found);
+  Labels limits;
+  if (checks.decision() == kFails) limits.emplace_back("a constraint brings induction sooner");
   if (!blocked.empty()) {
-    checks.cell(fmt::format("In small models on real text, {}; the exact gradient slows it {}",
-                            blocked, exact.words()));
+    limits.push_back(fmt::format("{}; the exact gradient slows it {}", blocked, exact.words()));
     checks.meaning(Outcome::Supported, Bearing::Limits);
     checks.meaning(Outcome::Inconclusive, Bearing::Limits);
   }
+  if (!limits.empty())
+    checks.cell(fmt::format("In small models on real text, {}", fmt::join(limits, "; ")));
   for (const auto& [ratio, row] :
        {std::pair{&sym, "on real text"}, {&exact, "on text, exact gradient"}}) {
     const stats::Interval shown = ratio->shown();

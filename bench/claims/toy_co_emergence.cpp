@@ -18,7 +18,9 @@ constexpr RunUse kEveryHead{.interval = kFineInterval, .heads = true};
 void judge(Evidence& evidence, Checks& checks) {
   std::vector<double> lags;
   std::vector<double> rises;
-  for (const Run& run : evidence.runs(kRopeFree, kFirstSeeds, kEveryHead)) {
+  const RunSet runs{evidence.runs(kRopeFree, kFirstSeeds, kEveryHead), kPaperSeeds};
+  check_all_trained(checks, runs);
+  for (const Run& run : runs.all) {
     const std::string seed = fmt::format("seed {} ", run.recipe.seed);
     const auto last = run.settled_row();
     if (!last) {

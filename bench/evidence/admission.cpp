@@ -7,7 +7,6 @@
 #include "bench/evidence/paper.hpp"
 #include "bench/evidence/tables.hpp"
 #include "qk/scan/summary.hpp"
-#include "qk/support/lower_case.hpp"
 #include "stats/describe.hpp"
 
 namespace qkspec::bench {
@@ -45,8 +44,11 @@ Objection object_to_name(const ScannedModel& model) {
       named = &encoder;
   }
   if (named == nullptr) return {};
-  const std::string found = describe_model(extent_of(model), lower_case(model.family),
-                                           model.positions, model.decoder_only());
+  if (!decoder_only && model.causal() && model.heads.has("stack") &&
+      model.heads.text("stack", 0) == "encoder")
+    return "it has a causal mask, and the encoder of that name has none";
+  const std::string found =
+      describe_model(extent_of(model), model.family, model.positions, model.decoder_only());
   const std::string known =
       describe_model({named->layers, named->heads}, named->family, named->positions, decoder_only);
   if (found == known) return {};

@@ -34,6 +34,22 @@ double planned_steps(const Recipe& arm) {
   return static_cast<double>(has_penalty(arm.arm) ? kTextLongestSteps : kTextFreeSteps);
 }
 
+// The labels must fit what was measured.
+Objection object_to_labels(const Run& run) {
+  const Table& table = *run.table;
+  const bool phase = is_measured(table, "rope_imag_frac_0_0");
+  const bool all_measures = run.recipe.text && is_measured(table, "D_head_0_0");
+  if (run.recipe.positions == Positions::Rope ? all_measures && !phase : phase)
+    return fmt::format("it has {} rotary phase, though its positions are said to be {}",
+                       phase ? "a" : "no", kPositions.of(run.recipe.positions));
+  if (!table.has("penalty")) return {};
+  const bool penalised = std::ranges::any_of(run["penalty"], [](double x) { return x > 0; });
+  if (has_penalty(run.recipe.arm) ? !is_measured(table, "penalty") : penalised)
+    return fmt::format("it has {} penalty, though its arm is said to be {}", penalised ? "a" : "no",
+                       train::kArms.of(run.recipe.arm));
+  return {};
+}
+
 Objection object_to_length_on_text(const Run& run) {
   for (const char* column : {"ind_best", "held_out_loss"}) complete_column(*run.table, column);
   double end = planned_steps(run.recipe);
@@ -67,6 +83,7 @@ void require_sound(const Run& run) {
 }
 
 Objection object_to_run(const Run& run, const RunUse& use) {
+  if (Objection objection = object_to_labels(run)) return objection;
   if (Objection objection = object_to_grid(run, use)) return objection;
   const train::Shape& shape = run.recipe.shape;
   if (run.table->has(fmt::format("prev_{}_0", shape.layers)) ||
@@ -79,9 +96,6 @@ Objection object_to_run(const Run& run, const RunUse& use) {
   if (!use.until && is_measured(*run.table, "prev_0_0") && std::isnan(run["prev_0_0"].back()))
     return fmt::format("it is cut off at step {}, where its heads were not measured",
                        run.last_step());
-  if (run.recipe.positions != Positions::Rope && is_measured(*run.table, "rope_imag_frac_0_0"))
-    return fmt::format("it has a rotary phase, though its positions are said to be {}",
-                       kPositions.of(run.recipe.positions));
   return {};
 }
 

@@ -68,6 +68,23 @@ std::optional<int> few_decimals(const std::vector<double>& values) {
   return balance > 0 ? std::optional(most) : std::nullopt;
 }
 
+// Whatever probes were used, and however the heads are numbered.
+bool have_same_weights(const Table& a, const Table& b) {
+  if (!a.has("D_head") || !b.has("D_head")) return false;
+  const auto digits_of = [](const Table& heads) {
+    std::set<double> digits;
+    for (const double value : heads.numbers("D_head")) {
+      if (std::isfinite(value) && decimals_of(value) > kFewDecimals)
+        digits.insert(std::round(value * 1e9));
+    }
+    return digits;
+  };
+  const std::set<double> others = digits_of(b);
+  const auto shared =
+      std::ranges::count_if(digits_of(a), [&](double x) { return others.contains(x); });
+  return 2 * static_cast<std::size_t>(shared) > a.rows();
+}
+
 std::string say_rounded(const Column& column, int decimals) {
   return fmt::format("its {} is rounded to {} decimal{}", column.name, decimals,
                      decimals == 1 ? "" : "s");
@@ -76,6 +93,7 @@ std::string say_rounded(const Column& column, int decimals) {
 }  // namespace
 
 bool are_copies(const Table& heads, const Table& other_heads) {
+  if (have_same_weights(heads, other_heads)) return true;
   const Table a = sorted_by(heads, {"layer", "head"});
   const Table b = sorted_by(other_heads, {"layer", "head"});
   Likeness likeness;

@@ -16,7 +16,8 @@ constexpr std::size_t kLeastHeads = 8;  // fewer leave a partial correlation not
 std::size_t drop_zero_heads(ScannedModel& model) {
   std::vector<std::size_t> kept;
   for (std::size_t row = 0; row < model.heads.rows(); ++row) {
-    if (!model.heads.has("rank") || model["rank"][row] != 0) kept.push_back(row);
+    if (!model.heads.has("rank") || model["rank"][row] != 0 || !std::isnan(model["D_head"][row]))
+      kept.push_back(row);
   }
   const std::size_t dropped = model.heads.rows() - kept.size();
   if (dropped > 0) model.heads = model.heads.select(kept);
@@ -90,6 +91,9 @@ std::vector<ScannedModel> Evidence::gather(const Labels& labels, std::size_t nam
     auto model = tables_->model(labels[i], wanted);
     if (!model) {
       if (i < named) missing.push_back(labels[i]);
+      if (i >= named && tables_->model(labels[i], {}))
+        ledger.left_out.push_back(fmt::format("{}, whose scan lacks one of {}", labels[i],
+                                              fmt::join(wanted.required, ", ")));
       continue;
     }
     if (const std::size_t zeros = drop_zero_heads(*model))
@@ -111,7 +115,7 @@ std::vector<ScannedModel> Evidence::gather(const Labels& labels, std::size_t nam
   const std::size_t others = found.size() + missing.size() - named;
   ledger.coverage = named == 0 ? coverage(others, others, "model")
                                : coverage(named - missing.size(), named, "model") +
-                                     (others > 0 ? fmt::format(" + {}", others) : "");
+                                     (others > 0 ? fmt::format(", and {} more", others) : "");
   return found;
 }
 
@@ -135,8 +139,14 @@ std::vector<ScannedModel> Evidence::every_model(const Labels& named, const Colum
   return gather(labels, named.size(), wanted);
 }
 
-std::vector<ScannedModel> Evidence::every_stack(const Columns& wanted) {
-  return gather(tables_->model_labels(), 0, wanted);
+std::vector<ScannedModel> Evidence::every_stack(const Columns& wanted,
+                                                bool (*counts)(const ScannedModel&)) {
+  Labels labels = tables_->model_labels();
+  std::erase_if(labels, [&](const std::string& label) {
+    const auto model = tables_->model(label, {});
+    return model && !counts(*model);
+  });
+  return gather(labels, 0, wanted);
 }
 
 std::optional<ScannedModel> Evidence::authors_model(const std::string& label) {

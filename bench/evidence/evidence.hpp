@@ -57,8 +57,8 @@ class Evidence {
   /// The named models, and then all other decoder-only language models that were measured and
   /// have a previous-token head.
   std::vector<ScannedModel> every_model(const Labels& named, const Columns& wanted);
-  /// Likewise every stack of any model, encoders too.
-  std::vector<ScannedModel> every_stack(const Columns& wanted);
+  /// Likewise every stack that `counts`, of any model, encoders too.
+  std::vector<ScannedModel> every_stack(const Columns& wanted, bool (*counts)(const ScannedModel&));
   /// Pythia's two models through training.
   std::vector<Series> series();
   std::vector<Untrained> untrained();

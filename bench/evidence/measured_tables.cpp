@@ -140,8 +140,13 @@ class MeasuredTables : public EvidenceTables {
     };
     whole = whole || !std::ranges::all_of(parts, is_partial);
     for (const KeyedTable* part : parts) {
-      if (shelf_.admits(*part, whole ? object_to_sweep(part->table, model) : Objection()))
-        return join_effect(model, *part);
+      if (!shelf_.admits(*part, whole ? object_to_sweep(part->table, model) : Objection()))
+        continue;
+      if (is_measured(scan.table, effect))
+        shelf_.leave_out(
+            fmt::format("the column {} of {}, since only a table of effects can replace a sweep",
+                        effect, scan.table.source));
+      return join_effect(model, *part);
     }
   }
 

@@ -28,7 +28,8 @@ struct ScannedModel {
   }
   [[nodiscard]] bool rotary() const { return positions == Positions::Rope; }
   [[nodiscard]] bool causal() const {
-    return !heads.has("causal") || heads.numbers("causal")[0] != 0;
+    if (heads.has("causal")) return heads.numbers("causal")[0] != 0;
+    return !heads.has("stack") || heads.text("stack", 0) != "encoder";
   }
   /// Whether it is a language model with one causal stack, as all of the paper's are.
   [[nodiscard]] bool decoder_only() const;

@@ -19,6 +19,7 @@ struct InputFile {
   bool pinned = true;  // false for an author's table that differs from its pin
   bool live = false;   // measured in this run
   bool recorded = false;
+  bool given = false;  // with --own-tables
   double seconds = 0;  // that measuring it took, where its provenance says
   std::string key{};   // of the table that was read from it, since a file may hold several
 

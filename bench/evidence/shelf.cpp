@@ -29,7 +29,7 @@ Shelf::Shelf(const TableFolders& folders) {
     add(record, {.name = "", .sha256 = "", .recorded = true});
   for (const std::string& folder : folders.users) {
     const std::size_t before = parts_.size();
-    add(folder, {});
+    add(folder, {.name = "", .sha256 = "", .given = true});
     if (parts_.size() == before)
       fail("{}: holds no heads, effects or run table; check --own-tables", folder);
   }
@@ -120,6 +120,8 @@ Labels Shelf::account(const std::vector<InputFile>& used) const {
       say(fmt::format(
           "{0}: has changed since {0}.json was written, so that provenance is not used.", file));
     if (std::ranges::count(used, part.file) > 0) {
+      if (part.file.live && part.kind == TableKind::Heads && !part.untrained())
+        say(fmt::format("Scanned live, {} serves in every verdict that reads it.", part.key[0]));
       if (const KeyedTable* older = displaced_by(part))
         say(fmt::format("{} replaces {} in {}.", file, older->name(),
                         older->file.recorded ? "the record" : older->table.source));

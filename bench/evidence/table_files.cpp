@@ -69,7 +69,7 @@ ScannedModel to_model(const KeyedTable& part) {
          heads.source, part.key[0]);
   }
   return {label_of(part.key[0]),
-          heads.text("family", 0),
+          lower_case(heads.text("family", 0)),
           kPositions.parse(positions),
           std::move(heads),
           {},

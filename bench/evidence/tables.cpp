@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "bench/evidence/plain_names.hpp"
+
 namespace qkspec::bench {
 
 Labels EvidenceTables::model_labels() {
@@ -26,7 +28,7 @@ std::optional<Run> original_of(const Run& run, EvidenceTables& authors) {
 Labels compare_live_runs(EvidenceTables& measured, EvidenceTables& authors) {
   const auto formed = [](const Run& run) {
     const auto step = train::kPaperFormation.step(*run.table);
-    return step ? fmt::format("formed at step {}", *step) : "did not form";
+    return step ? fmt::format("learnt induction at step {}", *step) : "did not learn induction";
   };
   Labels sentences;
   for (const Recipe& arm : kGrid) {
@@ -42,18 +44,25 @@ Labels compare_live_runs(EvidenceTables& measured, EvidenceTables& authors) {
       Labels parts;
       const auto compare = [&](const Run& other, const char* whose) {
         const CurveGap gap = curve_gap(live, other);
-        parts.push_back(fmt::format("{:.1g} from {} ({})", std::max(gap.before, gap.after), whose,
-                                    formed(other)));
+        const double most = std::max({gap.before, gap.after, 1e-6});
+        const auto place = static_cast<int>(std::ceil(std::log10(most)));
+        parts.push_back(
+            fmt::format("{:.{}f} of {}{}", std::pow(10.0, place), std::max(-place, 0), whose,
+                        formed(other) == formed(live) ? "" : ", which " + formed(other)));
       };
       for (const Run& other : runs) {
         if (!other.file.live && other.recipe == live.recipe)
           compare(other, other.file.recorded ? "the record's" : "your table's");
       }
       if (const auto original = original_of(live, authors)) compare(*original, "the author's");
-      sentences.push_back(fmt::format("Trained live, {} {}.", run_name(live.recipe), formed(live)) +
-                          (parts.empty() ? ""
-                                         : fmt::format(" Its loss curve is at most {}.",
-                                                       fmt::join(parts, " and "))));
+      sentences.push_back(
+          fmt::format(
+              "Trained live, {} {} ({}) {}.",
+              live.recipe.variant.streams == train::Streams::Paper ? "the paper's seed" : "seed",
+              live.recipe.seed, plain_name(arm), formed(live)) +
+          (parts.empty()
+               ? ""
+               : fmt::format(" Its loss stays within {}.", fmt::join(parts, ", and within "))));
     }
   }
   return sentences;

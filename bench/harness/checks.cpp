@@ -156,13 +156,14 @@ void Checks::conclude(Verdict& verdict) const {
     verdict.reason =
         evidence_ == EvidenceKind::Printed
             ? "The paper's printed numbers agree with each other and with the rule"
-        : figures == 0  ? "The conclusion holds, and its printed figures were not checked"
-        : unchecked > 0 ? fmt::format(
-                              "The conclusion holds; "
-                              "of {} printed figures, {} went unchecked, and the other {} passed",
-                              figures + unchecked, unchecked, figures)
-                        : fmt::format("The conclusion holds, and {} of {} printed figures match",
-                                      figures, figures);
+        : figures == 0 ? "The conclusion holds, and its printed figures were not checked"
+        : unchecked > 0
+            ? fmt::format(
+                  "The conclusion holds; "
+                  "of {} printed figures, {} had no rule on this evidence, and the other {} passed",
+                  figures + unchecked, unchecked, figures)
+            : fmt::format("The conclusion holds, and {} of {} printed figures match", figures,
+                          figures);
   }
   for (const std::string& note : notes_) verdict.reason += "; " + note;
   verdict.reason += '.';

@@ -49,7 +49,8 @@ void apply_rule(const Claim& claim, EvidenceKind kind, Evidence& evidence, Check
 }  // namespace
 
 Judge::Judge(const JudgeOptions& options, const Labels& known_claims)
-    : wanted_(options.evidence.begin(), options.evidence.end()),
+    : has_own_tables_(!options.own_tables.empty()),
+      wanted_(options.evidence.begin(), options.evidence.end()),
       named_expectations_(options.expected),
       expected_(options.expected ? read_expected(*options.expected, known_claims)
                                  : read_expected(data_folder() / "expected.csv")) {
@@ -181,6 +182,8 @@ Labels Judge::require_expected(const std::vector<Claim>& claims, Verdicts& verdi
   }
   if (selected == 0) return {"none of the selected verdicts has an expected outcome"};
   Labels reasons;
+  if (has_own_tables_ && std::ranges::none_of(used_, &InputFile::given))
+    reasons.emplace_back("no verdict read a table of --own-tables");
   for (const auto& [cause, ids] : by_cause)
     reasons.push_back(fmt::format("{} {}", fmt::join(ids, ", "), cause));
   return reasons;

@@ -33,6 +33,7 @@ class Judge {
   Evidence evidence(EvidenceKind kind);
 
   std::vector<Path> given_files_;
+  bool has_own_tables_ = false;
   std::set<EvidenceKind> wanted_;
   std::optional<Path> named_expectations_;
   std::vector<InputFile> used_;

@@ -39,8 +39,9 @@ bool Verdict::pinned() const {
 std::string Verdict::origin() const {
   if (live_runs > 0) return fmt::format("{} live", live_runs);
   if (live()) return "live";
+  // The first release did not mark the user's tables. The author's are Parquet.
   const bool recorded = std::ranges::all_of(inputs, [](const InputFile& file) {
-    return file.recorded || file.name.ends_with(".parquet");
+    return file.recorded || (!file.given && file.name.ends_with(".parquet"));
   });
   return recorded ? "recorded" : "your tables";
 }

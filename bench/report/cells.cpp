@@ -16,7 +16,7 @@ std::string observed_cell(const Check& check) {
   Cells remarks;
   if (interval) remarks.push_back(format_interval(check.low, check.high));
   if (check.kind == CheckKind::Reported && !check.printed_text.empty())
-    remarks.emplace_back("unchecked");
+    remarks.emplace_back("not compared");
   const std::string value = interval ? format_figure(check.observed, 3) : check.observed_text;
   return remarks.empty() ? value : fmt::format("{} ({})", value, fmt::join(remarks, ", "));
 }
@@ -71,6 +71,8 @@ std::string mark_of(const Verdict& question) {
 
 // The first release wrote no findings.
 std::string finding_of(const Verdict& verdict) {
+  if (verdict.evidence == EvidenceKind::Printed && verdict.ran())
+    return "only its printed numbers were tested";
   const Check* headline = verdict.headline_check();
   if (!verdict.finding.empty() || headline == nullptr) return verdict.finding;
   return headline->name + " is " + observed_cell(*headline);

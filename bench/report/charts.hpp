@@ -3,6 +3,7 @@
 
 #include "bench/evidence/evidence.hpp"
 #include "bench/evidence/paper.hpp"
+#include "bench/evidence/plain_names.hpp"
 #include "bench/harness/chart.hpp"
 #include "bench/report/text.hpp"
 
@@ -34,9 +35,10 @@ struct FormationPoint {
 };
 Chart formation_by_arm(const std::vector<FormationPoint>& points);
 Chart formation_by_arm(const std::vector<Run>& runs, const train::FormationRule& rule);
-/// A column of each run through training, over the same column of the author's runs.
+/// A column of each run through training, over the same column of the author's runs. Unless
+/// `whole`, runs on the paper's task are drawn only until the last of them has settled.
 Chart run_curves(const std::vector<Run>& runs, const std::string& column, std::string caption,
-                 const std::vector<Run>& authors = {});
+                 const std::vector<Run>& authors = {}, bool whole = false);
 
 /// The rows of a long table that belong to one head of a model.
 Table rows_of_head(const Table& table, const ScannedModel& model, std::size_t row);
@@ -44,10 +46,6 @@ Style style_of(Positions positions);
 Style style_of(const Recipe& arm);
 /// For a few measurements of one kind in one chart.
 Style nth_style(std::size_t n);
-/// "learned positions".
-std::string plain_name(Positions positions);
-/// "RoPE, kept symmetric".
-std::string plain_name(Recipe arm);
 /// Without its publisher.
 std::string short_name(const ScannedModel& model);
 /// What a column is: "attention on the previous token".

@@ -36,6 +36,8 @@ std::string every_check(const Verdict& verdict) {
   const auto checked = std::ssize(verdict.checks) -
                        std::ranges::count(verdict.checks, CheckKind::Reported, &Check::kind);
   const auto holding = std::ranges::count(verdict.checks, Decision(true), &Check::passed);
+  const auto undecided =
+      checked - holding - std::ranges::count(verdict.checks, Decision(false), &Check::passed);
   std::vector<Cells> files{{"table", "SHA-256 begins"}};
   for (const InputFile& file : verdict.inputs)
     files.push_back({file.name + (file.live ? " (live)" : ""), file.sha256.substr(0, 12)});
@@ -47,7 +49,8 @@ std::string every_check(const Verdict& verdict) {
                       : "Measuring took " + format_duration(verdict.measure_seconds) + ". ",
                   format_duration(verdict.seconds));
   return folded(
-      fmt::format("It passes {} of {} check{}.", holding, checked, checked == 1 ? "" : "s"),
+      fmt::format("It passes {} of {} check{}{}.", holding, checked, checked == 1 ? "" : "s",
+                  undecided > 0 ? fmt::format(", and leaves {} undecided", undecided) : ""),
       element("p", verdict.reason) + html_table(check_cells(verdict)) + element("p", cost) +
           html_table(files));
 }

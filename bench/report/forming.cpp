@@ -68,6 +68,8 @@ Chart follow(const History& history, const std::string& measure,
   Chart chart{capitalised(plain_column(measure)) + " through training", steps_axis(history.steps),
               axis_of(measure)};
   chart.caption = std::move(caption);
+  if (chart.x.logarithmic && history.steps[0] == 0)
+    chart.caption += " Step 0 has no place on this axis.";
   if (heads.size() < curves.size())
     chart.traces.push_back({attention ? "the highest of the rest" : "the median of the rest",
                             Mark::Band, kGrey, history.steps,

@@ -49,7 +49,7 @@ Chart percentiles_by_model(std::vector<ScannedModel> models, const Paper& paper)
   chart.file = "clustering";
   chart.caption =
       "Further right, a head is more rotational than the model's other heads. "
-      "The paper expects the RoPE models on the right, and all others on the left.";
+      "Among decoders, the paper expects the RoPE models on the right, and all others on the left.";
   return chart;
 }
 

@@ -62,6 +62,7 @@ void declare(JsonFields& fields, InputFile& file) {
   fields.required("pinned", file.pinned);
   fields.required("live", file.live);
   fields.required("recorded", file.recorded);
+  fields.optional("given", file.given, file.given);
 }
 
 void declare(JsonFields& fields, Plotted& point) {

@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <map>
 
 #include "bench/report/picture.hpp"
@@ -77,7 +78,8 @@ std::string every_claim(const Verdicts& verdicts) {
          (weak.empty()
               ? ""
               : "\nThe headline claims were also tried under other choices, some of them harsh. "
-                "These are the ones under which a claim gives way.\n\n" +
+                "These are the ones under which a claim gives way. "
+                "Here k is how many top heads score a model, and names such as D_head are the columns of a scan or a run.\n\n" +
                     weak);
 }
 
@@ -131,15 +133,21 @@ std::string fill_in(std::string page, const std::string& source, const Verdicts&
       {"slips", [](const Verdicts& all) { return markdown_table(slip_cells(all)); }},
       {"questions", questions},
       {"real-text", real_text}};
-  bool marked = false;
-  for (const auto& [name, write] : writers) {
-    const std::string marker = "<!-- qkspec: " + name + " -->";
-    if (page.find(marker) == std::string::npos) continue;
-    const std::size_t first = page.find(marker) + marker.size();
-    const std::size_t end = page.find("<!-- end -->", first);
-    if (end == std::string::npos) fail("{}: {} has no <!-- end -->; add one", source, marker);
-    page.replace(first, end - first, '\n' + write(verdicts) + '\n');
-    marked = true;
+  const std::string lead = "<!-- qkspec: ";
+  const bool marked = page.find(lead) != std::string::npos;
+  for (std::size_t at = 0; (at = page.find(lead, at)) != std::string::npos;) {
+    const auto writer = std::ranges::find_if(writers, [&](const auto& named) {
+      return std::string_view(page).substr(at + lead.size()).starts_with(named.first + " -->");
+    });
+    if (writer == writers.end())
+      fail(
+          "{}: has the unknown marker {}; name summary, findings, questions, real-text, verdicts or slips",
+          source, page.substr(at, page.find_first_of(">\n", at) + 1 - at));
+    const std::string marker = lead + writer->first + " -->";
+    at += marker.size();
+    const std::size_t end = page.find("<!-- end -->", at);
+    if (end >= page.find(lead, at)) fail("{}: {} has no <!-- end -->; add one", source, marker);
+    page.replace(at, end - at, '\n' + writer->second(verdicts) + '\n');
   }
   if (!marked)
     fail(

@@ -7,19 +7,24 @@
 namespace qkspec::bench {
 namespace {
 
+// Nothing, for the author's true tables and for the record.
+const char* whose_tables(const Verdict& verdict) {
+  if (!verdict.pinned()) return " (on tables that differ from the author's)";
+  const bool measured =
+      verdict.evidence == EvidenceKind::Own || verdict.evidence == EvidenceKind::Replay;
+  return measured && verdict.origin() == "your tables" ? " (with your tables)" : "";
+}
+
 Entry answer_entry(const Verdict& verdict) {
   Entry entry{answer_to(verdict), verdict.cell.empty() ? finding_of(verdict) : verdict.cell};
   if (!verdict.ran()) return entry;
-  if (verdict.evidence == EvidenceKind::Printed)
-    entry.detail = "only its printed numbers were tested";
+  if (verdict.evidence == EvidenceKind::Printed) entry.detail = finding_of(verdict);
   if (verdict.evidence == EvidenceKind::Replay) entry.detail += " (in our replay of its runs)";
   // Slips in the author's tables are counted in a note of their own.
   if (verdict.outcome == Outcome::NumbersDiffer && entry.main != "Partly" &&
       verdict.evidence != EvidenceKind::Author)
     entry.detail += "; some lesser figures differ";
-  if (!verdict.pinned()) entry.detail += " (on tables that differ from the author's)";
-  if (verdict.evidence == EvidenceKind::Own && verdict.origin() == "your tables")
-    entry.detail += " (with your tables)";
+  entry.detail += whose_tables(verdict);
   return entry;
 }
 
@@ -49,7 +54,8 @@ std::string limits_of(const std::string& claim, const Verdicts& verdicts) {
   for (const Verdict& question : verdicts) {
     if (question.bears_on != claim || question.bearing != Bearing::Limits) continue;
     text += (text.empty() ? "" : " ") +
-            sentence(question.cell.empty() ? finding_of(question) : question.cell);
+            sentence((question.cell.empty() ? finding_of(question) : question.cell) +
+                     whose_tables(question));
   }
   return text;
 }
@@ -117,6 +123,7 @@ Cells summary(const Verdicts& verdicts) {
 std::string overall_answer(const Verdicts& verdicts) {
   int claims = 0;
   int tested = 0;
+  int replayed = 0;
   int holding = 0;
   int failing = 0;
   int limited = 0;
@@ -127,14 +134,18 @@ std::string overall_answer(const Verdicts& verdicts) {
         theirs != nullptr && theirs->ran() && theirs->evidence != EvidenceKind::Printed;
     ++claims;
     tested += on_data ? 1 : 0;
+    replayed += on_data && theirs->evidence == EvidenceKind::Replay ? 1 : 0;
     holding += on_data && answer_to(*theirs) == "Yes" ? 1 : 0;
     failing += std::ranges::count(one, Outcome::Contradicted, &Verdict::outcome) > 0 ? 1 : 0;
     limited += limits_of(one[0].claim, verdicts).empty() ? 0 : 1;
   }
   std::string text;
   if (tested > 0)
-    text +=
-        fmt::format("The paper's own data bear out {} of {} headline claims. ", holding, tested);
+    text += fmt::format(
+        "{} out {} of {} headline claims{}. ",
+        replayed == tested ? "Our replays of the paper's runs bear" : "The paper's own data bear",
+        holding, claims,
+        tested < claims ? fmt::format(", and {} could not be tested", claims - tested) : "");
   if (failing > 0)
     text += fmt::format("The evidence contradicts {} of {} headline claims. ", failing, claims);
   if (limited > 0)
@@ -152,7 +163,7 @@ Section question_rows(const Verdicts& verdicts) {
                                     ? ""
                                     : " On " + evidence_name(verdict.evidence) + '.';
       rows.push_back({{"", verdict.statement + where, verdict.claim},
-                      {answer_to(verdict), finding_of(verdict)},
+                      {answer_to(verdict), finding_of(verdict) + whose_tables(verdict)},
                       {mark_of(verdict)}});
     }
   }

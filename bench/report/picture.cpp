@@ -41,7 +41,7 @@ std::array<Panel, 4> panels() {
             "",
             "3. Does forbidding a pattern delay induction?",
             {"", "3. Every constraint delays induction"},
-            {.label = "steps to induction; a dot is a run, and a ring a mean", .covers = {0}}},
+            {.label = "mean steps to induction; a bar spans all our runs", .covers = {0}}},
            {"symmetry-slowdown",
             "text-slowdown",
             "4. How much does symmetry slow learning?",
@@ -97,7 +97,8 @@ void add_points(Chart& chart, const Panel& panel, const Verdict& verdict, const 
     }
     if (!panel.ratios) continue;
     const double end = interval ? point.high : point.value;
-    chart.traces.push_back({fmt::format("{}{:.1f}×", bound ? "over " : "", point.value),
+    chart.traces.push_back({fmt::format("{}{:.1f}×", bound ? "over " : "",
+                                        bound ? std::floor(10 * point.value) / 10 : point.value),
                             Mark::Words,
                             points.style,
                             {end},

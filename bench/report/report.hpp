@@ -18,6 +18,8 @@ struct Results {
 
 /// Columns padded to their widest cell.
 std::string align(const std::vector<Cells>& rows);
+/// A sentence for each failure or surprise, and for the want of the author's tables.
+Cells action_notes(const Verdicts& verdicts);
 /// The four opening rows, what was measured live, the counts, and what needs the user's action.
 /// With `details`, every claim and question too.
 std::string terminal_page(const Results& results, bool details = false);

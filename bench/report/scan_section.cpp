@@ -55,7 +55,7 @@ Charts maps_of(const ScannedModel& model) {
     maps.push_back(
         by_head({model}, "D_head", "prev",
                 "Previous-token heads are at the top, and rotational heads on the right. "
-                "The paper expects the top ones on the right only under RoPE."));
+                "Among decoders, the paper expects the top ones on the right only under RoPE."));
   return maps;
 }
 

@@ -39,7 +39,7 @@ constexpr const char* kRules = R"(
  .choices .tag{font-weight:400}
  .overview{width:100%;margin:1rem 0;font-size:.95rem}
 @media(max-width:44rem){
- pre{font-size:.65rem;white-space:pre-wrap}
+ pre{font-size:.65rem}
  :is(.overview,.overview tbody,.overview tr,.overview td){display:block}
  .overview tr{padding:.5rem 0;border-bottom:1px solid var(--rule)}
  .overview :is(tr:first-child,td:empty){display:none}

@@ -125,7 +125,9 @@ std::string ablations(const std::vector<KeyedTable>& parts) {
             summary_block(scan::summarise_effects(part.table));
     if (!part.table.has(part.key[2])) continue;  // heads that were ablated together
     Chart map = head_map(part.table, part.key[2]);
-    map.caption += " It is the rise in the loss, in nats. A blank head was not ablated.";
+    map.caption +=
+        " It is the rise in the loss, in nats, and red is a fall. A blank head was not ablated. "
+        "In a sweep, only the largest rises are measured on every sequence, so the others are rougher.";
     body += html_charts({map});
   }
   return body;

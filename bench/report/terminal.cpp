@@ -44,12 +44,15 @@ std::string outcomes(const Verdicts& verdicts) {
   return align(rows) + wrap("", legend(verdicts));
 }
 
-// A failure, a surprise, or evidence that should have been there.
-bool needs_action(const Verdict& verdict) {
+// A failure, a surprise, or the want of the author's tables.
+bool is_alarming(const Verdict& verdict) {
   const bool no_tables =
       verdict.headline_claim && verdict.evidence == EvidenceKind::Author && !verdict.ran();
-  return verdict.unexpected() || verdict.evidence_missing || no_tables ||
-         verdict.outcome == Outcome::Contradicted;
+  return verdict.unexpected() || no_tables || verdict.outcome == Outcome::Contradicted;
+}
+
+bool needs_action(const Verdict& verdict) {
+  return is_alarming(verdict) || verdict.evidence_missing;
 }
 
 // A reason is given once, for all the claims that share it.
@@ -57,7 +60,8 @@ Cells reasons(const Verdicts& verdicts, bool (*wanted)(const Verdict&)) {
   Cells lines;
   for (auto first = verdicts.begin(); first != verdicts.end(); ++first) {
     const auto alike = [&](const Verdict& other) {
-      return other.reason == first->reason && other.evidence == first->evidence;
+      return other.reason == first->reason && other.evidence == first->evidence &&
+             (!other.ran() || (wanted(other) && other.expected == first->expected));
     };
     if (!wanted(*first) || std::any_of(verdicts.begin(), first,
                                        [&](const Verdict& v) { return alike(v) && wanted(v); }))
@@ -67,8 +71,13 @@ Cells reasons(const Verdicts& verdicts, bool (*wanted)(const Verdict&)) {
       if (alike(verdict)) claims.push_back(verdict.claim);
     }
     if (claims.size() > 6) claims = {fmt::format("{} claims", claims.size())};
-    lines.push_back(fmt::format("{}, on {}: {}", fmt::join(claims, ", "),
-                                evidence_name(first->evidence), first->reason));
+    const std::string surprise =
+        first->unexpected()
+            ? fmt::format(", is {} where {} was expected", kOutcomes.of(first->outcome),
+                          kOutcomes.of(first->expected.value_or(first->outcome)))
+            : "";
+    lines.push_back(fmt::format("{}, on {}{}: {}", fmt::join(claims, ", "),
+                                evidence_name(first->evidence), surprise, first->reason));
   }
   return lines;
 }
@@ -101,6 +110,8 @@ std::string align(const std::vector<Cells>& rows) {
   }
   return out;
 }
+
+Cells action_notes(const Verdicts& verdicts) { return reasons(verdicts, is_alarming); }
 
 std::string terminal_page(const Results& results, bool details) {
   const Verdicts& verdicts = results.verdicts;

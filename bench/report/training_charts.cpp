@@ -115,12 +115,11 @@ Chart formation_by_arm(const std::vector<Run>& runs, const train::FormationRule&
 }
 
 Chart run_curves(const std::vector<Run>& runs, const std::string& column, std::string caption,
-                 const std::vector<Run>& authors) {
+                 const std::vector<Run>& authors, bool whole) {
   const ArmNames arms(runs);
-  // Long runs are cut where the last of all has settled, since the rest is flat.
   double end = 0;
   for (const Run& run : runs) {
-    const auto settled = run.table->has("ce_pred") ? run.settled_row() : std::nullopt;
+    const auto settled = !whole && run.table->has("ce_pred") ? run.settled_row() : std::nullopt;
     end = std::max(end, settled ? run["step"][*settled] : run.last_step());
   }
   Chart chart{
@@ -135,6 +134,8 @@ Chart run_curves(const std::vector<Run>& runs, const std::string& column, std::s
     draw(run, {.name = arms.names[arms.index(run.recipe)],
                .style = style_of(run.recipe),
                .pattern = arms.index(run.recipe)});
+  if (column == "ind_best" && !runs.empty() && runs[0].recipe.text)
+    chart.traces.push_back({"an induction head", Mark::Level, kGrey, {}, {train::kFormationInd}});
   chart.caption =
       std::move(caption) +
       (authors.empty()

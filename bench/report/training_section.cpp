@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <set>
 
 #include "bench/evidence/tables.hpp"
 #include "bench/report/charts.hpp"
@@ -12,7 +14,8 @@ namespace {
 constexpr std::size_t kMostOpen = 2;  // runs whose heads are shown without a click
 
 std::string shown_name(const Recipe& recipe) {
-  return run_name(recipe) + (recipe.text ? " on " + recipe.text->name : "");
+  return fmt::format("{}, seed {}{}", plain_name(recipe), recipe.seed,
+                     recipe.text ? " on " + recipe.text->name : "");
 }
 
 Charts curves_of(const std::vector<Run>& runs) {
@@ -32,10 +35,26 @@ Charts curves_of(const std::vector<Run>& runs) {
       return !is_measured(*run.table, name) || (name == "penalty" && !has_penalty(run.recipe.arm));
     });
     if (having.empty()) continue;
-    charts.push_back(run_curves(having, name, caption));
+    charts.push_back(run_curves(having, name, caption, {}, true));
     if (name == "icl_score") mark_induction(charts.back());
   }
   return charts;
+}
+
+// Two texts may both be called train.txt, and one may be read with two vocabularies.
+void tell_texts_apart(std::vector<Run>& runs, std::vector<FormationPoint>& points) {
+  std::map<std::string, std::set<std::string>> digests;
+  for (const FormationPoint& point : points) {
+    if (const auto& text = point.recipe.text)
+      digests[text->name].insert(text->digest + text->vocabulary_digest);
+  }
+  const auto rename = [&](std::optional<train::Text>& text) {
+    if (text && digests[text->name].size() > 1)
+      text->name +=
+          fmt::format(" ({:.4}, vocabulary {:.4})", text->digest, text->vocabulary_digest);
+  };
+  for (Run& run : runs) rename(run.recipe.text);
+  for (FormationPoint& point : points) rename(point.recipe.text);
 }
 
 // Runs on text, or else on the paper's task. Their steps are not comparable.
@@ -62,6 +81,7 @@ std::string runs_section(const std::vector<KeyedTable>& parts, bool on_text) {
     }
   }
   if (points.empty()) return "";
+  tell_texts_apart(runs, points);
   std::ranges::stable_sort(points, {}, [](const FormationPoint& point) {
     return std::pair(arm_name(point.recipe), point.recipe.seed);
   });

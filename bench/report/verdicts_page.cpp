@@ -49,6 +49,7 @@ std::string first_screen(const Results& results) {
       wrapped("p", escape_xml(overall_answer(verdicts)), R"(class="answer")") +
       wrapped("div", panels, R"(class="pair")") + element("p", kGlossary) +
       html_section(opening_rows(verdicts)) + element("p", counts(verdicts));
+  for (const std::string& note : action_notes(verdicts)) body += element("p", note);
   for (const std::string& note : results.notes) body += element("p", note);
   if (!results.has_charts)
     body += missing(

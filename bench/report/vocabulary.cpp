@@ -61,6 +61,7 @@ std::string describe_column(const std::string& column) {
 
 Axis axis_of(const std::string& column) {
   Axis axis{describe_column(column)};
+  if (column.ends_with("loss")) return axis;  // on text it is never near 0, and small gaps matter
   if (const Measure* measure = find_measure(column)) axis.covers = {measure->from, measure->to};
   return axis;
 }
@@ -84,26 +85,6 @@ Style style_of(const Recipe& arm) {
 
 Style nth_style(std::size_t n) {
   return std::array{kMeasured, kMeasuredLight, kMeasuredDark}[n % 3];
-}
-
-std::string plain_name(Positions positions) {
-  return std::array{"learned positions", "RoPE", "ALiBi"}.at(static_cast<std::size_t>(positions));
-}
-
-std::string plain_name(Recipe arm) {
-  constexpr std::array kConstraints{"", ", kept symmetric", ", without its phase",
-                                    ", with a placebo penalty", ", symmetric by design"};
-  std::string name = plain_name(arm.positions) + kConstraints.at(static_cast<std::size_t>(arm.arm));
-  const train::Variant usual;
-  if (std::exchange(arm.variant.denominator, usual.denominator) != usual.denominator)
-    name += ", exact gradient";
-  if (std::exchange(arm.variant.qk_bias, usual.qk_bias) != usual.qk_bias) name += ", no biases";
-  // Any other setting keeps the spelling of its option.
-  Recipe plain = train::defaults_for(arm);
-  plain.positions = arm.positions;
-  plain.arm = arm.arm;
-  const std::string rest = arm_name(arm).substr(arm_name(plain).size());
-  return rest.empty() ? name : name + ',' + rest;
 }
 
 std::string short_name(const ScannedModel& model) {

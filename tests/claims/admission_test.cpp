@@ -10,6 +10,7 @@
 #include "stats/random.hpp"
 #include "tests/claims/synthetic.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/parquet_writer.hpp"
 
 namespace qkspec::test {
 namespace {
@@ -99,6 +100,48 @@ struct BesideRecord : Workbench {
 
   std::string notes;
 };
+
+TEST_CASE_METHOD(BesideRecord, "a user's Parquet table does not pass for the record's") {
+  write_file(scratch / "mine/gpt2.parquet", to_parquet(from_record("heads/gpt2")));
+  CHECK(judge_folder("head-taxonomy", scratch / "mine").origin() == "your tables");
+}
+
+TEST_CASE_METHOD(BesideRecord, "a run is left out if its penalty belies its arm") {
+  stock(all_runs());
+  Table run = from_record("runs/ape_sym_seed0");
+  run.set("penalty", std::vector(run.rows(), kMissing));
+  CHECK_HAS(judge("symmetry-slowdown", {{"worse", run}}).reason,
+            "it has no penalty, though its arm is said to be sym");
+}
+
+TEST_CASE_METHOD(BesideRecord, "a respelt, rescanned or incomplete model adds nothing in silence") {
+  stock(few_scans());
+  const Table& gpt2 = from_record("heads/gpt2");
+  const Table respelt = labelled(from_record("heads/pythia-160m"), "family", "GPT_NeoX");
+  const Table sibling = lookalike(from_record("heads/pythia-160m"), "sibling");
+  CHECK(check_named(judge("clustering", {{"a", respelt}, {"b", sibling}}), "least possible p")
+            .observed ==
+        check_named(judge("clustering", {{"b", sibling}}), "least possible p").observed);
+  Table rescanned = labelled(gpt2, "model", "new");
+  edit(rescanned, "prev", [](double prev, size_t) { return 0.99 * prev; });
+  CHECK_HAS(judge("new-models", {{"a", rescanned}}).reason, "a copy is not another model");
+  Table lacking = lookalike(gpt2, "new");
+  fill(lacking, "dir_frac", kMissing);
+  CHECK_HAS(judge("new-models", {{"a", lacking}}).reason, "new, whose scan lacks");
+}
+
+TEST_CASE_METHOD(BesideRecord, "sweeps on two texts are not compared") {
+  stock({"heads/gpt2", "effects/gpt2-dCE_anti", "effects/gpt2-dCE_sym", "effects/gpt2-dICL_sym"});
+  Table other = from_record("effects/gpt2-dCE_anti");
+  CHECK(outcome(judge("symmetric-load", {{"a", other}})) == "reproduced");
+  fill(other, "baseline", 9.9);
+  CHECK(outcome(judge("symmetric-load", {{"a", other}})) == "inconclusive");
+}
+
+TEST_CASE_METHOD(BesideRecord, "a rule about every run does not pass on one") {
+  const Table run = read_csv(source_path("data/record/runs/rope_free_seed1.csv"));
+  CHECK(outcome(judge("toy-co-emergence", {{"one", run}})) == "inconclusive");
+}
 
 TEST_CASE_METHOD(BesideRecord, "a coarse or cut run is left out, and the record's serves") {
   stock(all_runs());

@@ -66,6 +66,12 @@ TEST_CASE_METHOD(Gate, "a gate that would check nothing does not pass") {
   const std::string other = "clustering,printed,consistent\n";
   CHECK_HAS(reproduce(other, {}).err, "lists none of the selected verdicts");
   CHECK(reproduce(other, {"--strict"}).status == 3);
+  const Path unread = shelve({{"run", synthetic_run("alibi free", 0, 500)}});
+  const Outcome idle = reproduce(printed, {"--strict", "--own-tables", unread});
+  CHECK(idle.status == 3);
+  CHECK_HAS(idle.err, "no verdict read a table of --own-tables");
+  CHECK_HAS(reproduce(printed, {"--claim", "full-ban", "--evidence", "printed"}).err,
+            "--claim full-ban is not used");
   CHECK(reproduce(printed, {"--strict", "--preview"}).status == 2);
   CHECK(reproduce(printed, {"--strict", "--write-expected", scratch / "new.csv"}).status == 2);
 }

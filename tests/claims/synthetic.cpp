@@ -104,6 +104,8 @@ Table synthetic_run(const std::string& arm, size_t seed, double formed, double l
                                              : word.substr(0, mark),
                         word.substr(mark + 1));
   }
+  const bool penalised =
+      arm.find(" free") == std::string::npos && arm.find(" tied") == std::string::npos;
   Table table;
   for (int index = 0; 100 * index <= last; ++index) {
     const double step = 100.0 * index;
@@ -113,7 +115,7 @@ Table synthetic_run(const std::string& arm, size_t seed, double formed, double l
                            {"ce_pred", step < formed                ? 3.0
                                        : step < formed + sharpening ? 2.0
                                                                     : 0.23},
-                           {"penalty", 1e-4}});
+                           {"penalty", penalised ? 1e-4 : kMissing}});
     for (size_t head = 0; head < 8; ++head)
       row.emplace_back(fmt::format("prev_{}_{}", head / 4, head % 4), head == 2 ? 0.9 : 0.1);
     row.insert(row.end(), {{"dir_frac_0_2", 0.004},

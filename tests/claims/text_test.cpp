@@ -114,6 +114,8 @@ TEST_CASE_METHOD(OnText, "dense-co-emergence times the phase against induction, 
   CHECK(outcome(late) == "supported");
   CHECK_NEAR(check_named(late, ratio).observed, std::pow(0.7 * 0.75 * 0.75 * 0.8 * 1, 0.2), 1e-9);
   CHECK_HAS(late.finding, "does not lead the head's own attention");
+  CHECK_HAS(late.reason, "in 1 of 5 runs the head does not stand out by rope_imag_frac");
+  CHECK_HAS(with({1500, 1500, 9999, 9999, 9999}).finding, "rotation does not stand out before");
   const Verdict early = with({0, 300, 400, 400, 500});
   CHECK((outcome(early) == "unsupported" && early.bearing == bench::Bearing::Limits));
   CHECK_NEAR(check_named(early, ratio).observed, std::pow(0.025 * 0.15 * 0.2 * 0.2 * 0.25, 0.2),
@@ -155,8 +157,11 @@ TEST_CASE_METHOD(OnText, "text-slowdown needs both delays, and shows a bound as 
   CHECK(std::isnan(check_named(never, main).low));
   CHECK_HAS(never.finding, "at least 3.6× (1.6× with the exact gradient)");
   CHECK_HAS(never.finding, "3 of 5 runs have no induction by step 12,000");
+  CHECK_HAS(never.cell, "too short to show a block");
+  CHECK_HAS(with("rope imag", near(1000)).cell, "brings induction sooner; under symmetry");
   CHECK(outcome(with("rope imag", near(2000))) == "inconclusive");
   CHECK(!check_named(with("ape free", {3000, 3000, 3000, 3000, 1e5}), main).passed);
+  CHECK(with("ape free", near(1e5)).bearing == bench::Bearing::Open);
 }
 
 TEST_CASE_METHOD(OnText, "a text run that is absent, foreign, coarse or cut buys no verdict") {
@@ -172,6 +177,10 @@ TEST_CASE_METHOD(OnText, "a text run that is absent, foreign, coarse or cut buys
     for (size_t row = 0; row < end; row += every) kept.push_back(row);
     return sound.select(kept);
   };
+  Table with_penalty = sound;
+  with_penalty.set("penalty", std::vector(sound.rows(), 0.003));
+  Table phaseless = sound;
+  fill(phaseless, "rope_imag_frac_0_0", kMissing);
   Table sparse = sound;
   edit(sparse, "rope_imag_frac_0_0", [](double x, size_t row) { return row == 3 ? kMissing : x; });
   for (const auto& [run, reason] : std::vector<std::pair<Table, std::string>>{
@@ -179,6 +188,8 @@ TEST_CASE_METHOD(OnText, "a text run that is absent, foreign, coarse or cut buys
            {relabelled("vocabulary_sha256", "b"), "its vocabulary is not the experiment's"},
            {relabelled("context", "128"), "all 5 runs (4)"},
            {relabelled("seed", "15"), "all 5 runs (4)"},
+           {with_penalty, "it has a penalty, though its arm is said to be free"},
+           {phaseless, "it has no rotary phase, though its positions are said to be rope"},
            {rows(2, 121), "it has no evaluation at step 50"},
            {rows(1, 100), "it stops at step 4950, and the experiment takes it to step 6000"},
            {sparse, "its heads were not measured at step 150"}}) {

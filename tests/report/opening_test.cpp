@@ -86,11 +86,32 @@ TEST_CASE("a question about text is shown as unmeasured until its runs come") {
   CHECK_HAS(to_svg(opening_picture(verdicts).at(0)), ">not measured yet<");
   CHECK_HAS(fill_in(page, "page", verdicts), "- Is it so? **Not measured**.");
   verdicts[1] = question("text-slowdown", Outcome::Supported, Bearing::Limits,
-                         {{.row = "on real text", .value = 3.9, .glyph = Glyph::LowerBound}});
+                         {{.row = "on real text", .value = 3.97, .glyph = Glyph::LowerBound}});
   const std::string panel = to_svg(opening_picture(verdicts).at(0));
   CHECK_HAS(panel, ">over 3.9×<");
   CHECK(count(panel, "not measured") == 0);
   CHECK_HAS(fill_in(page, "page", verdicts), "**Yes (limits)**: Done exactly, it is less.");
+}
+
+TEST_CASE("a page is filled at every marker, and never past the next one") {
+  const Verdicts verdicts{slowdown(EvidenceKind::Author, Outcome::Reproduced)};
+  const std::string block = "<!-- qkspec: summary -->stale<!-- end -->";
+  CHECK(count(fill_in(block + " prose " + block, "page", verdicts), "stale") == 0);
+  CHECK_FAILS(fill_in("<!-- qkspec: slips --> prose " + block, "page", verdicts),
+              "has no <!-- end");
+  CHECK_FAILS(fill_in(block + "<!-- qkspec: question -->", "page", verdicts), "unknown marker");
+}
+
+TEST_CASE("the answer says what could not be tested, and a limit whose tables it rests on") {
+  Verdict untested = slowdown(EvidenceKind::Author, Outcome::NotRun);
+  untested.claim = "clustering";
+  CHECK(
+      overall_answer({untested, slowdown(EvidenceKind::Replay, Outcome::Reproduced)}) ==
+      "Our replays of the paper's runs bear out 1 of 2 headline claims, and 1 could not be tested.");
+  Verdict limit = question("penalty-gradient", Outcome::Supported, Bearing::Limits);
+  limit.inputs = {{.name = "mine.csv", .sha256 = "", .given = true}};
+  CHECK_HAS(summary({slowdown(EvidenceKind::Author, Outcome::Reproduced), limit})[0],
+            "it is less (with your tables).");
 }
 
 TEST_CASE("the terminal keeps to 40 lines of 100 columns, and --details drops no note") {
@@ -108,7 +129,8 @@ TEST_CASE("the terminal keeps to 40 lines of 100 columns, and --details drops no
   CHECK_HAS(details, "Do the author's tables follow from the public weights?");
   results.verdicts.back().expected = Outcome::Contradicted;
   results.verdicts.back().reason = "A surprise.";
-  CHECK_HAS(terminal_page(results), "A surprise.");
+  CHECK_HAS(terminal_page(results), "surprise.");
+  CHECK_HAS(verdicts_page(results, "none"), "where contradicted was expected: A surprise.");
 }
 
 }  // namespace

@@ -74,7 +74,7 @@ TEST_CASE_METHOD(Judged, "every output opens with the same rows, which follow fr
     const std::string text = read_file(out / name);
     CHECK(text.find("Only RoPE makes") < text.find("reproduced", text.find("</style>") + 1));
   }
-  CHECK_HAS(read_file(out / "report.html"), "0.02857 (unchecked)");
+  CHECK_HAS(read_file(out / "report.html"), "0.02857 (not compared)");
   CHECK(terminal_page({verdicts}).starts_with("1. Only RoPE makes"));
 
   Tables tables = synthetic_tables();

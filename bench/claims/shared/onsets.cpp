@@ -6,11 +6,12 @@
 namespace qkspec::bench {
 namespace {
 
-double onset_by_rank(const Run& run, const std::string& measure, std::size_t formed) {
+Onset onset_of(const Run& run, const std::string& measure, std::size_t formed, double half_way) {
   const std::vector<double> percentiles = eventual_percentiles(run, measure);
+  const bool stands_out = percentiles[formed] >= kStandsOut;
   std::size_t row = formed;
-  while (row > 1 && percentiles[row] >= kStandsOut && percentiles[row - 1] >= kStandsOut) --row;
-  return run["step"][row];
+  while (stands_out && row > 1 && percentiles[row - 1] >= kStandsOut) --row;
+  return {run["step"][row], half_way, stands_out};
 }
 
 }  // namespace
@@ -24,10 +25,10 @@ std::optional<Onsets> onsets_of(const Run& run) {
       first_where(run.of_head("prev", head), [](double prev) { return prev >= 0.5; });
   return Onsets{
       .formation = *formation,
-      .phase = {onset_by_rank(run, "rope_imag_frac", *formed),
-                half_risen(run, "rope_imag_frac", head, *formed)},
-      .prev = {onset_by_rank(run, "prev", *formed), half_risen(run, "prev", head, *formed)},
-      .d_head = {onset_by_rank(run, "D_head", *formed), half_changed(run, "D_head", head, *formed)},
+      .phase = onset_of(run, "rope_imag_frac", *formed,
+                        half_risen(run, "rope_imag_frac", head, *formed)),
+      .prev = onset_of(run, "prev", *formed, half_risen(run, "prev", head, *formed)),
+      .d_head = onset_of(run, "D_head", *formed, half_changed(run, "D_head", head, *formed)),
       .attends = attends ? run["step"][*attends] : kMissing};
 }
 

@@ -14,6 +14,8 @@ struct Onset {
   double by_rank = kMissing;
   /// The first with half of its change from step 0 to formation.
   double half_way = kMissing;
+  /// Whether it stands out at formation. If not, `by_rank` is no onset that was seen.
+  bool stands_out = false;
 };
 
 struct Onsets {

@@ -21,12 +21,6 @@ std::vector<double> eventual_percentiles(const Run& run, const std::string& meas
   return percentiles;
 }
 
-bool check_all_trained(Checks& checks, const RunSet& runs) {
-  checks.conclusion(fmt::format("all {} runs", runs.planned), runs.whole() ? kHolds : kUndecided,
-                    static_cast<double>(runs.all.size()));
-  return runs.whole();
-}
-
 void text_finding(Checks& checks, const RunSet& runs, const std::string& found) {
   if (runs.whole()) return checks.finding(fmt::format("{}, {}", kOnOneText, found));
   checks.finding(fmt::format(

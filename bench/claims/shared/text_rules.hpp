@@ -1,6 +1,7 @@
 // What the three questions on real text share.
 #pragma once
 
+#include "bench/claims/shared/training_rules.hpp"
 #include "bench/harness/claim.hpp"
 
 namespace qkspec::bench {
@@ -16,9 +17,6 @@ std::size_t eventual_head(const Run& run);
 /// That head's percentile among all heads, by a measure, at each evaluation.
 std::vector<double> eventual_percentiles(const Run& run, const std::string& measure);
 
-/// Checks that every planned run is there, and returns whether it is. If not, no other part of the
-/// rule may be decided, since the runs that end first are not a fair sample.
-bool check_all_trained(Checks& checks, const RunSet& runs);
 /// The finding on all runs. On some of them it says so, and gives `found`, if any, as provisional.
 void text_finding(Checks& checks, const RunSet& runs, const std::string& found);
 

@@ -136,4 +136,10 @@ void every_run(Checks& checks, const std::string& name, const std::vector<Run>& 
   checks.conclusion(name, margin(worst) > 0, worst);
 }
 
+bool check_all_trained(Checks& checks, const RunSet& runs) {
+  checks.conclusion(fmt::format("all {} runs", runs.planned), runs.whole() ? kHolds : kUndecided,
+                    static_cast<double>(runs.all.size()));
+  return runs.whole();
+}
+
 }  // namespace qkspec::bench

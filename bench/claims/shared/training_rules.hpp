@@ -62,4 +62,8 @@ void final_figure(Checks& checks, const std::string& name, const std::vector<Run
 void every_run(Checks& checks, const std::string& name, const std::vector<Run>& runs,
                const OfRun& value, const std::function<double(double)>& margin);
 
+/// Checks that every planned run is there, and returns whether it is. A rule about every run cannot
+/// pass on some of them, and the runs that end first are not a fair sample.
+bool check_all_trained(Checks& checks, const RunSet& runs);
+
 }  // namespace qkspec::bench
