@@ -27,15 +27,14 @@ Settings settings_of(StatsFormats& o) {
 // A spreadsheet's row of totals looks like any other, and a deviation or a count may follow it.
 void warn_of_total(const Table& table) {
   constexpr std::size_t kLastRows = 8;
-  for (std::size_t row = table.rows() - std::min(table.rows(), kLastRows); row < table.rows();
-       ++row) {
-    const std::string label = lower_case(table.columns()[0].text(row));
-    for (const char* word : {"total", "totals", "grand total", "sum", "mean", "average"}) {
-      if (label == word)
-        return warn(fmt::format(
-            "{}: data row {}, '{}', is counted as data; remove any rows that sum up the others",
-            table.source, row + 1, word));
-    }
+  std::vector<std::string> last;
+  for (std::size_t row = table.rows(); row > 0 && last.size() < kLastRows; --row)
+    last.push_back(lower_case(table.columns()[0].text(row - 1)));
+  for (const char* word : {"total", "totals", "grand total", "sum", "mean", "average"}) {
+    if (std::ranges::count(last, word) == 1)  // more are a group of that name
+      return warn(
+          fmt::format("{}: its row '{}' is counted as data; remove any rows that sum up the others",
+                      table.source, word));
   }
 }
 

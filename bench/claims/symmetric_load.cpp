@@ -58,9 +58,10 @@ void judge(Evidence& evidence, Checks& checks) {
   for (std::size_t place = 0; place < 5; ++place) {
     checks.head_figure(fmt::format("dICL_sym head {}", place + 1), gpt2.head_name(rows[place]));
   }
+  if (!comparable) return checks.finding("the two sweeps are not of the same sequences");
   checks.finding(fmt::format(
       "the symmetric parts carry {:.1f} times the load{}, and induction depends most on head {}",
-      ratio, gpt2.corpus.empty() ? "" : " on our own text, which is not the paper's",
+      ratio, gpt2.corpus.empty() ? "" : " on a text that is not the paper's",
       gpt2.head_name(rows[0])));
 }
 

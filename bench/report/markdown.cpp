@@ -134,11 +134,15 @@ std::string fill_in(std::string page, const std::string& source, const Verdicts&
       {"questions", questions},
       {"real-text", real_text}};
   const std::string lead = "<!-- qkspec: ";
-  const bool marked = page.find(lead) != std::string::npos;
+  bool marked = false;
   for (std::size_t at = 0; (at = page.find(lead, at)) != std::string::npos;) {
     const auto writer = std::ranges::find_if(writers, [&](const auto& named) {
       return std::string_view(page).substr(at + lead.size()).starts_with(named.first + " -->");
     });
+    if (writer == writers.end() && at > 0 && page[at - 1] != '\n') {  // prose that mentions one
+      at += lead.size();
+      continue;
+    }
     if (writer == writers.end())
       fail(
           "{}: has the unknown marker {}; name summary, findings, questions, real-text, verdicts or slips",
@@ -148,6 +152,7 @@ std::string fill_in(std::string page, const std::string& source, const Verdicts&
     const std::size_t end = page.find("<!-- end -->", at);
     if (end >= page.find(lead, at)) fail("{}: {} has no <!-- end -->; add one", source, marker);
     page.replace(at, end - at, '\n' + writer->second(verdicts) + '\n');
+    marked = true;
   }
   if (!marked)
     fail(

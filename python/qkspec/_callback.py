@@ -106,12 +106,13 @@ class ScanCallback:
             if self._has_scanned:  # so the fault is in the weights, and training may go on
                 return warn(f"step {step} is not recorded: {error}")
             raise
-        if earlier is not None and list(earlier["family"]) != list(table["family"]):
+        taken_up = earlier is not None and not self._has_scanned
+        if earlier is not None and taken_up and list(earlier["family"]) != list(table["family"]):
             raise _core.Error(
                 f"{self._output or 'the callback'}: has the rows of a model of another family "
                 "or shape; use a new callback, with another output"
             )
-        if not self._has_scanned and max(kept, default=0) > step:
+        if taken_up and max(kept) > step:
             warn(f"{self._output}: its later steps are kept; for a new run, choose another output")
         self._has_scanned = True
         table.insert(2, "step", step)

@@ -19,15 +19,19 @@ def _as_array(a: Any) -> NDArray[Any]:  # noqa: ANN401
     return np.asarray(a)
 
 
-def _require_kept(given: NDArray[Any], cast: NDArray[Any], precision: str) -> None:
-    """A cast may round an entry, but not turn it to zero or to infinity."""
-    with np.errstate(invalid="ignore"):
-        lost = given[np.abs(cast - given) > np.finfo(cast.dtype).eps * np.abs(given)]
-    if lost.size:
-        size = "large" if abs(lost[0]) > 1 else "small"
-        raise LinAlgError(
-            f"the entry {lost[0]} is too {size} for {precision} precision; scale the matrix"
-        )
+def _cast(rows: NDArray[Any], real: np.dtype[Any], precision: str) -> NDArray[Any]:
+    """A cast may lose an entry that hardly counts, but not a matrix's largest."""
+    faults: list[str] = []
+    with np.errstate(over="call", under="call", call=lambda fault, _: faults.append(fault)):
+        cast = np.require(rows, real, ["C", "A"])
+    limits = np.finfo(real)
+    for largest in np.abs(rows).max(axis=(1, 2)) if faults else []:
+        if 0 < largest < limits.tiny / limits.eps or limits.max < largest < np.inf:
+            size = "large" if largest > 1 else "small"
+            raise LinAlgError(
+                f"the entry {largest} is too {size} for {precision} precision; scale the matrix"
+            )
+    return cast
 
 
 def eigvals(
@@ -72,10 +76,7 @@ def eigvals(
             if flat is None
             else flat[first:end]
         )
-        with np.errstate(over="ignore"):
-            matrices = np.require(rows, real, ["C", "A"])
-        if rows.dtype.kind == "f" and rows.itemsize > real.itemsize:
-            _require_kept(rows, matrices, precision)
+        matrices = _cast(rows, real, precision)
         in_place = values.dtype == working
         found = values[first:end] if in_place else np.empty((end - first, order), working)
         if fault := _core.eigenvalues(matrices, found, solver, threads or 0):

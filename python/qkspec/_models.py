@@ -141,7 +141,7 @@ def _warn_of_edits(model: Any, name: str) -> None:  # noqa: ANN401
             continue
         usual = dict(kind(layer.config).named_buffers()) if hasattr(layer, "config") else {}
         for key, found in layer.named_buffers():
-            if key in usual and not usual[key].allclose(found.float().cpu(), 0.01, 1e-7):
+            if key in usual and not usual[key].cpu().allclose(found.float().cpu(), 0.01, 1e-7):
                 return warn(
                     f"{name}: the frequencies of {path} are not those of its config; "
                     "the model is measured with the config's"

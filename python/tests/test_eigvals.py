@@ -116,3 +116,4 @@ def test_a_forked_child_works_after_its_parent(model):
 def test_a_cast_does_not_lose_the_matrix(scale, size):
     with pytest.raises(np.linalg.LinAlgError, match=f"too {size} for single"):
         qkspec.eigvals(np.array([[1.0, 2], [3, 4]]) * scale, precision="single")
+    assert qkspec.eigvals([[2, 1e-50], [0, 2]], precision="single").tolist() == [2, 2]

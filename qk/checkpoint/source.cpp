@@ -60,6 +60,7 @@ Source::Source(const std::string& model, const std::string& wanted_revision, boo
     : revision(wanted_revision.empty() ? "main" : wanted_revision),
       weight_names_{"model.safetensors", "model.safetensors.index.json", "pytorch_model.bin",
                     "pytorch_model.bin.index.json"} {
+  refuse_broken_link(model);
   if (fs::is_directory(model)) {
     name = (fs::absolute(model) / "").lexically_normal().parent_path().filename();
     top_ = model;
@@ -70,8 +71,6 @@ Source::Source(const std::string& model, const std::string& wanted_revision, boo
     refuse_broken_link(folder / "config.json");
   } else if (fs::exists(model)) {
     fail("{}: is a file; name the folder that holds config.json and the weights", model);
-  } else if (fs::is_symlink(model)) {
-    refuse_broken_link(model);
   } else if (hub::is_repository_name(model)) {
     name = hub::full_name(model);
     repository_ = std::make_shared<hub::Repository>(name, revision);
@@ -107,7 +106,7 @@ std::optional<Path> Source::try_locate(const std::string& file) const {
   try {
     return locate(file);
   } catch (const hub::Unavailable&) {
-    if (file == "tokenizer.json")
+    if (file == "tokenizer.json" && architecture.stack == Stack::Decoder)
       warn(
           name +
           ": its tokenizer.json could not be fetched, and may start a text with another token than the config does; try again online");

@@ -1,5 +1,6 @@
 #include "qk/checkpoint/tokenizer.hpp"
 
+#include <algorithm>
 #include <sstream>
 
 #include "qk/checkpoint/json.hpp"
@@ -38,7 +39,7 @@ void warn_of_ordinary_token(const Source& source, const Json& special) {
   const auto& named = source.architecture.first_tokens;
   if (named.empty() || special.empty()) return;
   for (const Json& token : special) {
-    if (token.at("id") == named[0]) return;
+    if (std::ranges::count(named, token.at("id").get<std::size_t>()) > 0) return;
   }
   warn(fmt::format(
       "{}: its config starts a text with token {}, which is not one of its tokenizer's special tokens, and that can change where heads attend; "

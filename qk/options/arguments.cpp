@@ -127,7 +127,7 @@ int run_command(const Command& command, const std::vector<std::string>& words) {
   }
   if (arguments.operands.size() > command.most_operands) {
     fail(
-        "unexpected argument '{}'; an option takes one value each time it is given, and the usage is: {}",
+        "unexpected argument '{}'; if it is another value of an option, repeat the option. The usage is: {}",
         arguments.operands[command.most_operands], usage(command));
   }
   if (const auto threads = parsed<CommonOptions>(arguments).threads) set_threads(*threads);

@@ -45,7 +45,11 @@ std::vector<std::string> revisions_in(const Path& folder) {
     if (!fs::is_directory(folder / name) || !training_step(name)) continue;
     (checkpoint::describes_model(folder / name) ? revisions : bare).push_back(name);
   }
-  if (!bare.empty() && !(revisions.empty() && checkpoint::describes_model(folder)))
+  // Beside a whole model, a step without weights holds only an optimiser's state.
+  if (revisions.empty() && checkpoint::describes_model(folder))
+    std::erase_if(bare,
+                  [&](const auto& name) { return !checkpoint::holds_weights(folder / name); });
+  if (!bare.empty())
     warn(fmt::format("{}: each of these has no config.json, and is left out of the series: {}",
                      folder.string(), checkpoint::some_of(bare, 10)));
   if (revisions.empty() && !checkpoint::describes_model(folder)) return {""};

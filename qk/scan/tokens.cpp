@@ -41,14 +41,14 @@ struct Heading {
   }
 };
 
-// In nested lists a bracket ends a sequence, and a line end does not.
+// A line end does not end a list, and in nested lists a bracket does.
 std::string lists_to_lines(std::string_view text) {
   std::string lines;
   int depth = 0;
   for (const char c : text) {
     depth += c == '[' ? 1 : c == ']' ? -1 : 0;
     lines += depth > 0 && (c == '\n' || c == '\r') ? ' ' : c;
-    if (c == ']') lines += '\n';
+    if (c == ']' && depth > 0) lines += '\n';
   }
   return lines;
 }

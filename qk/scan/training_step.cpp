@@ -37,7 +37,8 @@ bool is_plain_number(const std::string& name, const NamePart& part) {
   return part.is_number() && part.text.size() <= kMostStepDigits &&
          !checkpoint::matches_any(
              name.substr(part.end()),
-             "[kmb] [kmb][!a-z]* [.,][0-9]* e[0-9]* _[0-9][0-9][0-9] epoch* -[01][0-9]-[0-3][0-9]*");
+             "[kmb] [kmb][!a-z]* [.,][0-9]* e[0-9]* _[0-9][0-9][0-9] epoch epoch[!0-9]*") &&
+         !checkpoint::matches_any(name.substr(part.start), "20[0-9][0-9]-[01][0-9]-[0-3][0-9]*");
 }
 
 }  // namespace
@@ -59,7 +60,9 @@ std::optional<NamedStep> named_step(std::string_view revision) {
       if (!checkpoint::matches_any(parts[word_first ? i : i + 1].text, words) ||
           !number.is_number())
         continue;
-      if (word_first && i > 0 && checkpoint::matches_any(parts[i - 1].text, "warmup max")) continue;
+      if (parts[i].text == "steps" && i > 0 &&
+          checkpoint::matches_any(parts[i - 1].text, "warmup max"))
+        continue;
       if (!is_plain_number(name, number)) return std::nullopt;
       steps.push_back({std::stod(number.text), name.substr(0, parts[i].start)});
     }

@@ -42,8 +42,9 @@ struct Marks {
   bool point = false;  // some cell is a number only with this mark
   bool comma = false;
   bool text = false;
-  bool whole = false;   // some number has no mark
-  bool padded = false;  // as 1.400 is: beside 600, that looks like thousands
+  bool whole = false;    // some number has no mark
+  bool grouped = false;  // some number has two, and so one of thousands
+  bool padded = false;   // as 1.400 is: beside 600, that looks like thousands
   std::optional<std::size_t>
       ambiguous_row{};  // the first that is a different number with each mark
 };
@@ -60,6 +61,7 @@ Marks read_marks(const Column& column) {
     marks.comma |= comma && !point;
     marks.text |= !point && !comma;
     marks.whole |= !marked;
+    marks.grouped |= cell.find_first_of(".,") != cell.find_last_of(".,");
     if (!point || !comma || !marked) continue;
     marks.padded |= cell.ends_with('0');
     if (!marks.ambiguous_row) marks.ambiguous_row = row;
@@ -84,7 +86,7 @@ std::optional<char> settle(std::string_view cell, const Marks& own, const Marks&
   if (as_fraction && ((own.whole && own.padded) || (has_comma && delimiter == ',')))
     return std::nullopt;
   // The other columns may be labels, such as the head 5.1, and so prove little.
-  if (!as_fraction && !own.whole && delimiter != (has_comma ? ',' : ';')) return std::nullopt;
+  if (!as_fraction && !own.whole && delimiter == (has_comma ? ';' : ',')) return std::nullopt;
   if (file.comma == file.point && (has_comma || delimiter == ';')) return std::nullopt;
   return mark;
 }
@@ -169,7 +171,7 @@ void read_numbers(std::span<Column> columns, std::span<const std::uint32_t> line
       const std::string problem = problem_at(column, *own.ambiguous_row, lines, kEitherWay);
       if (!own.point && !own.comma) mark = settle(cell, own, file, delimiter);
       if (!mark) column.not_numeric = problem;
-      if (mark && !own.whole && cell.find(*mark) == std::string::npos)
+      if (mark && !own.whole && !own.grouped && cell.find(*mark) == std::string::npos)
         column.doubt = problem + "; it is read as thousands";
       if (own.whole && !file.point && !file.comma)
         column.doubt = problem + "; it is read as a fraction";

@@ -132,6 +132,17 @@ bool is_number(const std::string& cell) {
   return !is_missing(cell) && (parse_number(cell, '.') || parse_number(cell, ','));
 }
 
+// As an unquoted 1,200 or 4,08 does between commas, which gives a row one cell too many.
+bool may_split_number(const Record& record, char delimiter) {
+  const auto digits = [](const std::string& cell) {
+    return !cell.empty() && cell.find_first_not_of("-0123456789") == std::string::npos;
+  };
+  return delimiter == ',' &&
+         std::adjacent_find(record.cells.begin() + 1, record.cells.end(), [&](auto& a, auto& b) {
+           return digits(a) && digits(b);
+         }) != record.cells.end();
+}
+
 // Whether `above` has a name for each number of `row`, which is then data with an unnamed note.
 bool names_the_numbers(const Record& above, const Record& row) {
   if (above.cells.size() != row.cells.size() || std::ranges::any_of(above.cells, is_number))
@@ -255,9 +266,9 @@ Table parse_csv(std::string_view bytes, const std::string& source, const CsvOpti
       columns[0].texts.push_back("");
       lines.push_back(record.line);
     }
-    // R's write.table gives row names no heading. Between commas, 1,200 gives an extra cell too.
+    // R's write.table gives row names no heading.
     if (lines.empty() && record.extent() == columns.size() + 1 &&
-        ((record.cells[0] == "1" && layout.delimiter != ',') ||
+        ((record.cells[0] == "1" && !may_split_number(record, layout.delimiter)) ||
          (record.quoted[0] && header.quoted[0]) ||
          (layout.delimiter == '\t' && !is_number(record.cells[0])))) {
       columns.insert(columns.begin(), Column{});

@@ -103,6 +103,10 @@ void validate(const RunOptions& options, std::size_t runs_at_once) {
   if (recipe.text && recipe.shape.vocabulary < kLeastTextVocabulary)
     fail("a text needs a vocabulary of at least {} tokens; raise --vocabulary",
          kLeastTextVocabulary);
+  require_memory(recipe, runs_at_once);
+}
+
+void require_memory(const Recipe& recipe, std::size_t runs_at_once) {
   const double needed = static_cast<double>(runs_at_once) *
                         Trainer::bytes(recipe, runs_at_once > 1 ? 1 : thread_count());
   if (const double limit = memory_limit(); needed > limit) {

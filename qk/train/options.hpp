@@ -50,6 +50,8 @@ RunOptions read_run_options(const std::map<std::string, std::vector<std::string>
 
 /// Fails on options that do not go together, or on a shape that cannot fit in memory.
 void validate(const RunOptions& options, std::size_t runs_at_once = 1);
+/// The part of that which depends on the size of a vocabulary.
+void require_memory(const Recipe& recipe, std::size_t runs_at_once);
 
 /// The arguments of the qkspec command that asks for this run.
 std::string arguments_of(const RunOptions& options);

@@ -17,11 +17,23 @@ void require_digest(const std::string& file, const std::string& found, const std
          wanted);
 }
 
+void warn_of_doubtful(const RunOptions& options) {
+  const std::size_t symbols = options.recipe.shape.vocabulary;
+  if (!options.recipe.text && symbols < kPaperShape.vocabulary)
+    warn(fmt::format(
+        "with only {} symbols, the loss that counts as formation can be reached without an induction head; check ind_best too",
+        symbols));
+  if (options.heads_every && *options.heads_every % options.eval_every != 0)
+    warn(
+        "--heads-every is no multiple of --eval-every, so heads are kept only at steps that are multiples of both");
+}
+
 }  // namespace
 
 PreparedRun::PreparedRun(const RunOptions& asked_for, std::size_t runs_at_once)
     : options(asked_for) {
   validate(options, runs_at_once);
+  warn_of_doubtful(options);
   if (!options.recipe.text) return;
   if (options.texts.empty()) fail("a language model needs a text; add --text FILE");
   const Shape& shape = options.recipe.shape;
@@ -30,9 +42,7 @@ PreparedRun::PreparedRun(const RunOptions& asked_for, std::size_t runs_at_once)
   corpus = std::make_shared<Corpus>(files, options.vocabulary, shape);
   require_digest(options.vocabulary.value_or("the vocabulary").string(),
                  corpus->text.vocabulary_digest, options.recipe.text->vocabulary_digest);
-  RunOptions sized = options;
-  sized.recipe = recipe();
-  validate(sized, runs_at_once);
+  require_memory(recipe(), runs_at_once);
 
   const double passes = static_cast<double>(options.steps * shape.batch * shape.context) /
                         static_cast<double>(corpus->tokens.size());

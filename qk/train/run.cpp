@@ -106,7 +106,9 @@ class Run {
 
   void resume(State saved) {
     if (saved.identity != state_.identity) {
-      if (saved.finished) return;  // -o replaces a finished run, as it would any file
+      if (saved.finished)  // -o replaces it, as it would any file
+        return inform(
+            fmt::format("starting at step 0, to replace the finished run with {}", saved.identity));
       fail("{}: holds an unfinished run with {}; finish that, choose another -o, or delete it",
            state_path_->string(), saved.identity);
     }

@@ -93,7 +93,7 @@ TEST_CASE("rows and cells that may not be what they seem are named") {
   CHECK_HAS(compared("g,v\na,1\nb,2\n# b,90\n"), "'# ' are skipped, from line 4");
   CHECK_HAS(compared("g;v\na;4.085\nb;3,91\n"), "it is read as thousands");
   CHECK_HAS(stats_of("g,v\na,1\nb,3\nmean,2\nsd,1.4\n", {"bootstrap", "--value", "v"}),
-            "data row 3, 'mean', is counted as data");
+            "its row 'mean' is counted as data");
 }
 
 TEST_CASE("few distinct values, or few rows, do not make a result look surer than it is") {

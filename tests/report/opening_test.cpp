@@ -99,7 +99,7 @@ TEST_CASE("a page is filled at every marker, and never past the next one") {
   CHECK(count(fill_in(block + " prose " + block, "page", verdicts), "stale") == 0);
   CHECK_FAILS(fill_in("<!-- qkspec: slips --> prose " + block, "page", verdicts),
               "has no <!-- end");
-  CHECK_FAILS(fill_in(block + "<!-- qkspec: question -->", "page", verdicts), "unknown marker");
+  CHECK_FAILS(fill_in(block + "\n<!-- qkspec: question -->", "page", verdicts), "unknown marker");
 }
 
 TEST_CASE("the answer says what could not be tested, and a limit whose tables it rests on") {

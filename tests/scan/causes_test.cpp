@@ -98,7 +98,9 @@ TEST_CASE("a file that is a broken link is called one") {
 TEST_CASE("a setting, a date or an epoch in a folder's name is no step") {
   for (const char* name : {"warmup_steps_500", "checkpoint-2024-11-20", "ckpt-1epoch"})
     CHECK(!scan::training_step(name));
-  CHECK(scan::training_step("max_steps_900-step-300") == 300);
+  for (const char* name :
+       {"max_steps_900-step-300", "no_warmup_step300", "step300epoch1", "checkpoint-300-12-29"})
+    CHECK(scan::training_step(name) == 300);
 }
 
 TEST_CASE("a missing model_type is suggested") {

@@ -28,6 +28,7 @@ TEST_CASE("what pandas writes beside the ids is not read as more of them") {
     CHECK(scan::parse_tokens(text, "t") == two);
   for (const char* text : {"ids,mask\n\"[5, 9]\",\"[1, 1]\"\n", "ids,length\n\"[5, 9]\",2\n"})
     CHECK_FAILS(scan::parse_tokens(text, "t"), "line 2 has numbers after its list");
+  CHECK_FAILS(scan::parse_tokens("[5, 9]\t[1, 1]\n", "t"), "line 1 has numbers after its list");
   CHECK_FAILS(scan::parse_tokens("ids\n\"[ 5  9\n 7]\"\n", "t"), "line 2 opens a list");
 }
 

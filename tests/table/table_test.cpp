@@ -38,7 +38,7 @@ TEST_CASE("a CSV as people save it reads as the clean one does") {
       "My results\n\narm,ce_pred\na,1.5\n\nb,\n,\nb,\"-1,234.25\"\n\n",
       "My results,,\n,,\narm,ce_pred,\na,1.5,\nb,,\nb,-1234.25,\n",
       " Arm , CE pred \n a , 1.5\nb, \nb,-1.23425e3\n",
-      ",arm,ce_pred\n0,a,1.5\n1,b,\n2,b,-1234.25\n",
+      "arm,ce_pred\n1,a,1.5\n2,b,NA\n3,b,-1234.25\n", ",arm,ce_pred\n0,a,1.5\n1,b,\n2,b,-1234.25\n",
       "\"arm\",\"ce_pred\"\n\"1\",\"a\",1.5\n\"2\",\"b\",NA\n\"3\",\"b\",-1234.25\n",
       "arm;ce_pred\na;1,5\nb;\nb;-1\u00A0234,25\n", "# made, by me\n" + clean,
       clean + "# c,9\n# again on Monday, then, stop\n");

@@ -194,6 +194,19 @@ TEST_CASE_METHOD(SmallRun, "a text with more characters than tokens is read, wit
             "% of it is characters that the vocabulary lacks");
 }
 
+TEST_CASE_METHOD(SmallRun, "settings that may not do what the user hopes are named") {
+  const auto said = [&](const char* option, const char* value) {
+    return command({"--penalty", "free", "--layers", "1", "--context", "16", "--batch", "2", "-o",
+                    scratch / "run.csv", option, value})
+        .err;
+  };
+  CHECK_HAS(said("--vocabulary", "8"), "can be reached without an induction head");
+  CHECK_HAS(said("--heads-every", "30"), "no multiple of --eval-every");
+  options.steps = 1;
+  train_run(options, scratch / "run.csv");
+  CHECK_HAS(said("--seed", "1"), "to replace the finished run with --positions rope");
+}
+
 TEST_CASE_METHOD(SmallRun, "what cannot be trained on is refused with its remedy") {
   const std::string text = scratch / "a.txt";
   write_file(scratch / "short.txt", prose(20));

@@ -64,9 +64,10 @@ TextFiles::TextFiles(const std::vector<Path>& paths) {
   std::vector<std::string> digests;
   for (const Path& path : paths) {
     std::error_code unreadable;
-    const std::string_view bytes = fs::is_regular_file(path, unreadable)
-                                       ? mapped_.emplace_back(path).bytes()
-                                       : std::string_view(held_.emplace_back(read_file(path)));
+    const std::string_view bytes =
+        fs::is_regular_file(path, unreadable)
+            ? mapped_.emplace_back(path).bytes()
+            : std::string_view(held_.emplace_back(read_file(path, kMaxTextBytes)));
     std::string& converted = held_.emplace_back();
     const std::string_view text = decode_text(bytes, path.string(), converted);
     if (std::ranges::all_of(text, is_blank))
