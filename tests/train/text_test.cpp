@@ -246,6 +246,12 @@ TEST_CASE(
               "where this run needs 53c8ebe0");
 }
 
+TEST_CASE("a vocabulary with a damaged token is refused by name") {
+  std::string model = read_file(source_path("data/text-vocabulary.model"));
+  model.at(model.find(GENERATE(as<std::string>{}, "▁the", "<unk>"))) = '\0';
+  CHECK_FAILS(train::Vocabulary(model, "v.model"), "v.model: is not a SentencePiece model");
+}
+
 TEST_CASE("on text, induction has formed only once there is an induction head too") {
   Table run;
   run.set("step", std::vector<double>{0, 50, 100, 150});

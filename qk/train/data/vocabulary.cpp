@@ -77,6 +77,15 @@ void drop_rare_characters(std::vector<std::string>& sample, size_t most) {
   }
 }
 
+// SentencePiece reports most damage, but its trie throws on some.
+bool loads(sentencepiece::SentencePieceProcessor& pieces, const std::string& model) {
+  try {
+    return pieces.LoadFromSerializedProto(model).ok();
+  } catch (const std::exception&) {
+    return false;
+  }
+}
+
 class Passages : public sentencepiece::SentenceIterator {
  public:
   explicit Passages(const std::vector<std::string>& all) : all_(all) {}
@@ -96,7 +105,7 @@ Vocabulary::Vocabulary(std::string model, const std::string& source)
     : model_(std::move(model)),
       pieces_(std::make_shared<sentencepiece::SentencePieceProcessor>()),
       rules_(read_rules(model_)) {
-  if (!pieces_->LoadFromSerializedProto(model_).ok())
+  if (!loads(*pieces_, model_) || pieces_->unk_id() < 0)
     fail("{}: is not a SentencePiece model; give --vocabulary a .model file, or a size", source);
   if (size() > kMaxVocabulary)
     fail("{}: has {} tokens; give a vocabulary of at most {}", source, size(), kMaxVocabulary);
