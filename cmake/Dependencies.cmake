@@ -28,7 +28,8 @@ if(QKSPEC_PROGRAMS)
   endif()
   if(NOT sentencepiece_FOUND)
     list(APPEND missing_names SentencePiece)
-    list(APPEND missing_packages libsentencepiece-dev)
+    # Debian 13's SentencePiece needs Protobuf's pkg-config file, but does not install it.
+    list(APPEND missing_packages libsentencepiece-dev libprotobuf-dev)
   endif()
   qkspec_find("libboost-locale-dev;libboost-program-options-dev" Boost CONFIG
               COMPONENTS locale program_options)
