@@ -19,8 +19,9 @@ using bench::Labels;
 using std::size_t;
 
 // Of a run, only the columns that say what it is and when it formed, which are quick to read.
-const Table& from_record(const std::string& name) {
+const Table& from_record(std::string_view stem) {
   static Tables tables;
+  const std::string name(stem);
   if (tables.contains(name)) return tables[name];
   const Table whole = read_csv(source_path("data/record/" + name + ".csv"));
   if (!whole.has("ce_pred")) return tables[name] = whole;

@@ -223,7 +223,7 @@ std::vector<bench::Verdict> judge(const std::map<std::string, std::vector<std::s
       .judge(bench::select_claims(arguments.all("claim")));
 }
 
-const bench::Check& check_named(const bench::Verdict& verdict, const std::string& name) {
+const bench::Check& check_named(const bench::Verdict& verdict, std::string_view name) {
   for (const bench::Check& check : verdict.checks) {
     if (check.name == name) return check;
   }

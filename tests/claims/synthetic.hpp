@@ -52,6 +52,6 @@ struct Workbench {
 
 /// In this process, with these options of `qkspec reproduce`.
 std::vector<bench::Verdict> judge(const std::map<std::string, std::vector<std::string>>& options);
-const bench::Check& check_named(const bench::Verdict& verdict, const std::string& name);
+const bench::Check& check_named(const bench::Verdict& verdict, std::string_view name);
 
 }  // namespace qkspec::test

@@ -29,7 +29,7 @@ std::string prose_of(const char* page) {
 struct Reference {
   const Verdicts verdicts = read_results(source_path("results/reference")).verdicts;
 
-  [[nodiscard]] const Verdict& of(const std::string& claim, EvidenceKind kind = kOwn) const {
+  [[nodiscard]] const Verdict& of(std::string_view claim, EvidenceKind kind = kOwn) const {
     for (const Verdict& verdict : verdicts) {
       if (verdict.claim == claim && verdict.evidence == kind) return verdict;
     }

@@ -248,7 +248,11 @@ TEST_CASE(
 
 TEST_CASE("a vocabulary with a damaged token is refused by name") {
   std::string model = read_file(source_path("data/text-vocabulary.model"));
-  model.at(model.find(GENERATE(as<std::string>{}, "▁the", "<unk>"))) = '\0';
+  SECTION("a token that starts with a zero byte") { model.at(model.find("▁the")) = '\0'; }
+  SECTION("an ordinary token under the unknown one's name") {
+    model.replace(model.find("<unk>"), 5, "<was>");
+    model.replace(model.find("\x05▁is") + 1, 5, "<unk>");
+  }
   CHECK_FAILS(train::Vocabulary(model, "v.model"), "v.model: is not a SentencePiece model");
 }
 
