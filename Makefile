@@ -96,7 +96,7 @@ reference: configure
 	@"$(QKSPEC)" reproduce --evidence author --strict --out "$(BUILD)/author-check" >/dev/null || test $$? = 1
 	@"$(QKSPEC)" reproduce --write-expected data/expected.csv --out "$(BUILD)/author-check" >/dev/null
 	@"$(QKSPEC)" reproduce --out results/reference
-	@"$(QKSPEC)" report results/reference --fill README.md --fill docs/findings.md
+	@"$(QKSPEC)" report results/reference --fill docs/findings.md
 
 replicate: configure
 	@$(compile) qkspec

@@ -132,7 +132,12 @@ void judge(Evidence& evidence, Checks& checks) {
 
   report_steps(checks, all);
   if (ours) {
-    text_finding(checks, runs, both_halves(all));
+    const auto early = std::ranges::count_if(
+        all, [](const Onsets& at) { return 2 * phase_onset(at) < at.formation; });
+    checks.report("runs with onset/formation under 0.5", static_cast<double>(early));
+    text_finding(checks, runs,
+                 fmt::format("the rotation comes before half way to induction in {} of {} runs; {}",
+                             early, all.size(), both_halves(all)));
   } else {
     checks.note("the author has a second seed, which we could not obtain");
     checks.finding("in the author's later run of a model of 160 million parameters, " +

@@ -64,13 +64,20 @@ stats::Interval report_gap(Checks& checks, const std::string& name, const Runs& 
   return gap;
 }
 
-void report_through_training(Checks& checks, const std::string& arm, const Runs& runs) {
-  std::vector<double> sums(runs[0].table->rows());
+// At each evaluation.
+std::vector<double> mean_percentiles(const Runs& runs) {
+  std::vector<double> means(runs[0].table->rows());
   for (const Run& run : runs)
-    std::ranges::transform(sums, eventual_percentiles(run, "D_head"), sums.begin(), std::plus());
+    std::ranges::transform(means, eventual_percentiles(run, "D_head"), means.begin(), std::plus());
+  for (double& mean : means) mean /= static_cast<double>(runs.size());
+  return means;
+}
+
+void report_through_training(Checks& checks, const std::string& arm, const Runs& runs) {
+  const std::vector<double> means = mean_percentiles(runs);
   for (const size_t step : {0, 500, 1000, 2000, 3000, 4000, 5000})
     checks.report(fmt::format("{} D_head percentile at step {}", arm, step),
-                  sums[step / kTextInterval] / static_cast<double>(runs.size()));
+                  means[step / kTextInterval]);
 }
 
 Decision shows_gap(const stats::Interval& gap) {
@@ -124,21 +131,26 @@ void judge(Evidence& evidence, Checks& checks) {
   if (!whole) return;
   if (decision == kFails)
     checks.cell(
-        "In small models trained on real text, RoPE shows no such gap, and none of the paper's size");
-  for (const Run& run : rope) checks.plot({"text, RoPE", percentile(run)});
-  for (const Run& run : ape) checks.plot({"text, learned positions", percentile(run)});
+        "Our small models, trained on real text, end with no clear effect of RoPE, and none of the paper's size");
+  for (const Run& run : rope) checks.plot({"small models, with RoPE", percentile(run)});
+  for (const Run& run : ape) checks.plot({"small models, without RoPE", percentile(run)});
 }
 
 Charts charts(Evidence& evidence, const Paper& /*paper*/) {
   const Axis rank{.label = "its rank by rotation, from least (0) to most (1)", .covers = {0, 1}};
   Chart last{"The best previous-token head at step 6,000, a point a run", axis_of("D_head"), rank};
-  Chart curves{"The same head through training, a line a run", {"training step"}, rank};
-  for (const Run& run : with_prev_head(evidence.text_runs(kArms, {.heads = true}).all)) {
-    const std::string name = plain_name(run.recipe.positions);
-    const Style style = style_of(run.recipe.positions);
-    last.traces.push_back({name, Mark::Points, style, {d_head(run)}, {percentile(run)}});
-    curves.traces.push_back(
-        {name, Mark::Line, style, run["step"], eventual_percentiles(run, "D_head")});
+  Chart curves{
+      "The previous-token head of small models, as a mean over the runs", {"training step"}, rank};
+  curves.file = "text-clustering";
+  const RunSet all = evidence.text_runs(kArms, {.heads = true});
+  for (const Recipe& arm : kArms) {
+    const Runs runs = with_prev_head(all.of(arm));
+    if (runs.empty()) continue;
+    const std::string name = plain_name(arm.positions);
+    const Style style = style_of(arm.positions);
+    for (const Run& run : runs)
+      last.traces.push_back({name, Mark::Points, style, {d_head(run)}, {percentile(run)}});
+    curves.traces.push_back({name, Mark::Line, style, runs[0]["step"], mean_percentiles(runs)});
   }
   last.caption =
       "Higher is more rotational than the model's other heads. The paper expects the RoPE points to lie well above the others.";

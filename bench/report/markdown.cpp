@@ -83,7 +83,7 @@ std::string every_claim(const Verdicts& verdicts) {
                     weak);
 }
 
-// Short enough for the README. The table of questions has the whole findings.
+// A line each. The table of questions has the whole findings.
 std::string real_text(const Verdicts& verdicts) {
   std::string out;
   for (const Verdict& verdict : verdicts) {
@@ -156,7 +156,7 @@ std::string fill_in(std::string page, const std::string& source, const Verdicts&
   }
   if (!marked)
     fail(
-        "{}: has no <!-- qkspec: verdicts --> or other marker; name the README or docs/findings.md",
+        "{}: has no <!-- qkspec: verdicts --> or other marker; add one, with an <!-- end --> after it",
         source);
   return page;
 }

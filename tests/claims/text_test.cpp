@@ -122,7 +122,9 @@ TEST_CASE_METHOD(OnText, "dense-co-emergence times the phase against induction, 
              1e-9);
   CHECK_HAS(early.finding,
             "from step 400, and induction forms at 2000 (medians); the rotation leads");
-  CHECK(outcome(with({700, 900, 1000, 1100, 1400})) == "inconclusive");
+  const Verdict mixed = with({700, 900, 1000, 1100, 1400});
+  CHECK(outcome(mixed) == "inconclusive");
+  CHECK_HAS(mixed.finding, "before half way to induction in 2 of 5 runs");
   CHECK(outcome(with({1000, 1000, 1000, 1000, 1000})) == "inconclusive");
 
   with({200, 200, 200, 200, 200});

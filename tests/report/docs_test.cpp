@@ -82,6 +82,32 @@ TEST_CASE_METHOD(Reference, "the README's answer and four rows say what the refe
   CHECK(std::distance(std::istream_iterator<std::string>(words), {}) < 1000);
 }
 
+TEST_CASE_METHOD(Reference, "what the README and the findings say of the runs on text is so") {
+  const std::string readme = prose_of("README.md");
+  const std::string essay = prose_of("docs/findings.md");
+  const double early = figure("dense-co-emergence", "runs with onset/formation under 0.5");
+  CHECK_HAS(readme, fmt::format("into them? {}, which {} the paper", answer("text-clustering"),
+                                mark_of(of("text-clustering"))));
+  CHECK_HAS(readme, fmt::format("induction? {}: it comes far earlier in {} of 5 runs",
+                                answer("dense-co-emergence"), early));
+  CHECK_HAS(readme, fmt::format("too? {}: not all of the 25 runs", answer("text-slowdown")));
+  CHECK_HAS(of("text-slowdown").coverage, " of 25 runs");
+
+  const auto rank = [&](const std::string& arm, const char* when) {
+    return figure("text-clustering", arm + " free D_head percentile" + when);
+  };
+  const Check& gap = check_named(of("text-clustering"), "gap in D_head percentile");
+  for (const std::string& phrase : {
+           fmt::format("ends at {:.2f} with RoPE and {:.2f} without", rank("rope", ""),
+                       rank("ape", "")),
+           fmt::format("no gap is shown (95% interval {:.2f} to {:.2f})", gap.low, gap.high),
+           fmt::format("{:.2f} against {:.2f} at step 1000", rank("rope", " at step 1000"),
+                       rank("ape", " at step 1000")),
+           fmt::format("half way to induction in {} of 5, and later", early),
+       })
+    CHECK_HAS(essay, phrase);
+}
+
 TEST_CASE_METHOD(Reference, "the findings quote the reference's figures") {
   const std::string essay = prose_of("docs/findings.md")
                                 .substr(0, prose_of("docs/findings.md").find("## The full tables"));
@@ -140,11 +166,9 @@ TEST_CASE_METHOD(Reference, "the findings quote the reference's figures") {
 TEST_CASE_METHOD(Reference, "the generated parts are not stale; if they are, run make reference") {
   Verdicts doctored = verdicts;
   for (Verdict& verdict : doctored) verdict.outcome = bench::Outcome::Contradicted;
-  for (const char* name : {"README.md", "docs/findings.md"}) {
-    const std::string page = read_file(source_path(name));
-    CHECK((fill_in(page, name, verdicts) == page));
-    CHECK((fill_in(page, name, doctored) != page));
-  }
+  const std::string page = read_file(source_path("docs/findings.md"));
+  CHECK((fill_in(page, "findings", verdicts) == page));
+  CHECK((fill_in(page, "findings", doctored) != page));
   CHECK((to_svg(opening_picture(verdicts), 2) ==
          read_file(source_path("results/reference/picture.svg"))));
   for (const Verdict& now :
