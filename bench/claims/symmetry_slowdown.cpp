@@ -104,10 +104,9 @@ void judge(Evidence& evidence, Checks& checks) {
                                         checks.on_own_evidence() ? "new " : "");
   const char* bound = main.may_be_larger ? "at least " : "";
   const std::string found = fmt::format("{}{:.1f}× on {}", bound, interval.estimate, seeds);
-  checks.cell(agrees(main, papers) != kFails
-                  ? found
-                  : found + (interval.estimate < papers ? ", so slower, but by less"
-                                                        : ", so slower still"));
+  const bool slower_by_another = interval.low > 1 && agrees(main, papers) == kFails;
+  const char* how = interval.estimate < papers ? ", so slower, but by less" : ", so slower still";
+  checks.cell(slower_by_another ? found + how : found);
   checks.finding(fmt::format("it is {}, with a 95% interval of {:.1f}× to {:.1f}×{}", found,
                              interval.low, interval.high,
                              largest == kHolds ? "" : "; it is not clearly the largest slowdown"));

@@ -31,6 +31,8 @@ TEST_CASE_METHOD(Workbench, "the ratio must hold 2.9, and noise cannot buy a pas
   CHECK(outcome(with(around(1700))) == "reproduced");
   const bench::Verdict lower = with(around(1400));
   CHECK(outcome(lower) == "numbers-differ");
+  CHECK(lower.cell == "2.3× on 5 new seeds, so slower, but by less");
+  CHECK(with(around(300)).cell == "0.5× on 5 new seeds");
   // 1420/620, times exp(2.7764·hypot(20/1420, 20/620)).
   CHECK_NEAR(check_named(lower, "ratio").high, 2.5254, 1e-4);
   CHECK_NEAR(check_named(lower, "ratio that the paper's five seeds allow").low, 2.44, 5e-3);
