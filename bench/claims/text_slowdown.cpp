@@ -170,8 +170,10 @@ Charts charts(Evidence& evidence, const Paper& /*paper*/) {
     const auto step = by_both(*run.table);
     return FormationPoint{run.recipe, step.value_or(run.last_step()), step.has_value()};
   });
+  Chart steps = formation_by_arm(points);
+  steps.file = "text-slowdown";
   return {
-      formation_by_arm(points),
+      steps,
       run_curves(
           runs, "ind_best",
           "Induction needs a head that reaches 0.25. See how much later each constrained run gets one, if it ever does."),
