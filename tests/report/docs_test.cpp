@@ -1,6 +1,7 @@
 // The README and the findings are written, not generated. Each figure and outcome that they quote
 // is held here to the reference verdicts, so that a stale sentence fails.
 #include <algorithm>
+#include <cmath>
 #include <sstream>
 
 #include "bench/report/json.hpp"
@@ -67,7 +68,7 @@ TEST_CASE_METHOD(Reference, "the README's answer and four rows say what the refe
                        figure("dense-co-emergence", "signature onset", kAuthor),
                        figure("dense-co-emergence", "formation", kAuthor)),
            fmt::format("| {} | {} | |", cell("formation-delay", kAuthor), cell("formation-delay")),
-           fmt::format("| {} | {} | {} |", cell("symmetry-slowdown", kAuthor),
+           fmt::format("| {} | {} | {}.", cell("symmetry-slowdown", kAuthor),
                        cell("symmetry-slowdown"), of("penalty-gradient").cell),
            fmt::format("10 lesser claims hold too, and {} printed statistics", slips()),
        })
@@ -90,8 +91,15 @@ TEST_CASE_METHOD(Reference, "what the README and the findings say of the runs on
                                 mark_of(of("text-clustering"))));
   CHECK_HAS(readme, fmt::format("induction? {}: it comes far earlier in {} of 5 runs",
                                 answer("dense-co-emergence"), early));
-  CHECK_HAS(readme, fmt::format("too? {}: not all of the 25 runs", answer("text-slowdown")));
-  CHECK_HAS(of("text-slowdown").coverage, " of 25 runs");
+  const auto slowdown = [&](const char* check) { return figure("text-slowdown", check); };
+  const double unformed = 5 - slowdown("ape sym text runs that form");
+  const double exact = slowdown("ape sym text denominator-live ratio");
+  CHECK_HAS(readme, fmt::format("too? {}, and so much that it {} the paper",
+                                answer("text-slowdown"), mark_of(of("text-slowdown"))));
+  CHECK_HAS(readme, fmt::format("On real text, {} of our 5 runs with the simplified", unformed));
+  CHECK_HAS(readme, fmt::format("{} of 5 runs have no induction by step 12,000", unformed));
+  CHECK_HAS(readme, fmt::format("they are only {:.1f}× slower", exact));
+  CHECK(std::abs(slowdown("ape free text mean formation step") - 3000) < 100);
 
   const auto rank = [&](const std::string& arm, const char* when) {
     return figure("text-clustering", arm + " free D_head percentile" + when);
@@ -104,6 +112,10 @@ TEST_CASE_METHOD(Reference, "what the README and the findings say of the runs on
            fmt::format("{:.2f} against {:.2f} at step 1000", rank("rope", " at step 1000"),
                        rank("ape", " at step 1000")),
            fmt::format("half way to induction in {} of 5, and later", early),
+           fmt::format("phase slows induction {:.1f}×", slowdown("rope imag text ratio")),
+           fmt::format("{} of 5 runs have none by step 12,000", unformed),
+           fmt::format("all {} learn it, {:.1f}× later",
+                       slowdown("ape sym text denominator-live runs that form"), exact),
        })
     CHECK_HAS(essay, phrase);
 }
