@@ -64,7 +64,7 @@ enum class HeadNorms {
 enum class Stack { Encoder, Decoder };
 inline constexpr Names<Stack, 2> kStacks{"stack", {"encoder", "decoder"}};
 
-/// Which modules may have a bias. A stored one that the family lacks is not applied.
+/// Which modules have a bias. A stored one that the family lacks is not applied.
 struct Biases {
   bool qkv = true;
   bool out = true;

@@ -113,7 +113,9 @@ View Binder::table(const std::string& module, size_t width) {
 }
 
 View Binder::bias(const std::string& module, size_t size) {
-  return find(module, ".bias") != nullptr ? view(module, ".bias", {size}) : View{};
+  if (find(module, ".bias") != nullptr) return view(module, ".bias", {size});
+  if (!module.empty() && !lenient) absent_biases_.insert(module.substr(0, module.find('|')));
+  return {};
 }
 
 Linear Binder::linear(const std::string& module, size_t outputs, size_t inputs, bool biased) {

@@ -24,6 +24,10 @@ class Binder {
 
   /// The tensors that were never asked for, and could matter.
   [[nodiscard]] std::vector<std::string> unread() const;
+  /// The modules that should have a bias, and were saved without one.
+  [[nodiscard]] std::vector<std::string> absent_biases() const {
+    return {absent_biases_.begin(), absent_biases_.end()};
+  }
 
  private:
   const Tensor* find(const std::string& module, const char* suffix);
@@ -36,6 +40,7 @@ class Binder {
   std::vector<std::string> prefixes_;  // that of the layers, and then each shorter one
   bool has_layers_ = false;            // under the names that this family gives them
   std::set<std::string> found_;
+  std::set<std::string> absent_biases_;
 };
 
 }  // namespace qkspec::checkpoint

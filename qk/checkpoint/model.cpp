@@ -190,6 +190,10 @@ Model::Model(Source from, Parts parts)
     unread.push_back(fmt::format(
         "these tensors are no part of the {} model that its config describes, and are not used: {}",
         a.family, some_of(names, 6)));
+  if (const std::vector<std::string> names = binder.absent_biases(); !names.empty())
+    unread.push_back(fmt::format(
+        "these modules have a bias in the {} model that its config describes, but none is stored, so it is taken as zero: {}; unless it was trained without them, save the model again",
+        a.family, some_of(names, 6)));
   if (!a.unread_settings.empty())
     unread.push_back(fmt::format(
         "these settings in config.json are not used, and it is run as a plain {} model: {}",

@@ -59,7 +59,7 @@ class Model {
   Linear project_out;
   Linear unembedding;  // empty if the model does not predict the next token
 
-  /// A sentence for each part of the checkpoint that could have mattered, and was not used.
+  /// A sentence for each part of the checkpoint that could have mattered, and is unused or absent.
   std::vector<std::string> unread;
 
   [[nodiscard]] bool predicts() const { return !unembedding.weight.empty(); }
