@@ -44,8 +44,8 @@ build: configure
 	@$(compile) all
 
 reproduce:
-	@echo 'make reproduce will build qkspec (3 minutes on two cores, once), fetch the author'"'"'s tables (7 MB),'
-	@echo '$(if $(call on,QUICK),and judge the recorded measurements.,scan GPT-2 (548 MB) and train two models (5 minutes; QUICK=1 skips this), and judge.)'
+	@echo 'make reproduce will build qkspec (about 4 minutes on two cores, once), fetch the author'"'"'s tables (7 MB),'
+	@echo '$(if $(call on,QUICK),and judge the recorded measurements.,scan GPT-2 (548 MB) and train two models (about 7 minutes; QUICK=1 skips this), and judge.)'
 	@$(MAKE) configure
 	@$(compile) qkspec
 ifneq ($(call on,QUICK),)

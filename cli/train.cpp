@@ -25,7 +25,7 @@ look it up is called induction. The table has a row for each evaluation. The pen
   free     none
   sym      keeps each head's query-key matrix symmetric
   imag     keeps each head from using RoPE's phase, which tells before from after
-  placebo  a control: as heavy a constraint as sym, but with no symmetry
+  placebo  a control: a penalty of the same form as sym, but with no symmetry
   tied     a control: symmetric by construction, with no penalty in the loss)",
       "",
       0,

@@ -135,11 +135,16 @@ void judge(Evidence& evidence, Checks& checks) {
                                     {&exact, "the exact gradient"},
                                     {&imag, "the ban on the phase"}}) {
     if (!ratio->is_bound()) continue;
+    const Formation& slow = ratio->slow;
+    const bool headless = formation_of(runs, slow.arm, by_head).unformed == slow.unformed;
     const std::string count =
-        fmt::format("under {}, {} of {} runs have no induction by step 12,000{}", name,
-                    ratio->slow.unformed, ratio->slow.steps.size(),
+        fmt::format("under {}, {} of {} runs have no induction{} by step 12,000{}", name,
+                    slow.unformed, slow.steps.size(), headless ? " head" : "",
                     ratio->is_blocked() ? ", which is too short to show a block" : "");
     found += "; " + count;
+    const std::size_t copying = slow.unformed - formation_of(runs, slow.arm, by_score).unformed;
+    if (headless && copying > 0)
+      found += fmt::format(" ({} of them start to copy without such a head)", copying);
     if (blocked.empty() && ratio->is_blocked()) blocked = count;
   }
   if (const std::size_t unformed = sym.free.unformed + imag.free.unformed)

@@ -154,11 +154,12 @@ TEST_CASE_METHOD(OnText, "text-slowdown needs both delays, and shows a bound as 
   CHECK(check_named(sound, "ape sym text mean formation step, by icl_score alone").observed ==
         8800);
   CHECK(outcome(with("ape sym", near(2000))) == "unsupported");
-  const Verdict never = with("ape sym", {9000, 9000, 1e5, 1e5, 1e5});
+  const Verdict never = with("ape sym", {9000, 9000, 12100, 1e5, 1e5});
   CHECK((outcome(never) == "supported" && never.bearing == bench::Bearing::Limits));
   CHECK(std::isnan(check_named(never, main).low));
   CHECK_HAS(never.finding, "at least 3.6× (1.6× with the exact gradient)");
-  CHECK_HAS(never.finding, "3 of 5 runs have no induction by step 12,000");
+  CHECK_HAS(never.finding, "3 of 5 runs have no induction head by step 12,000");
+  CHECK_HAS(never.finding, "1 of them start to copy without such a head");
   CHECK_HAS(never.cell, "too short to show a block");
   CHECK_HAS(with("rope imag", near(1000)).cell, "brings induction sooner; under symmetry");
   CHECK(outcome(with("rope imag", near(2000))) == "inconclusive");

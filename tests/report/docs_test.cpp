@@ -96,8 +96,8 @@ TEST_CASE_METHOD(Reference, "what the README and the findings say of the runs on
   const double exact = slowdown("ape sym text denominator-live ratio");
   CHECK_HAS(readme, fmt::format("too? {}, and so much that it {} the paper",
                                 answer("text-slowdown"), mark_of(of("text-slowdown"))));
-  CHECK_HAS(readme, fmt::format("On real text, {} of our 5 runs with the simplified", unformed));
-  CHECK_HAS(readme, fmt::format("{} of 5 runs have no induction by step 12,000", unformed));
+  CHECK_HAS(readme, fmt::format("On real text, the simplified one left {} of 5 runs", unformed));
+  CHECK_HAS(readme, fmt::format("{} of 5 runs have no induction head by step 12,000", unformed));
   CHECK_HAS(readme, fmt::format("they are only {:.1f}× slower", exact));
   CHECK(std::abs(slowdown("ape free text mean formation step") - 3000) < 100);
 
@@ -113,7 +113,13 @@ TEST_CASE_METHOD(Reference, "what the README and the findings say of the runs on
                        rank("ape", " at step 1000")),
            fmt::format("half way to induction in {} of 5, and later", early),
            fmt::format("phase slows induction {:.1f}×", slowdown("rope imag text ratio")),
-           fmt::format("{} of 5 runs have none by step 12,000", unformed),
+           fmt::format("{} of 5 runs have no induction head by step 12,000", unformed),
+           fmt::format("{} do start to copy without such a head, {:.1f}× later",
+                       slowdown("ape sym text runs that form, by icl_score alone"),
+                       slowdown("ape sym text ratio, by icl_score alone")),
+           fmt::format("which is {:.2f} or more for a model's top head",
+                       figure("clustering", "a gap between the RoPE models and the rest at k = 1",
+                              kAuthor)),
            fmt::format("all {} learn it, {:.1f}× later",
                        slowdown("ape sym text denominator-live runs that form"), exact),
        })
@@ -136,6 +142,7 @@ TEST_CASE_METHOD(Reference, "the findings quote the reference's figures") {
   CHECK(figure("causal-mask", "the gap at k = 1") < 0);
   for (std::size_t row = 1; row <= slips(); ++row)
     CHECK(slip_cells(verdicts)[row][0] == "formation-delay");
+  CHECK_HAS(of("dense-co-emergence", kAuthor).reason, "does not stand out by D_head at formation");
   const std::string masks = of("causal-mask").finding;
   const std::size_t ranges = masks.find(", ") + 2;
   const auto dense = [&](const char* check) {
