@@ -1,157 +1,157 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <testsuites>
-  <testsuite name="qkspec" tests="50" failures="0" errors="0" skipped="3" time="4.775847">
-    <testcase classname="clustering" name="clustering/author" time="0.029984">
+  <testsuite name="qkspec" tests="50" failures="0" errors="0" skipped="3" time="4.747822">
+    <testcase classname="clustering" name="clustering/author" time="0.014399">
       <system-out>reproduced: The conclusion holds, and 9 of 9 printed figures match.</system-out>
     </testcase>
-    <testcase classname="clustering" name="clustering/own" time="0.025294">
+    <testcase classname="clustering" name="clustering/own" time="0.014015">
       <system-out>inconclusive: Too little evidence to decide on p &#60; 0.05 at k = 1 (0.1667), p &#60; 0.05 at k = 3 (0.1667), p &#60; 0.05 at k = 5 (0.1667) and 1 more; p is over 4 families of 7 models, which allow no less than 0.167; not measured: opt-1.3b, gpt-neo-1.3b, bloom-1b1, llama-3-8b.</system-out>
     </testcase>
-    <testcase classname="clustering" name="clustering/printed" time="0.000091">
+    <testcase classname="clustering" name="clustering/printed" time="0.000056">
       <system-out>consistent: The paper's printed numbers agree with each other and with the rule.</system-out>
     </testcase>
-    <testcase classname="co-emergence" name="co-emergence/author" time="0.002211">
+    <testcase classname="co-emergence" name="co-emergence/author" time="0.000844">
       <system-out>reproduced: The conclusion holds, and 11 of 11 printed figures match.</system-out>
     </testcase>
     <testcase classname="co-emergence" name="co-emergence/own" time="0.000000">
       <skipped message="not-run: Not measured; run qkspec measure --claim co-emergence."/>
       <system-out>not-run: Not measured; run qkspec measure --claim co-emergence.</system-out>
     </testcase>
-    <testcase classname="co-emergence" name="co-emergence/printed" time="0.000025">
+    <testcase classname="co-emergence" name="co-emergence/printed" time="0.000010">
       <system-out>consistent: The paper's printed numbers agree with each other and with the rule; the paper prints no score for induction, so that onset is not tested.</system-out>
     </testcase>
-    <testcase classname="formation-delay" name="formation-delay/author" time="0.665000">
+    <testcase classname="formation-delay" name="formation-delay/author" time="0.327809">
       <system-out>numbers-differ: The conclusion holds, but not the printed P2 p (0.0119, printed 0.0079), P1 q (0.005291, printed 0.016), P3 q (0.005291, printed 0.008) and 1 more; P2's printed p ignores a tie; the printed q are p*4/rank, without Benjamini-Hochberg's step-up minimum.</system-out>
     </testcase>
-    <testcase classname="formation-delay" name="formation-delay/replay" time="0.031353">
+    <testcase classname="formation-delay" name="formation-delay/replay" time="0.017438">
       <system-out>numbers-differ: The conclusion holds, but not the printed P2 p (0.0119, printed 0.0079), P1 q (0.005291, printed 0.016), P3 q (0.005291, printed 0.008) and 1 more; P2's printed p ignores a tie; the printed q are p*4/rank, without Benjamini-Hochberg's step-up minimum.</system-out>
     </testcase>
-    <testcase classname="formation-delay" name="formation-delay/own" time="0.161602">
+    <testcase classname="formation-delay" name="formation-delay/own" time="0.064255">
       <system-out>reproduced: The conclusion holds; of 27 printed figures, 21 had no rule on this evidence, and the other 6 passed.</system-out>
     </testcase>
-    <testcase classname="formation-delay" name="formation-delay/printed" time="0.000101">
+    <testcase classname="formation-delay" name="formation-delay/printed" time="0.000058">
       <system-out>numbers-differ: The conclusion holds, but not the printed P1 q (0.005333, printed 0.016), P3 q (0.005333, printed 0.008); the printed q are p*4/rank, without Benjamini-Hochberg's step-up minimum.</system-out>
     </testcase>
-    <testcase classname="symmetry-slowdown" name="symmetry-slowdown/author" time="0.000457">
+    <testcase classname="symmetry-slowdown" name="symmetry-slowdown/author" time="0.000277">
       <system-out>reproduced: The conclusion holds, and 3 of 3 printed figures match.</system-out>
     </testcase>
-    <testcase classname="symmetry-slowdown" name="symmetry-slowdown/replay" time="0.000991">
+    <testcase classname="symmetry-slowdown" name="symmetry-slowdown/replay" time="0.000517">
       <system-out>reproduced: The conclusion holds, and 3 of 3 printed figures match.</system-out>
     </testcase>
-    <testcase classname="symmetry-slowdown" name="symmetry-slowdown/own" time="0.002236">
+    <testcase classname="symmetry-slowdown" name="symmetry-slowdown/own" time="0.001176">
       <system-out>numbers-differ: The conclusion holds, but not the printed ratio (2.556, printed 2.9).</system-out>
     </testcase>
-    <testcase classname="symmetry-slowdown" name="symmetry-slowdown/printed" time="0.000068">
+    <testcase classname="symmetry-slowdown" name="symmetry-slowdown/printed" time="0.000039">
       <system-out>consistent: The paper's printed numbers agree with each other and with the rule.</system-out>
     </testcase>
-    <testcase classname="phase-ablation" name="phase-ablation/author" time="0.004726">
+    <testcase classname="phase-ablation" name="phase-ablation/author" time="0.002461">
       <system-out>reproduced: The conclusion holds, and 12 of 12 printed figures match.</system-out>
     </testcase>
-    <testcase classname="phase-ablation" name="phase-ablation/own" time="0.005473">
+    <testcase classname="phase-ablation" name="phase-ablation/own" time="0.002773">
       <system-out>reproduced: The conclusion holds; of 6 printed figures, 1 had no rule on this evidence, and the other 5 passed; not measured: pythia-1.4b, llama-3-8b.</system-out>
     </testcase>
-    <testcase classname="rerouting" name="rerouting/author" time="0.000918">
+    <testcase classname="rerouting" name="rerouting/author" time="0.000479">
       <system-out>reproduced: The conclusion holds, and 3 of 3 printed figures match.</system-out>
     </testcase>
-    <testcase classname="rerouting" name="rerouting/replay" time="0.001582">
+    <testcase classname="rerouting" name="rerouting/replay" time="0.000836">
       <system-out>reproduced: The conclusion holds, and its printed figures were not checked.</system-out>
     </testcase>
-    <testcase classname="rerouting" name="rerouting/own" time="0.002571">
+    <testcase classname="rerouting" name="rerouting/own" time="0.001911">
       <system-out>reproduced: The conclusion holds, and its printed figures were not checked.</system-out>
     </testcase>
-    <testcase classname="phase-channel" name="phase-channel/author" time="0.001739">
+    <testcase classname="phase-channel" name="phase-channel/author" time="0.000760">
       <system-out>reproduced: The conclusion holds, and 2 of 2 printed figures match.</system-out>
     </testcase>
-    <testcase classname="phase-channel" name="phase-channel/replay" time="0.001931">
+    <testcase classname="phase-channel" name="phase-channel/replay" time="0.000924">
       <system-out>reproduced: The conclusion holds, and its printed figures were not checked.</system-out>
     </testcase>
-    <testcase classname="phase-channel" name="phase-channel/own" time="0.004953">
+    <testcase classname="phase-channel" name="phase-channel/own" time="0.002195">
       <system-out>reproduced: The conclusion holds, and its printed figures were not checked.</system-out>
     </testcase>
-    <testcase classname="ginibre-null" name="ginibre-null/author" time="0.000630">
+    <testcase classname="ginibre-null" name="ginibre-null/author" time="0.000351">
       <system-out>reproduced: The conclusion holds, and 6 of 6 printed figures match.</system-out>
     </testcase>
-    <testcase classname="ginibre-null" name="ginibre-null/own" time="0.015012">
+    <testcase classname="ginibre-null" name="ginibre-null/own" time="0.005224">
       <system-out>reproduced: The conclusion holds, and 4 of 4 printed figures match.</system-out>
     </testcase>
-    <testcase classname="late-suppression" name="late-suppression/author" time="0.000246">
+    <testcase classname="late-suppression" name="late-suppression/author" time="0.000157">
       <system-out>reproduced: The conclusion holds, and 4 of 4 printed figures match.</system-out>
     </testcase>
     <testcase classname="late-suppression" name="late-suppression/own" time="0.000000">
       <skipped message="not-run: Not measured; run qkspec measure --claim late-suppression."/>
       <system-out>not-run: Not measured; run qkspec measure --claim late-suppression.</system-out>
     </testcase>
-    <testcase classname="head-taxonomy" name="head-taxonomy/author" time="0.001410">
+    <testcase classname="head-taxonomy" name="head-taxonomy/author" time="0.000956">
       <system-out>reproduced: The conclusion holds, and 9 of 9 printed figures match.</system-out>
     </testcase>
-    <testcase classname="head-taxonomy" name="head-taxonomy/own" time="0.003801">
+    <testcase classname="head-taxonomy" name="head-taxonomy/own" time="0.002731">
       <system-out>reproduced: The conclusion holds, and 9 of 9 printed figures match.</system-out>
     </testcase>
     <testcase classname="k-composition" name="k-composition/author" time="0.000000">
       <skipped message="not-run: The author's tables hold no K-composition between heads; it needs weights, and so own evidence."/>
       <system-out>not-run: The author's tables hold no K-composition between heads; it needs weights, and so own evidence.</system-out>
     </testcase>
-    <testcase classname="k-composition" name="k-composition/own" time="0.008086">
+    <testcase classname="k-composition" name="k-composition/own" time="0.005069">
       <system-out>reproduced: The conclusion holds, and 11 of 11 printed figures match.</system-out>
     </testcase>
-    <testcase classname="symmetric-load" name="symmetric-load/author" time="0.000489">
+    <testcase classname="symmetric-load" name="symmetric-load/author" time="0.000264">
       <system-out>reproduced: The conclusion holds, and 9 of 9 printed figures match.</system-out>
     </testcase>
-    <testcase classname="symmetric-load" name="symmetric-load/own" time="0.006575">
+    <testcase classname="symmetric-load" name="symmetric-load/own" time="0.003742">
       <system-out>reproduced: The conclusion holds; of 11 printed figures, 3 had no rule on this evidence, and the other 8 passed; the corpus is the model's own samples, in place of the Pile.</system-out>
     </testcase>
-    <testcase classname="incremental-validity" name="incremental-validity/author" time="1.010862">
+    <testcase classname="incremental-validity" name="incremental-validity/author" time="1.369726">
       <system-out>reproduced: The conclusion holds, and 21 of 21 printed figures match.</system-out>
     </testcase>
-    <testcase classname="incremental-validity" name="incremental-validity/own" time="0.287858">
+    <testcase classname="incremental-validity" name="incremental-validity/own" time="0.412173">
       <system-out>reproduced: The conclusion holds, and 9 of 9 printed figures match; not measured: opt-1.3b, gpt-neo-1.3b, bloom-1b1, llama-3-8b.</system-out>
     </testcase>
-    <testcase classname="phase-attenuation" name="phase-attenuation/author" time="1.177608">
+    <testcase classname="phase-attenuation" name="phase-attenuation/author" time="1.240982">
       <system-out>reproduced: The conclusion holds, and 9 of 9 printed figures match.</system-out>
     </testcase>
-    <testcase classname="phase-attenuation" name="phase-attenuation/own" time="0.478116">
+    <testcase classname="phase-attenuation" name="phase-attenuation/own" time="0.648496">
       <system-out>reproduced: The conclusion holds, and 6 of 6 printed figures match; not measured: llama-3-8b.</system-out>
     </testcase>
-    <testcase classname="tables-from-weights" name="tables-from-weights/own" time="0.014531">
+    <testcase classname="tables-from-weights" name="tables-from-weights/own" time="0.007788">
       <system-out>supported: Every part of the rule holds; dICL_sym of gpt2 is compared for 16 of its heads; dInd_rope of pythia-410m is compared for 16 of its heads; not measured: opt-1.3b, gpt-neo-1.3b, bloom-1b1, llama-3-8b.</system-out>
     </testcase>
-    <testcase classname="new-models" name="new-models/own" time="0.178111">
+    <testcase classname="new-models" name="new-models/own" time="0.221433">
       <system-out>supported: Every part of the rule holds.</system-out>
     </testcase>
-    <testcase classname="placebo-control" name="placebo-control/own" time="0.019584">
+    <testcase classname="placebo-control" name="placebo-control/own" time="0.012513">
       <system-out>unsupported: The rule fails: it asks for ape placebo before the midpoint of free and sym at 95%, at both thresholds (2774); on average ape placebo forms at step 3704 or later, ape free at 560 and ape sym at 1300; 1 of 30 runs never formed.</system-out>
     </testcase>
-    <testcase classname="symmetry-itself" name="symmetry-itself/own" time="0.019561">
+    <testcase classname="symmetry-itself" name="symmetry-itself/own" time="0.009966">
       <system-out>inconclusive: Too little evidence to decide on ape tied after the midpoint of free and sym at 95%, at both thresholds (-262); on average ape tied forms at step 668, ape free at 560 and ape sym at 1300; the rule fails at ce_pred &#60; 2.154, and is undecided at &#60; 0.5.</system-out>
     </testcase>
-    <testcase classname="controlled-clustering" name="controlled-clustering/own" time="0.022160">
+    <testcase classname="controlled-clustering" name="controlled-clustering/own" time="0.014180">
       <system-out>supported: Every part of the rule holds; left out: alibi free seeds 0, 1, 2, 3, 4, with no previous-token head.</system-out>
     </testcase>
-    <testcase classname="toy-co-emergence" name="toy-co-emergence/own" time="0.012217">
+    <testcase classname="toy-co-emergence" name="toy-co-emergence/own" time="0.006712">
       <system-out>supported: Every part of the rule holds.</system-out>
     </testcase>
-    <testcase classname="runs-from-seeds" name="runs-from-seeds/own" time="0.004694">
+    <testcase classname="runs-from-seeds" name="runs-from-seeds/own" time="0.002768">
       <system-out>supported: Every part of the rule holds; the rule was changed after its result was known: it once also asked for every loss before formation to be within 0.001 of the author's, which 2 of these runs miss.</system-out>
     </testcase>
-    <testcase classname="penalty-gradient" name="penalty-gradient/own" time="0.006813">
+    <testcase classname="penalty-gradient" name="penalty-gradient/own" time="0.004230">
       <system-out>supported: Every part of the rule holds.</system-out>
     </testcase>
-    <testcase classname="full-ban" name="full-ban/own" time="0.014897">
+    <testcase classname="full-ban" name="full-ban/own" time="0.007539">
       <system-out>supported: Every part of the rule holds.</system-out>
     </testcase>
-    <testcase classname="causal-mask" name="causal-mask/own" time="0.029372">
+    <testcase classname="causal-mask" name="causal-mask/own" time="0.015254">
       <system-out>supported: Every part of the rule holds.</system-out>
     </testcase>
-    <testcase classname="text-clustering" name="text-clustering/own" time="0.068676">
+    <testcase classname="text-clustering" name="text-clustering/own" time="0.037055">
       <system-out>unsupported: The rule fails: it asks for a higher D_head percentile under RoPE at 95% (-0.1625); no gap is shown, and none of the paper's size, which does not mean that there is none.</system-out>
     </testcase>
-    <testcase classname="dense-co-emergence" name="dense-co-emergence/author" time="0.394352">
+    <testcase classname="dense-co-emergence" name="dense-co-emergence/author" time="0.233707">
       <system-out>unsupported: The rule fails: it asks for onset/formation over 0.5 (0.4035); in 1 of 1 runs the head does not stand out by D_head at formation, which then counts as its onset; the author has a second seed, which we could not obtain.</system-out>
     </testcase>
-    <testcase classname="dense-co-emergence" name="dense-co-emergence/own" time="0.030477">
+    <testcase classname="dense-co-emergence" name="dense-co-emergence/own" time="0.016990">
       <system-out>inconclusive: Too little evidence to decide on onset/formation over 0.5 (0.3381); in 4 of 5 runs the head does not stand out by D_head at formation, which then counts as its onset.</system-out>
     </testcase>
-    <testcase classname="text-slowdown" name="text-slowdown/own" time="0.026403">
+    <testcase classname="text-slowdown" name="text-slowdown/own" time="0.014584">
       <system-out>supported: Every part of the rule holds; the ratio of ape sym text is a lower bound.</system-out>
     </testcase>
   </testsuite>
