@@ -83,10 +83,8 @@ std::string cell(const std::vector<ScannedModel>& measured, double least_gap,
   std::set<std::string> families;
   for (const ScannedModel& model : measured) families.insert(model.family);
   if (families.size() == measured.size())
-    return fmt::format("the same order in {} models, which are too few to be sure",
-                       measured.size());
-  return fmt::format("the same order in {} models, but too many are related to be sure",
-                     measured.size());
+    return fmt::format("{} models agree, which are too few to be sure", measured.size());
+  return fmt::format("{} models agree, but come from too few families to be sure", measured.size());
 }
 
 void judge(Evidence& evidence, Checks& checks) {

@@ -87,7 +87,7 @@ double step_before(const Series& series, std::optional<std::size_t> onset) {
 
 // As shares of the time to induction.
 void plot(Checks& checks, const Series& series, double induction) {
-  const char* row = checks.on_own_evidence() ? "Pythia, scanned by us" : "Pythia, in the paper";
+  const char* row = checks.on_own_evidence() ? "its models, scanned by us" : "the paper's models";
   const auto onset = signature_onset(series);
   const double share = step_of(series, onset) / induction;
   checks.plot({row, share, step_before(series, onset) / induction, share});
@@ -113,7 +113,8 @@ std::string cell(const std::vector<Series>& all) {
   }
   const double last_look = stats::quantile(before, 0);
   if (rotation == induction && last_look == stats::quantile(before, 1))
-    return fmt::format("both {}, with no checkpoint since {}", when(rotation), last_look);
+    return fmt::format("both are first seen {}, but nothing was saved since step {}",
+                       when(rotation), last_look);
   return fmt::format("the rotation {}, and induction {}", when(rotation), when(induction));
 }
 

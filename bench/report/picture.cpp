@@ -85,9 +85,12 @@ void add_points(Chart& chart, const Panel& panel, const Verdict& verdict, const 
     const bool interval = std::isfinite(point.low + point.high);
     if (point.glyph == Glyph::Attention) {
       chart.traces.push_back(
-          interval
-              ? Trace{"its attention grows", Mark::Band, kGrey, {point.low, point.high}, {y, y}}
-              : Trace{"its attention stands out", Mark::Ticks, kGrey, {point.value}, {y}});
+          interval ? Trace{"head learns to look back",
+                           Mark::Band,
+                           kGrey,
+                           {point.low, point.high},
+                           {y, y}}
+                   : Trace{"its attention stands out", Mark::Ticks, kGrey, {point.value}, {y}});
       continue;
     }
     (bound ? bounds : points).add(point.value, y);

@@ -65,13 +65,13 @@ std::string fingerprint(const Table& heads) {
   if (!(stats::quantile(heads.numbers("prev"), 1) >= kLeastAttention) || std::isnan(score))
     return fmt::format("none, since no head with a spectrum has prev of {} or more.",
                        kLeastAttention);
-  const std::string positions = heads.text("positions", 0);
+  const bool rope = heads.text("positions", 0) == "rope";
   const bool rotational = score > 2.0 / 3;
   const std::string expectation =
       heads.has("causal") && heads.numbers("causal")[0] == 0
           ? "but the paper predicts nothing for a model without a causal mask"
-          : fmt::format("{} the paper predicts for {} positions",
-                        rotational == (positions == "rope") ? "as" : "against what", positions);
+          : fmt::format("{} the paper predicts {} RoPE", rotational == rope ? "as" : "against what",
+                        rope ? "with" : "without");
   const std::string kind =
       score >= 1.0 / 3 && !rotational
           ? "unclear, between the paper's two clusters"
@@ -79,7 +79,7 @@ std::string fingerprint(const Table& heads) {
   return fmt::format(
       "{}.\n"
       "  The top five heads by prev have a median D_head percentile of {:.2f}\n"
-      "  (under 1/3 is not rotational, and over 2/3 is).",
+      "  (D_head measures rotation: under 1/3 is not rotational, and over 2/3 is).",
       kind, score);
 }
 

@@ -63,7 +63,8 @@ TEST_CASE_METHOD(Reference, "the README's answer and four rows say what the refe
   CHECK(figure("causal-mask", "bert-base-uncased (encoder) score") > 2.0 / 3);
   for (const std::string& phrase : {
            fmt::format("| {} | {} |", cell("clustering", kAuthor), cell("clustering")),
-           fmt::format("| {} | {} |", cell("co-emergence", kAuthor), answer("co-emergence")),
+           fmt::format("| {} | {} on the paper's models; undecided on our small ones |",
+                       cell("co-emergence", kAuthor), answer("co-emergence")),
            fmt::format("step {} against {} |",
                        figure("dense-co-emergence", "signature onset", kAuthor),
                        figure("dense-co-emergence", "formation", kAuthor)),
@@ -96,7 +97,9 @@ TEST_CASE_METHOD(Reference, "what the README and the findings say of the runs on
   const double exact = slowdown("ape sym text denominator-live ratio");
   CHECK_HAS(readme, fmt::format("too? {}, and so much that it {} the paper",
                                 answer("text-slowdown"), mark_of(of("text-slowdown"))));
-  CHECK_HAS(readme, fmt::format("On real text, the simplified one left {} of 5 runs", unformed));
+  CHECK_HAS(readme, fmt::format("gives over {:.1f}×: {} of 5 runs had no induction head",
+                                std::floor(10 * slowdown("ape sym text ratio, a lower bound")) / 10,
+                                unformed));
   CHECK_HAS(readme, fmt::format("{} of 5 runs have no induction head by step 12,000", unformed));
   CHECK_HAS(readme, fmt::format("they are only {:.1f}× slower", exact));
   CHECK(std::abs(slowdown("ape free text mean formation step") - 3000) < 100);
