@@ -216,7 +216,7 @@ TEST_CASE("a bias that was not saved is named, in every family") {
     const Scratch scratch;
     model.save(scratch / "m");
     const Warnings warnings;
-    scan::run_scan({.models = {scratch / "m"}}, std::nullopt, {.tokens = {{1, 5, 6, 5}}});
+    scan::run_scan({.models = {scratch / "m"}}, std::nullopt, {.tokens = {{1, 5, 6, 5, 6}}});
     return warnings.text.find("but none is stored") != std::string::npos;
   };
   std::size_t with_biases = 0;

@@ -55,6 +55,13 @@ TinyGpt2::TinyGpt2(std::size_t width, std::size_t heads, std::size_t layers, std
     add(fmt::format("h.{}.mlp.c_fc.weight", layer), {width, 4 * width});
     add(fmt::format("h.{}.mlp.c_proj.weight", layer), {4 * width, width});
   }
+  // The biases that were not drawn are zero.
+  for (const auto& [name, array] : Arrays(arrays)) {
+    if (name.starts_with('w') || !name.ends_with(".weight")) continue;
+    const std::size_t outputs = array.shape.back();
+    arrays.try_emplace(name.substr(0, name.rfind('.')) + ".bias",
+                       Array{{outputs}, std::vector<float>(outputs)});
+  }
 }
 
 void TinyGpt2::save(const Path& folder) const {
