@@ -31,6 +31,8 @@ std::string weights_at(std::uint64_t step) {
     Array& array =
         arrays[module + ".weight"] = {shape, std::vector<float>(*checkpoint::extent(shape, 1))};
     for (float& value : array.values) value = static_cast<float>(0.3 * random.normal());
+    if (!module.starts_with("embed"))
+      arrays[module + ".bias"] = {{shape[0]}, std::vector<float>(shape[0])};
   };
   add("embed_in", {19, 24});
   add("embed_out", {19, 24});
