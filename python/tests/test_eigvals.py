@@ -88,6 +88,8 @@ def test_other_threads_run_meanwhile():
 
 def test_the_process_keeps_its_thread_settings():
     paths = {line.split()[-1] for line in Path("/proc/self/maps").read_text().splitlines()}
+    # NumPy and SciPy may bring copies of their own, with other symbols.
+    paths = {path for path in paths if not re.search(r"/(numpy|scipy)\.libs/", path)}
     blas = ctypes.CDLL(next(path for path in paths if "/libopenblas" in path))
     openmp = ctypes.CDLL(
         next(path for path in paths if re.search("/libg?omp", path) and "torch" not in path)
