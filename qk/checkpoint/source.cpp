@@ -191,16 +191,23 @@ std::vector<Path> Source::inputs() const {
 }
 
 std::vector<std::string> Source::unread_files() const {
-  if (repository_ || borrowed_) return {};
+  if (borrowed_) return {};
+  std::vector<std::string> sentences;
+  const auto name_adapter = [&](const std::string& file) {
+    sentences.push_back(
+        fmt::format("the adapter {} is not applied; to measure with it, {}", file, kMerge));
+  };
+  if (repository_) {
+    if (try_locate("adapter_config.json")) name_adapter("of adapter_config.json");
+    return sentences;
+  }
   const WeightFiles weights = weight_files();
   std::set<std::string> others;
-  std::vector<std::string> sentences;
   for (const std::string& file : names_in(folder)) {
     if (weights.files.contains(file) || matches_any(file, "training_args* optimizer* scheduler*"))
       continue;
     if (matches_any(file, "adapter_model.*")) {
-      sentences.push_back(
-          fmt::format("the adapter {} is not applied; to measure with it, {}", file, kMerge));
+      name_adapter(file);
     } else if (matches_any(file, "*.safetensors *.bin")) {
       others.insert(file);
     }

@@ -53,7 +53,7 @@ class Source {
   [[nodiscard]] const std::string& version() const;
   /// The files on disk that no output may replace.
   [[nodiscard]] std::vector<Path> inputs() const;
-  /// A sentence for each thing in a folder that looks like weights, and is not read.
+  /// A sentence for an adapter, and for any other weights in a folder that are not read.
   [[nodiscard]] std::vector<std::string> unread_files() const;
   void release() const;
 

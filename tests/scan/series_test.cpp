@@ -60,6 +60,7 @@ struct History {
   std::atomic<std::size_t> most_on_disk = 0;  // when a download starts
   std::atomic<bool> refuse_last = false;
   std::atomic<bool> refuse_tokenizer = false;
+  std::atomic<bool> has_adapter = false;
   Server server{[this](const HttpRequest& request) { return answer(request); }};
   ScopedVariable online{"HF_HUB_OFFLINE", "0"};
   ScopedVariable hub{"HF_ENDPOINT", server.url};
@@ -81,6 +82,8 @@ struct History {
       const bool large = request.path.ends_with("/model.safetensors");
       if (large && revision == "step1000" && refuse_last) return HttpResponse{403};
       if (refuse_tokenizer && request.path.ends_with("/tokenizer.json")) return HttpResponse{403};
+      if (!has_adapter && request.path.ends_with("/adapter_config.json"))
+        return HttpResponse{404, "", {{"X-Error-Code", "EntryNotFound"}}};
       if (large) most_on_disk = std::max(most_on_disk.load(), on_disk());
       const std::string& body = large ? bytes : config;
       return http_file(request, body, {{"X-Repo-Commit", commit}, {"ETag", sha256(body)}});
@@ -142,6 +145,13 @@ TEST_CASE_METHOD(History, "a series that fails resumes without downloading again
 TEST_CASE_METHOD(History, "a tokenizer that cannot be fetched is named") {
   refuse_tokenizer = true;
   CHECK_HAS(scan().err, "its tokenizer.json could not be fetched");
+}
+
+TEST_CASE_METHOD(History, "an adapter beside the weights on the hub is named") {
+  has_adapter = true;
+  const Outcome result = scan();
+  CHECK(result.status == 0);
+  CHECK_HAS(result.err, "the adapter of adapter_config.json is not applied");
 }
 
 TEST_CASE_METHOD(History, "a checkpoint that is a copy of another is named") {
