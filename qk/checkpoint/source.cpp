@@ -198,7 +198,10 @@ std::vector<std::string> Source::unread_files() const {
         fmt::format("the adapter {} is not applied; to measure with it, {}", file, kMerge));
   };
   if (repository_) {
-    if (try_locate("adapter_config.json")) name_adapter("of adapter_config.json");
+    // A cached commit needs no network, and this look must not change that.
+    const std::string file = "adapter_config.json";
+    if (repository_->has_asked() ? try_locate(file) : repository_->in_cache(module_ / file))
+      name_adapter("of " + file);
     return sentences;
   }
   const WeightFiles weights = weight_files();

@@ -115,6 +115,7 @@ Response Repository::ask(const std::string& file) {
   const auto head = [&] {
     return send({.url = url(file), .token = login_.token, .patient = slow_});
   };
+  asked_ = true;
   Response response = head();
   if (in_cache(file)) return response;
   if (response.timed_out && !environment("HF_HUB_ETAG_TIMEOUT") && !std::exchange(slow_, true)) {

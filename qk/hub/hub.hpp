@@ -38,6 +38,8 @@ class Repository {
 
   /// Known once a file has been fetched.
   [[nodiscard]] const std::string& commit() const { return commit_; }
+  /// False for as long as the cache has served alone, as it can for a revision that is a commit.
+  [[nodiscard]] bool has_asked() const { return asked_; }
 
  private:
   [[nodiscard]] std::string url(const std::string& file) const;
@@ -64,6 +66,7 @@ class Repository {
   Path short_folder_;        // where a client that was asked for "gpt2" has put that model
   std::string unreachable_;  // why, once the hub has failed to answer
   bool slow_ = false;        // once it has not answered in the usual time
+  bool asked_ = false;
   std::optional<FileLock> temporary_lock_;
 };
 
