@@ -19,6 +19,29 @@ const Recipe kExact{Positions::Ape,
                     {.streams = train::Streams::Paper, .denominator = train::Denominator::Live}};
 const Arms kArms{kFree, kExact, kConstant};
 
+const Recipe kFreshExact{
+    Positions::Ape, train::Arm::Sym, 0, {.denominator = train::Denominator::Live}};
+
+// Four recipes that train in seconds, each with its free, exact and constant arm.
+Arms small_arms() {
+  struct Small {
+    std::size_t heads, context, batch;
+    double rate;
+  };
+  Arms arms;
+  for (const Small& small : {Small{2, 128, 16, 0.003}, Small{2, 128, 16, 0.0015},
+                             Small{2, 256, 8, 0.003}, Small{4, 128, 16, 0.003}}) {
+    for (Recipe arm : {kApeFree, kFreshExact, kApeSym}) {
+      arm.shape.heads = small.heads;
+      arm.shape.context = small.context;
+      arm.shape.batch = small.batch;
+      arm.variant.rate = small.rate;
+      arms.push_back(arm);
+    }
+  }
+  return arms;
+}
+
 // Over the seeds that both arms have.
 std::vector<double> differences(const Formation& later, const Formation& earlier) {
   std::vector<double> values;
@@ -84,7 +107,9 @@ Claim claim() {
       .statement = "Does much of the slowdown come from how the paper differentiates its penalty?",
       .rule = kRule,
       .headline = "ratio with the true gradient",
-      .needs = {Runs{kArms, kFirstSeeds, kUntilSharp}},
+      .needs = {Runs{kArms, kFirstSeeds, kUntilSharp},
+                Runs{{kApeFree, kFreshExact, kApeSym}, {0, 14}, kUntilSharp},
+                Runs{small_arms(), {0, 5}, {.loss = kSharpLoss}}},
       .judge = judge,
       .charts = charts,
       .question = true,

@@ -37,7 +37,7 @@ TokenId prepended_by(const Json& processor) {
 // A config that was made for a new tokenizer often keeps its family's default, such as 50256.
 void warn_of_ordinary_token(const Source& source, const Json& special) {
   const auto& named = source.architecture.first_tokens;
-  if (named.empty() || special.empty()) return;
+  if (special.empty()) return;
   for (const Json& token : special) {
     if (std::ranges::count(named, token.at("id").get<std::size_t>()) > 0) return;
   }
@@ -47,16 +47,25 @@ void warn_of_ordinary_token(const Source& source, const Json& special) {
       source.name, named[0]));
 }
 
-// A tokenizer from before tokenizer.json lists its tokens, and names the one that starts a text.
-TokenId from_token_lists(const Source& source) {
-  std::string name = "[CLS]";
+// The token that tokenizer_config.json names for the start of a text. A decoder's texts follow the
+// end of the one before, so its last token serves too.
+TokenId named_by_settings(const Source& source, const Json& special) {
+  const bool encoder = source.architecture.stack == Stack::Encoder;
+  std::string name = encoder ? "[CLS]" : "";
   if (const auto path = source.try_locate("tokenizer_config.json")) {
     const Config settings(read_file(*path), path->string());
-    name = settings.text(settings.first_of({"cls_token.content", "cls_token"}), name);
+    const std::string key = encoder ? settings.first_of({"cls_token.content", "cls_token"})
+                                    : settings.first_of({"bos_token.content", "bos_token",
+                                                         "eos_token.content", "eos_token"});
+    if (settings.has(key)) name = settings.text(key);
     const Json added = without_vocabulary(*path).value("added_tokens_decoder", Json::object());
     for (const auto& [id, token] : added.items()) {
       if (token.value("content", "") == name) return Json::parse(id).get<std::size_t>();
     }
+  }
+  if (name.empty()) return std::nullopt;
+  for (const Json& token : special) {
+    if (token.value("content", "") == name) return token.at("id").get<std::size_t>();
   }
   const auto path = source.try_locate("vocab.txt");
   std::istringstream lines(path ? read_file(*path) : "");
@@ -71,13 +80,14 @@ TokenId from_token_lists(const Source& source) {
 
 TokenId tokenizer_first_token(const Source& source) {
   try {
-    if (const auto path = source.try_locate("tokenizer.json")) {
-      const Json tokenizer = without_vocabulary(*path);
-      const TokenId first = prepended_by(tokenizer.value("post_processor", Json()));
-      if (!first) warn_of_ordinary_token(source, tokenizer.value("added_tokens", Json::array()));
-      return first;
-    }
-    if (source.architecture.stack == Stack::Encoder) return from_token_lists(source);
+    const auto path = source.try_locate("tokenizer.json");
+    const Json tokenizer = path ? without_vocabulary(*path) : Json::object();
+    if (const TokenId first = prepended_by(tokenizer.value("post_processor", Json()))) return first;
+    const Json special = tokenizer.value("added_tokens", Json::array());
+    const Architecture& a = source.architecture;
+    if (a.first_tokens.empty() || (a.stack == Stack::Encoder && !path))
+      return named_by_settings(source, special);
+    warn_of_ordinary_token(source, special);
   } catch (const Json::exception&) {
     warn(source.name + ": its tokenizer's files are damaged and are not used; save them again");
   }

@@ -5,8 +5,9 @@
 
 namespace qkspec::checkpoint {
 
-/// The token that the tokenizer puts before every text, such as BERT's [CLS]. Nothing if it puts
-/// none there, or if its files cannot be had.
+/// The token that the tokenizer puts before every text, such as BERT's [CLS]. If it puts none there
+/// and the model's config names none, the one that the tokenizer's settings name. Nothing
+/// otherwise, or if its files cannot be had.
 std::optional<std::size_t> tokenizer_first_token(const Source& source);
 
 }  // namespace qkspec::checkpoint

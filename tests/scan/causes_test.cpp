@@ -47,6 +47,21 @@ TEST_CASE("a probe starts with the tokenizer's own first token") {
   CHECK(warnings.text.empty());
 }
 
+TEST_CASE("a decoder whose config names no first token gets the one in its tokenizer's settings") {
+  Opened phi("phi");
+  const Warnings warnings;
+  const std::string settings = GENERATE(
+      R"({"bos_token":"<e>"})", R"({"bos_token":null,"eos_token":{"content":"<e>"}})",
+      R"({"bos_token":"<b>","eos_token":"<u>","added_tokens_decoder":{"5":{"content":"<b>"}}})");
+  write_file(phi.folder / "tokenizer_config.json", settings);
+  write_file(phi.folder / "tokenizer.json",
+             R"({"added_tokens":[{"id":1,"content":"<u>"},{"id":5,"content":"<e>"}]})");
+  CHECK(phi.first_token() == 1);
+  phi.set(R"("bos_token_id":null,"eos_token_id":null)");
+  CHECK(phi.first_token() == 5);
+  CHECK(warnings.text.empty());
+}
+
 TEST_CASE("without a usable tokenizer, the config decides or a warning says that nothing does") {
   const Warnings warnings;
   Opened llama("llama");
