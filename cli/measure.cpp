@@ -1,9 +1,6 @@
 #include "bench/plan/measure.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
-#include <span>
 
 #include "bench/claims/all.hpp"
 #include "bench/plan/go_text.hpp"
@@ -16,7 +13,7 @@ namespace {
 
 struct MeasureOptions {
   bench::Labels claims{};
-  bench::Selection selection{};
+  bench::JobFilter selection{};
   std::optional<Path> text{};
   bool again = false;
   bool list = false;
@@ -93,11 +90,8 @@ int run_measure(const Arguments& arguments) {
   if (skipped.size() < jobs.size())
     print(fmt::format("The tables are in {}.\n", options.out.string()));
   if (skipped.empty()) return 0;
-  const std::size_t named = std::min<std::size_t>(skipped.size(), 5);
-  print(fmt::format(
-      "Not measured, for the reasons above: {}{}. Run this again to retry them.\n",
-      fmt::join(std::span(skipped).first(named), ", "),
-      named < skipped.size() ? fmt::format(" and {} more", skipped.size() - named) : ""));
+  print(fmt::format("Not measured, for the reasons above: {}. Run this again to retry them.\n",
+                    bench::some_names(skipped, 5)));
   return 3;
 }
 

@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "qk/support/outputs.hpp"
 #include "qk/support/progress.hpp"
+#include "qk/table/provenance.hpp"
 
 namespace qkspec::cli {
 namespace {
@@ -12,16 +13,12 @@ namespace {
 int run_reproduce(const Arguments& arguments) {
   auto options = parsed<ReproduceOptions>(arguments);
   if (!options.preview) options.out = options.out.value_or("results/latest");
-  const auto [results, unverified] = reproduce(options);
+  const auto [results, exit] = reproduce(options);
   print(bench::terminal_page(results, options.details));
   if (options.preview) return 0;
   print(
       fmt::format("\nEvery check and chart is in {}.\n", (*options.out / "report.html").string()));
-  if (options.write_expected) return 0;
-  const int status = bench::exit_status(results.verdicts);
-  for (const std::string& reason : unverified) inform("qkspec: --strict fails: " + reason);
-  // Before a changed outcome, whose status 1 some scripts let pass.
-  return unverified.empty() ? status : 3;
+  return bench::announce(exit);
 }
 
 }  // namespace
@@ -36,7 +33,7 @@ Settings settings_of(ReproduceOptions& o) {
              {"details", "", "print every claim and question, and not only the summary",
               field::on_switch(o.details)},
              {"strict", "",
-              "exit 3 if a verdict that has an expected outcome did not run or was not compared with it, or if there is no such verdict",
+              "exit 3 if a verdict that has an expected outcome did not run or was not compared with it, if there is no such verdict, or if a table of yours is left out",
               field::on_switch(o.strict)},
              {"out", "DIR", "where the verdicts and the report go (default: results/latest)",
               field::text(o.out)},
@@ -56,15 +53,23 @@ Reproduction reproduce(const ReproduceOptions& options) {
   const auto claims = bench::select_claims(options.claims, options.headline);
   bench::Judge judge(options.judging, bench::claim_ids());
   Paths outputs = options.out ? bench::result_files(*options.out) : Paths();
-  if (options.write_expected) outputs.push_back(*options.write_expected);
+  if (options.write_expected)
+    std::ranges::copy(table_paths(*options.write_expected), std::back_inserter(outputs));
   if (!options.preview) require_writable(outputs, judge.given_files());
   Reproduction made{{judge.judge(claims), judge.notes()}};
   for (const std::string& id : options.claims) {
     if (std::ranges::count(made.results.verdicts, id, &bench::Verdict::claim) == 0)
       warn(fmt::format("--claim {} is not used, since it is judged only on own evidence", id));
   }
-  if (options.strict) made.unverified = judge.require_expected(claims, made.results.verdicts);
   if (options.preview) return made;
+  const bench::Labels unverified =
+      options.strict ? judge.require_expected(claims, made.results.verdicts) : bench::Labels();
+  if (!options.write_expected) made.exit = bench::exit_of(made.results.verdicts);
+  for (const std::string& reason : unverified) {
+    // This comes before a changed outcome, whose status 1 some scripts let pass.
+    made.exit.status = bench::ExitStatus::EvidenceMissing;
+    made.exit.reasons.push_back("--strict fails: " + reason);
+  }
   if (options.out) bench::write_results(*options.out, made.results);
   if (options.write_expected) bench::write_expected(*options.write_expected, made.results.verdicts);
   return made;

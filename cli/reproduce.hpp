@@ -1,7 +1,7 @@
 // `qkspec reproduce` without its command line.
 #pragma once
 
-#include "bench/harness/judge_options.hpp"
+#include "bench/harness/judge.hpp"
 #include "bench/report/report.hpp"
 
 namespace qkspec::cli {
@@ -21,8 +21,7 @@ Settings settings_of(ReproduceOptions& options);
 
 struct Reproduction {
   bench::Results results;
-  /// With `strict`: each reason why the verdicts do not show all that is expected of them.
-  std::vector<std::string> unverified{};
+  bench::Exit exit{};
 };
 
 /// Judges, and writes the files that `out` and `write_expected` name, if they do. Prints no

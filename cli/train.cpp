@@ -1,12 +1,14 @@
 #include "cli/commands.hpp"
 #include "qk/table/csv.hpp"
-#include "qk/train/seed_range.hpp"
+#include "qk/train/training.hpp"
 
 namespace qkspec::cli {
 namespace {
 
 int run_train(const Arguments& arguments) {
-  const Table table = train_as_asked(train::read_run_options(arguments), arguments.output());
+  Table table;
+  for (const auto& run : run_training(train::read_run_options(arguments), arguments.output()))
+    table.append(run.table);
   if (!arguments.output()) print(to_csv(table));
   return 0;
 }

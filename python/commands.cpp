@@ -6,37 +6,24 @@
 #include "cli/reproduce.hpp"
 #include "cli/statistics/procedures.hpp"
 #include "python/bindings.hpp"
-#include "qk/support/progress.hpp"
-#include "qk/train/seed_range.hpp"
+#include "qk/train/training.hpp"
 
 namespace qkspec::python {
 namespace {
 
-// Returns the JSON, the report, and the status with which the command would exit. The reasons for
-// that status go to the listener.
-std::tuple<std::string, std::string, int> judge(const Keywords& keywords) {
+// Returns the JSON, the report, the status with which the command would exit, and its reasons.
+std::tuple<std::string, std::string, int, Words> judge(const Keywords& keywords) {
   const auto options = from_keywords<cli::ReproduceOptions>(keywords);
-  auto [judged, unverified] = cli::reproduce(options);
+  auto [judged, exit] = cli::reproduce(options);
   const bench::Results results = bench::with_context(std::move(judged));
-  const int status = options.write_expected ? 0 : bench::exit_status(results.verdicts);
-  for (const std::string& reason : unverified) inform("qkspec: strict fails: " + reason);
   return {bench::verdicts_json(results), bench::verdicts_page(results, options.out.value_or("")),
-          unverified.empty() ? status : 3};
+          static_cast<int>(exit.status), exit.reasons};
 }
 
 std::vector<Measured> train_runs(const Keywords& keywords, const std::optional<Path>& output) {
-  const train::RunOptions options = train::read_run_options(keywords);
-  std::vector<Row> provenance;
-  const Table all = train_as_asked(options, output, &provenance);
-  const std::vector<double>& seeds = all.numbers("seed");
   std::vector<Measured> runs;
-  for (std::size_t run = 0; run < provenance.size(); ++run) {
-    std::vector<std::size_t> rows;
-    for (std::size_t row = 0; row < seeds.size(); ++row) {
-      if (seeds[row] == static_cast<double>(options.recipe.seed + run)) rows.push_back(row);
-    }
-    runs.push_back(measured(all.select(rows), provenance[run]));
-  }
+  for (const auto& run : run_training(train::read_run_options(keywords), output))
+    runs.push_back(measured(run.table, run.provenance));
   return runs;
 }
 

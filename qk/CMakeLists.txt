@@ -1,6 +1,6 @@
 set(folders support eig)
 if(QKSPEC_PROGRAMS)
-  list(APPEND folders options table hub checkpoint kernels spectra forward scan train)
+  list(APPEND folders options table schema hub checkpoint kernels spectra forward scan train)
 endif()
 foreach(folder ${folders})
   add_subdirectory(${folder})

@@ -76,6 +76,8 @@ double quantile(Sample sample, double probability) {
 }
 
 double median(Sample sample) { return quantile(sample, 0.5); }
+double minimum(Sample sample) { return quantile(sample, 0); }
+double maximum(Sample sample) { return quantile(sample, 1); }
 
 std::vector<double> ranks(Sample sample) {
   require_sample("ranks", "sample", sample, 0, Infinities::Allowed);

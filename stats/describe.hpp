@@ -14,6 +14,8 @@ double standard_deviation(Sample sample);
 /// Interpolates linearly between order statistics, as R and NumPy do by default.
 double quantile(Sample sample, double probability);
 double median(Sample sample);
+double minimum(Sample sample);
+double maximum(Sample sample);
 
 /// Ascending from 1, ties averaged. Infinities rank at the ends; NaN is refused.
 std::vector<double> ranks(Sample sample);

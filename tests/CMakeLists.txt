@@ -84,7 +84,7 @@ list(TRANSFORM readers PREPEND ${PROJECT_SOURCE_DIR}/qk/)
 add_library(qkspec_fuzz_targets OBJECT fuzz/targets.cpp ${readers}
   ${PROJECT_SOURCE_DIR}/bench/evidence/denser_run.cpp)
 target_link_libraries(qkspec_fuzz_targets
-  PUBLIC qkspec::checkpoint qkspec::table PkgConfig::sentencepiece
+  PUBLIC qkspec::checkpoint qkspec::schema PkgConfig::sentencepiece
   PRIVATE nlohmann_json::nlohmann_json)
 qkspec_test(fuzz LIBRARIES qkspec_fuzz_targets)
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/entry.cpp)

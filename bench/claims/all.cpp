@@ -29,9 +29,9 @@ std::vector<Claim> select_claims(const Labels& ids, bool only_headline) {
     return !ids.empty() && std::ranges::count(ids, claim.id) == 0;
   });
   std::erase_if(selected, [&](const Claim& claim) {
-    if (only_headline && claim.judge_printed == nullptr && !ids.empty())
+    if (only_headline && !claim.headline_claim && !ids.empty())
       fail("{} is not a headline claim; drop --headline, or that --claim", claim.id);
-    return only_headline && claim.judge_printed == nullptr;
+    return only_headline && !claim.headline_claim;
   });
   for (const Claim& claim : selected) {
     try {
@@ -51,7 +51,7 @@ Needs needs_of(const Labels& ids) {
 }
 
 // A job is the same whichever claim asks for it, since its table replaces the one that all read.
-Jobs jobs_for(const Labels& ids, Selection selection) {
+Jobs jobs_for(const Labels& ids, JobFilter selection) {
   if (ids.empty()) return plan(needs_of({}), selection);
   selection.tables = tables_of(needs_of(ids));
   Jobs jobs = plan(needs_of({}), selection);

@@ -12,6 +12,6 @@ std::vector<Claim> select_claims(const Labels& ids, bool only_headline = false);
 /// All that these claims need.
 Needs needs_of(const Labels& ids);
 /// Those of the selected jobs that these claims need, or all of them if no claim is named.
-Jobs jobs_for(const Labels& ids, Selection selection);
+Jobs jobs_for(const Labels& ids, JobFilter selection);
 
 }  // namespace qkspec::bench

@@ -2,7 +2,6 @@
 
 #include "bench/harness/claim.hpp"
 #include "bench/report/charts.hpp"
-#include "qk/scan/summary.hpp"
 #include "stats/describe.hpp"
 #include "stats/permutation.hpp"
 
@@ -15,10 +14,6 @@ constexpr const char* kRule =
 
 using stats::Alternative;
 constexpr std::size_t kJudgedK = 5;
-
-double score(const ScannedModel& model, std::size_t k) {
-  return stats::median(scan::top_percentiles(model.heads, k));
-}
 
 struct Masks {
   std::vector<double> bidirectional;
@@ -34,13 +29,13 @@ struct Masks {
 };
 
 // The scores of the learned-absolute stacks, and their means by family.
-std::pair<Masks, Masks> compare(const std::vector<ScannedModel>& all, std::size_t k) {
+std::pair<Masks, Masks> compare(const Models& all, std::size_t k) {
   Masks stacks;
   std::map<std::pair<bool, std::string>, std::vector<double>> by_family;
   for (const ScannedModel& model : all) {
-    if (model.positions != Positions::Ape) continue;
-    stacks.add(model.causal(), score(model, k));
-    by_family[{model.causal(), model.family}].push_back(score(model, k));
+    if (model.kind.positions != Positions::Ape) continue;
+    stacks.add(model.kind.causal, schema::model_score(model.heads, k));
+    by_family[{model.kind.causal, model.family}].push_back(schema::model_score(model.heads, k));
   }
   Masks families;
   for (const auto& [family, scores] : by_family) families.add(family.first, stats::mean(scores));
@@ -48,21 +43,15 @@ std::pair<Masks, Masks> compare(const std::vector<ScannedModel>& all, std::size_
 }
 
 // Decoder-only models of other schemes have no part in this question.
-std::vector<ScannedModel> ask(Evidence& evidence) {
-  std::vector<ScannedModel> all =
-      evidence.every_stack({{"D_head", "prev"}}, [](const ScannedModel& model) {
-        return model.positions == Positions::Ape || !model.causal();
-      });
-  evidence.ledger.coverage = fmt::format("{} stacks", all.size());
-  return all;
-}
+bool takes_part(ModelKind kind) { return kind.positions == Positions::Ape || !kind.causal; }
 
-void judge(Evidence& evidence, Checks& checks) {
-  const std::vector<ScannedModel> all = ask(evidence);
+void judge(const Evidence& evidence, Checks& checks) {
+  const Models& all = evidence.models;
   const auto [stacks, families] = compare(all, kJudgedK);
   if (stacks.bidirectional.empty() || stacks.causal.empty())
-    evidence.lack("There is no pair of a bidirectional and a causal stack with learned positions");
-  if (evidence.lacking()) return;
+    return checks.cannot_judge(
+        Lack::Cause::NotMeasured,
+        "There is no pair of a bidirectional and a causal stack with learned positions");
   const double p = families.p(Alternative::Greater);
   checks.conclusion("every bidirectional stack above every causal one at k = 5", stacks.gap() > 0,
                     stacks.gap());
@@ -74,7 +63,7 @@ void judge(Evidence& evidence, Checks& checks) {
     checks.report(fmt::format("p at k = {}", k), other.second.p(Alternative::Greater));
   }
   for (const ScannedModel& model : all)
-    checks.report(short_name(model) + " score", score(model, kJudgedK));
+    checks.report(model.short_name() + " score", schema::model_score(model.heads, kJudgedK));
   checks.meaning(Outcome::Supported, Bearing::Limits);
   checks.meaning(Outcome::Unsupported, Bearing::Open);
   checks.cell("Encoders, which see the whole sentence, are rotational without RoPE");
@@ -89,10 +78,10 @@ void judge(Evidence& evidence, Checks& checks) {
                                       : "; by each model's top head alone, the groups overlap"));
 }
 
-Charts charts(Evidence& evidence, const Paper& /*paper*/) {
-  std::vector<ScannedModel> all = ask(evidence);
+Charts charts(const Evidence& evidence, const Paper& /*paper*/) {
+  Models all = evidence.models;
   std::ranges::stable_sort(all, {}, [](const ScannedModel& model) {
-    return std::pair(model.causal(), model.positions);
+    return std::pair(model.kind.causal, model.kind.positions);
   });
   Chart chart{
       "Previous-token heads of encoders and of decoders",
@@ -108,11 +97,11 @@ Charts charts(Evidence& evidence, const Paper& /*paper*/) {
   chart.x.covers = {0, 1};
   for (const ScannedModel& model : all) {
     const auto y = static_cast<double>(chart.y.categories.size());
-    chart.y.categories.push_back(short_name(model) +
-                                 (model.causal() && !model.decoder_only() ? " (decoder)" : ""));
-    for (const double percentile : scan::top_percentiles(model.heads, kJudgedK))
-      chart.traces[model.causal() ? 2 : model.rotary() ? 1 : 0].add(percentile, y);
-    chart.traces[3].add(score(model, kJudgedK), y);
+    chart.y.categories.push_back(
+        model.short_name() + (model.kind.causal && !model.kind.decoder_only ? " (decoder)" : ""));
+    for (const double percentile : schema::top_percentiles(model.heads, kJudgedK))
+      chart.traces[model.kind.causal ? 2 : model.rotary() ? 1 : 0].add(percentile, y);
+    chart.traces[3].add(schema::model_score(model.heads, kJudgedK), y);
   }
   std::erase_if(chart.traces, [](const Trace& trace) { return trace.x.empty(); });
   return {chart};
@@ -127,7 +116,7 @@ Claim claim() {
           "Without RoPE, are previous-token heads rotational in encoders, which have no causal mask?",
       .rule = kRule,
       .headline = "p",
-      .needs = {Scans{planned_models()}},
+      .needs = {EveryScan{planned_models(), {column::kDHead, column::kPrev}, takes_part}},
       .judge = judge,
       .charts = charts,
       .question = true,

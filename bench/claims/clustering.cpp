@@ -4,7 +4,6 @@
 
 #include "bench/harness/claim.hpp"
 #include "bench/report/charts.hpp"
-#include "qk/scan/summary.hpp"
 #include "stats/describe.hpp"
 #include "stats/mann_whitney.hpp"
 #include "stats/permutation.hpp"
@@ -38,7 +37,7 @@ stats::TestResult test_separation(Checks& checks, std::size_t k, const Sides& mo
   return test;
 }
 
-bool the_seven(const std::vector<ScannedModel>& models) {
+bool the_seven(const Models& models) {
   return models.size() == seven_models().size() &&
          std::all_of(models.begin(), models.end(), std::mem_fn(&ScannedModel::in_paper));
 }
@@ -50,12 +49,11 @@ struct Scores {
   Sides units;  // of the test: the paper's seven models, or else families
 };
 
-Scores score(const std::vector<ScannedModel>& models, std::size_t k,
-             const std::string& measure = "D_head") {
+Scores score(const Models& models, std::size_t k, const std::string& measure = column::kDHead) {
   Scores scores;
   std::map<std::pair<bool, std::string>, std::vector<double>> families;
   for (const ScannedModel& model : models) {
-    const std::vector<double> top = scan::top_percentiles(model.heads, k, measure);
+    const std::vector<double> top = schema::top_percentiles(model.heads, k, measure);
     scores.models.add(model.rotary(), stats::median(top));
     families[{model.rotary(), model.family}].push_back(stats::median(top));
     for (const double percentile : top) scores.heads.add(model.rotary(), percentile);
@@ -66,17 +64,12 @@ Scores score(const std::vector<ScannedModel>& models, std::size_t k,
   return scores;
 }
 
-std::vector<ScannedModel> ask(Evidence& evidence) {
-  return evidence.every_model(seven_models(), {{"D_head", "prev"}});
-}
-
 void plot(Checks& checks, const Sides& models) {
   for (const double score : models.rope) checks.plot({"with RoPE", score});
   for (const double score : models.other) checks.plot({"without RoPE", score});
 }
 
-std::string cell(const std::vector<ScannedModel>& measured, double least_gap,
-                 const stats::TestResult& test) {
+std::string cell(const Models& measured, double least_gap, const stats::TestResult& test) {
   if (!(least_gap > 0))
     return fmt::format("the {} models are not in the paper's order", measured.size());
   if (test.p < kLevel) return fmt::format("p = {:.2g}", test.p);
@@ -87,15 +80,15 @@ std::string cell(const std::vector<ScannedModel>& measured, double least_gap,
   return fmt::format("{} models agree, but come from too few families to be sure", measured.size());
 }
 
-void judge(Evidence& evidence, Checks& checks) {
-  const std::vector<ScannedModel> measured = ask(evidence);
+void judge(const Evidence& evidence, Checks& checks) {
+  const Models& measured = evidence.models;
   const auto rotary = std::ranges::count_if(measured, &ScannedModel::rotary);
   if (rotary == 0 || rotary == std::ssize(measured))
-    evidence.lack("There is no pair of a RoPE model and another to compare");
-  if (evidence.lacking()) return;
+    return checks.cannot_judge(Lack::Cause::NotMeasured,
+                               "There is no pair of a RoPE model and another to compare");
   for (const ScannedModel& model : measured)
     checks.figure_if(model.in_paper(), model.label + " score",
-                     stats::median(scan::top_percentiles(model.heads, kPrintedK)));
+                     schema::model_score(model.heads, kPrintedK));
   std::vector<double> gaps;
   Labels p_texts;
   stats::TestResult headline;
@@ -139,20 +132,19 @@ void judge_printed(Checks& checks) {
   plot(checks, models);
 }
 
-Charts charts(Evidence& evidence, const Paper& paper) {
-  const Sides units = score(ask(evidence), kPrintedK).units;
-  return {percentiles_by_model(ask(evidence), paper),
+Charts charts(const Evidence& evidence, const Paper& paper) {
+  const Sides units = score(evidence.models, kPrintedK).units;
+  return {percentiles_by_model(evidence.models, paper),
           permutation_distribution(units.rope, units.other)};
 }
 
 // Only the order is asked for: one model fewer than seven cannot give p < 0.05.
-std::vector<Sensitivity> vary(Evidence& evidence, const Checks& /*blank*/) {
-  const std::vector<ScannedModel> measured = ask(evidence);
-  std::vector<Sensitivity> all;
-  const auto choose = [&](const std::string& varied, const std::string& label,
-                          const std::vector<ScannedModel>& models,
+Sensitivities vary(const Evidence& evidence, const Checks& /*blank*/) {
+  const Models& measured = evidence.models;
+  Sensitivities all;
+  const auto choose = [&](const std::string& varied, const std::string& label, const Models& models,
                           const std::vector<std::size_t>& ks,
-                          const std::string& measure = "D_head") {
+                          const std::string& measure = column::kDHead) {
     if (all.empty() || all.back().varied != varied)
       all.push_back({varied, "the order of the models", "least gap"});
     std::vector<double> gaps(ks.size());
@@ -163,7 +155,7 @@ std::vector<Sensitivity> vary(Evidence& evidence, const Checks& /*blank*/) {
   };
   const std::vector<std::size_t> usual{1, 3, 5, 10};
   for (std::size_t k = 1; k <= 50; ++k) choose("k", fmt::format("k = {}", k), measured, {k});
-  for (const char* measure : {"D_head", "dir_frac", "imag_mass"}) {
+  for (const char* measure : {column::kDHead, column::kDirFrac, column::kImagMass}) {
     if (std::ranges::all_of(measured,
                             [&](const ScannedModel& model) { return model.heads.has(measure); }))
       choose("the measure", measure, measured, usual, measure);
@@ -172,17 +164,14 @@ std::vector<Sensitivity> vary(Evidence& evidence, const Checks& /*blank*/) {
     std::set<std::string> names;
     for (const ScannedModel& model : measured) names.insert(model.*member);
     for (const std::string& name : names) {
-      std::vector<ScannedModel> rest = measured;
+      Models rest = measured;
       std::erase_if(rest, [&](const ScannedModel& model) { return model.*member == name; });
       choose(member == &ScannedModel::label ? "the model left out" : "the family left out",
              "without " + name, rest, usual);
     }
   }
-  std::vector<ScannedModel> pooled = measured;
-  for (const std::string& label : seven_models()) {
-    if (std::ranges::count(measured, label, &ScannedModel::label) > 0) continue;
-    if (const auto model = evidence.authors_model(label)) pooled.push_back(*model);
-  }
+  Models pooled = measured;
+  std::ranges::copy(evidence.authors_models, std::back_inserter(pooled));
   for (const std::size_t k : pooled.size() > measured.size() ? usual : std::vector<std::size_t>())
     choose("k, with the author's tables added for the models that we lack",
            fmt::format("pooled, k = {}", k), pooled, {k});
@@ -198,11 +187,15 @@ Claim claim() {
           "Heads that attend to the previous token have a rotational spectrum under RoPE positions, and not under others.",
       .rule = kRule,
       .headline = "p",
-      .needs = {Scans{language_models()}},
+      .needs = {Scans{.models = seven_models(),
+                      .columns = {column::kDHead, column::kPrev},
+                      .authors = AuthorsScans::Unmeasured},
+                EveryScan{language_models(), {column::kDHead, column::kPrev}, is_language_model}},
       .judge = judge,
       .judge_printed = judge_printed,
       .charts = charts,
       .vary = vary,
+      .headline_claim = true,
       .title = "Only RoPE makes previous-token heads rotational"};
 }
 

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "bench/claims/shared/sensitivity.hpp"
 #include "bench/harness/claim.hpp"
 #include "bench/report/charts.hpp"
 #include "stats/describe.hpp"
@@ -19,54 +18,55 @@ double position(std::optional<std::size_t> onset) {
   return onset ? static_cast<double>(*onset) : kMissing;
 }
 
-double step_of(const Series& series, std::optional<std::size_t> onset) {
-  return onset ? series.step[*onset] : kMissing;
+double step_of(const HeadHistory& series, std::optional<std::size_t> onset) {
+  return onset ? series["step"][*onset] : kMissing;
 }
 
 struct Thresholds {
   double prev = 0.5;
   double percentile = 0.9;
   double icl_score = -1;
+  const char* signature = column::kRopeImagFrac;
 };
 
-std::optional<std::size_t> signature_onset(const Series& series, Thresholds at = {}) {
-  return first_where(series.phase_percentile,
+std::optional<std::size_t> signature_onset(const HeadHistory& series, Thresholds at = {}) {
+  return first_where(series[column::percentile(at.signature)],
                      [=](double percentile) { return percentile >= at.percentile; });
 }
 
-std::optional<std::size_t> induction_onset(const Series& series, Thresholds at = {}) {
-  return first_where(series.icl_score, [=](double score) { return score <= at.icl_score; });
+std::optional<std::size_t> induction_onset(const HeadHistory& series, Thresholds at = {}) {
+  if (!series.table.has(column::kIclScore)) return std::nullopt;
+  return first_where(series[column::kIclScore],
+                     [=](double score) { return score <= at.icl_score; });
 }
 
-double check_lag(const Series& series, Checks& checks, Thresholds at = {}) {
+double check_lag(const HeadHistory& series, Checks& checks, Thresholds at = {}) {
   const double lag =
       position(signature_onset(series, at)) - position(series.behaviour_onset(at.prev));
-  checks.conclusion(series.label + " signature 0 or 1 checkpoints after the behaviour",
+  checks.conclusion(series.model + " signature 0 or 1 checkpoints after the behaviour",
                     lag == 0 || lag == 1, lag);
   return lag;
 }
 
-void check_induction(const Series& series, Checks& checks, Thresholds at = {}) {
+void check_induction(const HeadHistory& series, Checks& checks, Thresholds at = {}) {
   const double induction = position(induction_onset(series, at));
   const double from_behaviour = std::abs(induction - position(series.behaviour_onset(at.prev)));
   const double from_signature = std::abs(induction - position(signature_onset(series, at)));
-  checks.conclusion(
-      series.label + " induction within one checkpoint of both",
-      series.icl_score.empty() ? kUndecided : from_behaviour <= 1 && from_signature <= 1,
-      std::max(from_behaviour, from_signature));
+  checks.conclusion(series.model + " induction within one checkpoint of both",
+                    !series.table.has(column::kIclScore)
+                        ? kUndecided
+                        : from_behaviour <= 1 && from_signature <= 1,
+                    std::max(from_behaviour, from_signature));
 }
 
 // The paper's main measure in the place of the phase.
-Series by_d_head(Series series) {
-  series.phase_percentile = series.d_head_percentile;
-  return series;
-}
+constexpr Thresholds kByDHead{.signature = column::kDHead};
 
-Choice try_thresholds(std::string label, const std::vector<Series>& all, Thresholds at,
+Choice try_thresholds(std::string label, const std::vector<HeadHistory>& all, Thresholds at,
                       const Checks& blank) {
   const auto rule = [&](Checks& checks) {
     std::vector<double> lags;
-    for (const Series& series : all) {
+    for (const HeadHistory& series : all) {
       lags.push_back(check_lag(series, checks, at));
       check_induction(series, checks, at);
     }
@@ -75,18 +75,13 @@ Choice try_thresholds(std::string label, const std::vector<Series>& all, Thresho
   return try_rule(std::move(label), rule, "lag", blank);
 }
 
-Choice try_d_head(std::vector<Series> all, const Checks& blank) {
-  std::ranges::transform(all, all.begin(), by_d_head);
-  return try_thresholds("D_head", all, {}, blank);
-}
-
 // An onset is known only to lie after the checkpoint before it.
-double step_before(const Series& series, std::optional<std::size_t> onset) {
-  return onset && *onset > 0 ? series.step[*onset - 1] : kMissing;
+double step_before(const HeadHistory& series, std::optional<std::size_t> onset) {
+  return onset && *onset > 0 ? series["step"][*onset - 1] : kMissing;
 }
 
 // As shares of the time to induction.
-void plot(Checks& checks, const Series& series, double induction) {
+void plot(Checks& checks, const HeadHistory& series, double induction) {
   const char* row = checks.on_own_evidence() ? "its models, scanned by us" : "the paper's models";
   const auto onset = signature_onset(series);
   const double share = step_of(series, onset) / induction;
@@ -101,12 +96,12 @@ std::string when(const std::vector<double>& steps) {
                            : fmt::format("at steps {}–{}", first, last);
 }
 
-std::string cell(const std::vector<Series>& all) {
+std::string cell(const std::vector<HeadHistory>& all) {
   std::vector<double> rotation;
   std::vector<double> induction;
   std::vector<double> before;
-  for (const Series& series : all) {
-    if (series.icl_score.empty()) return "the scans have no score of induction";
+  for (const HeadHistory& series : all) {
+    if (!series.table.has(column::kIclScore)) return "the scans have no score of induction";
     rotation.push_back(step_of(series, signature_onset(series)));
     induction.push_back(step_of(series, induction_onset(series)));
     before.push_back(step_before(series, signature_onset(series)));
@@ -118,34 +113,34 @@ std::string cell(const std::vector<Series>& all) {
   return fmt::format("the rotation {}, and induction {}", when(rotation), when(induction));
 }
 
-void judge(Evidence& evidence, Checks& checks) {
-  const std::vector<Series> all = evidence.series();
-  if (evidence.lacking()) return;
-  const bool holds_by_d_head = try_d_head(all, checks).holds == kHolds;
+void judge(const Evidence& evidence, Checks& checks) {
+  const std::vector<HeadHistory>& all = evidence.series;
+  const bool holds_by_d_head = try_thresholds("", all, kByDHead, checks).holds == kHolds;
   std::vector<double> behaviours;
   std::map<double, std::vector<double>> prev_at;
   std::vector<double> onsets;
-  for (const Series& series : all) {
+  for (const HeadHistory& series : all) {
     behaviours.push_back(step_of(series, series.behaviour_onset()));
     check_lag(series, checks);
     check_induction(series, checks);
     onsets.push_back(step_of(series, signature_onset(series)));
     plot(checks, series, step_of(series, induction_onset(series)));
-    checks.report(series.label + " behaviour onset", step_of(series, series.behaviour_onset()));
-    checks.report(series.label + " signature onset", onsets.back());
-    checks.report(series.label + " signature onset by D_head",
-                  step_of(series, signature_onset(by_d_head(series))));
-    checks.figure(series.label + " induction onset", step_of(series, induction_onset(series)));
-    checks.figure(series.label + " final rope_imag_frac", series.rope_imag_frac.back());
+    checks.report(series.model + " behaviour onset", step_of(series, series.behaviour_onset()));
+    checks.report(series.model + " signature onset", onsets.back());
+    checks.report(series.model + " signature onset by D_head",
+                  step_of(series, signature_onset(series, kByDHead)));
+    checks.figure(series.model + " induction onset", step_of(series, induction_onset(series)));
+    checks.figure(series.model + " final rope_imag_frac", series[column::kRopeImagFrac].back());
     for (const double step : {512.0, 1000.0}) {
-      const auto at = first_where(series.step, [&](double value) { return value == step; });
+      const auto at = first_where(series["step"], [&](double value) { return value == step; });
       if (!at) continue;
-      prev_at[step].push_back(series.prev[*at]);
-      checks.report(fmt::format("{} prev at step {}", series.label, step), series.prev[*at]);
+      prev_at[step].push_back(series[column::kPrev][*at]);
+      checks.report(fmt::format("{} prev at step {}", series.model, step),
+                    series[column::kPrev][*at]);
       const Printed& range = checks.printed(fmt::format("percentile at step {}", step));
-      checks.derived_figure(fmt::format("{} percentile at step {}", series.label, step), range,
-                            series.phase_percentile[*at],
-                            range.admits(series.phase_percentile[*at]));
+      checks.derived_figure(fmt::format("{} percentile at step {}", series.model, step), range,
+                            series[column::percentile(column::kRopeImagFrac)][*at],
+                            range.admits(series[column::percentile(column::kRopeImagFrac)][*at]));
     }
   }
   checks.figure("signature onset", stats::quantile(onsets, 1));
@@ -163,20 +158,21 @@ void judge(Evidence& evidence, Checks& checks) {
 
 // Each printed range is read at the end least favourable to the claim.
 void judge_printed(Checks& checks) {
-  const Series series{
-      .label = "printed",
-      .step = {512, 1000},
-      .prev = {checks.printed("prev at step 512").value, checks.printed("prev at step 1000").value},
-      .phase_percentile = {checks.printed("percentile at step 512").high,
-                           checks.printed("percentile at step 1000").low}};
+  HeadHistory series{"", {}, "printed"};
+  series.table.set("step", std::vector{512.0, 1000.0});
+  series.table.set(column::kPrev, std::vector{checks.printed("prev at step 512").value,
+                                              checks.printed("prev at step 1000").value});
+  series.table.set(column::percentile(column::kRopeImagFrac),
+                   std::vector{checks.printed("percentile at step 512").high,
+                               checks.printed("percentile at step 1000").low});
   check_lag(series, checks);
   checks.figure("signature onset", step_of(series, signature_onset(series)));
   plot(checks, series, checks.printed("pythia-410m induction onset").value);
   checks.note("the paper prints no score for induction, so that onset is not tested");
 }
 
-std::vector<Sensitivity> vary(Evidence& evidence, const Checks& blank) {
-  const std::vector<Series> all = evidence.series();
+Sensitivities vary(const Evidence& evidence, const Checks& blank) {
+  const std::vector<HeadHistory>& all = evidence.series;
   const auto over = [&](const char* name, double Thresholds::*threshold,
                         const std::vector<double>& levels) {
     Sensitivity result{fmt::format("the onset of {}", name), "the rule",
@@ -192,15 +188,16 @@ std::vector<Sensitivity> vary(Evidence& evidence, const Checks& blank) {
   return {{"the measure",
            "the rule",
            "largest lag in checkpoints",
-           {try_thresholds("rope_imag_frac", all, {}, blank), try_d_head(all, blank)}},
-          over("prev", &Thresholds::prev, {0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9}),
+           {try_thresholds(column::kRopeImagFrac, all, {}, blank),
+            try_thresholds(column::kDHead, all, kByDHead, blank)}},
+          over(column::kPrev, &Thresholds::prev, {0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9}),
           over("the percentile", &Thresholds::percentile, {0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99}),
-          over("icl_score", &Thresholds::icl_score, {-0.5, -1, -2, -4, -8})};
+          over(column::kIclScore, &Thresholds::icl_score, {-0.5, -1, -2, -4, -8})};
 }
 
-Charts charts(Evidence& evidence, const Paper& paper) {
+Charts charts(const Evidence& evidence, const Paper& paper) {
   Charts all;
-  for (const Series& series : evidence.series()) {
+  for (const HeadHistory& series : evidence.series) {
     all.push_back(checkpoint_curves(series));
     all.back().traces.push_back({"the paper's onset",
                                  Mark::Rule,
@@ -223,6 +220,7 @@ Claim claim() {
           .judge_printed = judge_printed,
           .charts = charts,
           .vary = vary,
+          .headline_claim = true,
           .title = "The rotation appears with induction, not before"};
 }
 

@@ -5,7 +5,6 @@
 
 #include "bench/claims/shared/training_rules.hpp"
 #include "bench/report/charts.hpp"
-#include "qk/scan/summary.hpp"
 #include "stats/describe.hpp"
 #include "stats/permutation.hpp"
 
@@ -36,22 +35,28 @@ BestHeads best_heads(const std::vector<Run>& runs, When when = When::Settled) {
   BestHeads best;
   for (const Run& run : runs) {
     const auto row = when == When::AtTheEnd ? run.table->rows() - 1 : run.settled_row();
-    if (!row || std::isnan(stats::sum(run.heads_at("prev", *row)) +
-                           stats::sum(run.heads_at("D_head", *row)))) {
+    if (!row || std::isnan(stats::sum(run.heads_at(column::kPrev, *row)) +
+                           stats::sum(run.heads_at(column::kDHead, *row)))) {
       best.left_out["with no measures of heads 500 steps after formation"].push_back(
           run.recipe.seed);
       continue;
     }
-    const std::size_t head = scan::ranked_by(run.heads_at("prev", *row))[0];
-    if (run.heads_at("prev", *row)[head] < scan::kLeastAttention) {
+    const std::size_t head = schema::ranked_by(run.heads_at(column::kPrev, *row))[0];
+    if (run.heads_at(column::kPrev, *row)[head] < schema::kLeastAttention) {
       best.left_out["with no previous-token head"].push_back(run.recipe.seed);
       continue;
     }
-    best.prev.push_back(run.heads_at("prev", *row)[head]);
-    best.d_head.push_back(run.heads_at("D_head", *row)[head]);
-    best.percentile.push_back(scan::percentiles(run.heads_at("D_head", *row))[head]);
+    best.prev.push_back(run.heads_at(column::kPrev, *row)[head]);
+    best.d_head.push_back(run.heads_at(column::kDHead, *row)[head]);
+    best.percentile.push_back(schema::percentiles(run.heads_at(column::kDHead, *row))[head]);
   }
   return best;
+}
+
+std::vector<Run> of_author(const Evidence& evidence, const Recipe& arm) {
+  std::vector<Run> runs = evidence.authors_runs;
+  std::erase_if(runs, [&](const Run& run) { return run.recipe.positions != arm.positions; });
+  return runs;
 }
 
 double p_of(const std::vector<double>& a, const std::vector<double>& b) {
@@ -61,23 +66,20 @@ double p_of(const std::vector<double>& a, const std::vector<double>& b) {
 void report_both(Checks& checks, const std::string& on, const BestHeads& rope,
                  const BestHeads& ape) {
   if (rope.prev.empty() || ape.prev.empty()) return;
-  for (const auto& [name, measure] :
-       {std::pair{"D_head percentile", &BestHeads::percentile}, {"D_head", &BestHeads::d_head}}) {
+  for (const auto& [name, measure] : {std::pair{"D_head percentile", &BestHeads::percentile},
+                                      {column::kDHead, &BestHeads::d_head}}) {
     checks.report(fmt::format("rope free {}{}", name, on), stats::mean(rope.*measure));
     checks.report(fmt::format("ape free {}{}", name, on), stats::mean(ape.*measure));
     checks.report(fmt::format("ape free {} p{}", name, on), p_of(rope.*measure, ape.*measure));
   }
 }
 
-void judge(Evidence& evidence, Checks& checks) {
-  const BestHeads rope =
-      best_heads(evidence.runs(kRopeFree, kLaterSeeds, {.interval = kFineInterval}));
-  const BestHeads ape =
-      best_heads(evidence.runs(kApeFree, kLaterSeeds, {.interval = kFineInterval}));
-  const BestHeads alibi = best_heads(evidence.runs_if_any(kAlibiFree, kFirstSeeds));
-  const BestHeads first_rope = best_heads(evidence.runs_if_any(kRopeFree, kFirstSeeds));
-  const BestHeads first_ape = best_heads(evidence.runs_if_any(kApeFree, kFirstSeeds));
-  if (evidence.lacking()) return;
+void judge(const Evidence& evidence, Checks& checks) {
+  const BestHeads rope = best_heads(evidence.runs(kRopeFree, kLaterSeeds));
+  const BestHeads ape = best_heads(evidence.runs(kApeFree, kLaterSeeds));
+  const BestHeads alibi = best_heads(evidence.runs(kAlibiFree, kFirstSeeds));
+  const BestHeads first_rope = best_heads(evidence.runs(kRopeFree, kFirstSeeds));
+  const BestHeads first_ape = best_heads(evidence.runs(kApeFree, kFirstSeeds));
   for (const auto& [arm, heads] :
        {std::pair{"rope free", &rope}, {"ape free", &ape}, {"alibi free", &alibi}}) {
     for (const auto& [reason, seeds] : heads->left_out) {
@@ -102,18 +104,18 @@ void judge(Evidence& evidence, Checks& checks) {
   report_both(checks, "", rope, ape);
   report_both(checks, ", seeds 0–4", first_rope, first_ape);
   report_both(checks, ", the author's runs at step 6000",
-              best_heads(evidence.authors_runs(kRopeFree), When::AtTheEnd),
-              best_heads(evidence.authors_runs(kApeFree), When::AtTheEnd));
+              best_heads(of_author(evidence, kRopeFree), When::AtTheEnd),
+              best_heads(of_author(evidence, kApeFree), When::AtTheEnd));
   if (!alibi.prev.empty())
     checks.report("alibi free D_head percentile", stats::mean(alibi.percentile));
 }
 
-Charts charts(Evidence& evidence, const Paper& /*paper*/) {
+Charts charts(const Evidence& evidence, const Paper& /*paper*/) {
   Chart chart{"The best previous-token head, a point a seed",
-              {describe_column("D_head")},
+              {describe_column(column::kDHead)},
               {"its percentile among the 8 heads"}};
   for (const Recipe& arm : {kApeFree, kRopeFree}) {
-    const BestHeads best = best_heads(evidence.runs(arm, kLaterSeeds, {.interval = kFineInterval}));
+    const BestHeads best = best_heads(evidence.runs(arm, kLaterSeeds));
     chart.traces.push_back(
         {plain_name(arm), Mark::Points, style_of(arm), best.d_head, best.percentile});
   }
@@ -126,16 +128,22 @@ Charts charts(Evidence& evidence, const Paper& /*paper*/) {
 }  // namespace
 
 Claim claim() {
-  return {.id = "controlled-clustering",
-          .statement = "Does the fingerprint appear in models that differ only in their positions?",
-          .rule = kRule,
-          .headline = "ape free D_head percentile p",
-          .needs = {Runs{{kApeFree, kRopeFree}, kAllSeeds, kUntilSettled},
-                    Runs{{kAlibiFree}, kFirstSeeds, kUntilSharp}},
-          .judge = judge,
-          .charts = charts,
-          .question = true,
-          .bears_on = "clustering"};
+  return {
+      .id = "controlled-clustering",
+      .statement = "Does the fingerprint appear in models that differ only in their positions?",
+      .rule = kRule,
+      .headline = "ape free D_head percentile p",
+      .needs = {Runs{
+                    {kRopeFree, kApeFree}, kLaterSeeds, kUntilSettled, {.interval = kFineInterval}},
+                Runs{{kAlibiFree}, kFirstSeeds, kUntilSharp, {.optional = true}},
+                Runs{{kRopeFree, kApeFree},
+                     kFirstSeeds,
+                     kUntilSettled,
+                     {.optional = true, .with_authors = true}}},
+      .judge = judge,
+      .charts = charts,
+      .question = true,
+      .bears_on = "clustering"};
 }
 
 }  // namespace qkspec::bench::claims::controlled_clustering

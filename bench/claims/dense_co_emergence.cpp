@@ -1,7 +1,6 @@
 #include <cmath>
 
-#include "bench/claims/shared/onsets.hpp"
-#include "bench/claims/shared/text_rules.hpp"
+#include "bench/claims/shared/training_rules.hpp"
 #include "bench/report/charts.hpp"
 #include "stats/describe.hpp"
 
@@ -16,6 +15,54 @@ constexpr const char* kRule =
     "A run that never forms is named, and left out. "
     "The rule was written after a pilot and a look at the author's run, and before our runs.";
 constexpr const char* kWaits = "onset/formation over 0.5";
+
+// The percentile at which a head stands out from the others.
+constexpr double kStandsOut = 0.9;
+
+struct Onset {
+  // The evaluation from which its percentile stays at 0.9 or more until formation. Step 0 counts
+  // as the first evaluation after it, and no such evaluation as formation.
+  double by_rank = kMissing;
+  // The first with half of its change from step 0 to formation.
+  double half_way = kMissing;
+  // Whether it stands out at formation. If not, `by_rank` is no onset that was seen.
+  bool stands_out = false;
+};
+
+// When a run's eventual previous-token head shows each thing, in steps.
+struct Onsets {
+  double formation = kMissing;
+  Onset phase;
+  Onset prev;
+  Onset d_head;
+  // The first step at which its `prev` reaches 0.5, if it ever does.
+  double attends = kMissing;
+};
+
+Onset onset_of(const HeadHistory& head, const char* measure, std::size_t formed, double half_way) {
+  const std::vector<double>& percentiles = head[column::percentile(measure)];
+  const bool stands_out = percentiles[formed] >= kStandsOut;
+  std::size_t row = formed;
+  while (stands_out && row > 1 && percentiles[row - 1] >= kStandsOut) --row;
+  return {head["step"][row], half_way, stands_out};
+}
+
+// Nothing if induction does not form after step 0.
+std::optional<Onsets> onsets_of(const Run& run) {
+  const auto formation = schema::formation_step(*run.table);
+  const auto formed = first_where(run["step"], [&](double step) { return step == formation; });
+  if (!formation || !formed || *formed == 0) return std::nullopt;
+  const HeadHistory head = eventual_prev_head(head_histories(*run.table));
+  const auto attends = head.behaviour_onset();
+  return Onsets{
+      .formation = *formation,
+      .phase = onset_of(head, column::kRopeImagFrac, *formed,
+                        half_risen(head, column::kRopeImagFrac, *formed)),
+      .prev = onset_of(head, column::kPrev, *formed, half_risen(head, column::kPrev, *formed)),
+      .d_head =
+          onset_of(head, column::kDHead, *formed, half_changed(head, column::kDHead, *formed)),
+      .attends = attends ? run["step"][*attends] : kMissing};
+}
 
 using All = std::vector<Onsets>;
 using Step = double (*)(const Onsets&);
@@ -72,9 +119,9 @@ void report_steps(Checks& checks, const All& all) {
       std::ranges::count_if(all, [](const Onsets& run) { return std::isnan(run.attends); });
   if (never > 0)
     checks.note(fmt::format("prev never reaches 0.5 in {} of {} runs", never, all.size()));
-  for (const auto& [name, measure] : {std::pair{"rope_imag_frac", &Onsets::phase},
-                                      {"prev", &Onsets::prev},
-                                      {"D_head", &Onsets::d_head}}) {
+  for (const auto& [name, measure] : {std::pair{column::kRopeImagFrac, &Onsets::phase},
+                                      {column::kPrev, &Onsets::prev},
+                                      {column::kDHead, &Onsets::d_head}}) {
     if (const std::size_t count = without_onset(all, measure))
       checks.note(fmt::format(
           "in {} of {} runs the head does not stand out by {} at formation, which then counts as its onset",
@@ -105,13 +152,11 @@ std::string both_halves(const All& all) {
       against_attention(all), stands_out(&Onsets::prev, prev_onset), at(prev_half), at(phase_half));
 }
 
-void judge(Evidence& evidence, Checks& checks) {
-  const RunSet runs = evidence.dense_runs(kTextRopeFree);
-  if (evidence.lacking()) return;
+void judge(const Evidence& evidence, Checks& checks) {
   const bool ours = checks.on_own_evidence();
-  const bool whole = !ours || check_all_trained(checks, runs);
+  if (ours) check_all_trained(checks, evidence.all_runs.size(), 5);
   All all;
-  for (const Run& run : runs.all) {
+  for (const Run& run : evidence.all_runs) {
     if (const auto onsets = onsets_of(run)) {
       all.push_back(*onsets);
     } else {
@@ -121,29 +166,28 @@ void judge(Evidence& evidence, Checks& checks) {
   }
   if (all.empty()) {
     checks.conclusion(std::string(kWaits) + ", with no run that forms", kUndecided, 0);
-    if (ours) text_finding(checks, runs, "induction forms in no run");
+    if (ours) checks.finding(kOnOneText + "induction forms in no run");
     return;
   }
 
   const stats::Interval onset = ratio(all, phase_onset, formation);
   const stats::Interval value{onset.estimate, onset.estimate, onset.estimate, ""};
-  const Decision waits =
-      checks.conclusion(kWaits, whole ? above(ours ? onset : value, 0.5) : kUndecided, onset);
+  const Decision waits = checks.conclusion(kWaits, above(ours ? onset : value, 0.5), onset);
 
   report_steps(checks, all);
   if (ours) {
     const auto early = std::ranges::count_if(
         all, [](const Onsets& at) { return 2 * phase_onset(at) < at.formation; });
     checks.report("runs with onset/formation under 0.5", static_cast<double>(early));
-    text_finding(checks, runs,
-                 fmt::format("the rotation comes before half way to induction in {} of {} runs; {}",
-                             early, all.size(), both_halves(all)));
+    checks.finding(
+        kOnOneText +
+        fmt::format("the rotation comes before half way to induction in {} of {} runs; {}", early,
+                    all.size(), both_halves(all)));
   } else {
     checks.note("the author has a second seed, which we could not obtain");
     checks.finding("in the author's later run of a model of 160 million parameters, " +
                    both_halves(all));
   }
-  if (!whole) return;
   if (waits == kFails)
     checks.cell(fmt::format(
         "In {}, the rotation comes well before induction (step {:.0f} against {:.0f}); it {}",
@@ -157,13 +201,14 @@ void judge(Evidence& evidence, Checks& checks) {
       {row, stands_out, stands_out, ratio(all, attends, formation).estimate, Glyph::Attention});
 }
 
-Charts charts(Evidence& evidence, const Paper& /*paper*/) {
+Charts charts(const Evidence& evidence, const Paper& /*paper*/) {
   Chart chart{"The eventual previous-token head, until after induction forms",
               {.label = "training step, as a share of the steps to induction", .covers = {0, 1.5}},
               {.label = "attention, or rank among the heads (0 to 1)", .covers = {0, 1}}};
-  for (const Run& run : evidence.dense_runs(kTextRopeFree).all) {
+  for (const Run& run : evidence.all_runs) {
     const auto onsets = onsets_of(run);
     if (!onsets) continue;
+    const HeadHistory head = eventual_prev_head(head_histories(*run.table));
     const auto draw = [&](Trace trace, const std::vector<double>& values) {
       for (std::size_t row = 0; row < values.size() && run["step"][row] <= 1.5 * onsets->formation;
            ++row)
@@ -171,11 +216,11 @@ Charts charts(Evidence& evidence, const Paper& /*paper*/) {
       chart.traces.push_back(std::move(trace));
     };
     draw({.name = "its attention on the previous token", .style = nth_style(0), .pattern = 0},
-         run.of_head("prev", eventual_head(run)));
+         head[column::kPrev]);
     draw({.name = "its rank by that attention", .style = nth_style(1), .pattern = 2},
-         eventual_percentiles(run, "prev"));
+         head[column::percentile(column::kPrev)]);
     draw({.name = "its rank by rotary phase", .style = nth_style(2), .pattern = 1},
-         eventual_percentiles(run, "rope_imag_frac"));
+         head[column::percentile(column::kRopeImagFrac)]);
   }
   if (chart.traces.empty()) return {};
   chart.traces.push_back({"induction forms", Mark::Rule, kInk, {1}});
@@ -195,7 +240,7 @@ Claim claim() {
       .statement = "With checkpoints close together, does the rotation still wait for induction?",
       .rule = kRule,
       .headline = kWaits,
-      .needs = {TextRuns{{kTextRopeFree}}},
+      .needs = {TextRuns{.arms = {kTextRopeFree}, .heads = true}},
       .judge = judge,
       .charts = charts,
       .question = true,

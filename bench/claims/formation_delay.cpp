@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "bench/claims/shared/sensitivity.hpp"
 #include "bench/claims/shared/training_rules.hpp"
 #include "bench/harness/claim.hpp"
 #include "bench/report/charts.hpp"
@@ -19,9 +18,6 @@ constexpr const char* kRule =
 
 using stats::Alternative;
 using std::size_t;
-
-// Under other choices the tests are run some eighty times, and an exact one grows as a cube.
-constexpr size_t kMostSeedsVariedExactly = 30;
 
 struct Contrast {
   std::string name;
@@ -92,28 +88,26 @@ std::string row_of(const Recipe& arm) {
 // The mean, and for our new runs the span from the first to form to the last.
 void plot(Checks& checks, const Formation& arm) {
   Plotted point{.row = row_of(arm.arm), .value = arm.summary().mean};
-  if (arm.unformed > 0) {
+  if (arm.unformed() > 0) {
     point.glyph = Glyph::LowerBound;
   } else if (checks.on_own_evidence()) {
-    point.low = stats::quantile(arm.steps, 0);
-    point.high = stats::quantile(arm.steps, 1);
+    point.low = stats::quantile(arm.steps(), 0);
+    point.high = stats::quantile(arm.steps(), 1);
   }
   if (checks.evidence() != EvidenceKind::Replay) checks.plot(point);
 }
 
-void judge(Evidence& evidence, Checks& checks) {
-  const Formations arms = evidence.formation(kGrid);
-  if (!arms.all_ranked()) return;
+void apply(const Evidence& evidence, Checks& checks, const schema::FormationRule& rule) {
+  const auto formed = formations(evidence, checks, kGrid, rule);
+  if (!formed) return;
+  const Formations& arms = *formed;
   size_t seeds = SIZE_MAX;
-  for (const Formation& arm : arms) seeds = std::min(seeds, arm.steps.size());
-  const auto method = evidence.other_rule && seeds > kMostSeedsVariedExactly
-                          ? stats::RankMethod::Normal
-                          : stats::RankMethod::Automatic;
+  for (const Formation& arm : arms) seeds = std::min(seeds, arm.runs.size());
   std::vector<double> p;
   for (const auto& [name, later, earlier] : contrasts()) {
-    const std::vector<double>& x = arms.of(later).ranked;
-    const std::vector<double>& y = arms.of(earlier).ranked;
-    p.push_back(stats::mann_whitney(x, y, Alternative::Greater, method).p);
+    const std::vector<double> x = arms.of(later).ranked();
+    const std::vector<double> y = arms.of(earlier).ranked();
+    p.push_back(stats::mann_whitney(x, y, Alternative::Greater).p);
     if (checks.figure_unless_own(name + " p", p.back()) == kFails)
       explain_printed_p(checks, name, x, y);
     checks.figure_unless_own(name + " effect", stats::rank_biserial(x, y));
@@ -123,8 +117,8 @@ void judge(Evidence& evidence, Checks& checks) {
   std::vector<double> opposite_p(p.size(), 1);
   if (!(stats::quantile(p, 1) < kLevel))
     std::ranges::transform(contrasts(), opposite_p.begin(), [&](const Contrast& contrast) {
-      return stats::mann_whitney(arms.of(contrast.later).ranked, arms.of(contrast.earlier).ranked,
-                                 Alternative::Less, method)
+      return stats::mann_whitney(arms.of(contrast.later).ranked(),
+                                 arms.of(contrast.earlier).ranked(), Alternative::Less)
           .p;
     });
   const double most = check_q(checks, p, opposite_p);
@@ -136,6 +130,10 @@ void judge(Evidence& evidence, Checks& checks) {
     mean_figure(checks, arm);
     checks.figure_unless_own(arm_name(arm.arm) + " sd", arm.summary().deviation);
   }
+}
+
+void judge(const Evidence& evidence, Checks& checks) {
+  apply(evidence.with_live_runs(), checks, schema::kPaperFormation);
 }
 
 void judge_printed(Checks& checks) {
@@ -150,8 +148,8 @@ void judge_printed(Checks& checks) {
     checks.plot({row_of(arm), printed_formation(checks.paper(), arm).mean});
 }
 
-Charts charts(Evidence& evidence, const Paper& paper) {
-  Chart chart = formation_by_arm(evidence.runs(kGrid), train::kPaperFormation);
+Charts charts(const Evidence& evidence, const Paper& paper) {
+  Chart chart = formation_by_arm(evidence.runs(kGrid), schema::kPaperFormation);
   Trace& printed = chart.traces.emplace_back(Trace{"the paper's mean", Mark::Rings, kInk});
   for (const Recipe& arm : kGrid)
     printed.add(printed_formation(paper, arm).mean, static_cast<double>(printed.x.size()));
@@ -159,8 +157,8 @@ Charts charts(Evidence& evidence, const Paper& paper) {
   return {chart};
 }
 
-std::vector<Sensitivity> vary(Evidence& evidence, const Checks& blank) {
-  return vary_formation(judge, "max_q", evidence, blank);
+Sensitivities vary(const Evidence& evidence, const Checks& blank) {
+  return vary_formation(apply, "max_q", evidence, blank);
 }
 
 }  // namespace
@@ -172,11 +170,13 @@ Claim claim() {
           "Every constraint on the heads' weights delays the learning of induction (copying from the context).",
       .rule = kRule,
       .headline = "max_q",
-      .needs = {Runs{kGrid, kAllSeeds, kUntilSharp}, replays(kGrid, kUntilSharp)},
+      .needs = {Runs{kGrid, kAllSeeds, kUntilSharp, kReadsFormation},
+                replays(kGrid, kUntilSharp, kReadsFormation)},
       .judge = judge,
       .judge_printed = judge_printed,
       .charts = charts,
       .vary = vary,
+      .headline_claim = true,
       .title = "Forbidding a pattern in the weights delays induction"};
 }
 

@@ -1,6 +1,5 @@
 #include "bench/claims/shared/training_rules.hpp"
 #include "bench/report/charts.hpp"
-#include "qk/train/run.hpp"
 #include "stats/describe.hpp"
 
 namespace qkspec::bench::claims::full_ban {
@@ -18,14 +17,15 @@ const Arms kArms{kFree, kBanned};
 // Returns whether it got there.
 bool check_run(const Run& run, Checks& checks) {
   const std::string seed = fmt::format("seed {} ", run.recipe.seed);
-  const auto row = first_where(run["ce_pred"], [](double loss) { return loss < kSolvedLoss; });
+  const auto row =
+      first_where(run[column::kCePred], [](double loss) { return loss < kSolvedLoss; });
   const double step = row ? run["step"][*row] : run.last_step();
   const bool in_time = row && step <= train::kPaperSteps;
-  checks.conclusion(seed + "reaching ce_pred < 0.35 by step 6000",
-                    row || step >= train::kPaperSteps ? in_time : kUndecided, step);
+  checks.conclusion_of_run(seed + "reaching ce_pred < 0.35 by step 6000",
+                           row || step >= train::kPaperSteps ? in_time : kUndecided, step);
   if (row)
-    checks.conclusion(seed + "with its penalty under 0.01", run["penalty"][*row] < 0.01,
-                      run["penalty"][*row]);
+    checks.conclusion_of_run(seed + "with its penalty under 0.01",
+                             run[column::kPenalty][*row] < 0.01, run[column::kPenalty][*row]);
   return in_time;
 }
 
@@ -40,21 +40,19 @@ void report_odd_share(Checks& checks, const std::string& name, const std::vector
                   stats::mean_interval(stats::summarise(shares)));
 }
 
-void judge(Evidence& evidence, Checks& checks) {
-  const std::vector<Run> banned = evidence.runs(kBanned, kFirstSeeds);
-  const std::vector<Run> free = evidence.runs(kFree, kFirstSeeds);
-  const std::vector<Run> biased = evidence.runs_if_any(on_paper_streams(kRopeImag), kFirstSeeds);
-  if (evidence.lacking()) return;
-  check_all_trained(checks, {banned, kPaperSeeds});
+void judge(const Evidence& evidence, Checks& checks) {
+  const std::vector<Run> banned = evidence.runs(kBanned);
+  const std::vector<Run> free = evidence.runs(kFree);
+  const std::vector<Run> biased = evidence.runs(on_paper_streams(kRopeImag));
+  check_all_trained(checks, banned.size(), kPaperSeeds);
   double solved = 0;
   for (const Run& run : banned) solved += check_run(run, checks) ? 1 : 0;
   checks.report("runs that learn", solved);
   std::string delay;
   for (const Threshold& at : kThresholds) {
-    const Formations arms = evidence.formation(kArms, at.rule, kFirstSeeds);
-    if (!arms.all_ranked()) continue;
-    const stats::Interval ratio =
-        stats::ratio_interval(arms.of(kBanned).summary(), arms.of(kFree).summary());
+    const auto arms = formations(evidence, checks, kArms, at.rule);
+    if (!arms) continue;
+    const stats::Interval ratio = ratio_of(arms->of(kBanned), arms->of(kFree)).interval();
     checks.report(std::string("ratio to the free arm") + at.ending, ratio);
     delay += at.is_papers()
                  ? fmt::format(", {:.1f}× later than without the ban", ratio.estimate)
@@ -66,8 +64,8 @@ void judge(Evidence& evidence, Checks& checks) {
   checks.finding(fmt::format("{} of {} runs learn{}", solved, banned.size(), delay));
 }
 
-Charts charts(Evidence& evidence, const Paper& /*paper*/) {
-  return {run_curves(evidence.runs(kArms, kFirstSeeds), "ce_pred",
+Charts charts(const Evidence& evidence, const Paper& /*paper*/) {
+  return {run_curves(evidence.runs(kArms, kFirstSeeds), column::kCePred,
                      "Neither arm has query or key biases. "
                      "See whether every banned run's loss still drops, and how much later.")};
 }
@@ -79,8 +77,11 @@ Claim claim() {
           .statement = "Does induction survive a ban on the phase that the biases cannot evade?",
           .rule = kRule,
           .headline = "runs that learn",
-          .needs = {Runs{{kBanned, kFree}, kFirstSeeds, {.loss = kSolvedLoss}},
-                    replays({kRopeImag}, kUntilSharp)},
+          .needs = {Runs{{kBanned, kFree},
+                         kFirstSeeds,
+                         {.loss = kSolvedLoss},
+                         {.interval = kFineInterval}},
+                    replays({kRopeImag}, kUntilSharp, {.optional = true})},
           .judge = judge,
           .charts = charts,
           .question = true,

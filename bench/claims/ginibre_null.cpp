@@ -16,17 +16,10 @@ constexpr const char* kRule =
 constexpr std::size_t kNullDraws = 300;
 constexpr double kCountTolerance = 3;  // heads, since our draws of the null are not the author's
 
-ScannedModel ask(Evidence& evidence) {
-  return evidence.model("gpt2",
-                        {{"dir_frac_null_mean", "D_head_null_mean", "dir_frac_z", "D_head_z"}});
-}
-
-void judge(Evidence& evidence, Checks& checks) {
-  const ScannedModel gpt2 = ask(evidence);
-  const std::vector<Untrained> untrained = evidence.untrained();
-  if (evidence.lacking()) return;
-  const double null_d_head = stats::mean(gpt2["D_head_null_mean"]);
-  for (const Untrained& heads : untrained) {
+void judge(const Evidence& evidence, Checks& checks) {
+  const ScannedModel& gpt2 = evidence.models[0];
+  const double null_d_head = stats::mean(gpt2[column::null_mean(column::kDHead)]);
+  for (const Untrained& heads : evidence.untrained) {
     const double distance = std::abs(heads.median_d_head - heads.null_d_head.value_or(null_d_head));
     checks.conclusion(heads.label + " within 0.03 of the null", distance <= 0.03, distance);
     const std::string name = heads.label + " median D_head";
@@ -37,34 +30,34 @@ void judge(Evidence& evidence, Checks& checks) {
   double by_dir_frac = 0;
   double by_either = 0;
   for (std::size_t row = 0; row < gpt2.heads.rows(); ++row) {
-    const bool leaves = std::abs(gpt2["dir_frac_z"][row]) > 2;
+    const bool leaves = std::abs(gpt2[column::z_score(column::kDirFrac)][row]) > 2;
     by_dir_frac += leaves ? 1 : 0;
-    by_either += leaves || std::abs(gpt2["D_head_z"][row]) > 2 ? 1 : 0;
+    by_either += leaves || std::abs(gpt2[column::z_score(column::kDHead)][row]) > 2 ? 1 : 0;
   }
   const double share = by_either / static_cast<double>(gpt2.heads.rows());
   checks.conclusion("over 90% of GPT-2's heads off the null", share > 0.9, share);
   const auto tolerance = checks.on_own_evidence() ? std::optional(kCountTolerance) : std::nullopt;
   checks.figure("heads off the null", by_either, tolerance);
   checks.figure("heads off the null by dir_frac", by_dir_frac, tolerance);
-  checks.figure("null dir_frac", stats::mean(gpt2["dir_frac_null_mean"]));
+  checks.figure("null dir_frac", stats::mean(gpt2[column::null_mean(column::kDirFrac)]));
   checks.figure("null D_head", null_d_head);
   checks.finding(
       fmt::format("{} of GPT-2's {} heads differ from a random one with the same singular values",
                   by_either, gpt2.heads.rows()));
 }
 
-Charts charts(Evidence& evidence, const Paper& /*paper*/) {
-  const ScannedModel gpt2 = ask(evidence);
-  Charts all{by_head({gpt2}, "dir_frac", "D_head",
+Charts charts(const Evidence& evidence, const Paper& /*paper*/) {
+  const ScannedModel& gpt2 = evidence.models[0];
+  Charts all{by_head({gpt2}, column::kDirFrac, column::kDHead,
                      "Random weights would put every head at the cross. "
                      "See how far training has moved the heads from it.")};
   all[0].traces.push_back({"the null's mean",
                            Mark::Points,
                            kInk,
-                           {stats::mean(gpt2["dir_frac_null_mean"])},
-                           {stats::mean(gpt2["D_head_null_mean"])}});
-  if (gpt2.eigenvalues.rows() > 0 && gpt2.heads.has("prev"))
-    all.push_back(eigenvalue_cloud(gpt2, gpt2.ranked_by("prev")[0]));
+                           {stats::mean(gpt2[column::null_mean(column::kDirFrac)])},
+                           {stats::mean(gpt2[column::null_mean(column::kDHead)])}});
+  if (gpt2.eigenvalues.rows() > 0 && gpt2.heads.has(column::kPrev))
+    all.push_back(eigenvalue_cloud(gpt2, gpt2.ranked_by(column::kPrev)[0]));
   return all;
 }
 
@@ -75,7 +68,12 @@ Claim claim() {
           .statement = "Untrained heads look like random matrices, and trained heads do not.",
           .rule = kRule,
           .headline = "heads off the null",
-          .needs = {Scans{.models = {"gpt2"}, .null_draws = kNullDraws},
+          .needs = {Scans{.models = {"gpt2"},
+                          .columns = {column::null_mean(column::kDirFrac),
+                                      column::null_mean(column::kDHead),
+                                      column::z_score(column::kDirFrac),
+                                      column::z_score(column::kDHead)},
+                          .null_draws = kNullDraws},
                     UntrainedHeads{"gpt2", kNullDraws}},
           .judge = judge,
           .charts = charts};

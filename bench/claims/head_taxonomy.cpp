@@ -11,25 +11,19 @@ constexpr const char* kRule =
     "In GPT-2, Spearman's ρ between three weight measures and prev, dup and ind must have the printed signs with q < 0.001, and with copying must have q > 0.05. "
     "The twelve are one Benjamini–Hochberg family.";
 
-ScannedModel ask(Evidence& evidence) {
-  return evidence.model(
-      "gpt2", {{"dir_frac", "content_pos_frac", "imag_mass", "prev", "dup", "ind", "copying"}});
-}
-
-constexpr std::array kMeasures{"dir_frac", "content_pos_frac", "imag_mass"};
+constexpr std::array kMeasures{column::kDirFrac, column::kContentPosFrac, column::kImagMass};
 
 struct Behaviour {
   const char* column;
   enum { Correlated, Uncorrelated } paper_says;
 };
-constexpr std::array<Behaviour, 4> kBehaviours{{{"prev", Behaviour::Correlated},
-                                                {"dup", Behaviour::Correlated},
-                                                {"ind", Behaviour::Correlated},
-                                                {"copying", Behaviour::Uncorrelated}}};
+constexpr std::array<Behaviour, 4> kBehaviours{{{column::kPrev, Behaviour::Correlated},
+                                                {column::kDup, Behaviour::Correlated},
+                                                {column::kInd, Behaviour::Correlated},
+                                                {column::kCopying, Behaviour::Uncorrelated}}};
 
-void judge(Evidence& evidence, Checks& checks) {
-  const ScannedModel gpt2 = ask(evidence);
-  if (evidence.lacking()) return;
+void judge(const Evidence& evidence, Checks& checks) {
+  const ScannedModel& gpt2 = evidence.models[0];
   std::vector<double> rho;
   std::vector<double> p;
   for (const char* measure : kMeasures) {
@@ -59,13 +53,13 @@ void judge(Evidence& evidence, Checks& checks) {
       rho[0], rho[2], rho[3]));
 }
 
-Charts charts(Evidence& evidence, const Paper& /*paper*/) {
+Charts charts(const Evidence& evidence, const Paper& /*paper*/) {
   return {
       by_head(
-          {ask(evidence)}, "dir_frac", "prev",
+          {evidence.models[0]}, column::kDirFrac, column::kPrev,
           "See whether the heads that attend to the previous token, at the top, have the less symmetric weights, to the right."),
       by_head(
-          {ask(evidence)}, "dir_frac", "ind",
+          {evidence.models[0]}, column::kDirFrac, column::kInd,
           "See whether the induction heads, at the top, have the more symmetric weights, to the left.")};
 }
 
@@ -77,7 +71,9 @@ Claim claim() {
               "In GPT-2 the weight measures sort heads by where they attend, but not by copying.",
           .rule = kRule,
           .headline = "dir_frac with prev",
-          .needs = {Scans{{"gpt2"}}},
+          .needs = {Scans{{"gpt2"},
+                          {column::kDirFrac, column::kContentPosFrac, column::kImagMass,
+                           column::kPrev, column::kDup, column::kInd, column::kCopying}}},
           .judge = judge,
           .charts = charts};
 }

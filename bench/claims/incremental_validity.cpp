@@ -1,6 +1,6 @@
 #include <fmt/ranges.h>
 
-#include "bench/claims/shared/rope_rules.hpp"
+#include "bench/claims/shared/model_rules.hpp"
 #include "bench/harness/claim.hpp"
 #include "bench/report/charts.hpp"
 
@@ -13,13 +13,8 @@ constexpr const char* kRule =
 
 constexpr double kEndTolerance = 0.03;  // our resamples are not the author's
 
-std::vector<ScannedModel> ask(Evidence& evidence) {
-  return evidence.models(seven_models(), {{"D_head", "dir_frac", "prev"}});
-}
-
-void judge(Evidence& evidence, Checks& checks) {
-  const std::vector<ScannedModel> models = ask(evidence);
-  if (evidence.lacking()) return;
+void judge(const Evidence& evidence, Checks& checks) {
+  const Models& models = evidence.models;
   Labels found;
   for (const ScannedModel& model : models) {
     const stats::Interval interval = d_head_partial_interval(model);
@@ -35,9 +30,9 @@ void judge(Evidence& evidence, Checks& checks) {
   checks.finding(fmt::format("the partial correlation is {}", fmt::join(found, ", ")));
 }
 
-Charts charts(Evidence& evidence, const Paper& /*paper*/) {
+Charts charts(const Evidence& evidence, const Paper& /*paper*/) {
   return {by_head(
-      ask(evidence), "D_head", "prev",
+      evidence.models, column::kDHead, column::kPrev,
       "Previous-token heads are at the top. "
       "See whether those of the RoPE models lie to the right, where spectra are more rotational.")};
 }
@@ -51,7 +46,7 @@ Claim claim() {
           "Under RoPE, a head's rotation predicts previous-token attention beyond plain asymmetry.",
       .rule = kRule,
       .headline = "pythia-410m partial",
-      .needs = {Scans{seven_models()}},
+      .needs = {Scans{seven_models(), {column::kDHead, column::kDirFrac, column::kPrev}}},
       .judge = judge,
       .charts = charts};
 }

@@ -28,7 +28,7 @@ Standing standing(const ScannedModel& model, const std::string& reader, size_t s
   std::vector<double> scores;
   for (size_t row = 0; row < table.rows(); ++row) {
     if (layers[row] != reader_layer || heads[row] != reader_head) continue;
-    scores.push_back(table.numbers("k_composition")[row]);
+    scores.push_back(table.numbers(column::kComposition)[row]);
     if (table.numbers("source_layer")[row] == model["layer"][source] &&
         table.numbers("source_head")[row] == model["head"][source]) {
       result.score = scores.back();
@@ -41,17 +41,11 @@ Standing standing(const ScannedModel& model, const std::string& reader, size_t s
   return result;
 }
 
-std::vector<ScannedModel> ask(Evidence& evidence) {
-  return evidence.models({"gpt2", "pythia-410m"},
-                         {.required = {"prev", "ind"}, .composition = true});
-}
-
-void judge(Evidence& evidence, Checks& checks) {
-  const std::vector<ScannedModel> models = ask(evidence);
-  if (evidence.lacking()) return;
+void judge(const Evidence& evidence, Checks& checks) {
+  const Models& models = evidence.models;
   int first = 0;
   for (const ScannedModel& model : models) {
-    const size_t top = model.ranked_by("prev")[0];
+    const size_t top = model.ranked_by(column::kPrev)[0];
     checks.head_figure(model.label + " prev head", model.head_name(top));
     for (const int number : {1, 2, 3}) {
       const std::string reader =
@@ -70,22 +64,22 @@ void judge(Evidence& evidence, Checks& checks) {
       fmt::format("it ranks first for {} of {} induction heads", first, 3 * models.size()));
 }
 
-Charts charts(Evidence& evidence, const Paper& /*paper*/) {
+Charts charts(const Evidence& evidence, const Paper& /*paper*/) {
   Chart chart{
       "K-composition of induction heads on earlier heads", {"K-composition (0 to 1)"}, {""}};
   Trace others{"other heads", Mark::Dots, kGrey};
   Trace top{"the top previous-token head", Mark::Points, kMeasured};
-  for (const ScannedModel& model : ask(evidence)) {
-    const size_t source = model.ranked_by("prev")[0];
-    for (const size_t reader : model.ranked_by("ind")) {
+  for (const ScannedModel& model : evidence.models) {
+    const size_t source = model.ranked_by(column::kPrev)[0];
+    for (const size_t reader : model.ranked_by(column::kInd)) {
       const Table table = rows_of_head(model.composition, model, reader);
-      if (table.rows() == 0 || model["ind"][reader] < 0.8) continue;
+      if (table.rows() == 0 || model[column::kInd][reader] < 0.8) continue;
       const auto y = static_cast<double>(chart.y.categories.size());
       chart.y.categories.push_back(model.label + " " + model.head_name(reader));
       for (size_t row = 0; row < table.rows(); ++row) {
         const bool is_top = table.numbers("source_layer")[row] == model["layer"][source] &&
                             table.numbers("source_head")[row] == model["head"][source];
-        (is_top ? top : others).add(table.numbers("k_composition")[row], y);
+        (is_top ? top : others).add(table.numbers(column::kComposition)[row], y);
       }
     }
   }
@@ -105,8 +99,12 @@ Claim claim() {
           "Induction heads read their keys from the top previous-token head more than from any other.",
       .rule = kRule,
       .headline = "gpt2 5.1 rank",
-      .needs = {Scans{.models = {"gpt2"}, .composition = "5.1,5.5,6.9"},
-                Scans{.models = {"pythia-410m"}, .composition = "8.6,10.9,11.14"}},
+      .needs = {Scans{.models = {"gpt2"},
+                      .columns = {column::kPrev, column::kInd},
+                      .composition = "5.1,5.5,6.9"},
+                Scans{.models = {"pythia-410m"},
+                      .columns = {column::kPrev, column::kInd},
+                      .composition = "8.6,10.9,11.14"}},
       .judge = judge,
       .charts = charts};
 }

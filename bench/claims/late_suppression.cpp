@@ -19,32 +19,32 @@ double share_fallen(const std::vector<double>& medians, std::optional<std::size_
                                                 : kMissing;
 }
 
-void judge(Evidence& evidence, Checks& checks) {
+void judge(const Evidence& evidence, Checks& checks) {
   Labels found;
-  for (const Series& series : evidence.series()) {
-    const std::vector<double>& medians = series.median_d_head;
+  for (const HeadHistory& series : evidence.series) {
+    const std::vector<double>& medians = series[column::median(column::kDHead)];
     const auto onset = series.behaviour_onset();
     const double share = share_fallen(medians, onset);
-    checks.conclusion(series.label + " under half of the fall by the onset", share < 0.5, share);
-    checks.figure(series.label + " first median", medians.front());
-    checks.figure(series.label + " last median", medians.back());
-    checks.report(series.label + " share by the onset", share);
-    checks.report(series.label + " share one checkpoint later",
+    checks.conclusion(series.model + " under half of the fall by the onset", share < 0.5, share);
+    checks.figure(series.model + " first median", medians.front());
+    checks.figure(series.model + " last median", medians.back());
+    checks.report(series.model + " share by the onset", share);
+    checks.report(series.model + " share one checkpoint later",
                   onset ? share_fallen(medians, *onset + 1) : kMissing);
     found.push_back(std::isnan(share)
-                        ? "undefined in " + series.label + ", which has no onset or no fall"
-                        : fmt::format("{:.0f}% in {}", 100 * share, series.label));
+                        ? "undefined in " + series.model + ", which has no onset or no fall"
+                        : fmt::format("{:.0f}% in {}", 100 * share, series.model));
   }
   checks.finding(
       fmt::format("the share of the fall that is over by then is {}", fmt::join(found, ", ")));
 }
 
-Charts charts(Evidence& evidence, const Paper& paper) {
-  Chart chart = median_curves(evidence.series());
+Charts charts(const Evidence& evidence, const Paper& paper) {
+  Chart chart = median_curves(evidence.series);
   Trace printed{"the paper's last medians", Mark::Points, kInk};
-  for (const Series& series : evidence.series())
-    printed.add(series.step.back(),
-                paper.at("late-suppression", series.label + " last median").value);
+  for (const HeadHistory& series : evidence.series)
+    printed.add(series["step"].back(),
+                paper.at("late-suppression", series.model + " last median").value);
   chart.traces.push_back(printed);
   return {chart};
 }

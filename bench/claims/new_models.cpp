@@ -1,10 +1,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "bench/claims/shared/rope_rules.hpp"
+#include "bench/claims/shared/model_rules.hpp"
 #include "bench/harness/claim.hpp"
 #include "bench/report/charts.hpp"
-#include "qk/scan/summary.hpp"
 #include "stats/describe.hpp"
 
 namespace qkspec::bench::claims::new_models {
@@ -15,13 +14,11 @@ constexpr const char* kRule =
     "A rule whose evidence is missing is undecided.";
 
 // The least margin, at any k, between its score and that of a model of the other kind.
-Decision check_order(Checks& checks, const ScannedModel& model,
-                     const std::vector<ScannedModel>& all) {
+Decision check_order(Checks& checks, const ScannedModel& model, const Models& all) {
   std::vector<double> margins;
   for (const ScannedModel& other : all) {
     for (const std::size_t k : {1, 3, 5, 10}) {
-      const double gap = stats::median(scan::top_percentiles(model.heads, k)) -
-                         stats::median(scan::top_percentiles(other.heads, k));
+      const double gap = schema::model_score(model.heads, k) - schema::model_score(other.heads, k);
       if (other.rotary() != model.rotary()) margins.push_back(model.rotary() ? gap : -gap);
     }
   }
@@ -30,19 +27,13 @@ Decision check_order(Checks& checks, const ScannedModel& model,
                            margins.empty() ? kUndecided : least > 0, least);
 }
 
-using Models = std::vector<ScannedModel>;
-
-Models ask(Evidence& evidence) {
-  return evidence.every_model({}, {{"D_head", "dir_frac", "prev"}, {"dInd_rope"}});
-}
-
 Models newcomers(Models models) {
   std::erase_if(models, std::mem_fn(&ScannedModel::in_paper));
   return models;
 }
 
 Decision check_ablation(Checks& checks, const ScannedModel& model) {
-  if (model.heads.has("dInd_rope") && !std::isnan(stats::sum(model["dInd_rope"])))
+  if (model.heads.has(column::kDIndRope) && !std::isnan(stats::sum(model[column::kDIndRope])))
     return check_phase_ablation(checks, model);
   return checks.conclusion(model.label + " phase-ablation, with no whole sweep", kUndecided, 0);
 }
@@ -67,10 +58,11 @@ std::map<std::string, std::vector<Decision>> check_rules(const Models& all, Chec
   return decided;
 }
 
-void judge(Evidence& evidence, Checks& checks) {
-  const Models all = ask(evidence);
+void judge(const Evidence& evidence, Checks& checks) {
+  const Models& all = evidence.models;
   if (newcomers(all).empty())
-    return evidence.lack("No model outside the paper's seven is measured");
+    return checks.cannot_judge(Lack::Cause::NotMeasured,
+                               "No model outside the paper's seven is measured");
   const auto decided = check_rules(all, checks);
   checks.report("models", static_cast<double>(decided.size()));
   const auto sound = std::ranges::count_if(decided, [](const auto& model) {
@@ -80,15 +72,15 @@ void judge(Evidence& evidence, Checks& checks) {
       fmt::format("every rule that applies holds in {} of {} new models", sound, decided.size()));
 }
 
-Charts charts(Evidence& evidence, const Paper& paper) {
-  const Models all = ask(evidence);
+Charts charts(const Evidence& evidence, const Paper& paper) {
+  const Models& all = evidence.models;
   Chart chart{
       "Each new model under each rule that applies",
       {"rule"},
       {""},
       {{"fails", Mark::Points, 1}, {"undecided", Mark::Points, kGrey}, {"holds", Mark::Points, 0}}};
-  const std::vector<ScannedModel> models = newcomers(all);
-  for (const ScannedModel& model : models) chart.y.categories.push_back(short_name(model));
+  const Models models = newcomers(all);
+  for (const ScannedModel& model : models) chart.y.categories.push_back(model.short_name());
   Checks unshown(paper, "new-models", EvidenceKind::Own);
   const auto decided = check_rules(all, unshown);
   for (std::size_t rule = 0; rule < kRuleNames.size(); ++rule) {
@@ -112,10 +104,13 @@ Claim claim() {
           .statement = "Do the paper's rules hold on models that it did not study?",
           .rule = kRule,
           .headline = "models",
-          .needs = {Scans{language_models()},
-                    Sweeps{{"pythia-160m", "HuggingFaceTB/SmolLM2-135M-Instruct",
-                            "EleutherAI/pythia-70m"},
-                           "dInd_rope"}},
+          .needs = {EveryScan{language_models(),
+                              {column::kDHead, column::kDirFrac, column::kPrev},
+                              is_language_model},
+                    Sweeps{.models = {"pythia-160m", "HuggingFaceTB/SmolLM2-135M-Instruct",
+                                      "EleutherAI/pythia-70m"},
+                           .effect = column::kDIndRope,
+                           .optional = true}},
           .judge = judge,
           .charts = charts,
           .question = true,

@@ -45,15 +45,14 @@ Arms small_arms() {
 // Over the seeds that both arms have.
 std::vector<double> differences(const Formation& later, const Formation& earlier) {
   std::vector<double> values;
-  for (std::size_t i = 0; i < later.seeds.size(); ++i) {
-    const auto same = std::ranges::find(earlier.seeds, later.seeds[i]);
-    if (same != earlier.seeds.end())
-      values.push_back(later.steps[i] - earlier.steps[same - earlier.seeds.begin()]);
+  for (const Formation::Point& run : later.runs) {
+    const auto same = std::ranges::find(earlier.runs, run.seed, &Formation::Point::seed);
+    if (same != earlier.runs.end()) values.push_back(run.step - same->step);
   }
   return values;
 }
 
-void judge(Evidence& evidence, Checks& checks) {
+void judge(const Evidence& evidence, Checks& checks) {
   const std::vector<Run> runs = evidence.runs(kExact, kFirstSeeds);
   std::vector<double> ratios;
   checks.meaning(Outcome::Supported, Bearing::Limits);
@@ -62,8 +61,8 @@ void judge(Evidence& evidence, Checks& checks) {
       evidence, checks, kArms, "an earlier formation with the true gradient at 95%",
       [&](const Formations& arms, const Threshold& threshold) {
         const std::string at = threshold.ending;
-        const Formation& exact = arms.of(kExact);
-        const Formation& constant = arms.of(kConstant);
+        const Formation exact = arms.of(kExact);
+        const Formation constant = arms.of(kConstant);
         const stats::Interval gain =
             stats::mean_interval(stats::summarise(differences(constant, exact)));
         checks.report("steps gained" + at, gain);
@@ -73,16 +72,17 @@ void judge(Evidence& evidence, Checks& checks) {
               stats::ratio_interval(arm->summary(), arms.of(kFree).summary());
           checks.report(name + at, ratio);
           ratios.push_back(ratio.estimate);
-          if (threshold.is_papers() && arm == &exact && exact.unformed == 0)
+          if (threshold.is_papers() && arm == &exact && exact.unformed() == 0)
             checks.plot({"with the exact gradient", ratio.estimate, ratio.low, ratio.high});
         }
-        return Reading{unless_overturned(above(gain, 0), exact.unformed > 0, constant.unformed > 0),
-                       gain.estimate};
+        return Reading{
+            unless_overturned(above(gain, 0), exact.unformed() > 0, constant.unformed() > 0),
+            gain.estimate};
       });
   if (ratios.size() < 4) return;
   every_run(
       checks, "runs ending with the penalty < 0.01", ended_runs(checks, runs),
-      [](const Run& run) { return run["penalty"].back(); },
+      [](const Run& run) { return run[column::kPenalty].back(); },
       [](double penalty) { return 0.01 - penalty; });
   checks.cell(fmt::format(
       "The paper enforces this with a simplified gradient. With the exact one it is {:.1f}×",
@@ -92,9 +92,9 @@ void judge(Evidence& evidence, Checks& checks) {
       ratios[1], ratios[0], ratios[3], ratios[2]));
 }
 
-Charts charts(Evidence& evidence, const Paper& /*paper*/) {
+Charts charts(const Evidence& evidence, const Paper& /*paper*/) {
   return {run_curves(
-      evidence.runs(kArms, kFirstSeeds), "ce_pred",
+      evidence.runs(kArms, kFirstSeeds), column::kCePred,
       "The loss drops when induction forms. "
       "The two symmetric kinds of run differ only in how the penalty's gradient is taken.")};
 }
@@ -107,9 +107,9 @@ Claim claim() {
       .statement = "Does much of the slowdown come from how the paper differentiates its penalty?",
       .rule = kRule,
       .headline = "ratio with the true gradient",
-      .needs = {Runs{kArms, kFirstSeeds, kUntilSharp},
-                Runs{{kApeFree, kFreshExact, kApeSym}, {0, 14}, kUntilSharp},
-                Runs{small_arms(), {0, 5}, {.loss = kSharpLoss}}},
+      .needs = {Runs{kArms, kFirstSeeds, kUntilSharp, {.interval = kFineInterval}},
+                Runs{{kFreshExact}, kAllSeeds, kUntilSharp, {.optional = true}},
+                Runs{small_arms(), {0, 5}, {.loss = kSharpLoss}, {.optional = true}}},
       .judge = judge,
       .charts = charts,
       .question = true,

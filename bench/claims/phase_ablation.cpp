@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "bench/claims/shared/ablation_rules.hpp"
-#include "bench/claims/shared/rope_rules.hpp"
+#include "bench/claims/shared/model_rules.hpp"
 #include "bench/harness/claim.hpp"
 #include "bench/report/charts.hpp"
 
@@ -17,45 +16,41 @@ constexpr const char* kRule =
 
 // The abstract calls induction eliminated; these say how much of it goes.
 void report_size(const ScannedModel& model, std::size_t top, Checks& checks) {
-  const double rise = model["dInd_rope"][top];
-  const double baseline = model["dInd_rope_baseline"][top];
-  if (model.heads.has("icl_score"))
-    checks.report(model.label + " share of the in-context gain", rise / -model["icl_score"][top]);
+  const double rise = model[column::kDIndRope][top];
+  const double baseline = model[column::baseline(column::kDIndRope)][top];
+  if (model.heads.has(column::kIclScore))
+    checks.report(model.label + " share of the in-context gain",
+                  rise / -model[column::kIclScore][top]);
   checks.report(model.label + " probability before", std::exp(-baseline));
   checks.report(model.label + " probability after", std::exp(-baseline - rise));
 }
 
-std::vector<ScannedModel> ask(Evidence& evidence) {
-  return evidence.models(rope_models(), {{"prev", "dInd_rope"}});
-}
-
-void judge(Evidence& evidence, Checks& checks) {
-  const std::vector<ScannedModel> models = ask(evidence);
-  if (evidence.lacking()) return;
+void judge(const Evidence& evidence, Checks& checks) {
+  const Models& models = evidence.models;
   Labels found;
   for (const ScannedModel& model : models) {
-    const std::size_t top = model.ranked_by("dInd_rope")[0];
+    const std::size_t top = model.ranked_by(column::kDIndRope)[0];
     check_phase_ablation(checks, model);
     checks.head_figure(model.label + " head", model.head_name(top));
     checks.figure(model.label + " prev rank", prev_rank_of_largest_effect(model));
-    rise_figures(checks, model.label + " ", model, "dInd_rope", top);
+    rise_figures(checks, model.label + " ", model, column::kDIndRope, top);
 
-    const std::vector<double>& effects = model["dInd_rope"];
+    const std::vector<double>& effects = model[column::kDIndRope];
     const auto still = std::count_if(effects.begin(), effects.end(),
                                      [](double rise) { return std::abs(rise) < 0.01; });
     const double share = static_cast<double>(still) / static_cast<double>(effects.size());
-    checks.figure_if(!screened(model, "dInd_rope"), model.label + " share moving under 0.01",
+    checks.figure_if(!screened(model, column::kDIndRope), model.label + " share moving under 0.01",
                      share);
-    if (model.heads.has("dInd_rope_baseline")) report_size(model, top, checks);
-    found.push_back(fmt::format("{:.2f} in {}", model["dInd_rope"][top], model.label));
+    if (model.heads.has(column::baseline(column::kDIndRope))) report_size(model, top, checks);
+    found.push_back(fmt::format("{:.2f} in {}", model[column::kDIndRope][top], model.label));
   }
   checks.finding(
       fmt::format("removing one head's phase raises the loss by up to {}", fmt::join(found, ", ")));
 }
 
-Charts charts(Evidence& evidence, const Paper& /*paper*/) {
+Charts charts(const Evidence& evidence, const Paper& /*paper*/) {
   return {by_head(
-      ask(evidence), "prev", "dInd_rope",
+      evidence.models, column::kPrev, column::kDIndRope,
       "The highest dot is the head whose phase the model needs most. "
       "See whether it is also among those furthest right, which attend most to the previous token.")};
 }
@@ -68,8 +63,8 @@ Claim claim() {
       .statement = "Removing the rotary phase hurts induction most at a top previous-token head.",
       .rule = kRule,
       .headline = "pythia-410m rise",
-      .needs = {Scans{rope_models()}, Sweeps{rope_models(), "dInd_rope"},
-                OneHead{"pythia-410m", "dInd_rope", "5.2"}},
+      .needs = {Scans{rope_models(), {column::kPrev}}, Sweeps{rope_models(), column::kDIndRope},
+                OneHead{"pythia-410m", column::kDIndRope, "5.2"}},
       .judge = judge,
       .charts = charts};
 }

@@ -1,6 +1,6 @@
 #include <fmt/ranges.h>
 
-#include "bench/claims/shared/rope_rules.hpp"
+#include "bench/claims/shared/model_rules.hpp"
 #include "bench/harness/claim.hpp"
 #include "bench/report/charts.hpp"
 
@@ -12,19 +12,13 @@ constexpr const char* kRule =
     "In each RoPE model, rope_imag_frac must correlate with prev (q < 0.05), and controlling for it and freq_centroid must shrink partial(D_head, prev | dir_frac) by over 25%. "
     "The paper's own placebo checks of this are not judged.";
 
-std::vector<ScannedModel> ask(Evidence& evidence) {
-  return evidence.models(rope_models(),
-                         {{"D_head", "dir_frac", "prev", "rope_imag_frac", "freq_centroid"}});
-}
-
-void judge(Evidence& evidence, Checks& checks) {
-  const std::vector<ScannedModel> models = ask(evidence);
-  if (evidence.lacking()) return;
+void judge(const Evidence& evidence, Checks& checks) {
+  const Models& models = evidence.models;
   check_phase_attenuation(checks, models);
   Labels found;
   for (const ScannedModel& model : models) {
     checks.figure(model.label + " rho",
-                  stats::spearman(model["rope_imag_frac"], model["prev"]).statistic);
+                  stats::spearman(model[column::kRopeImagFrac], model[column::kPrev]).statistic);
     const stats::Interval interval = attenuation_interval(model);
     checks.figure(model.label + " attenuation", interval.estimate);
     checks.within(interval);
@@ -37,9 +31,9 @@ void judge(Evidence& evidence, Checks& checks) {
   checks.finding(fmt::format("the phase accounts for {}", fmt::join(found, ", ")));
 }
 
-Charts charts(Evidence& evidence, const Paper& /*paper*/) {
+Charts charts(const Evidence& evidence, const Paper& /*paper*/) {
   return {by_head(
-      ask(evidence), "rope_imag_frac", "prev",
+      evidence.models, column::kRopeImagFrac, column::kPrev,
       "See whether the heads with more weight in the rotary phase, to the right, attend more to the previous token.")};
 }
 
@@ -51,7 +45,9 @@ Claim claim() {
       .statement = "The rotary phase accounts for much of what rotation adds to plain asymmetry.",
       .rule = kRule,
       .headline = "pythia-410m attenuation",
-      .needs = {Scans{rope_models()}},
+      .needs = {Scans{rope_models(),
+                      {column::kDHead, column::kDirFrac, column::kPrev, column::kRopeImagFrac,
+                       column::kFreqCentroid}}},
       .judge = judge,
       .charts = charts};
 }

@@ -11,12 +11,11 @@ constexpr const char* kRule =
     "§10. "
     "At the end of every rope sym run, the best prev head must have dir_frac < 0.1 and rope_imag_frac > 0.4, and its kernel must peak at −1.";
 
-double asymmetry(const Run& run) { return run.of_best_prev_head("dir_frac"); }
-double phase(const Run& run) { return run.of_best_prev_head("rope_imag_frac"); }
+double asymmetry(const Run& run) { return run.of_best_prev_head(column::kDirFrac); }
+double phase(const Run& run) { return run.of_best_prev_head(column::kRopeImagFrac); }
 
-void judge(Evidence& evidence, Checks& checks) {
+void judge(const Evidence& evidence, Checks& checks) {
   const std::vector<Run> runs = ended_runs(checks, evidence.runs(kRopeSym));
-  if (evidence.lacking()) return;
   every_run(checks, "dir_frac < 0.1 in every run", runs, asymmetry,
             [](double value) { return 0.1 - value; });
   every_run(checks, "rope_imag_frac > 0.4 in every run", runs, phase,
@@ -30,7 +29,7 @@ void judge(Evidence& evidence, Checks& checks) {
                              back, runs.size()));
 }
 
-Charts charts(Evidence& evidence, const Paper& /*paper*/) {
+Charts charts(const Evidence& evidence, const Paper& /*paper*/) {
   Chart chart{"The best previous-token head's kernel, a line a seed",
               {"key's offset from the query (tokens)"},
               {"mean score"}};
@@ -38,7 +37,7 @@ Charts charts(Evidence& evidence, const Paper& /*paper*/) {
     Trace& trace = chart.traces.emplace_back(
         Trace{.name = plain_name(kRopeSym), .style = style_of(kRopeSym), .pattern = 0});
     for (int back = 8; back >= 0; --back)
-      trace.add(-back, run.of_best_prev_head(fmt::format("kernel_back{}", back)));
+      trace.add(-back, run.of_best_prev_head(column::kernel_back(back)));
   }
   chart.x.whole = true;
   chart.caption =

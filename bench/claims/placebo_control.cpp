@@ -8,7 +8,7 @@ constexpr const char* kRule =
 
 constexpr train::Arm kControl = train::Arm::Placebo;
 
-void judge(Evidence& evidence, Checks& checks) {
+void judge(const Evidence& evidence, Checks& checks) {
   // The placebo also hinders plain self-matching, so it shows only that a penalty can be slower.
   checks.meaning(Outcome::Unsupported, Bearing::Open);
   if (const auto shares = check_against_midpoint(evidence, checks, kControl, Side::Before))
@@ -24,9 +24,9 @@ Claim claim() {
           .statement = "Is the delay due to symmetry, and not to any penalty of that weight?",
           .rule = kRule,
           .headline = "ape placebo share of the delay",
-          .needs = {Runs{arms_beside(kControl), kFirstSeeds, kUntilSharp}},
+          .needs = {Runs{arms_beside(kControl), kFirstSeeds, kUntilSharp, kReadsBothThresholds}},
           .judge = judge,
-          .charts = [](Evidence& evidence,
+          .charts = [](const Evidence& evidence,
                        const Paper&) { return midpoint_charts(evidence, kControl); },
           .question = true,
           .bears_on = "symmetry-slowdown"};

@@ -9,10 +9,10 @@ constexpr const char* kRule =
     "§10. Every run must end with ce_pred < 0.35, and so have formed; "
     "in every constrained run the penalty must end under 0.01.";
 
-double final_loss(const Run& run) { return run["ce_pred"].back(); }
-double final_penalty(const Run& run) { return run["penalty"].back(); }
+double final_loss(const Run& run) { return run[column::kCePred].back(); }
+double final_penalty(const Run& run) { return run[column::kPenalty].back(); }
 
-void judge(Evidence& evidence, Checks& checks) {
+void judge(const Evidence& evidence, Checks& checks) {
   std::size_t ended = 0;
   std::size_t solved = 0;
   for (const Recipe& arm : kGrid) {
@@ -29,30 +29,30 @@ void judge(Evidence& evidence, Checks& checks) {
   const std::vector<Run> banned = ended_runs(checks, evidence.runs(kRopeImag));
   final_figure(checks, "final Im share", banned, final_penalty);
   final_figure(checks, "rope_imag_frac", banned,
-               [](const Run& run) { return run.of_best_prev_head("rope_imag_frac"); });
+               [](const Run& run) { return run.of_best_prev_head(column::kRopeImagFrac); });
   final_figure(checks, "kernel peak", banned, &Run::best_prev_kernel_peak);
   checks.finding(fmt::format("{} of {} runs end with a loss under 0.35", solved, ended));
 }
 
-Charts charts(Evidence& evidence, const Paper& /*paper*/) {
+Charts charts(const Evidence& evidence, const Paper& /*paper*/) {
   const std::vector<Run> runs = evidence.runs(std::array{kRopeFree, kRopeSym, kRopeImag});
   return {run_curves(
-      runs, "ce_pred",
+      runs, column::kCePred,
       "The loss drops when induction forms. These are the runs under RoPE. See whether it drops in each, however late.",
-      evidence.authors_originals(runs))};
+      evidence.originals_of(runs))};
 }
 
 }  // namespace
 
 Claim claim() {
-  return {
-      .id = "rerouting",
-      .statement = "No ban blocks induction: every constrained model finds another way.",
-      .rule = kRule,
-      .headline = "rope_imag_frac",
-      .needs = {Runs{kGrid, kAllSeeds, {kSettlingSteps, kSolvedLoss}}, replays(kGrid, kUntilSharp)},
-      .judge = judge,
-      .charts = charts};
+  return {.id = "rerouting",
+          .statement = "No ban blocks induction: every constrained model finds another way.",
+          .rule = kRule,
+          .headline = "rope_imag_frac",
+          .needs = {Runs{kGrid, kAllSeeds, {kSettlingSteps, kSolvedLoss}},
+                    replays(kGrid, kUntilSharp, {.with_authors = true})},
+          .judge = judge,
+          .charts = charts};
 }
 
 }  // namespace qkspec::bench::claims::rerouting

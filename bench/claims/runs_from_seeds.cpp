@@ -12,28 +12,14 @@ constexpr const char* kRule =
     "It once also asked for every loss before formation to be within 1e-3 of the author's, which tested rounding and not the paper; those differences are now only reported.";
 
 constexpr double kFormerTolerance = 1e-3;
-constexpr double kEarlySteps = 300;
+constexpr double kEarlySteps = 300;  // before rounding has had time to grow
 
-// The largest difference in ce_pred before rounding has had time to grow.
-double early_gap(const Run& run, const Run& original) {
-  double largest = 0;
-  for (std::size_t row = 0; row < original.table->rows(); ++row) {
-    const double step = original["step"][row];
-    const auto same = first_where(run["step"], [&](double ours) { return ours == step; });
-    if (same && step <= kEarlySteps)
-      largest = std::max(largest, std::abs(run["ce_pred"][*same] - original["ce_pred"][row]));
-  }
-  return largest;
-}
-
-void judge(Evidence& evidence, Checks& checks) {
-  std::vector<Run> runs;
-  for (const Recipe& arm : kGrid)
-    std::ranges::copy(evidence.runs(on_paper_streams(arm), kFirstSeeds), std::back_inserter(runs));
-  if (evidence.lacking()) return;
-  const std::vector<Run> originals = evidence.authors_originals(runs);
+void judge(const Evidence& evidence, Checks& checks) {
+  const std::vector<Run>& runs = evidence.all_runs;
+  const std::vector<Run> originals = evidence.originals_of(runs);
   if (originals.size() < runs.size())
-    return evidence.cannot_serve("It needs the author's tables as well as ours.");
+    return checks.cannot_judge(Lack::Cause::WrongEvidence,
+                               "It needs the author's tables as well as ours.");
 
   double same_step = 0;
   std::size_t drifted = 0;
@@ -41,22 +27,22 @@ void judge(Evidence& evidence, Checks& checks) {
   CurveGap worst;
   for (std::size_t i = 0; i < runs.size(); ++i) {
     const std::string name = run_name(originals[i].recipe);
-    const auto ours = train::kPaperFormation.step(*runs[i].table);
-    const auto theirs = train::kPaperFormation.step(*originals[i].table);
+    const auto ours = schema::kPaperFormation.step(*runs[i].table);
+    const auto theirs = schema::kPaperFormation.step(*originals[i].table);
     const bool stopped_early =
         !ours && runs[i].last_step() < theirs.value_or(originals[i].last_step());
-    checks.conclusion(name + " forming at the author's step",
-                      stopped_early ? kUndecided : ours == theirs,
-                      ours.value_or(runs[i].last_step()));
+    checks.conclusion_of_run(name + " forming at the author's step",
+                             stopped_early ? kUndecided : ours == theirs,
+                             ours.value_or(runs[i].last_step()));
     const CurveGap gap = curve_gap(runs[i], originals[i]);
     checks.report(name + " within 0.001 before formation", gap.before);
     drifted += gap.before <= kFormerTolerance ? 0 : 1;
-    worst_early = std::max(worst_early, early_gap(runs[i], originals[i]));
+    worst_early = std::max(worst_early, curve_gap(runs[i], originals[i], kEarlySteps).before);
     same_step += ours == theirs ? 1 : 0;
     worst = {std::max(worst.before, gap.before), std::max(worst.after, gap.after)};
   }
   const auto count = static_cast<double>(runs.size());
-  check_all_trained(checks, {runs, kGrid.size() * kPaperSeeds});
+  check_all_trained(checks, runs.size(), kGrid.size() * kPaperSeeds);
   checks.report("runs at the author's step", same_step);
   checks.report("largest difference in the first 300 steps", worst_early);
   checks.report("largest difference before formation", worst.before);
@@ -70,7 +56,7 @@ void judge(Evidence& evidence, Checks& checks) {
       same_step, count, drifted));
 }
 
-Charts charts(Evidence& evidence, const Paper& /*paper*/) {
+Charts charts(const Evidence& evidence, const Paper& /*paper*/) {
   Charts all;
   for (const Positions positions : {Positions::Ape, Positions::Rope}) {
     std::vector<Run> runs;
@@ -79,8 +65,8 @@ Charts charts(Evidence& evidence, const Paper& /*paper*/) {
         std::ranges::copy(evidence.runs(on_paper_streams(arm), kFirstSeeds),
                           std::back_inserter(runs));
     }
-    all.push_back(run_curves(runs, "ce_pred", "The loss drops when induction forms.",
-                             evidence.authors_originals(runs)));
+    all.push_back(run_curves(runs, column::kCePred, "The loss drops when induction forms.",
+                             evidence.originals_of(runs)));
     all.back().title = "The paper's runs with " + plain_name(positions) + ", trained again";
   }
   return all;
@@ -93,7 +79,7 @@ Claim claim() {
           .statement = "Do the author's training runs follow from their seeds?",
           .rule = kRule,
           .headline = "runs at the author's step",
-          .needs = {replays(kGrid, kUntilSettled)},
+          .needs = {replays(kGrid, kUntilSettled, {.with_authors = true})},
           .judge = judge,
           .charts = charts,
           .question = true,

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "bench/claims/shared/ablation_rules.hpp"
+#include "bench/claims/shared/model_rules.hpp"
 #include "bench/harness/claim.hpp"
 #include "bench/report/charts.hpp"
 #include "stats/describe.hpp"
@@ -14,30 +14,28 @@ constexpr const char* kRule =
     "In GPT-2, removing heads' symmetric parts must cost over twice the corpus loss that removing their antisymmetric parts does; "
     "and the antisymmetric part that induction needs most must belong to a head with ind > 0.5.";
 
-ScannedModel ask(Evidence& evidence) {
-  return evidence.model("gpt2", {{"ind", "dCE_anti", "dCE_sym", "dICL_sym"}});
-}
-
 // Whether both sums have every head on the same sequences. The author's tables do not say.
 bool are_comparable(const ScannedModel& gpt2, bool screen) {
   std::vector<double> baselines;
-  for (const std::string effect : {"dCE_anti", "dCE_sym"}) {
-    if (!gpt2.heads.has(effect + "_sequences")) return true;
-    const std::vector<double>& counts = gpt2[effect + "_sequences"];
+  for (const std::string effect : {column::kDCeAnti, column::kDCeSym}) {
+    if (!gpt2.heads.has(column::sequences(effect))) return true;
+    const std::vector<double>& counts = gpt2[column::sequences(effect)];
     const auto fewest = std::ranges::min_element(counts);
     if (!screen && *fewest != std::ranges::max(counts)) return false;
-    baselines.push_back(gpt2[effect + "_baseline"][fewest - counts.begin()]);
+    baselines.push_back(gpt2[column::baseline(effect)][fewest - counts.begin()]);
   }
   return std::abs(baselines[0] - baselines[1]) < 1e-3;
 }
 
-void judge(Evidence& evidence, Checks& checks) {
-  const ScannedModel gpt2 = ask(evidence);
-  if (evidence.lacking()) return;
+void judge(const Evidence& evidence, Checks& checks) {
+  const ScannedModel& gpt2 = evidence.models[0];
   // Sums take every head on the same sequences: those of the screen, if there was one.
-  const bool screen = gpt2.heads.has("dCE_anti_screen") && gpt2.heads.has("dCE_sym_screen");
-  const double without_symmetric = stats::sum(gpt2[screen ? "dCE_anti_screen" : "dCE_anti"]);
-  const double without_antisymmetric = stats::sum(gpt2[screen ? "dCE_sym_screen" : "dCE_sym"]);
+  const bool screen = gpt2.heads.has(column::screen(column::kDCeAnti)) &&
+                      gpt2.heads.has(column::screen(column::kDCeSym));
+  const double without_symmetric =
+      stats::sum(gpt2[screen ? column::screen(column::kDCeAnti) : column::kDCeAnti]);
+  const double without_antisymmetric =
+      stats::sum(gpt2[screen ? column::screen(column::kDCeSym) : column::kDCeSym]);
   const double ratio = without_symmetric / without_antisymmetric;
   const bool comparable = are_comparable(gpt2, screen);
   if (!comparable) checks.note("the two sums are not over the same sequences");
@@ -51,10 +49,10 @@ void judge(Evidence& evidence, Checks& checks) {
   checks.figure_if(gpt2.corpus.empty(), "load ratio", ratio);
   if (!gpt2.corpus.empty()) checks.note("the corpus is " + gpt2.corpus + ", in place of the Pile");
 
-  const std::vector<std::size_t> rows = gpt2.ranked_by("dICL_sym");
-  checks.conclusion("the largest dICL_sym on a head with ind > 0.5", gpt2["ind"][rows[0]] > 0.5,
-                    gpt2["ind"][rows[0]]);
-  rise_figures(checks, "", gpt2, "dICL_sym", rows[0]);
+  const std::vector<std::size_t> rows = gpt2.ranked_by(column::kDIclSym);
+  checks.conclusion("the largest dICL_sym on a head with ind > 0.5",
+                    gpt2[column::kInd][rows[0]] > 0.5, gpt2[column::kInd][rows[0]]);
+  rise_figures(checks, "", gpt2, column::kDIclSym, rows[0]);
   for (std::size_t place = 0; place < 5; ++place) {
     checks.head_figure(fmt::format("dICL_sym head {}", place + 1), gpt2.head_name(rows[place]));
   }
@@ -65,8 +63,8 @@ void judge(Evidence& evidence, Checks& checks) {
       gpt2.head_name(rows[0])));
 }
 
-Charts charts(Evidence& evidence, const Paper& /*paper*/) {
-  return {by_head({ask(evidence)}, "ind", "dICL_sym",
+Charts charts(const Evidence& evidence, const Paper& /*paper*/) {
+  return {by_head({evidence.models[0]}, column::kInd, column::kDIclSym,
                   "The highest dot is the head whose antisymmetric part induction needs most. "
                   "See whether it is an induction head, to the right.")};
 }
@@ -80,8 +78,9 @@ Claim claim() {
           "In GPT-2 the symmetric part of the heads' weights carries most of the load, and induction needs the rest.",
       .rule = kRule,
       .headline = "load ratio",
-      .needs = {Scans{{"gpt2"}}, Sweeps{{"gpt2"}, "dICL_sym"}, Sweeps{{"gpt2"}, "dCE_sym"},
-                Sweeps{{"gpt2"}, "dCE_anti"}, OneHead{"gpt2", "dICL_sym", "5.1"}},
+      .needs = {Scans{{"gpt2"}, {column::kInd}}, Sweeps{{"gpt2"}, column::kDIclSym},
+                Sweeps{{"gpt2"}, column::kDCeSym}, Sweeps{{"gpt2"}, column::kDCeAnti},
+                OneHead{"gpt2", column::kDIclSym, "5.1"}},
       .judge = judge,
       .charts = charts};
 }

@@ -10,7 +10,7 @@ constexpr const char* kRule =
 
 constexpr train::Arm kControl = train::Arm::Tied;
 
-void judge(Evidence& evidence, Checks& checks) {
+void judge(const Evidence& evidence, Checks& checks) {
   if (const auto shares = check_against_midpoint(evidence, checks, kControl, Side::After))
     checks.finding(fmt::format(
         "built-in symmetry causes {} of the penalty's delay, or {} by a stricter test of learning",
@@ -21,7 +21,7 @@ void judge(Evidence& evidence, Checks& checks) {
     const Run& longest = *std::ranges::max_element(runs, {}, &Run::last_step);
     checks.report(
         fmt::format("{} ce_pred at step {}", run_name(longest.recipe), longest.last_step()),
-        longest["ce_pred"].back());
+        longest[column::kCePred].back());
   }
 }
 
@@ -32,9 +32,9 @@ Claim claim() {
           .statement = "Does symmetry delay induction when it is built in, with no penalty?",
           .rule = kRule,
           .headline = "ape tied share of the delay",
-          .needs = {Runs{arms_beside(kControl), kFirstSeeds, kUntilSharp}},
+          .needs = {Runs{arms_beside(kControl), kFirstSeeds, kUntilSharp, kReadsBothThresholds}},
           .judge = judge,
-          .charts = [](Evidence& evidence,
+          .charts = [](const Evidence& evidence,
                        const Paper&) { return midpoint_charts(evidence, kControl); },
           .question = true,
           .bears_on = "symmetry-slowdown"};

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "bench/claims/shared/sensitivity.hpp"
 #include "bench/claims/shared/training_rules.hpp"
 #include "bench/report/charts.hpp"
 
@@ -17,19 +16,8 @@ constexpr const char* kRule =
 using stats::Interval;
 using stats::Summary;
 
-struct Ratio {
-  Summary slow;
-  Summary free;
-  // A run that never formed makes its arm's mean a lower bound.
-  bool may_be_larger = false;
-  bool may_be_smaller = false;
-
-  [[nodiscard]] Interval interval() const { return stats::ratio_interval(slow, free); }
-};
-
 Ratio measured(const Formations& arms, const Recipe& slow, const Recipe& free) {
-  return {arms.of(slow).summary(), arms.of(free).summary(), arms.of(slow).unformed > 0,
-          arms.of(free).unformed > 0};
+  return ratio_of(arms.of(slow), arms.of(free));
 }
 
 Ratio printed(const Checks& checks, const Recipe& slow, const Recipe& free) {
@@ -86,9 +74,10 @@ void plot(Checks& checks, const Ratio& ratio, const std::string& row) {
                   : Plotted{row, interval.estimate, interval.low, interval.high});
 }
 
-void judge(Evidence& evidence, Checks& checks) {
-  const Formations arms = evidence.formation(kGrid);
-  if (!arms.all_ranked()) return;
+void apply(const Evidence& evidence, Checks& checks, const schema::FormationRule& rule) {
+  const auto formed = formations(evidence, checks, kGrid, rule);
+  if (!formed) return;
+  const Formations& arms = *formed;
   const Ratio main = measured(arms, kApeSym, kApeFree);
   const Interval interval = main.interval();
   const double papers = checks.printed("ratio").value;
@@ -116,6 +105,10 @@ void judge(Evidence& evidence, Checks& checks) {
                                                    : "the paper");
 }
 
+void judge(const Evidence& evidence, Checks& checks) {
+  apply(evidence.with_live_runs(), checks, schema::kPaperFormation);
+}
+
 void judge_printed(Checks& checks) {
   const std::array ratios{printed(checks, kApeSym, kApeFree), printed(checks, kRopeSym, kRopeFree),
                           printed(checks, kRopeImag, kRopeFree)};
@@ -128,13 +121,13 @@ void judge_printed(Checks& checks) {
   plot(checks, ratios[0], "the paper");
 }
 
-Charts charts(Evidence& evidence, const Paper& paper) {
+Charts charts(const Evidence& evidence, const Paper& paper) {
   const std::vector<Run> runs = evidence.runs(std::array{kApeFree, kApeSym});
   Chart chart =
-      run_curves(runs, "ce_pred",
+      run_curves(runs, column::kCePred,
                  "The loss drops when induction forms. "
                  "The upright lines are the paper's mean formation steps, whose ratio is its 2.9.",
-                 evidence.authors_originals(runs));
+                 evidence.originals_of(runs));
   for (const Recipe& arm : {kApeFree, kApeSym})
     chart.traces.push_back(
         {"the paper's means", Mark::Rule, kInk, {printed_formation(paper, arm).mean}});
@@ -149,12 +142,15 @@ Claim claim() {
       .statement = "Forcing the heads' weights to be symmetric slows learning 2.9×.",
       .rule = kRule,
       .headline = "ratio",
-      .needs = {Runs{kGrid, kAllSeeds, kUntilSharp}, replays(kGrid, kUntilSharp)},
+      .needs = {Runs{kGrid, kAllSeeds, kUntilSharp, kReadsFormation},
+                replays(kGrid, kUntilSharp,
+                        {.until = schema::kPaperFormation, .live = true, .with_authors = true})},
       .judge = judge,
       .judge_printed = judge_printed,
       .charts = charts,
-      .vary = [](Evidence& evidence,
-                 const Checks& blank) { return vary_formation(judge, "ratio", evidence, blank); },
+      .vary = [](const Evidence& evidence,
+                 const Checks& blank) { return vary_formation(apply, "ratio", evidence, blank); },
+      .headline_claim = true,
       .title = "Forcing the weights to be symmetric slows induction 2.9×"};
 }
 

@@ -22,7 +22,7 @@ void compare(Checks& checks, const ScannedModel& ours, const ScannedModel& their
   double worst = 0;
   std::size_t compared = 0;
   for (std::size_t row = 0; row < ours.heads.rows(); ++row) {
-    if (sequences && ours[column + "_sequences"][row] != *sequences) continue;
+    if (sequences && ours[column::sequences(column)][row] != *sequences) continue;
     const double gap = std::abs(ours[column][row] - theirs[column][row]);
     if (std::isnan(gap) || gap > worst) worst = gap;
     ++compared;
@@ -37,12 +37,14 @@ void compare(Checks& checks, const ScannedModel& ours, const ScannedModel& their
   if (std::isnan(worst) || worst > worst_of_all) worst_of_all = worst;
 }
 
-void judge(Evidence& evidence, Checks& checks) {
+void judge(const Evidence& evidence, Checks& checks) {
   double worst = 0;
-  for (const ScannedModel& ours :
-       evidence.models(seven_models(), {{"D_head", "prev"}, {"dInd_rope", "dICL_sym"}})) {
-    const auto authors = evidence.authors_model(ours.label);
-    if (!authors) return evidence.cannot_serve("It needs the author's tables as well as ours.");
+  for (const ScannedModel& ours : evidence.models) {
+    const auto authors =
+        std::ranges::find(evidence.authors_models, ours.label, &ScannedModel::label);
+    if (authors == evidence.authors_models.end())
+      return checks.cannot_judge(Lack::Cause::WrongEvidence,
+                                 "It needs the author's tables as well as ours.");
     const ScannedModel& theirs = *authors;
     if (ours["layer"] != theirs["layer"] || ours["head"] != theirs["head"]) {
       checks.conclusion(ours.label + " with the author's heads", kFails,
@@ -50,12 +52,13 @@ void judge(Evidence& evidence, Checks& checks) {
       continue;
     }
     for (const char* column :
-         {"dir_frac", "D_head", "imag_mass", "henrici", "spectral_radius", "rank",
-          "content_pos_frac", "self_match", "copying", "rope_imag_frac", "freq_centroid",
-          "hi_freq_dir", "prev", "dup", "ind"})
+         {column::kDirFrac, column::kDHead, column::kImagMass, column::kHenrici,
+          column::kSpectralRadius, column::kRank, column::kContentPosFrac, column::kSelfMatch,
+          column::kCopying, column::kRopeImagFrac, column::kFreqCentroid, column::kHiFreqDir,
+          column::kPrev, column::kDup, column::kInd})
       compare(checks, ours, theirs, column, {}, worst);
-    compare(checks, ours, theirs, "dInd_rope", 200, worst);
-    compare(checks, ours, theirs, "dICL_sym", 300, worst);
+    compare(checks, ours, theirs, column::kDIndRope, 200, worst);
+    compare(checks, ours, theirs, column::kDIclSym, 300, worst);
   }
   checks.report("largest difference", worst);
   checks.finding(fmt::format(
@@ -70,8 +73,11 @@ Claim claim() {
           .statement = "Do the author's tables follow from the public weights?",
           .rule = kRule,
           .headline = "largest difference",
-          .needs = {Scans{seven_models()}, Sweeps{rope_models(), "dInd_rope"},
-                    Sweeps{{"gpt2"}, "dICL_sym"}},
+          .needs = {Scans{.models = seven_models(),
+                          .columns = {column::kDHead, column::kPrev},
+                          .authors = AuthorsScans::Measured},
+                    Sweeps{.models = rope_models(), .effect = column::kDIndRope, .optional = true},
+                    Sweeps{.models = {"gpt2"}, .effect = column::kDIclSym, .optional = true}},
           .judge = judge,
           .question = true,
           .bears_on = "clustering"};

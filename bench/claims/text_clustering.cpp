@@ -1,8 +1,7 @@
 #include <cmath>
 
-#include "bench/claims/shared/text_rules.hpp"
+#include "bench/claims/shared/training_rules.hpp"
 #include "bench/report/charts.hpp"
-#include "qk/scan/summary.hpp"
 #include "stats/describe.hpp"
 
 namespace qkspec::bench::claims::text_clustering {
@@ -23,25 +22,30 @@ using Measure = double (*)(const Run&);
 
 const Arms kArms{kTextRopeFree, kTextApeFree};
 
-double percentile(const Run& run) { return eventual_percentiles(run, "D_head").back(); }
-double d_head(const Run& run) { return run.of_best_prev_head("D_head"); }
+// The percentile, at each evaluation, of the head that ends with the highest `prev`.
+std::vector<double> eventual_percentiles(const Run& run, const char* measure) {
+  return eventual_prev_head(head_histories(*run.table))[column::percentile(measure)];
+}
+
+double percentile(const Run& run) { return eventual_percentiles(run, column::kDHead).back(); }
+double d_head(const Run& run) { return run.of_best_prev_head(column::kDHead); }
 
 // A model's score in `clustering`, at k = 3.
 double score_of_three(const Run& run) {
   Table heads;
-  for (const char* measure : {"prev", "D_head"})
+  for (const char* measure : {column::kPrev, column::kDHead})
     heads.set(measure, run.heads_at(measure, run.table->rows() - 1));
-  return stats::median(scan::top_percentiles(heads, 3));
+  return schema::model_score(heads, 3);
 }
 
 // 1 for the head with the most phase.
 double rank_by_phase(const Run& run) {
   const auto heads = static_cast<double>(run.recipe.shape.all_heads());
-  return 1 + heads * (1 - eventual_percentiles(run, "rope_imag_frac").back());
+  return 1 + heads * (1 - eventual_percentiles(run, column::kRopeImagFrac).back());
 }
 
 bool has_prev_head(const Run& run) {
-  return run.of_best_prev_head("prev") >= scan::kLeastAttention;
+  return run.of_best_prev_head(column::kPrev) >= schema::kLeastAttention;
 }
 
 Runs with_prev_head(Runs runs) {
@@ -68,7 +72,8 @@ stats::Interval report_gap(Checks& checks, const std::string& name, const Runs& 
 std::vector<double> mean_percentiles(const Runs& runs) {
   std::vector<double> means(runs[0].table->rows());
   for (const Run& run : runs)
-    std::ranges::transform(means, eventual_percentiles(run, "D_head"), means.begin(), std::plus());
+    std::ranges::transform(means, eventual_percentiles(run, column::kDHead), means.begin(),
+                           std::plus());
   for (double& mean : means) mean /= static_cast<double>(runs.size());
   return means;
 }
@@ -92,35 +97,32 @@ const char* in_words(Decision decision, const stats::Interval& gap) {
                                    : ": a gap of the paper's size";
 }
 
-void judge(Evidence& evidence, Checks& checks) {
-  const RunSet runs = evidence.text_runs(kArms, {.heads = true});
-  if (evidence.lacking()) return;
-  const bool whole = check_all_trained(checks, runs);
-  for (const Run& run : runs.all) {
+void judge(const Evidence& evidence, Checks& checks) {
+  check_all_trained(checks, evidence.all_runs.size(), 10);
+  for (const Run& run : evidence.all_runs) {
     if (!has_prev_head(run))
       checks.left_out(run_name(run.recipe) + ", which has no previous-token head");
   }
-  const Runs rope = with_prev_head(runs.of(kTextRopeFree));
-  const Runs ape = with_prev_head(runs.of(kTextApeFree));
+  const Runs rope = with_prev_head(evidence.runs(kTextRopeFree));
+  const Runs ape = with_prev_head(evidence.runs(kTextApeFree));
   if (rope.empty() || ape.empty()) {
     checks.conclusion(std::string(kGap) + ", with no runs to compare", kUndecided, 0);
-    return text_finding(checks, runs,
-                        whole ? "too few runs have a previous-token head to compare" : "");
+    return checks.finding(kOnOneText + "too few runs have a previous-token head to compare");
   }
 
   const stats::Interval gap = report_gap(checks, "D_head percentile", rope, ape, percentile);
-  const Decision decision = checks.conclusion(kGap, whole ? shows_gap(gap) : kUndecided, gap);
+  const Decision decision = checks.conclusion(kGap, shows_gap(gap), gap);
   if (decision == kFails)
     checks.note(
         "no gap is shown, and none of the paper's size, which does not mean that there is none");
 
   report_gap(checks, "D_head percentile at k = 3", rope, ape, score_of_three);
-  report_gap(checks, "D_head", rope, ape, d_head);
+  report_gap(checks, column::kDHead, rope, ape, d_head);
   report_through_training(checks, "rope free", rope);
   report_through_training(checks, "ape free", ape);
   checks.report("rope free rank by phase", over(rope, rank_by_phase).mean);
-  text_finding(
-      checks, runs,
+  checks.finding(
+      kOnOneText +
       fmt::format(
           "the previous-token head ranks at {:.2f} with RoPE and {:.2f} without, from least (0) to most (1) rotational{}{}",
           over(rope, percentile).mean, over(ape, percentile).mean,
@@ -128,7 +130,6 @@ void judge(Evidence& evidence, Checks& checks) {
               ? ""
               : fmt::format(" (95% interval of the gap {:.2f} to {:.2f})", gap.low, gap.high),
           in_words(decision, gap)));
-  if (!whole) return;
   if (decision == kFails)
     checks.cell(
         "Our small models, trained on real text, end with no clear effect of RoPE, and none of the paper's size");
@@ -136,15 +137,15 @@ void judge(Evidence& evidence, Checks& checks) {
   for (const Run& run : ape) checks.plot({"small models, without RoPE", percentile(run)});
 }
 
-Charts charts(Evidence& evidence, const Paper& /*paper*/) {
+Charts charts(const Evidence& evidence, const Paper& /*paper*/) {
   const Axis rank{.label = "its rank by rotation, from least (0) to most (1)", .covers = {0, 1}};
-  Chart last{"The best previous-token head at step 6,000, a point a run", axis_of("D_head"), rank};
+  Chart last{"The best previous-token head at step 6,000, a point a run", axis_of(column::kDHead),
+             rank};
   Chart curves{
       "The previous-token head of small models, as a mean over the runs", {"training step"}, rank};
   curves.file = "text-clustering";
-  const RunSet all = evidence.text_runs(kArms, {.heads = true});
   for (const Recipe& arm : kArms) {
-    const Runs runs = with_prev_head(all.of(arm));
+    const Runs runs = with_prev_head(evidence.runs(arm));
     if (runs.empty()) continue;
     const std::string name = plain_name(arm.positions);
     const Style style = style_of(arm.positions);
@@ -166,7 +167,7 @@ Claim claim() {
           .statement = "Does RoPE alone put the fingerprint into a small language model?",
           .rule = kRule,
           .headline = kGap,
-          .needs = {TextRuns{kArms}},
+          .needs = {TextRuns{.arms = kArms, .heads = true}},
           .judge = judge,
           .charts = charts,
           .question = true,

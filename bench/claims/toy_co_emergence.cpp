@@ -1,7 +1,6 @@
 #include "bench/claims/shared/training_rules.hpp"
 #include "bench/harness/claim.hpp"
 #include "bench/report/charts.hpp"
-#include "qk/scan/summary.hpp"
 #include "stats/describe.hpp"
 
 namespace qkspec::bench::claims::toy_co_emergence {
@@ -13,14 +12,16 @@ constexpr const char* kRule =
 
 using std::size_t;
 
-constexpr RunUse kEveryHead{.interval = kFineInterval, .heads = true};
+// The head with the highest `prev` at that evaluation.
+HeadHistory best_head(const Run& run, size_t row) {
+  return head_histories(*run.table).at(schema::ranked_by(run.heads_at(column::kPrev, row))[0]);
+}
 
-void judge(Evidence& evidence, Checks& checks) {
+void judge(const Evidence& evidence, Checks& checks) {
   std::vector<double> lags;
   std::vector<double> rises;
-  const RunSet runs{evidence.runs(kRopeFree, kFirstSeeds, kEveryHead), kPaperSeeds};
-  check_all_trained(checks, runs);
-  for (const Run& run : runs.all) {
+  check_all_trained(checks, evidence.all_runs.size(), kPaperSeeds);
+  for (const Run& run : evidence.all_runs) {
     const std::string seed = fmt::format("seed {} ", run.recipe.seed);
     const auto last = run.settled_row();
     if (!last) {
@@ -28,14 +29,14 @@ void judge(Evidence& evidence, Checks& checks) {
                         run["step"].back());
       continue;
     }
-    const size_t head = scan::ranked_by(run.heads_at("prev", *last))[0];
-    const double behaviour = half_risen(run, "prev", head, *last);
+    const HeadHistory head = best_head(run, *last);
+    const double behaviour = half_risen(head, column::kPrev, *last);
     const double lag =
-        lags.emplace_back(half_risen(run, "rope_imag_frac", head, *last) - behaviour);
-    checks.conclusion(seed + "phase no earlier than prev", lag >= 0, lag);
-    const std::vector<double>& phase = run.of_head("rope_imag_frac", head);
+        lags.emplace_back(half_risen(head, column::kRopeImagFrac, *last) - behaviour);
+    checks.conclusion_of_run(seed + "phase no earlier than prev", lag >= 0, lag);
+    const std::vector<double>& phase = head[column::kRopeImagFrac];
     checks.report(seed + "rise in rope_imag_frac", rises.emplace_back(phase[*last] - phase[0]));
-    checks.report(seed + "D_head lag", half_changed(run, "D_head", head, *last) - behaviour);
+    checks.report(seed + "D_head lag", half_changed(head, column::kDHead, *last) - behaviour);
   }
   if (lags.empty()) return;
   checks.conclusion("a median lag of at most 200 steps", stats::median(lags) <= 200,
@@ -46,16 +47,16 @@ void judge(Evidence& evidence, Checks& checks) {
       stats::median(lags), stats::quantile(rises, 1)));
 }
 
-Charts charts(Evidence& evidence, const Paper& /*paper*/) {
+Charts charts(const Evidence& evidence, const Paper& /*paper*/) {
   Chart chart{
       "The best previous-token head, a line a seed", {"training step"}, {"share of its rise"}};
-  for (const Run& run : evidence.runs(kRopeFree, kFirstSeeds, kEveryHead)) {
+  for (const Run& run : evidence.all_runs) {
     const size_t last = run.settled_row().value_or(run.table->rows() - 1);
-    const size_t head = scan::ranked_by(run.heads_at("prev", last))[0];
-    for (const char* measure : {"prev", "rope_imag_frac"}) {
-      const std::vector<double>& values = run.of_head(measure, head);
+    const HeadHistory head = best_head(run, last);
+    for (const char* measure : {column::kPrev, column::kRopeImagFrac}) {
+      const std::vector<double>& values = head[measure];
       Trace& trace = chart.traces.emplace_back(
-          Trace{plain_column(measure), Mark::Line, nth_style(chart.traces.size() % 2)});
+          Trace{column::meaning(measure), Mark::Line, nth_style(chart.traces.size() % 2)});
       for (size_t row = 0; row <= last; ++row)
         trace.add(run["step"][row], (values[row] - values[0]) / (values[last] - values[0]));
     }
@@ -74,7 +75,8 @@ Claim claim() {
               "Seen every 20 steps, does the phase still come with the behaviour, not before it?",
           .rule = kRule,
           .headline = "median lag",
-          .needs = {Runs{{kRopeFree}, kFirstSeeds, kUntilSettled}},
+          .needs = {Runs{
+              {kRopeFree}, kFirstSeeds, kUntilSettled, {.interval = kFineInterval, .heads = true}}},
           .judge = judge,
           .charts = charts,
           .question = true,

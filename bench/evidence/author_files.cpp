@@ -1,4 +1,4 @@
-#include "bench/evidence/author_files.hpp"
+#include "bench/evidence/author.hpp"
 
 #include <algorithm>
 
@@ -45,23 +45,20 @@ AuthorFiles::AuthorFiles(std::optional<Path> folder, bool allow_unpinned)
   }
 }
 
-std::optional<Path> AuthorFiles::find_in_folder(const std::string& name) {
-  if (std::filesystem::exists(*folder_ / name)) return *folder_ / name;
-  if (name != kDenserRunFile) {
-    remedy_ =
+Path AuthorFiles::find_in_folder(const Path& folder, const std::string& name) {
+  if (std::filesystem::exists(folder / name)) return folder / name;
+  if (name != kDenserRunFile)
+    throw AuthorsTableMissing(
         "The author's tables are not all in the named folder; "
-        "give --author-tables the whole results/cache folder of the paper's repository.";
-    return std::nullopt;
-  }
-  const Path in_repository = *folder_ / "../h2/runs" / name;
+        "give --author-tables the whole results/cache folder of the paper's repository.");
+  Path in_repository = folder / "../h2/runs" / name;
   if (std::filesystem::exists(in_repository)) return in_repository;
-  remedy_ = fmt::format(
+  throw AuthorsTableMissing(
       "The author's denser run is not in the named folder; "
       "copy the folder results/h2/runs/m22 of the paper's repository into it.");
-  return std::nullopt;
 }
 
-std::optional<Path> AuthorFiles::fetch(const std::string& name) {
+Path AuthorFiles::fetch(const std::string& name) const {
   const Path cache = hub::user_cache() / "qkspec" / "author-tables";
   if (std::filesystem::exists(cache / name)) return cache / name;
   try {
@@ -70,28 +67,24 @@ std::optional<Path> AuthorFiles::fetch(const std::string& name) {
       return cache / name;
     }
   } catch (const std::runtime_error& error) {
-    // A mirror without the denser run may answer for it with any page, and must still serve.
-    if (name == kDenserRunFile) {
-      remedy_ = fmt::format(
+    // A mirror without the denser run may answer for it with any page, and must still be usable.
+    if (name == kDenserRunFile)
+      throw AuthorsTableMissing(fmt::format(
           "The author's denser run is out of reach ({}); go online, or add {} to your mirror.",
-          error.what(), name);
-      return std::nullopt;
-    }
+          error.what(), name));
     if (dynamic_cast<const hub::Unavailable*>(&error) == nullptr) throw;
     unreachable_ = error.what();
   }
-  remedy_ = fmt::format(
+  throw AuthorsTableMissing(fmt::format(
       "The author's tables are out of reach ({}); "
       "go online, or set QKSPEC_AUTHOR_TABLES to the results/cache folder of the paper's repository.",
-      unreachable_);
-  return std::nullopt;
+      unreachable_));
 }
 
-std::optional<AuthorFiles::Content> AuthorFiles::read(const std::string& name) {
-  if (!pins_.contains(name)) return std::nullopt;
-  const auto path = folder_ ? find_in_folder(name) : fetch(name);
-  if (!path) return std::nullopt;
-  Content content{path->string(), read_file(*path), {name, ""}};
+AuthorFiles::Content AuthorFiles::read(const std::string& name) const {
+  if (!pins_.contains(name)) throw AuthorsTableMissing("The author has published no " + name + '.');
+  const Path path = folder_ ? find_in_folder(*folder_, name) : fetch(name);
+  Content content{path.string(), read_file(path), {name, "", Origin::Author}};
   content.file.sha256 = sha256(content.bytes);
   content.file.pinned = content.file.sha256 == pins_.at(name);
   if (!content.file.pinned && !allow_unpinned_) {

@@ -1,10 +1,9 @@
-// The author's tables (Li Hengyu, CC BY 4.0), put into our form as they are read.
+// Puts the author's tables into our form.
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "bench/evidence/author_files.hpp"
-#include "bench/evidence/denser_run.hpp"
-#include "bench/evidence/tables.hpp"
+#include "bench/evidence/admission.hpp"
+#include "bench/evidence/author.hpp"
 #include "qk/table/parquet.hpp"
 
 namespace qkspec::bench {
@@ -13,16 +12,10 @@ namespace {
 using Json = nlohmann::json;
 using std::size_t;
 
-// The author's tables have no twins that could serve in their place.
-void require_admitted(const Table& table, const Objection& objection) {
-  if (objection)
-    fail("{}: cannot be judged, since {}; download it again", table.source, *objection);
+// No other table could take the place of one of the author's.
+void require_flawless(const Table& table, const Flaw& flaw) {
+  if (flaw) fail("{}: cannot be judged, since {}; download it again", table.source, *flaw);
 }
-
-struct Loaded {
-  Table table;
-  InputFile file;
-};
 
 // The author keeps each per-head measure as JSON text, in which Python wrote a bare NaN.
 Json per_head(const Table& table, const std::string& column, size_t row) {
@@ -46,9 +39,11 @@ Table to_run_table(const Table& source) {
   Table run(source.source);
   for (size_t row = 0; row < source.rows(); ++row) {
     Row cells;
-    for (const char* name : {"step", "ce_pred", "ce_unpred", "prev_best", "ind_best", "penalty"}) {
+    for (const char* name : {"step", column::kCePred, column::kCeUnpred, column::kPrevBest,
+                             column::kIndBest, column::kPenalty}) {
       // An arm without a penalty may have the column empty, and then untyped.
-      const bool absent = std::string_view(name) == "penalty" && source.text(name, row).empty();
+      const bool absent =
+          std::string_view(name) == column::kPenalty && source.text(name, row).empty();
       cells.emplace_back(name, absent ? kMissing : source.numbers(name)[row]);
     }
     const Json prev = per_head(source, "prev_all", row);
@@ -56,128 +51,94 @@ Table to_run_table(const Table& source) {
     const Json kernels = per_head(source, "kernels", row);
     const Json weights = per_head(source, "wm", row);
     for (size_t head = 0; head < train::kPaperShape.all_heads(); ++head) {
-      const std::string suffix =
-          fmt::format("_{}_{}", head / train::kPaperShape.heads, head % train::kPaperShape.heads);
-      cells.emplace_back("prev" + suffix, number(prev[head], ""));
-      cells.emplace_back("ind" + suffix, number(ind[head], ""));
-      for (const std::string measure : {"dir_frac", "D_head", "rope_imag_frac"}) {
-        cells.emplace_back(measure + suffix, number(weights[head], "/" + measure));
-      }
-      for (size_t back = 0; back < kKernelOffsets; ++back) {
-        cells.emplace_back(fmt::format("kernel_back{}{}", back, suffix),
-                           number(kernels[head], fmt::format("/{}", kKernelOffsets - 1 - back)));
-      }
+      const auto put = [&](std::string_view measure, double value) {
+        const size_t heads = train::kPaperShape.heads;
+        cells.emplace_back(column::of_head(measure, head / heads, head % heads), value);
+      };
+      put(column::kPrev, number(prev[head], ""));
+      put(column::kInd, number(ind[head], ""));
+      for (const std::string measure : {column::kDirFrac, column::kDHead, column::kRopeImagFrac})
+        put(measure, number(weights[head], "/" + measure));
+      for (size_t back = 0; back < column::kKernelOffsets; ++back)
+        put(column::kernel_back(back),
+            number(kernels[head], fmt::format("/{}", column::kKernelOffsets - 1 - back)));
     }
     run.append(cells);
   }
-  complete_column(run, "ce_pred");
+  schema::complete_column(run, column::kCePred);
   return run;
 }
 
-class AuthorTables : public EvidenceTables {
- public:
-  AuthorTables(std::optional<Path> folder, bool allow_unpinned)
-      : files_(std::move(folder), allow_unpinned) {}
-
-  std::vector<std::string> model_labels() override { return seven_models(); }
-
-  std::optional<ScannedModel> model(const std::string& label, const Columns& /*wanted*/) override {
-    const auto loaded = load(label + "_head_full.parquet");
-    if (!loaded) return std::nullopt;
-    const PlannedModel& paper = *find_model(label);
-    ScannedModel model{
-        label, paper.family, paper.positions, sorted_by(loaded->table, {"layer", "head"}),
-        {},    {},           {loaded->file}};
-    require_admitted(model.heads, object_to_scan(model));
-    return model;
-  }
-
-  std::optional<Series> series(const std::string& label) override {
-    const auto analysis_file = load(label + "_ckpt_analysis.parquet");
-    const auto summary_file = load(label + "_ckpt_summary.parquet");
-    if (!analysis_file || !summary_file) return std::nullopt;
-    const Table analysis = sorted_by(analysis_file->table, {"step"});
-    const Table summary = sorted_by(summary_file->table, {"step"});
-    if (analysis.numbers("step") != summary.numbers("step")) {
-      fail("{}: its steps are not those of {}; download both again", analysis.source,
-           summary.source);
-    }
-    Series series{.label = label,
-                  .step = analysis.numbers("step"),
-                  .prev = complete_column(analysis, "prev_beh"),
-                  .rope_imag_frac = complete_column(summary, "prev_rope_imag_frac"),
-                  .phase_percentile =
-                      complete_column(analysis, label == "pythia-410m" ? "rif_pct_52" : "rif_pct"),
-                  .d_head_percentile =
-                      complete_column(analysis, label == "pythia-410m" ? "D_pct_52" : "D_pct"),
-                  .icl_score = complete_column(summary, "icl_score"),
-                  .median_d_head = complete_column(analysis, "pop_med_D"),
-                  .files = {analysis_file->file, summary_file->file}};
-    require_admitted(analysis, object_to_series(series));
-    return series;
-  }
-
-  std::vector<Run> runs(const Recipe& arm, const RunUse& /*use*/) override {
-    if (arms_.contains(arm_name(arm))) return arms_[arm_name(arm)];
-    std::vector<Run> runs;
-    for (size_t seed = 0; seed < kPaperSeeds; ++seed) {
-      const auto loaded =
-          load(fmt::format("trainB/{}_{}_lam{}.0_seed{}.parquet", kPositions.of(arm.positions),
-                           train::kArms.of(arm.arm), has_penalty(arm.arm) ? 10 : 0, seed));
-      if (!loaded) return {};
-      runs.push_back({with_seed(arm, seed),
-                      std::make_shared<Table>(to_run_table(sorted_by(loaded->table, {"step"}))),
-                      loaded->file});
-      require_admitted(loaded->table, object_to_run(runs.back(), {}));
-    }
-    return arms_[arm_name(arm)] = runs;
-  }
-
-  std::vector<Untrained> untrained() override {
-    std::vector<Untrained> result;
-    for (const std::string& label : checkpoint_series()) {
-      const auto found = series(label);
-      if (!found) return {};
-      result.push_back({label + " step 0",
-                        found->step[0] == 0 ? found->median_d_head[0] : kMissing,
-                        {},
-                        found->files});
-    }
-    return result;
-  }
-
-  std::optional<Run> denser_run() override {
-    if (denser_) return denser_;
-    const auto content = files_.read(kDenserRunFile);
-    if (!content) return std::nullopt;
-    const DenserRun parsed = parse_denser_run(content->bytes, content->path);
-    Run run{kRopeFree, std::make_shared<Table>(sorted_by(parsed.table, {"step"})), content->file};
-    run.recipe.shape = {parsed.layers, parsed.heads};
-    require_admitted(parsed.table, object_to_denser_run(run));
-    return denser_ = run;
-  }
-
-  [[nodiscard]] std::string remedy() const override { return files_.remedy(); }
-
- private:
-  std::optional<Loaded> load(const std::string& name) {
-    if (loaded_.contains(name)) return loaded_.at(name);
-    const auto content = files_.read(name);
-    if (!content) return std::nullopt;
-    return loaded_[name] = {parse_parquet(content->bytes, content->path), content->file};
-  }
-
-  AuthorFiles files_;
-  std::map<std::string, std::vector<Run>> arms_;
-  std::map<std::string, Loaded> loaded_;
-  std::optional<Run> denser_;
-};
-
 }  // namespace
 
-std::unique_ptr<EvidenceTables> author_tables(const std::optional<Path>& folder,
-                                              bool allow_unpinned) {
-  return std::make_unique<AuthorTables>(folder, allow_unpinned);
+const AuthorTables::Loaded& AuthorTables::load(const std::string& name) const {
+  if (!tables_.contains(name)) {
+    const AuthorFiles::Content content = files_.read(name);
+    tables_.emplace(name, Loaded{parse_parquet(content.bytes, content.path), content.file});
+  }
+  return tables_.at(name);
+}
+
+ScannedModel AuthorTables::model(const std::string& label) const {
+  const auto& [table, file] = load(label + "_head_full.parquet");
+  const PlannedModel& planned = *find_model(label);
+  ScannedModel model{label,
+                     planned.family,
+                     {planned.positions},
+                     schema::sorted_by(table, {"layer", "head"}),
+                     {file}};
+  require_flawless(table, flaw_in_scan(model));
+  return model;
+}
+
+HeadHistory AuthorTables::series(const std::string& label) const {
+  const Loaded& analysis_file = load(label + "_ckpt_analysis.parquet");
+  const Loaded& summary_file = load(label + "_ckpt_summary.parquet");
+  const Table analysis = schema::sorted_by(analysis_file.table, {"step"});
+  const Table summary = schema::sorted_by(summary_file.table, {"step"});
+  if (analysis.numbers("step") != summary.numbers("step"))
+    fail("{}: its steps are not those of {}; download both again", analysis.source, summary.source);
+  HeadHistory series{"", Table(analysis.source), label, {analysis_file.file, summary_file.file}};
+  const auto take = [&](const std::string& name, const Table& from, const std::string& theirs) {
+    series.table.set(name, schema::complete_column(from, theirs));
+  };
+  const std::string head = label == "pythia-410m" ? "_52" : "";  // only that file names its head
+  take("step", analysis, "step");
+  take(column::kPrev, analysis, "prev_beh");
+  take(column::kRopeImagFrac, summary, "prev_rope_imag_frac");
+  take(column::percentile(column::kRopeImagFrac), analysis, "rif_pct" + head);
+  take(column::percentile(column::kDHead), analysis, "D_pct" + head);
+  take(column::kIclScore, summary, column::kIclScore);
+  take(column::median(column::kDHead), analysis, "pop_med_D");
+  require_flawless(analysis, flaw_in_series(series));
+  return series;
+}
+
+Run AuthorTables::run(const Recipe& recipe) const {
+  const std::string name =
+      fmt::format("trainB/{}_{}_lam{}.0_seed{}.parquet", kPositions.of(recipe.positions),
+                  train::kArms.of(recipe.arm), has_penalty(recipe.arm) ? 10 : 0, recipe.seed);
+  if (!runs_.contains(name)) {
+    const auto& [table, file] = load(name);
+    const Run run{recipe, std::make_shared<Table>(to_run_table(schema::sorted_by(table, {"step"}))),
+                  file};
+    require_flawless(table, flaw_in_run(run, {}));
+    runs_.emplace(name, run);
+  }
+  return runs_.at(name);
+}
+
+Run AuthorTables::denser_run() const {
+  if (!runs_.contains(kDenserRunFile)) {
+    const AuthorFiles::Content content = files_.read(kDenserRunFile);
+    const DenserRun parsed = parse_denser_run(content.bytes, content.path);
+    Run run{kRopeFree, std::make_shared<Table>(schema::sorted_by(parsed.table, {"step"})),
+            content.file};
+    run.recipe.shape = {parsed.layers, parsed.heads};
+    require_flawless(parsed.table, flaw_in_denser_run(run));
+    runs_.emplace(kDenserRunFile, run);
+  }
+  return runs_.at(kDenserRunFile);
 }
 
 }  // namespace qkspec::bench

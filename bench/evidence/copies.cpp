@@ -4,8 +4,7 @@
 #include <set>
 
 #include "bench/evidence/admission.hpp"
-#include "bench/evidence/tables.hpp"
-#include "qk/scan/summary.hpp"
+#include "qk/support/contains.hpp"
 
 namespace qkspec::bench {
 namespace {
@@ -46,13 +45,14 @@ class Likeness {
 
 // The measures that rules hold against thresholds, or rank.
 bool is_judged(const std::string& column) {
-  static const Labels effects = scan::effect_columns();
   const auto begins = [&](const char* name) { return column.starts_with(name); };
-  return std::ranges::count(effects, column) > 0 ||
+  return contains(column::kEffects, column) ||
          (!column.ends_with("_percentile") &&
-          std::ranges::any_of(std::array{"ce_pred", "icl_score", "penalty", "prev", "ind_best",
-                                         "D_head", "dir_frac", "rope_imag_frac", "k_composition"},
-                              begins));
+          std::ranges::any_of(
+              std::array{column::kCePred, column::kIclScore, column::kPenalty, column::kPrev,
+                         column::kIndBest, column::kDHead, column::kDirFrac, column::kRopeImagFrac,
+                         column::kComposition},
+              begins));
 }
 
 // The most decimals of any value, if most of those that are not zero have few.
@@ -70,10 +70,10 @@ std::optional<int> few_decimals(const std::vector<double>& values) {
 
 // Whatever probes were used, and however the heads are numbered.
 bool have_same_weights(const Table& a, const Table& b) {
-  if (!a.has("D_head") || !b.has("D_head")) return false;
+  if (!a.has(column::kDHead) || !b.has(column::kDHead)) return false;
   const auto digits_of = [](const Table& heads) {
     std::set<double> digits;
-    for (const double value : heads.numbers("D_head")) {
+    for (const double value : heads.numbers(column::kDHead)) {
       if (std::isfinite(value) && decimals_of(value) > kFewDecimals)
         digits.insert(std::round(value * 1e9));
     }
@@ -94,16 +94,28 @@ std::string say_rounded(const Column& column, int decimals) {
 
 bool are_copies(const Table& heads, const Table& other_heads) {
   if (have_same_weights(heads, other_heads)) return true;
-  const Table a = sorted_by(heads, {"layer", "head"});
-  const Table b = sorted_by(other_heads, {"layer", "head"});
+  const Table a = schema::sorted_by(heads, {"layer", "head"});
+  const Table b = schema::sorted_by(other_heads, {"layer", "head"});
   Likeness likeness;
-  for (const char* column : {"D_head", "prev"}) {
+  for (const char* column : {column::kDHead, column::kPrev}) {
     if (!a.has(column) || !b.has(column)) return false;
     for (std::size_t row = 0; row < std::min(a.rows(), b.rows()); ++row) {
       if (!likeness.add(a.numbers(column)[row], b.numbers(column)[row])) return false;
     }
   }
   return likeness.beyond_chance();
+}
+
+LossCurve loss_curve(const Table& run) {
+  const char* loss = schema::induction_column(run);
+  if (!run.has("step") || !run.has(loss)) return {};
+  const std::vector<double>& steps = run.column("step").numbers;
+  const std::vector<double>& losses = run.column(loss).numbers;
+  LossCurve curve;
+  for (std::size_t row = 0; row < std::min(steps.size(), losses.size()); ++row) {
+    if (!std::isnan(steps[row])) curve[steps[row]] = losses[row];
+  }
+  return curve;
 }
 
 bool are_copies(const LossCurve& run, const LossCurve& other) {
@@ -123,10 +135,11 @@ std::optional<std::string> rounding_of(const Table& table) {
   return std::nullopt;
 }
 
-Objection object_to_rounding(const Table& table, const Table& twin) {
+Flaw rounded_copy(const Table& table, const Table& original) {
   for (const Column& column : table.columns()) {
-    if (!is_judged(column.name) || !twin.has(column.name) || table.rows() != twin.rows()) continue;
-    const std::vector<double>& exact = twin.column(column.name).numbers;
+    if (!is_judged(column.name) || !original.has(column.name) || table.rows() != original.rows())
+      continue;
+    const std::vector<double>& exact = original.column(column.name).numbers;
     const auto decimals = few_decimals(column.numbers);
     const auto rounds_to = [&](double from, double to) {
       return (std::isnan(from) && std::isnan(to)) ||
@@ -134,7 +147,7 @@ Objection object_to_rounding(const Table& table, const Table& twin) {
     };
     if (decimals && !few_decimals(exact) && std::ranges::equal(exact, column.numbers, rounds_to))
       return fmt::format("{}, and {} has the same values in full", say_rounded(column, *decimals),
-                         twin.source);
+                         original.source);
   }
   return {};
 }

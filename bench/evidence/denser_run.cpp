@@ -1,4 +1,4 @@
-#include "bench/evidence/denser_run.hpp"
+#include "bench/evidence/author.hpp"
 
 #include <algorithm>
 #include <map>
@@ -37,16 +37,16 @@ class DenserReader {
       const auto layer = measured.at("layer").get<size_t>();
       const auto head = measured.at("head").get<size_t>();
       const auto put_head = [&](const char* measure, const Json& value) {
-        return put(fmt::format("{}_{}_{}", measure, layer, head), value);
+        return put(column::of_head(measure, layer, head), value);
       };
-      if (layer >= layers_ || head >= heads_ || !put_head("prev", prev[layer][head]) ||
-          !put_head("D_head", measured.at("D_head")) ||
-          !put_head("rope_imag_frac", measured.at("rif")))
+      if (layer >= layers_ || head >= heads_ || !put_head(column::kPrev, prev[layer][head]) ||
+          !put_head(column::kDHead, measured.at(column::kDHead)) ||
+          !put_head(column::kRopeImagFrac, measured.at("rif")))
         return false;
       ind_best = std::max(ind_best, ind[layer][head].get<double>());
     }
-    return put("step", line.at("step")) && put("icl_score", line.at("icl")) &&
-           put("ind_best", ind_best);
+    return put("step", line.at("step")) && put(column::kIclScore, line.at("icl")) &&
+           put(column::kIndBest, ind_best);
   }
 
   [[nodiscard]] DenserRun finish(const std::string& source) const {

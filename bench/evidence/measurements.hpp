@@ -1,111 +1,137 @@
-// Evidence in the one form that the rules read, wherever it came from.
+// Measurements in the one form that rules and charts read, wherever their tables came from.
 #pragma once
 
+#include <map>
 #include <memory>
-#include <optional>
 
-#include "bench/evidence/provenance.hpp"
+#include <cmath>
 #include "bench/plan/arms.hpp"
 #include "bench/plan/models.hpp"
-#include "qk/train/formation.hpp"
 
 namespace qkspec::bench {
 
+enum class EvidenceKind { Author, Replay, Own, Printed };
+inline constexpr Names<EvidenceKind, 4> kEvidenceKinds{"evidence",
+                                                       {"author", "replay", "own", "printed"}};
+
+/// Where a table came from.
+enum class Origin {
+  Author,
+  Record,  // it comes with qkspec
+  Given,   // with --own-tables
+  Live,    // it was measured just now, and given with --live-tables
+};
+
+struct InputFile {
+  std::string name;
+  std::string sha256;
+  Origin origin = Origin::Given;
+  bool pinned = true;  // false for an author's table that differs from the published one
+  double seconds = 0;  // that measuring it took, if its provenance says
+
+  bool operator==(const InputFile&) const = default;
+};
+using InputFiles = std::vector<InputFile>;
+
+/// The scan of one stack of a model.
 struct ScannedModel {
-  std::string label;  // the paper's label if it has one, else the table's `model`
+  std::string label;  // the paper's label if it has one, and otherwise the table's `model`
   std::string family;
-  Positions positions = Positions::Ape;
-  /// A row a head. Own ablation effects are columns too, with `<effect>_baseline`,
-  /// `<effect>_sequences` and perhaps `<effect>_screen`.
+  ModelKind kind;
+  /// A row for each head. The effects of ablations are columns too, with their baselines and counts
+  /// of sequences if we measured them.
   Table heads;
+  InputFiles files{};
   Table composition{};
   Table eigenvalues{};
-  std::vector<InputFile> files{};
-  std::string corpus{};  // of its corpus loss; empty for the paper's
+  std::string corpus{};  // on which its corpus loss was measured; empty for the paper's
 
-  [[nodiscard]] const std::vector<double>& operator[](std::string_view column) const {
-    return heads.numbers(column);
+  [[nodiscard]] const std::vector<double>& operator[](std::string_view name) const {
+    return heads.numbers(name);
   }
-  [[nodiscard]] bool rotary() const { return positions == Positions::Rope; }
-  [[nodiscard]] bool causal() const {
-    if (heads.has("causal")) return heads.numbers("causal")[0] != 0;
-    return !heads.has("stack") || heads.text("stack", 0) != "encoder";
-  }
-  /// Whether it is a language model with one causal stack, as all of the paper's are.
-  [[nodiscard]] bool decoder_only() const;
-  /// Whether it is one of the seven.
+  [[nodiscard]] bool rotary() const { return kind.positions == Positions::Rope; }
+  /// Whether it is one of the paper's seven models.
   [[nodiscard]] bool in_paper() const;
-  /// "5.2".
+  /// Its label without the publisher.
+  [[nodiscard]] std::string short_name() const;
+  /// Such as "5.2".
   [[nodiscard]] std::string head_name(std::size_t row) const;
-  /// Rows from the highest value down.
-  [[nodiscard]] std::vector<std::size_t> ranked_by(std::string_view column) const;
-  /// Ascending rank, ties averaged, over the number of heads.
-  [[nodiscard]] std::vector<double> percentiles(std::string_view column) const;
+  /// The rows from the highest value of a column down.
+  [[nodiscard]] std::vector<std::size_t> ranked_by(std::string_view name) const;
 };
+using Models = std::vector<ScannedModel>;
 
-/// A model through training, following the head that ends as its previous-token head. A
-/// measure that its scans lack is empty.
-struct Series {
-  std::string label;
-  std::vector<double> step{};
-  std::vector<double> prev{};
-  std::vector<double> rope_imag_frac{};
-  std::vector<double> phase_percentile{};
-  std::vector<double> d_head_percentile{};
-  std::vector<double> icl_score{};
-  std::vector<double> median_d_head{};  // over all heads
-  std::vector<InputFile> files{};
-
-  /// The first checkpoint at which `prev` reaches the threshold.
-  [[nodiscard]] std::optional<std::size_t> behaviour_onset(double threshold = 0.5) const;
-};
-
-/// Under this ce_pred, the paper's task is solved.
-inline constexpr double kSolvedLoss = 0.35;
-/// A run table has each head's mean score at the offsets 0 to −8.
-inline constexpr std::size_t kKernelOffsets = 9;
-
-/// The column of a run table whose fall shows that induction has formed.
-const char* loss_column(const Table& run);
-
-struct Run {
-  Recipe recipe;
-  std::shared_ptr<const Table> table;
-  InputFile file;
-
-  [[nodiscard]] const std::vector<double>& operator[](std::string_view column) const {
-    return table->numbers(column);
-  }
-  [[nodiscard]] double last_step() const { return (*this)["step"].back(); }
-  /// Its evaluation 500 steps after formation, as read every 20 steps, if it has one.
-  [[nodiscard]] std::optional<std::size_t> settled_row() const;
-  /// Whether every head's `prev`, `D_head` and, under RoPE, phase were measured at that evaluation.
-  [[nodiscard]] bool has_heads_at(std::size_t row) const;
-  /// A per-head measure: of one head through training, and of every head at one evaluation.
-  [[nodiscard]] const std::vector<double>& of_head(const std::string& measure,
-                                                   std::size_t head) const;
-  [[nodiscard]] std::vector<double> heads_at(const std::string& measure, std::size_t row) const;
-  /// A per-head measure at the last evaluation, for the head with the highest `prev` there.
-  [[nodiscard]] double of_best_prev_head(const std::string& measure) const;
-  /// The offset, from −8 to 0, at which that head's kernel is highest.
-  [[nodiscard]] double best_prev_kernel_peak() const;
-};
-
-/// The largest difference in ce_pred at the evaluations that two runs share: before `reference`
-/// formed, and from then on.
-struct CurveGap {
-  double before = 0;
-  double after = 0;
-};
-CurveGap curve_gap(const Run& run, const Run& reference);
-
-/// Heads that have not been trained, and their own matched null if it was drawn.
+/// Heads that have not been trained, and the mean of their own matched null if it was drawn.
 struct Untrained {
   std::string label;
   double median_d_head = kMissing;
   std::optional<double> null_d_head{};
-  std::vector<InputFile> files{};
 };
+
+/// Under this ce_pred, the paper's task is solved.
+inline constexpr double kSolvedLoss = 0.35;
+
+/// A training run. Its table has a row for each evaluation.
+struct Run {
+  Recipe recipe;
+  std::shared_ptr<const Table> table;
+  InputFile file;
+  /// The same run, if it was also trained just now, perhaps only as far as formation.
+  std::shared_ptr<const Run> live{};
+
+  [[nodiscard]] const std::vector<double>& operator[](std::string_view name) const {
+    return table->numbers(name);
+  }
+  [[nodiscard]] double last_step() const { return (*this)["step"].back(); }
+  /// The first evaluation that is so many steps after formation, as read every 20 steps.
+  [[nodiscard]] std::optional<std::size_t> settled_row(double steps = kSettlingSteps) const;
+  /// Whether every head's `prev`, `D_head` and, under RoPE, phase were measured at that evaluation.
+  [[nodiscard]] bool has_heads_at(std::size_t row) const;
+  /// One head's measure at every evaluation.
+  [[nodiscard]] const std::vector<double>& of_head(std::string_view measure,
+                                                   std::size_t head) const;
+  /// Every head's measure at one evaluation.
+  [[nodiscard]] std::vector<double> heads_at(std::string_view measure, std::size_t row) const;
+  /// A measure at the last evaluation, of the head that has the highest `prev` there.
+  [[nodiscard]] double of_best_prev_head(std::string_view measure) const;
+  /// The offset, from −8 to 0, at which that head's kernel is highest.
+  [[nodiscard]] double best_prev_kernel_peak() const;
+};
+
+/// The largest differences in ce_pred at the evaluations that two runs share. One is from before
+/// the reference run formed, and the other from then on.
+struct CurveGap {
+  double before = 0;
+  double after = 0;
+};
+CurveGap curve_gap(const Run& run, const Run& reference, double last_step = HUGE_VAL);
+
+/// One head through training, from a run or from a series of scans.
+struct HeadHistory {
+  std::string head;  // such as "5.2"
+  /// A row for each step. Beside each measure stand its percentile among the model's heads and its
+  /// median over them. A series has the model's icl_score too. What was never measured is absent.
+  Table table;
+  std::string model{};
+  InputFiles files{};
+
+  [[nodiscard]] const std::vector<double>& operator[](std::string_view name) const {
+    return table.numbers(name);
+  }
+  /// The first row at which the head's `prev` reaches the level.
+  [[nodiscard]] std::optional<std::size_t> behaviour_onset(double level = 0.5) const;
+};
+/// A history for each head of a run table.
+std::vector<HeadHistory> head_histories(const Table& run);
+/// A history for each head of a model, from its scans by training step.
+std::vector<HeadHistory> head_histories(const std::map<double, ScannedModel>& checkpoints);
+/// The head that has the highest `prev` in the last row.
+HeadHistory eventual_prev_head(std::vector<HeadHistory> heads);
+
+/// What a reader sees in place of "ape".
+std::string plain_name(Positions positions);
+/// What a reader sees in place of "ape sym": "learned positions, kept symmetric".
+std::string plain_name(Recipe arm);
 
 /// The index of the first value for which `holds` is true.
 template <class Predicate>

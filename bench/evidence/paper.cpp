@@ -44,7 +44,7 @@ bool Printed::admits(double observed, std::optional<double> tolerance) const {
 Paper::Paper() {
   const Path path = data_folder() / "printed.csv";
   const std::string bytes = read_file(path);
-  file = {.name = "printed.csv", .sha256 = sha256(bytes), .recorded = true};
+  file = {"printed.csv", sha256(bytes), Origin::Record};
   const Table table = parse_csv(bytes, path.string());
   for (std::size_t row = 0; row < table.rows(); ++row) {
     figures_.emplace(std::pair(table.text("claim", row), table.text("name", row)),

@@ -4,7 +4,7 @@
 #include <map>
 #include <optional>
 
-#include "bench/evidence/provenance.hpp"
+#include "bench/evidence/measurements.hpp"
 
 namespace qkspec::bench {
 

@@ -1,5 +1,5 @@
 qkspec_library(harness COLD
-  SOURCES checks.cpp expected.cpp judge.cpp judge_options.cpp verdict.cpp
+  SOURCES checks.cpp expected.cpp judge.cpp sensitivity.cpp verdict.cpp
   PUBLIC qkspec::evidence qkspec::options)
 
 if(SKBUILD)

@@ -1,7 +1,9 @@
 #include "bench/harness/checks.hpp"
 
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <cmath>
+#include "qk/support/contains.hpp"
 
 namespace qkspec::bench {
 namespace {
@@ -9,15 +11,12 @@ namespace {
 using CheckList = std::vector<const Check*>;
 
 std::string list(const CheckList& checks) {
-  constexpr std::size_t kNamed = 3;
-  std::string text;
-  for (std::size_t i = 0; i < std::min(kNamed, checks.size()); ++i) {
-    const Check& check = *checks[i];
-    text += fmt::format("{}{} ({}{})", i == 0 ? "" : ", ", check.name, check.observed_text,
-                        check.printed_text.empty() ? "" : ", printed " + check.printed_text);
-  }
-  return checks.size() > kNamed ? fmt::format("{} and {} more", text, checks.size() - kNamed)
-                                : text;
+  Labels names;
+  for (const Check* check : checks)
+    names.push_back(
+        fmt::format("{} ({}{})", check->name, check->observed_text,
+                    check->printed_text.empty() ? "" : ", printed " + check->printed_text));
+  return some_names(names, 3);
 }
 
 }  // namespace
@@ -48,6 +47,11 @@ void Checks::add(Check check, const Printed* printed) {
 
 Decision Checks::conclusion(const std::string& name, Decision passed, double observed) {
   add({name, CheckKind::Conclusion, kMissing, observed, passed}, nullptr);
+  return checks_.back().passed;
+}
+
+Decision Checks::conclusion_of_run(const std::string& name, Decision passed, double observed) {
+  if (conclusion(name, passed, observed) == kFails) failed_by_a_run_.push_back(name);
   return checks_.back().passed;
 }
 
@@ -107,35 +111,50 @@ void Checks::report(const std::string& name, const stats::Interval& observed) {
   within(observed);
 }
 
+void Checks::note(const std::string& clause) {
+  if (!contains(notes_, clause)) notes_.push_back(clause);
+}
+
 void Checks::left_out(const std::string& what) {
-  if (std::ranges::count(notes_, "left out: " + what) > 0) return;
   note("left out: " + what);
-  surprises_.push_back(what);
+  left_out_.push_back(what);
+}
+
+std::vector<Check> Checks::standing_checks() const {
+  std::vector<Check> checks = checks_;
+  for (Check& check : checks) {
+    if (!missing_.empty() && !contains(failed_by_a_run_, check.name)) check.passed = kUndecided;
+  }
+  return checks;
 }
 
 Decision Checks::decision() const {
   std::optional<Decision> all;
-  for (const Check& check : checks_) {
+  for (const Check& check : standing_checks()) {
     if (check.kind == CheckKind::Conclusion) all = both(all.value_or(kHolds), check.passed);
   }
   return all.value_or(kUndecided);
 }
 
 void Checks::conclude(Verdict& verdict) const {
+  verdict.checks = standing_checks();
   const auto select = [&](CheckKind kind, Decision passed) {
     CheckList selection;
-    for (const Check& check : checks_) {
+    for (const Check& check : verdict.checks) {
       if (check.kind == kind && check.passed == passed) selection.push_back(&check);
     }
     return selection;
   };
   const std::size_t figures = select(CheckKind::Figure, true).size();
-  const std::size_t unchecked = std::ranges::count_if(checks_, [](const Check& check) {
+  const std::size_t unchecked = std::ranges::count_if(verdict.checks, [](const Check& check) {
     return check.kind == CheckKind::Reported && !check.printed_text.empty();
   });
   if (const CheckList failed = select(CheckKind::Conclusion, false); !failed.empty()) {
     verdict.outcome = verdict.question ? Outcome::Unsupported : Outcome::Contradicted;
     verdict.reason = "The rule fails: it asks for " + list(failed);
+  } else if (!missing_.empty()) {
+    verdict.outcome = Outcome::Inconclusive;
+    verdict.reason = "The rule needs all of its runs";
   } else if (const CheckList open = select(CheckKind::Conclusion, {});
              !open.empty() || select(CheckKind::Conclusion, true).empty()) {
     verdict.outcome = Outcome::Inconclusive;
@@ -165,12 +184,17 @@ void Checks::conclude(Verdict& verdict) const {
             : fmt::format("The conclusion holds, and {} of {} printed figures match", figures,
                           figures);
   }
+  if (!missing_.empty()) verdict.reason += fmt::format("; missing: {}", fmt::join(missing_, "; "));
   for (const std::string& note : notes_) verdict.reason += "; " + note;
   verdict.reason += '.';
-  verdict.checks = checks_;
-  verdict.finding = finding_;
-  verdict.cell = cell_;
-  verdict.plotted = plotted_;
+  if (missing_.empty() || !failed_by_a_run_.empty()) {
+    verdict.finding = finding_;
+    verdict.cell = cell_;
+    verdict.plotted = plotted_;
+  } else {
+    verdict.finding = "no answer yet, since some runs are missing" +
+                      (finding_.empty() ? "" : "; so far, " + finding_);
+  }
   if (verdict.question) verdict.bearing = meanings_.at(verdict.outcome);
 }
 

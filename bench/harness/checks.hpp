@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "bench/evidence/evidence.hpp"
 #include "bench/evidence/paper.hpp"
 #include "bench/harness/verdict.hpp"
 #include "stats/intervals.hpp"
@@ -35,6 +36,8 @@ class Checks {
   /// A part of the rule; `name` states it. An observed NaN fails it. Returns what was decided.
   Decision conclusion(const std::string& name, Decision passed, double observed);
   Decision conclusion(const std::string& name, Decision passed, const stats::Interval& observed);
+  /// A part of a rule about every run. One run can fail it, even if other runs are missing.
+  Decision conclusion_of_run(const std::string& name, Decision passed, double observed);
   /// The printed figure of this name, to its printed precision unless a tolerance is given.
   void figure(const std::string& name, double observed, std::optional<double> tolerance = {});
   /// A figure that follows from printed ones, or that has a rule of its own.
@@ -56,9 +59,14 @@ class Checks {
   /// seeds, `for_new_seeds` decides.
   void figure_over_seeds(const std::string& name, double observed, Decision for_new_seeds);
   /// A clause for the verdict's reason.
-  void note(std::string clause) { notes_.push_back(std::move(clause)); }
+  void note(const std::string& clause);
   /// Evidence that cannot be judged, and why. The terminal names it too.
   void left_out(const std::string& what);
+  /// Runs that the rule needs, and does not have. The runs that are there may have been chosen, or
+  /// be those that ended first, so they decide nothing, unless one fails a rule about every run.
+  void missing(const std::string& runs) { missing_.push_back(runs); }
+  /// The claim cannot be judged although its needs were met, and so is not-run.
+  void cannot_judge(Lack::Cause cause, std::string why) { lack_ = {cause, std::move(why)}; }
   /// What was found, as a plain clause for the summary. It must not say that figures match.
   void finding(std::string clause) { finding_ = std::move(clause); }
   /// For the four opening rows. A headline claim gives its headline figure in a few plain words. A
@@ -69,8 +77,9 @@ class Checks {
   void meaning(Outcome outcome, Bearing bearing) { meanings_[outcome] = bearing; }
   /// Adds a point to the opening picture. Of the author's data, only a summary may be plotted.
   void plot(Plotted point) { plotted_.push_back(std::move(point)); }
-  [[nodiscard]] const std::vector<std::string>& surprises() const { return surprises_; }
 
+  [[nodiscard]] const Labels& all_left_out() const { return left_out_; }
+  [[nodiscard]] const std::optional<Lack>& lack() const { return lack_; }
   /// Whether the parts of the rule so far all hold. Undecided if there is none.
   [[nodiscard]] Decision decision() const;
   /// Fills in the checks, the outcome and the reason.
@@ -78,13 +87,18 @@ class Checks {
 
  private:
   void add(Check check, const Printed* printed);
+  /// The checks, undecided where missing runs could overturn them.
+  [[nodiscard]] std::vector<Check> standing_checks() const;
 
   const Paper& paper_;
   std::string claim_;
   EvidenceKind evidence_;
   std::vector<Check> checks_;
   std::vector<std::string> notes_;
-  std::vector<std::string> surprises_;
+  Labels left_out_;
+  Labels missing_;
+  Labels failed_by_a_run_;  // the names of those checks
+  std::optional<Lack> lack_;
   std::string finding_;
   std::string cell_;
   std::map<Outcome, Bearing> meanings_{{Outcome::Supported, Bearing::Confirms},

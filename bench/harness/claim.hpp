@@ -1,8 +1,9 @@
 // A claim is a whole experiment: what must be measured, the rule that judges it, and its words.
 #pragma once
 
+#include <functional>
 #include "bench/evidence/evidence.hpp"
-#include "bench/harness/checks.hpp"
+#include "bench/harness/sensitivity.hpp"
 #include "bench/plan/needs.hpp"
 
 namespace qkspec::bench {
@@ -12,15 +13,17 @@ struct Claim {
   std::string statement;
   std::string rule;
   std::string headline;  // the check that the table shows
-  /// What `qkspec measure` must measure for it.
+  /// The tables that its rule reads, which `qkspec measure` makes.
   Needs needs{};
-  /// Asks for its evidence, returns if that is lacking, and otherwise writes its checks.
-  void (*judge)(Evidence&, Checks&) = nullptr;
-  /// Tests the paper's printed numbers against each other; the four headline claims have one.
+  /// The rule. It is called only if some table meets each need, and it writes its checks.
+  std::function<void(Evidence&, Checks&)> judge{};
+  /// Tests the paper's printed numbers against each other. Each headline claim has one.
   void (*judge_printed)(Checks&) = nullptr;
-  Charts (*charts)(Evidence&, const Paper&) = nullptr;
-  /// Tries the rule under other reasonable choices, each on a copy of the blank checks.
-  std::vector<Sensitivity> (*vary)(Evidence&, const Checks&) = nullptr;
+  Charts (*charts)(const Evidence&, const Paper&) = nullptr;
+  /// Applies the rule under other reasonable choices, each time to a copy of the blank checks.
+  Sensitivities (*vary)(const Evidence&, const Checks& blank) = nullptr;
+  /// One of the paper's four main claims.
+  bool headline_claim = false;
   /// One of our own questions, which is judged on own evidence and never counted with the claims.
   bool question = false;
   /// Of a question: it is judged on the author's tables too, if they have what it reads.

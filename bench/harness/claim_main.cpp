@@ -1,5 +1,3 @@
-#include "bench/harness/claim_main.hpp"
-
 #include "bench/harness/benchmark_main.hpp"
 #include "bench/harness/judge.hpp"
 #include "bench/harness/reporter.hpp"
@@ -13,11 +11,7 @@ namespace {
 Verdict measure_and_decide(const Claim& claim, EvidenceKind kind, ModelSet models,
                            JudgeOptions options) {
   const TemporaryFolder folder;
-  Needs needs = claim.needs;
-  std::erase_if(needs, [&](const Need& need) {
-    return claim.question ? kind != EvidenceKind::Own
-                          : is_replay(need) != (kind == EvidenceKind::Replay);
-  });
+  const Needs needs = claim.question && kind != EvidenceKind::Own ? Needs() : needs_on(claim, kind);
   Jobs jobs = plan(needs, {.models = models, .tables = tables_of(needs)});
   locate_text(jobs, go_text_path(folder.path / "work"), data_folder());
   fmt::print(stderr, "{}", describe_work(jobs, folder.path / "work"));
@@ -83,7 +77,7 @@ int run_claim(const Claim& claim, const ClaimOptions& given) {
   verdicts.reserve(latest.size());
   for (const auto& [kind, verdict] : latest) verdicts.push_back(verdict);
   for (const std::string& note : judge.notes()) fmt::print(stderr, "{}\n", printable(note));
-  return exit_status(verdicts);
+  return announce(exit_of(verdicts));
 }
 
 }  // namespace

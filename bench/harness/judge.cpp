@@ -4,65 +4,79 @@
 
 #include <algorithm>
 
-#include "bench/evidence/table_files.hpp"
+#include "bench/plan/kept.hpp"
 #include "qk/support/build_info.hpp"
+#include "qk/support/contains.hpp"
 #include "qk/support/progress.hpp"
 
 namespace qkspec::bench {
 namespace {
-
-// A file that holds several tables is one input.
-std::vector<InputFile> distinct_files(std::vector<InputFile> tables) {
-  std::vector<InputFile> files;
-  for (InputFile& file : tables) {
-    file.key.clear();
-    if (std::ranges::count(files, file) == 0) files.push_back(file);
-  }
-  return files;
-}
 
 bool can_be_judged_on(const Claim& claim, EvidenceKind kind) {
   return !claim.question || kind == EvidenceKind::Own ||
          (kind == EvidenceKind::Author && claim.also_on_authors_tables);
 }
 
-void apply_rule(const Claim& claim, EvidenceKind kind, Evidence& evidence, Checks& checks) {
-  if (!can_be_judged_on(claim, kind)) {
-    evidence.cannot_serve("Our own questions are judged on own evidence alone.");
-  } else if (kind != EvidenceKind::Printed) {
-    claim.judge(evidence, checks);
-  } else if (claim.judge_printed == nullptr) {
-    evidence.cannot_serve(
-        "Only the four headline claims can be tested on printed numbers; "
-        "use author or own evidence.");
-  } else {
-    claim.judge_printed(checks);
-    evidence.ledger.inputs = {checks.paper().file};
+// The tables for these needs that the reference had, and that are gone from the record.
+Labels lost_tables(const Needs& needs, const Expected& expected) {
+  Labels lost;
+  for (const Need& need : needs) {
+    for (const Job& job : jobs_of(need)) {
+      for (const Path& table : tables_beside(job, job.table)) {
+        if (expected.digests.contains(table) && !std::filesystem::exists(record_folder() / table) &&
+            !contains(lost, table.string()))
+          lost.push_back(table);
+      }
+    }
   }
-  for (const Recipe& arm : evidence.ledger.arms) {
-    if (kind != EvidenceKind::Author && !trains(claim.needs, arm))
-      fail("{}: its rule reads runs of {}, which nothing would train; add them to its needs",
-           claim.id, arm_name(arm));
-  }
+  return lost;
 }
 
 }  // namespace
 
+Settings settings_of(JudgeOptions& o) {
+  return {
+      {"evidence", "KIND",
+       "judge only on the author's tables (author), the author's runs trained again (replay), our own measurements (own) or the paper's printed numbers (printed), and exit 3 if they are missing",
+       field::choice(o.evidence, kEvidenceKinds)},
+      {"no-record", "", "leave out the measurements that come with qkspec, and judge only yours",
+       field::on_switch(o.no_record)},
+      {"expected", "FILE",
+       "a table of the outcomes that give exit status 0 (default: the one that comes with qkspec)",
+       field::text(o.expected)},
+      {"author-tables", "DIR",
+       "a folder with the author's tables (default: $QKSPEC_AUTHOR_TABLES, or else they are downloaded)",
+       field::text(o.author_tables)},
+      {"unpinned", "",
+       "use a table of the author's even if its checksum differs from that of the published one",
+       field::on_switch(o.unpinned)},
+      {"own-tables", "DIR",
+       "your own tables, which join those that come with qkspec, and replace any of the same model or run",
+       field::text(o.own_tables)},
+      {"live-tables", "DIR",
+       "like --own-tables, for the short runs that make reproduce trains: they give only the step at which induction forms",
+       field::text(o.live_tables)}};
+}
+
+Needs needs_on(const Claim& claim, EvidenceKind kind) {
+  Needs needs = claim.needs;
+  std::erase_if(needs, [&](const Need& need) {
+    if (claim.question) return false;
+    if (kind == EvidenceKind::Author) return std::holds_alternative<Runs>(need) && !is_replay(need);
+    return is_replay(need) != (kind == EvidenceKind::Replay);
+  });
+  return needs;
+}
+
 Judge::Judge(const JudgeOptions& options, const Labels& known_claims)
-    : has_own_tables_(!options.own_tables.empty()),
-      wanted_(options.evidence.begin(), options.evidence.end()),
-      named_expectations_(options.expected),
-      expected_(options.expected ? read_expected(*options.expected, known_claims)
-                                 : read_expected(data_folder() / "expected.csv")) {
-  if (options.expected && expected_.empty())
-    fail("{}: expects no outcome, so it would check nothing; write it with --write-expected",
-         options.expected->string());
-  const bool measured = wanted_.empty() || wanted_.contains(EvidenceKind::Own) ||
-                        wanted_.contains(EvidenceKind::Replay);
-  const bool authors = measured || wanted_.contains(EvidenceKind::Author);
+    : options_(options), expected_(read_expected(options.expected, known_claims)) {
+  const std::vector<EvidenceKind>& wanted = options.evidence;
+  const bool measured = wanted.empty() || contains(wanted, EvidenceKind::Own) ||
+                        contains(wanted, EvidenceKind::Replay);
+  const bool authors = measured || contains(wanted, EvidenceKind::Author);
   const auto take = [&](const char* option, const Labels& folders, bool used) {
     for (const std::string& folder : folders)
-      std::ranges::copy(tables_under(folder), std::back_inserter(given_files_));
+      std::ranges::copy(files_to_protect(folder), std::back_inserter(given_files_));
     if (!folders.empty() && !used)
       warn(fmt::format("--{} is not used, since --evidence asks for other kinds", option));
   };
@@ -73,92 +87,151 @@ Judge::Judge(const JudgeOptions& options, const Labels& known_claims)
     authors_folder = options.author_tables;
     take("author-tables", {authors_folder->string()}, authors);
   }
-  if (authors) authors_ = author_tables(authors_folder, options.unpinned);
+  if (authors) catalogue_.authors.emplace(AuthorFiles(authors_folder, options.unpinned));
   if (measured)
-    measured_ = measured_tables({!options.no_record, options.own_tables, options.live_tables});
-}
-
-Evidence Judge::evidence(EvidenceKind kind) {
-  return {kind, kind == EvidenceKind::Author ? *authors_ : *measured_, *authors_};
+    catalogue_.entries = list_tables({!options.no_record, options.own_tables, options.live_tables});
 }
 
 std::vector<EvidenceKind> Judge::kinds(const Claim& claim) const {
-  if (!wanted_.empty()) return {wanted_.begin(), wanted_.end()};
+  const std::set wanted(options_.evidence.begin(), options_.evidence.end());
+  if (!wanted.empty()) return {wanted.begin(), wanted.end()};
   if (!can_be_judged_on(claim, EvidenceKind::Author)) return {EvidenceKind::Own};
   std::vector all{EvidenceKind::Author, EvidenceKind::Own};
   if (!claim.question && std::ranges::any_of(claim.needs, is_replay))
     all.insert(all.begin() + 1, EvidenceKind::Replay);
-  if (claim.judge_printed != nullptr) all.push_back(EvidenceKind::Printed);
+  if (claim.headline_claim) all.push_back(EvidenceKind::Printed);
   return all;
 }
 
-Verdict Judge::decide(const Claim& claim, EvidenceKind kind) {
+Selection Judge::select_for(const Claim& claim, EvidenceKind kind) const {
+  const auto refusal = [](const char* why) {
+    return Selection{.evidence = {}, .lack = Lack{Lack::Cause::WrongEvidence, why}};
+  };
+  if (!can_be_judged_on(claim, kind))
+    return refusal("Our own questions are judged on own evidence alone.");
+  if (kind == EvidenceKind::Printed)
+    return claim.headline_claim
+               ? Selection{.evidence = {kind}, .inputs = {paper_.file}}
+               : refusal(
+                     "Only the four headline claims can be tested on printed numbers; "
+                     "use author or own evidence.");
+  const Needs needs = needs_on(claim, kind);
+  if (!needs.empty()) return select(catalogue_, needs, kind);
+  return refusal(
+      kind == EvidenceKind::Replay
+          ? "Only the claims about training runs can be replayed; use author or own evidence."
+          : "It needs nothing that this kind of evidence has.");
+}
+
+Verdict Judge::decide(const Claim& claim, EvidenceKind kind, bool in_full) {
   const Stopwatch watch;
   Verdict verdict{claim.id, claim.statement, claim.rule, kind, claim.question};
   verdict.headline = claim.headline;
-  verdict.headline_claim = claim.judge_printed != nullptr;
+  verdict.headline_claim = claim.headline_claim;
   verdict.bears_on = claim.bears_on;
   verdict.title = claim.title;
-  Evidence asked = evidence(kind);
-  Checks checks(paper_, claim.id, kind);
-  apply_rule(claim, kind, asked, checks);
-  const Ledger& ledger = asked.ledger;
-  const auto expected = expected_.find({verdict.claim, kind});
-  const bool listed = expected != expected_.end();
-  if (asked.lacking()) {
-    // A folder of the author's tables is whole without those that only a question reads.
-    const bool optional = claim.question && kind == EvidenceKind::Author;
-    verdict.evidence_missing = !wanted_.empty() && ledger.could_serve && !optional;
-    verdict.reason = !ledger.could_serve ? ledger.lack
-                     : kind == EvidenceKind::Author
-                         ? authors_->remedy()
-                         : fmt::format("{}; run qkspec measure --claim {}.", ledger.lack, claim.id);
-    if (listed && named_expectations_)
-      notes_.insert(fmt::format("{}: {} on {} evidence was not run, and so was not held to it.",
-                                named_expectations_->string(), claim.id, kEvidenceKinds.of(kind)));
+
+  Selection selection = select_for(claim, kind);
+  Evidence& evidence = selection.evidence;
+  std::ranges::copy(selection.rejected, std::back_inserter(rejected_));
+  const Checks blank(paper_, claim.id, kind);
+  Checks checks = blank;
+  if (!selection.lack) {
+    kind == EvidenceKind::Printed ? claim.judge_printed(checks) : claim.judge(evidence, checks);
+    selection.lack = checks.lack();
+  }
+  if (selection.lack) {
+    mark_not_run(verdict, *selection.lack);
+    compare_with_expected(claim, verdict);
     return verdict;
   }
-  for (const InputFile& file : ledger.inputs) {
-    if (!file.recorded && std::ranges::count(used_, file) == 0) used_.push_back(file);
-  }
-  verdict.inputs = distinct_files(ledger.inputs);
+
+  std::ranges::copy(selection.used, std::back_inserter(used_));
+  verdict.inputs = selection.inputs;
+  verdict.coverage = selection.coverage;
   double measuring = 0;
   for (const InputFile& file : verdict.inputs) measuring += file.seconds;
   if (measuring > 0) verdict.measure_seconds = measuring;
-  verdict.live_runs = ledger.live_runs;
-  verdict.coverage = ledger.coverage;
-  for (const std::string& what : ledger.left_out) checks.left_out(what);
-  for (const std::string& what : checks.surprises()) notes_.insert("Left out: " + what + '.');
-  for (const std::string& note : ledger.notes) checks.note(note);
+  verdict.live_runs = std::ranges::count_if(evidence.all_runs, [](const Run& run) {
+    return run.live || run.file.origin == Origin::Live;
+  });
+
+  for (const Rejection& rejection : selection.rejected) checks.left_out(rejection.words);
+  for (const std::string& what : checks.all_left_out()) notes_.insert("Left out: " + what + '.');
+  for (const std::string& note : selection.notes) checks.note(note);
+  if (!selection.missing_models.empty())
+    checks.note(fmt::format("not measured: {}", fmt::join(selection.missing_models, ", ")));
+  for (const std::string& runs : selection.missing_runs) checks.missing(runs);
+  if (verdict.live_runs > 0)
+    checks.note(fmt::format("{} of {} runs were trained live", verdict.live_runs,
+                            evidence.all_runs.size()));
   if (!verdict.pinned()) checks.note("judged on unpinned tables, which differ from the author's");
   checks.conclude(verdict);
   verdict.seconds = watch.seconds();
-  // Live training rounds differently from one CPU to the next, so it is never held to the record.
-  if (listed && verdict.live_runs == 0) verdict.expected = expected->second;
+  compare_with_expected(claim, verdict);
+
+  if (!in_full || kind == EvidenceKind::Printed) return verdict;
+  if (claim.charts != nullptr) verdict.charts = claim.charts(evidence, paper_);
+  if (claim.vary != nullptr) verdict.sensitivity = claim.vary(evidence, blank);
+  std::erase_if(verdict.sensitivity, [](const Sensitivity& s) { return s.choices.empty(); });
   return verdict;
 }
 
-std::vector<Verdict> Judge::judge(const std::vector<Claim>& claims) {
+void Judge::mark_not_run(Verdict& verdict, const Lack& lack) {
+  // A folder of the author's tables is whole without those that only a question reads.
+  const bool optional = verdict.question && verdict.evidence == EvidenceKind::Author;
+  verdict.evidence_missing =
+      !options_.evidence.empty() && lack.cause != Lack::Cause::WrongEvidence && !optional;
+  verdict.reason =
+      lack.cause == Lack::Cause::NotMeasured
+          ? fmt::format("{}; run qkspec measure --claim {}.", lack.words, verdict.claim)
+          : lack.words;
+  if (options_.expected && expected_.outcomes.contains({verdict.claim, verdict.evidence}))
+    notes_.insert(fmt::format("{}: {} on {} evidence was not run, and so was not held to it.",
+                              options_.expected->string(), verdict.claim,
+                              kEvidenceKinds.of(verdict.evidence)));
+}
+
+void Judge::compare_with_expected(const Claim& claim, Verdict& verdict) const {
+  const auto expected = expected_.outcomes.find({verdict.claim, verdict.evidence});
+  if (expected == expected_.outcomes.end()) return;
+  if (verdict.is_measured() && !options_.no_record)
+    verdict.lost_tables = lost_tables(needs_on(claim, verdict.evidence), expected_);
+  if (!verdict.lost_tables.empty())
+    verdict.reason += fmt::format(" The record lacks {}.", some_names(verdict.lost_tables));
+  // Live training rounds differently from one CPU to the next, so it is never held to the record.
+  if (!verdict.ran() || verdict.live_runs > 0) return;
+  verdict.expected = expected->second;
+  if (!verdict.unexpected() || expected_.digests.empty()) return;
+  for (const InputFile& file : verdict.inputs) {
+    const auto known = expected_.digests.find(file.name);
+    if (known == expected_.digests.end() || known->second != file.sha256)
+      verdict.changed_tables.push_back(file.name);
+  }
+  if (!verdict.changed_tables.empty())
+    verdict.reason +=
+        fmt::format(" These tables differ from those that gave the expected outcome: {}.",
+                    some_names(verdict.changed_tables));
+}
+
+Verdicts Judge::judge(const std::vector<Claim>& claims) {
   Progress progress("judging", static_cast<double>(claims.size()));
-  std::vector<Verdict> verdicts;
+  Verdicts verdicts;
   for (const Claim& claim : claims) {
     for (const EvidenceKind kind : kinds(claim)) {
-      const bool only_choice = claims[0].question && !wanted_.contains(EvidenceKind::Own);
-      if (!can_be_judged_on(claim, kind) && !only_choice) continue;
-      Verdict& verdict = verdicts.emplace_back(decide(claim, kind));
-      if (verdict.outcome == Outcome::NotRun || kind == EvidenceKind::Printed) continue;
-      Evidence again = evidence(kind);
-      if (claim.charts != nullptr) verdict.charts = claim.charts(again, paper_);
-      if (claim.vary != nullptr) verdict.sensitivity = claim.vary(again, {paper_, claim.id, kind});
-      std::erase_if(verdict.sensitivity, [](const Sensitivity& s) { return s.choices.empty(); });
+      // If only questions were asked for, and none can be judged, each says why.
+      const bool only_choice =
+          claims[0].question && !contains(options_.evidence, EvidenceKind::Own);
+      if (can_be_judged_on(claim, kind) || only_choice)
+        verdicts.push_back(decide(claim, kind, true));
     }
     progress.advance(1);
   }
   const auto listed = [&](const Verdict& one) {
-    return expected_.contains({one.claim, one.evidence});
+    return expected_.outcomes.contains({one.claim, one.evidence});
   };
-  if (named_expectations_ && std::ranges::none_of(verdicts, listed))
-    warn(named_expectations_->string() +
+  if (options_.expected && std::ranges::none_of(verdicts, listed))
+    warn(options_.expected->string() +
          ": lists none of the selected verdicts, and so checks nothing");
   return verdicts;
 }
@@ -166,11 +239,11 @@ std::vector<Verdict> Judge::judge(const std::vector<Claim>& claims) {
 Labels Judge::require_expected(const std::vector<Claim>& claims, Verdicts& verdicts) const {
   std::map<std::string, Labels> by_cause;
   std::size_t selected = 0;
-  for (const auto& entry : expected_) {
+  for (const auto& entry : expected_.outcomes) {
     const std::string& id = entry.first.first;
     const EvidenceKind kind = entry.first.second;
     if (std::ranges::count(claims, id, &Claim::id) == 0) continue;
-    if (!wanted_.empty() && !wanted_.contains(kind)) continue;
+    if (!options_.evidence.empty() && !contains(options_.evidence, kind)) continue;
     ++selected;
     const auto verdict = std::ranges::find_if(
         verdicts, [&](const Verdict& one) { return one.claim == id && one.evidence == kind; });
@@ -182,18 +255,25 @@ Labels Judge::require_expected(const std::vector<Claim>& claims, Verdicts& verdi
   }
   if (selected == 0) return {"none of the selected verdicts has an expected outcome"};
   Labels reasons;
-  if (has_own_tables_ && std::ranges::none_of(used_, &InputFile::given))
+  if (!options_.own_tables.empty() && !contains(used_, Origin::Given, &Entry::origin))
     reasons.emplace_back("no verdict read a table of --own-tables");
+  std::set<std::string> left_out;
+  for (const Rejection& rejection : rejected_) {
+    if (rejection.table != nullptr && rejection.table->origin == Origin::Given)
+      left_out.insert(rejection.table->table().source);
+  }
+  if (!left_out.empty())
+    reasons.push_back("a verdict left out these tables of --own-tables: " +
+                      some_names({left_out.begin(), left_out.end()}));
   for (const auto& [cause, ids] : by_cause)
     reasons.push_back(fmt::format("{} {}", fmt::join(ids, ", "), cause));
   return reasons;
 }
 
-Labels Judge::notes() {
-  Labels lines = compare_live_runs(*measured_, *authors_);
-  std::ranges::copy(measured_->account(used_), std::back_inserter(lines));
+Labels Judge::notes() const {
+  Labels lines = describe_given_tables(catalogue_, used_, rejected_);
   for (const std::string& note : notes_) {
-    if (std::ranges::count(lines, note) == 0) lines.push_back(note);
+    if (!contains(lines, note)) lines.push_back(note);
   }
   return lines;
 }

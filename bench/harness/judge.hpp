@@ -1,13 +1,32 @@
-// Turns claims and evidence into verdicts, for `qkspec reproduce` and for each claim's benchmark.
+// Turns claims into verdicts, for `qkspec reproduce` and for each claim's benchmark. For each claim
+// and kind of evidence it selects the tables, applies the rule, and compares the outcome with the
+// expected one.
 #pragma once
 
 #include <set>
 
+#include "bench/evidence/select.hpp"
 #include "bench/harness/claim.hpp"
 #include "bench/harness/expected.hpp"
-#include "bench/harness/judge_options.hpp"
+#include "qk/options/settings.hpp"
 
 namespace qkspec::bench {
+
+struct JudgeOptions {
+  std::vector<EvidenceKind> evidence{};  // every kind, if there is none
+  bool no_record = false;
+  std::optional<Path> expected{};
+  std::optional<Path> author_tables{};
+  bool unpinned = false;
+  std::vector<std::string> own_tables{};
+  std::vector<std::string> live_tables{};
+};
+
+Settings settings_of(JudgeOptions& options);
+
+/// Those of a claim's needs that a kind of evidence meets. The paper's own runs are the author's
+/// evidence and a replay's, and any other runs are our own.
+Needs needs_on(const Claim& claim, EvidenceKind kind);
 
 class Judge {
  public:
@@ -16,12 +35,14 @@ class Judge {
 
   /// The kinds of evidence on which a claim gets a verdict.
   [[nodiscard]] std::vector<EvidenceKind> kinds(const Claim& claim) const;
-  /// Applies the rule, and times it.
-  Verdict decide(const Claim& claim, EvidenceKind kind);
-  /// Every verdict, each with its charts and its sensitivity.
-  std::vector<Verdict> judge(const std::vector<Claim>& claims);
+  /// Selects the tables, applies the rule, and times both. `in_full` adds the charts, and judges
+  /// the claim again under its other choices.
+  Verdict decide(const Claim& claim, EvidenceKind kind, bool in_full = false);
+  /// Every verdict, in full.
+  Verdicts judge(const std::vector<Claim>& claims);
+
   /// After judging: what became of the user's tables, and how live runs compare.
-  Labels notes();
+  [[nodiscard]] Labels notes() const;
   /// For --strict. Marks each verdict that has an expected outcome and did not run as missing its
   /// evidence. Returns why the verdicts do not show all that is expected of these claims, if so.
   Labels require_expected(const std::vector<Claim>& claims, Verdicts& verdicts) const;
@@ -30,18 +51,20 @@ class Judge {
   [[nodiscard]] const std::vector<Path>& given_files() const { return given_files_; }
 
  private:
-  Evidence evidence(EvidenceKind kind);
+  [[nodiscard]] Selection select_for(const Claim& claim, EvidenceKind kind) const;
+  void mark_not_run(Verdict& verdict, const Lack& lack);
+  void compare_with_expected(const Claim& claim, Verdict& verdict) const;
 
+  JudgeOptions options_;
   std::vector<Path> given_files_;
-  bool has_own_tables_ = false;
-  std::set<EvidenceKind> wanted_;
-  std::optional<Path> named_expectations_;
-  std::vector<InputFile> used_;
-  std::set<std::string> notes_;
   Paper paper_;
   Expected expected_;
-  std::unique_ptr<EvidenceTables> authors_ = std::make_unique<EvidenceTables>();
-  std::unique_ptr<EvidenceTables> measured_ = std::make_unique<EvidenceTables>();
+  Catalogue catalogue_;
+
+  // What the verdicts so far have made of the tables.
+  Entries used_;
+  std::vector<Rejection> rejected_;
+  std::set<std::string> notes_;
 };
 
 }  // namespace qkspec::bench

@@ -4,6 +4,9 @@
 #include <cmath>
 #include <map>
 
+#include <fmt/ranges.h>
+#include <set>
+#include "qk/support/contains.hpp"
 #include "qk/support/progress.hpp"
 
 namespace qkspec::bench {
@@ -27,30 +30,29 @@ const Choice* Sensitivity::first_failure() const {
   return found == choices.end() ? nullptr : &*found;
 }
 
-bool Verdict::live() const {
-  return std::any_of(inputs.begin(), inputs.end(), [](const InputFile& file) { return file.live; });
-}
+bool Verdict::live() const { return origin() == Origin::Live; }
 
 bool Verdict::pinned() const {
   return std::all_of(inputs.begin(), inputs.end(),
                      [](const InputFile& file) { return file.pinned; });
 }
 
-std::string Verdict::origin() const {
+Origin Verdict::origin() const {
+  for (const Origin other : {Origin::Live, Origin::Given}) {
+    if (contains(inputs, other, &InputFile::origin)) return other;
+  }
+  return Origin::Record;
+}
+
+std::string Verdict::origin_label() const {
   if (live_runs > 0) return fmt::format("{} live", live_runs);
-  if (live()) return "live";
-  // The first release did not mark the user's tables. The author's are Parquet.
-  const bool recorded = std::ranges::all_of(inputs, [](const InputFile& file) {
-    return file.recorded || (!file.given && file.name.ends_with(".parquet"));
-  });
-  return recorded ? "recorded" : "your tables";
+  return live() ? "live" : origin() == Origin::Given ? "your tables" : "recorded";
 }
 
 std::string Verdict::evidence_label() const {
-  const bool measured = evidence == EvidenceKind::Own || evidence == EvidenceKind::Replay;
-  return kEvidenceKinds.of(evidence) + (!pinned()           ? ", unpinned"
-                                        : measured && ran() ? ", " + origin()
-                                                            : "");
+  const std::string kind = kEvidenceKinds.of(evidence);
+  if (!pinned()) return kind + ", unpinned";
+  return is_measured() && ran() ? kind + ", " + origin_label() : kind;
 }
 
 const Check* Verdict::headline_check() const {
@@ -63,21 +65,45 @@ const Check* Verdict::headline_check() const {
   return checks.empty() ? nullptr : checks.data();
 }
 
-int exit_status(const std::vector<Verdict>& verdicts) {
-  bool unexpected = false;
+Exit exit_of(const Verdicts& verdicts) {
+  Exit exit;
   std::map<EvidenceKind, std::size_t> missing;
+  std::set<std::string> lost;
   for (const Verdict& verdict : verdicts) {
     if (verdict.evidence_missing) ++missing[verdict.evidence];
-    if (!verdict.unexpected()) continue;
-    unexpected = true;
-    inform(fmt::format("qkspec: {} on {} evidence is {}, where {} is expected", verdict.claim,
-                       kEvidenceKinds.of(verdict.evidence), kOutcomes.of(verdict.outcome),
-                       kOutcomes.of(*verdict.expected)));
+    lost.insert(verdict.lost_tables.begin(), verdict.lost_tables.end());
+    if (!verdict.expected || !verdict.unexpected()) continue;
+    exit.status = ExitStatus::OutcomeChanged;
+    exit.reasons.push_back(
+        fmt::format("{} on {} evidence is {}, where {} is expected{}", verdict.claim,
+                    kEvidenceKinds.of(verdict.evidence), kOutcomes.of(verdict.outcome),
+                    kOutcomes.of(*verdict.expected),
+                    verdict.changed_tables.empty()
+                        ? ""
+                        : "; these tables have changed: " + some_names(verdict.changed_tables)));
   }
   for (const auto& [kind, count] : missing)
-    inform(fmt::format("qkspec: {} evidence was asked for, and is missing for {} of the claims",
-                       kEvidenceKinds.of(kind), count));
-  return unexpected ? 1 : missing.empty() ? 0 : 3;
+    exit.reasons.push_back(
+        fmt::format("{} evidence was asked for, and is missing for {} of the claims",
+                    kEvidenceKinds.of(kind), count));
+  if (!lost.empty())
+    exit.reasons.push_back(
+        fmt::format("the record lacks {}; restore it from git, or run make replicate",
+                    some_names({lost.begin(), lost.end()}, 40)));
+  if (!lost.empty() || (!missing.empty() && exit.status == ExitStatus::Done))
+    exit.status = ExitStatus::EvidenceMissing;
+  return exit;
+}
+
+int announce(const Exit& exit) {
+  for (const std::string& reason : exit.reasons) inform("qkspec: " + printable(reason));
+  return static_cast<int>(exit.status);
+}
+
+std::string some_names(const Labels& names, std::size_t most) {
+  const std::size_t named = std::min(names.size(), most);
+  return fmt::format("{}{}", fmt::join(std::span(names).first(named), ", "),
+                     named < names.size() ? fmt::format(" and {} more", names.size() - named) : "");
 }
 
 }  // namespace qkspec::bench

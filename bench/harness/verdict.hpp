@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "bench/evidence/provenance.hpp"
+#include "bench/evidence/measurements.hpp"
 #include "bench/harness/chart.hpp"
 
 namespace qkspec::bench {
@@ -72,6 +72,7 @@ struct Sensitivity {
   /// Null if there is none.
   [[nodiscard]] const Choice* first_failure() const;
 };
+using Sensitivities = std::vector<Sensitivity>;
 
 /// What the answer to one of our questions means for the paper.
 enum class Bearing { Confirms, Limits, Open };
@@ -105,9 +106,9 @@ struct Verdict {
   double measure_seconds = kMissing;  // that its evidence took to measure, if that is known
   std::vector<Check> checks{};
   std::string headline{};  // the check that the table shows
-  std::vector<InputFile> inputs{};
+  InputFiles inputs{};
   std::size_t live_runs = 0;
-  std::vector<Sensitivity> sensitivity{};
+  Sensitivities sensitivity{};
   Charts charts{};
   bool headline_claim = false;
   std::string bears_on{};  // of a question, the headline claim beside which it is named
@@ -115,8 +116,12 @@ struct Verdict {
   std::string coverage{};  // how much was measured: "3 of 7 models"
   /// From the expected outcomes, if this verdict is held to it.
   std::optional<Outcome> expected{};
-  /// Its evidence was asked for by name, could serve, and is not there.
+  /// Its evidence was asked for by name, and is not there.
   bool evidence_missing = false;
+  /// The tables that it needs, and that are gone from the record.
+  Labels lost_tables{};
+  /// If its outcome is unexpected, the inputs that differ from those that gave the expected one.
+  Labels changed_tables{};
   std::string title{};               // of a headline claim: its statement in a few words
   std::string cell{};                // its few words in the four opening rows
   std::optional<Bearing> bearing{};  // of a question that ran
@@ -126,8 +131,14 @@ struct Verdict {
   [[nodiscard]] bool live() const;
   [[nodiscard]] bool pinned() const;
   [[nodiscard]] bool unexpected() const { return expected && *expected != outcome; }
-  /// Of measured evidence: "recorded", "your tables", "live" or "2 live".
-  [[nodiscard]] std::string origin() const;
+  /// Whether qkspec measured its evidence.
+  [[nodiscard]] bool is_measured() const {
+    return evidence == EvidenceKind::Own || evidence == EvidenceKind::Replay;
+  }
+  /// Live if any of its tables is, else given if any is, and else the record.
+  [[nodiscard]] Origin origin() const;
+  /// "recorded", "your tables", "live" or "2 live".
+  [[nodiscard]] std::string origin_label() const;
   /// "author", or "own" with where it came from.
   [[nodiscard]] std::string evidence_label() const;
   /// Null if the claim did not run.
@@ -136,8 +147,19 @@ struct Verdict {
 
 using Verdicts = std::vector<Verdict>;
 
-/// 1 if an outcome is unexpected, else 3 if evidence is missing, else 0; says why on standard
-/// error.
-int exit_status(const std::vector<Verdict>& verdicts);
+enum class ExitStatus { Done = 0, OutcomeChanged = 1, EvidenceMissing = 3 };
+
+struct Exit {
+  ExitStatus status = ExitStatus::Done;
+  Labels reasons{};
+};
+/// A record that has lost tables comes first, since it can change outcomes too. Then comes a
+/// changed outcome, and then evidence that was asked for and is missing.
+Exit exit_of(const Verdicts& verdicts);
+/// Says the reasons on standard error, and returns the status.
+int announce(const Exit& exit);
+
+/// The first few of some names, and how many more there are.
+std::string some_names(const Labels& names, std::size_t most = 8);
 
 }  // namespace qkspec::bench

@@ -21,18 +21,18 @@ inline const Recipe kRopeImag{Positions::Rope, train::Arm::Imag};
 inline const Arms kGrid{kApeFree, kApeSym, kRopeFree, kRopeSym, kRopeImag};
 
 inline constexpr std::size_t kPaperSeeds = 5;
-/// The seeds that a claim reads. `others_too` also admits any other that a user has trained.
+/// The seeds that a claim reads. It reads no others, so that nobody can choose among seeds.
 struct Seeds {
   std::uint64_t first;
   std::uint64_t last;
-  bool others_too = false;
 
   [[nodiscard]] constexpr bool has(std::uint64_t seed) const {
     return seed >= first && seed <= last;
   }
 };
 inline constexpr Seeds kFirstSeeds{0, kPaperSeeds - 1};
-inline constexpr Seeds kAllSeeds{.first = 0, .last = 14, .others_too = true};
+inline constexpr Seeds kAllSeeds{0, 14};
+inline constexpr Seeds kAnySeed{0, UINT64_MAX};
 
 /// Steps between the evaluations of our runs.
 inline constexpr std::size_t kFineInterval = 20;
@@ -53,6 +53,11 @@ inline Recipe with_seed(Recipe arm, std::uint64_t seed) {
 
 inline Recipe on_paper_streams(Recipe arm) {
   arm.variant.streams = train::Streams::Paper;
+  return arm;
+}
+
+inline Recipe on_own_streams(Recipe arm) {
+  arm.variant.streams = train::Streams::Own;
   return arm;
 }
 

@@ -61,6 +61,8 @@ void add(Jobs& jobs, const Scans& need) {
   }
 }
 
+void add(Jobs& jobs, const EveryScan& need) { add(jobs, Scans{need.models}); }
+
 void add(Jobs& jobs, const UntrainedHeads& need) {
   Job& job = jobs.emplace_back(model_job(need.model, Part::Scans, "heads", "-untrained", 0.16));
   auto& options = std::get<scan::ScanOptions>(job.options);
@@ -127,7 +129,7 @@ void add(Jobs& jobs, const Runs& need) {
       // At the paper's settings, the record has every head at every evaluation of the first five
       // seeds, and one run of full length. It thins the others to stay small.
       const bool in_detail = arm.variant == train::Variant{} && kFirstSeeds.has(seed);
-      if (!in_detail) options.heads_every = train::kPaperInterval;
+      if (!in_detail) options.heads_every = schema::kPaperInterval;
       if (!in_detail || seed != 0) {
         options.stop_after_formation = need.until.steps_after_formation;
         options.stop_at_loss = need.until.loss;

@@ -37,10 +37,9 @@ Labels without_stops(const std::string& command) {
 bool went_far_enough(const train::RunOptions& options, const Table& run) {
   const double last = run.numbers("step").back();
   if (last >= static_cast<double>(options.steps)) return true;
-  if (options.stop_at_loss && !train::FormationRule{.threshold = *options.stop_at_loss}.step(run))
-    return false;
+  if (options.stop_at_loss && !schema::loss_below(*options.stop_at_loss).step(run)) return false;
   if (!options.stop_after_formation) return options.stop_at_loss.has_value();
-  const auto formed = train::formation_step(run);
+  const auto formed = schema::formation_step(run);
   return formed && last >= *formed + static_cast<double>(*options.stop_after_formation);
 }
 
@@ -51,8 +50,9 @@ std::vector<Path> tables_beside(const Job& job, const Path& table) {
   const auto* scan = std::get_if<scan::ScanOptions>(&job.options);
   if (scan == nullptr || scan->untrained) return tables;
   if (!scan->composition || !scan->composition->empty())
-    tables.push_back(scan::long_table(table, "composition"));
-  if (scan->null_draws > 0) tables.push_back(scan::long_table(table, "eigenvalues"));
+    tables.push_back(scan::long_table(table, schema::TableKind::Composition));
+  if (scan->null_draws > 0)
+    tables.push_back(scan::long_table(table, schema::TableKind::Eigenvalues));
   return tables;
 }
 

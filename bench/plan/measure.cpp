@@ -16,7 +16,7 @@
 #include "qk/support/progress.hpp"
 #include "qk/table/csv.hpp"
 #include "qk/table/provenance.hpp"
-#include "qk/train/seed_range.hpp"
+#include "qk/train/training.hpp"
 
 namespace qkspec::bench {
 namespace {
@@ -63,7 +63,7 @@ void complete(const Job& job, const Path& work, const Path& out) {
     if (const auto* scan = std::get_if<scan::ScanOptions>(&job.options)) run_scan(*scan, table);
     if (const auto* ablation = std::get_if<scan::AblateOptions>(&job.options))
       run_ablation(*ablation, table);
-    if (const auto* run = std::get_if<train::RunOptions>(&job.options)) train_run(*run, table);
+    if (const auto* run = std::get_if<train::RunOptions>(&job.options)) run_training(*run, table);
   }
   record(job, table, out / job.table);
   if (!kept) inform("measured " + (out / job.table).string());

@@ -11,6 +11,16 @@ namespace qkspec::bench {
 
 using Labels = std::vector<std::string>;
 
+/// What decides which rules apply to a stack of a model.
+struct ModelKind {
+  Positions positions = Positions::Ape;
+  bool causal = true;
+  /// Whether it is a language model with one causal stack, as all of the paper's are.
+  bool decoder_only = true;
+};
+inline bool is_language_model(ModelKind kind) { return kind.decoder_only; }
+inline bool is_any_stack(ModelKind /*kind*/) { return true; }
+
 enum class ModelSet { Small, Paper, Both };
 inline constexpr Names<ModelSet, 2> kModelSets{"set of models", {"small", "paper"}};
 

@@ -67,7 +67,7 @@ Jobs live_jobs(Jobs all) {
   return all;
 }
 
-std::vector<Part> parts_of(const Selection& selection) {
+std::vector<Part> parts_of(const JobFilter& selection) {
   std::vector<Part> parts = selection.parts;
   if (std::ranges::count(parts, Part::Sweeps) > 0) std::erase(parts, Part::Ablations);
   if (!parts.empty()) return parts;
@@ -82,7 +82,7 @@ std::vector<Part> parts_of(const Selection& selection) {
 
 }  // namespace
 
-Jobs plan(const Needs& needs, const Selection& selection) {
+Jobs plan(const Needs& needs, const JobFilter& selection) {
   const Jobs all = united(needs, selection.full);
   Jobs jobs;
   for (const Part part : parts_of(selection)) {

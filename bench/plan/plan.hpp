@@ -5,7 +5,7 @@
 
 namespace qkspec::bench {
 
-struct Selection {
+struct JobFilter {
   /// If there are none: those that `tables` need, or else all that the set of models has recorded.
   std::vector<Part> parts{};
   ModelSet models = ModelSet::Small;
@@ -14,7 +14,7 @@ struct Selection {
   std::optional<Labels> tables{};
 };
 
-Jobs plan(const Needs& needs, const Selection& selection);
+Jobs plan(const Needs& needs, const JobFilter& selection);
 
 /// The tables that meet these needs, for any set of models. Fails if one cannot be met.
 Labels tables_of(const Needs& needs);

@@ -43,7 +43,7 @@ std::string evidence_name(EvidenceKind kind) {
   return kNames.at(static_cast<std::size_t>(kind));
 }
 
-std::string Entry::text() const {
+std::string TableCell::text() const {
   return main + (main.empty() || detail.empty() ? "" : ": ") + detail;
 }
 

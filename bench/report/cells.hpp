@@ -16,7 +16,7 @@ const Verdict* on_evidence(const Verdicts& one, EvidenceKind kind);
 std::string evidence_name(EvidenceKind kind);
 
 /// A cell of a table: a word or two, and what follows it.
-struct Entry {
+struct TableCell {
   std::string main{};
   std::string detail{};
   std::string claim{};  // whose part of the report it links to
@@ -25,7 +25,7 @@ struct Entry {
   [[nodiscard]] std::string text() const;
 };
 /// A table of such cells, headings first. It is empty if no verdict belongs in it.
-using Section = std::vector<std::vector<Entry>>;
+using Section = std::vector<std::vector<TableCell>>;
 
 /// Of a claim, how its conclusion and its headline figure fared: "Yes", "Partly", "Undecided" or
 /// "No"; printed numbers alone are at best "Consistent". Of a question, its answer by its rule.

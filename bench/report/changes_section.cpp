@@ -4,7 +4,6 @@
 #include "bench/report/charts.hpp"
 #include "bench/report/html.hpp"
 #include "bench/report/sections.hpp"
-#include "qk/scan/summary.hpp"
 
 namespace qkspec::bench {
 namespace {
@@ -17,8 +16,8 @@ std::string most_moved(const ScannedModel& before, const ScannedModel& after,
                        const Labels& measures, const std::vector<double>& largest) {
   std::vector<Cells> rows{{"head"}};
   for (const std::string& measure : measures)
-    rows[0].push_back(fmt::format("{} ({})", plain_column(measure), measure));
-  for (const std::size_t row : scan::ranked_by(largest)) {
+    rows[0].push_back(fmt::format("{} ({})", column::meaning(measure), measure));
+  for (const std::size_t row : schema::ranked_by(largest)) {
     if (rows.size() > kMostMoved || largest[row] == 0) break;
     Cells& cells = rows.emplace_back(Cells{before.head_name(row)});
     for (const std::string& measure : measures) {
@@ -43,11 +42,12 @@ std::string changes_section(const ShownScan& before, const ShownScan& after) {
   Labels measures;
   Charts maps;
   std::string notes;
-  for (const char* measure : {"prev", "ind", "D_head", "dir_frac", "rope_imag_frac"}) {
-    const bool had = is_measured(before.model.heads, measure);
-    if (had != is_measured(changes, measure))
+  for (const char* measure :
+       {column::kPrev, column::kInd, column::kDHead, column::kDirFrac, column::kRopeImagFrac}) {
+    const bool had = schema::is_measured(before.model.heads, measure);
+    if (had != schema::is_measured(changes, measure))
       notes += missing(fmt::format("Only one of the two has {}, so it is not compared.", measure));
-    if (!had || !is_measured(changes, measure)) continue;
+    if (!had || !schema::is_measured(changes, measure)) continue;
     std::vector<double> change = after.model[measure];
     for (std::size_t row = 0; row < change.size(); ++row) {
       change[row] -= before.model[measure][row];
@@ -56,7 +56,7 @@ std::string changes_section(const ShownScan& before, const ShownScan& after) {
     changes.set(measure, change);
     measures.emplace_back(measure);
     Chart& map = maps.emplace_back(head_map(changes, measure));
-    map.title = fmt::format("Change in {} ({})", plain_column(measure), measure);
+    map.title = fmt::format("Change in {} ({})", column::meaning(measure), measure);
     map.caption =
         "Each cell is a head. Blue is a rise from the first model to the second, and red a fall.";
     map.shading = kChangeShading;
@@ -66,7 +66,7 @@ std::string changes_section(const ShownScan& before, const ShownScan& after) {
   };
   const std::string heading =
       element("h2", fmt::format("What changed from {} to {}", name(before), name(after))) + notes;
-  const std::size_t top = scan::ranked_by(largest)[0];
+  const std::size_t top = schema::ranked_by(largest)[0];
   if (largest[top] == 0) return heading + element("p", "No head differs in any measure compared.");
   return heading +
          element(

@@ -40,7 +40,8 @@ std::string every_check(const Verdict& verdict) {
       checked - holding - std::ranges::count(verdict.checks, Decision(false), &Check::passed);
   std::vector<Cells> files{{"table", "SHA-256 begins"}};
   for (const InputFile& file : verdict.inputs)
-    files.push_back({file.name + (file.live ? " (live)" : ""), file.sha256.substr(0, 12)});
+    files.push_back(
+        {file.name + (file.origin == Origin::Live ? " (live)" : ""), file.sha256.substr(0, 12)});
   const std::string cost =
       fmt::format("Outcome: {}. Evidence: {}. {}Judging took {}.", kOutcomes.of(verdict.outcome),
                   verdict.evidence_label(),

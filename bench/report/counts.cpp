@@ -56,13 +56,13 @@ std::string listed(const char* whose, const char* things, const std::vector<Coun
 }
 
 // How much of the claim we measured, and how long that took.
-Entry measured_entry(const Verdicts& one) {
+TableCell measured_entry(const Verdicts& one) {
   const Verdict* ours = on_evidence(one, EvidenceKind::Own);
   if (ours == nullptr) ours = on_evidence(one, EvidenceKind::Replay);
   if (ours == nullptr || !ours->ran()) return {};
   Cells parts{ours->coverage};
   if (!std::isnan(ours->measure_seconds)) parts.push_back(format_duration(ours->measure_seconds));
-  if (ours->origin() != "recorded") parts.push_back(ours->origin());
+  if (ours->origin() != Origin::Record) parts.push_back(ours->origin_label());
   std::erase(parts, "");
   return {"", fmt::format("{}", fmt::join(parts, ", "))};
 }
@@ -106,12 +106,12 @@ Section outcome_rows(const Verdicts& verdicts) {
   }
   rows[0].push_back({"we measured"});
   for (const Verdicts& one : by_claim(shown)) {
-    auto& row = rows.emplace_back(std::vector<Entry>{{"", one[0].claim, one[0].claim}});
+    auto& row = rows.emplace_back(std::vector<TableCell>{{"", one[0].claim, one[0].claim}});
     for (const EvidenceKind kind : kinds) {
       const Verdict* verdict = on_evidence(one, kind);
-      row.push_back(verdict == nullptr ? Entry{}
-                                       : Entry{kOutcomes.of(verdict->outcome),
-                                               verdict->pinned() ? "" : "unpinned"});
+      row.push_back(verdict == nullptr ? TableCell{}
+                                       : TableCell{kOutcomes.of(verdict->outcome),
+                                                   verdict->pinned() ? "" : "unpinned"});
     }
     row.push_back(measured_entry(one));
   }

@@ -30,7 +30,7 @@ std::string to_junit(const Verdicts& verdicts) {
     cases += fmt::format("    <testcase classname=\"{}\" name=\"{}/{}\" time=\"{:.6f}\">\n",
                          verdict.claim, verdict.claim, kEvidenceKinds.of(verdict.evidence),
                          verdict.seconds);
-    if (verdict.unexpected() || verdict.evidence_missing) {
+    if (verdict.unexpected() || verdict.evidence_missing || !verdict.lost_tables.empty()) {
       ++failures;
       cases +=
           fmt::format("      <failure message=\"expected {}, but {}\"/>\n",
@@ -93,16 +93,6 @@ std::vector<Path> result_files(const Path& folder) {
   std::ranges::transform(kFiles, paths.begin(), [&](const char* name) { return folder / name; });
   for (const auto& [name, columns] : kPictures) paths.push_back(folder / name);
   return paths;
-}
-
-void write_expected(const Path& path, const Verdicts& verdicts) {
-  std::string csv = "claim,evidence,outcome\n";
-  for (const Verdict& verdict : verdicts) {
-    if (verdict.outcome == Outcome::NotRun) continue;
-    csv += fmt::format("{},{},{}\n", verdict.claim, kEvidenceKinds.of(verdict.evidence),
-                       kOutcomes.of(verdict.outcome));
-  }
-  write_file(path, csv);
 }
 
 }  // namespace qkspec::bench

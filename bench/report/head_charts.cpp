@@ -6,7 +6,6 @@
 #include <map>
 
 #include "bench/evidence/table_files.hpp"
-#include "qk/scan/summary.hpp"
 #include "stats/describe.hpp"
 
 namespace qkspec::bench {
@@ -25,7 +24,7 @@ Table rows_of_head(const Table& table, const ScannedModel& model, size_t row) {
   return table.select(rows);
 }
 
-Chart percentiles_by_model(std::vector<ScannedModel> models, const Paper& paper) {
+Chart percentiles_by_model(Models models, const Paper& paper) {
   std::stable_sort(models.begin(), models.end(), [](const ScannedModel& a, const ScannedModel& b) {
     return a.rotary() && !b.rotary();
   });
@@ -36,10 +35,10 @@ Chart percentiles_by_model(std::vector<ScannedModel> models, const Paper& paper)
   Trace medians{"median", Mark::Ticks, kInk};
   for (const ScannedModel& model : models) {
     const auto y = static_cast<double>(chart.y.categories.size());
-    const std::vector<double> top = scan::top_percentiles(model.heads, 5);
-    chart.y.categories.push_back(short_name(model));
-    chart.traces.push_back({plain_name(model.positions), Mark::Points, style_of(model.positions),
-                            top, std::vector(top.size(), y)});
+    const std::vector<double> top = schema::top_percentiles(model.heads, 5);
+    chart.y.categories.push_back(model.short_name());
+    chart.traces.push_back({plain_name(model.kind.positions), Mark::Points,
+                            style_of(model.kind.positions), top, std::vector(top.size(), y)});
     if (const Printed* score = paper.find("clustering", model.label + " score"))
       printed.add(score->value, y + 0.3);
     medians.add(stats::median(top), y);
@@ -76,16 +75,18 @@ Chart permutation_distribution(const std::vector<double>& rope, const std::vecto
       "Each column counts the ways to call as many models (or families) RoPE that give this difference. p is the share at or beyond the observed line."};
 }
 
-Chart by_head(const std::vector<ScannedModel>& models, const std::string& x, const std::string& y,
+Chart by_head(const Models& models, const std::string& x, const std::string& y,
               std::string caption) {
-  Chart chart{capitalised(plain_column(y)) + " against " + plain_column(x), axis_of(x), axis_of(y)};
-  const bool mixed = std::ranges::any_of(
-      models, [&](const ScannedModel& model) { return model.positions != models[0].positions; });
+  Chart chart{capitalised(column::meaning(y)) + " against " + column::meaning(x), axis_of(x),
+              axis_of(y)};
+  const bool mixed = std::ranges::any_of(models, [&](const ScannedModel& model) {
+    return model.kind.positions != models[0].kind.positions;
+  });
   for (const ScannedModel& model : models) {
     const size_t n = chart.traces.size();
-    chart.traces.push_back({.name = short_name(model),
+    chart.traces.push_back({.name = model.short_name(),
                             .mark = Mark::Dots,
-                            .style = mixed ? style_of(model.positions) : nth_style(n),
+                            .style = mixed ? style_of(model.kind.positions) : nth_style(n),
                             .x = model[x],
                             .y = model[y],
                             .pattern = n});
@@ -98,7 +99,7 @@ Chart by_head(const std::vector<ScannedModel>& models, const std::string& x, con
 }
 
 Chart head_map(const Table& heads, const std::string& column) {
-  return {.title = fmt::format("{} ({})", capitalised(plain_column(column)), column),
+  return {.title = fmt::format("{} ({})", capitalised(column::meaning(column)), column),
           .x = {"head"},
           .y = {"layer"},
           .traces = {{"", Mark::Cells, kMeasured, heads.numbers("head"), heads.numbers("layer"),
@@ -112,7 +113,7 @@ Chart eigenvalue_cloud(const ScannedModel& model, size_t row) {
   Chart chart{"The eigenvalues of head " + model.head_name(row), {"real part"}, {"imaginary part"}};
   chart.caption = "Eigenvalues far above or below the middle line make a head rotational.";
   chart.traces.push_back({"", Mark::Level, kGrey, {}, {0}});
-  if (is_measured(values, "null_re")) {
+  if (schema::is_measured(values, "null_re")) {
     chart.traces.push_back(
         {"its null", Mark::Rings, kGrey, values.numbers("null_re"), values.numbers("null_im")});
     chart.caption += " Its null is a random head with the same singular values.";

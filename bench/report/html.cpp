@@ -43,10 +43,10 @@ std::string html_table(const std::vector<Cells>& rows) {
 // On a phone each row becomes a card, whose cells show their headings.
 std::string html_section(const Section& section) {
   std::string out;
-  for (const std::vector<Entry>& row : section) {
+  for (const std::vector<TableCell>& row : section) {
     std::string cells;
     for (std::size_t i = 0; i < row.size(); ++i) {
-      const Entry& entry = row[i];
+      const TableCell& entry = row[i];
       std::string markup = (entry.main.empty() ? "" : element("strong", entry.main)) +
                            escape_xml(entry.text().substr(entry.main.size()));
       if (!entry.claim.empty())

@@ -60,9 +60,20 @@ void declare(JsonFields& fields, InputFile& file) {
   fields.required("name", file.name);
   fields.required("sha256", file.sha256);
   fields.required("pinned", file.pinned);
-  fields.required("live", file.live);
-  fields.required("recorded", file.recorded);
-  fields.optional("given", file.given, file.given);
+  bool live = file.origin == Origin::Live;
+  bool recorded = file.origin == Origin::Record;
+  bool given = file.origin == Origin::Given;
+  fields.required("live", live);
+  fields.required("recorded", recorded);
+  fields.optional("given", given, given);
+  if (!fields.is_reading()) return;
+  // The first release did not write `given`, but the author's files have endings of their own.
+  const bool authors =
+      !fields.has("given") && (file.name.ends_with(".parquet") || file.name.ends_with(".jsonl"));
+  file.origin = live       ? Origin::Live
+                : recorded ? Origin::Record
+                : authors  ? Origin::Author
+                           : Origin::Given;
 }
 
 void declare(JsonFields& fields, Plotted& point) {

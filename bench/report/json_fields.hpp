@@ -24,6 +24,8 @@ class JsonFields {
   void optional(const char* name, T& value, bool when = true) {
     if (source_ != nullptr ? source_->contains(name) : when) required(name, value);
   }
+  [[nodiscard]] bool is_reading() const { return source_ != nullptr; }
+  [[nodiscard]] bool has(const char* name) const { return is_reading() && source_->contains(name); }
   /// A field that follows from the others, and so is never read.
   void derived(const char* name, Json value) { written_[name] = std::move(value); }
 

@@ -27,17 +27,17 @@ std::string markdown_table(std::vector<Cells> rows) {
   return pipe_table(rows);
 }
 
-std::string markdown_entry(const Entry& entry) {
-  return Entry{entry.main.empty() ? "" : "**" + escape_markdown(entry.main) + "**",
-               escape_markdown(entry.detail)}
+std::string markdown_entry(const TableCell& entry) {
+  return TableCell{entry.main.empty() ? "" : "**" + escape_markdown(entry.main) + "**",
+                   escape_markdown(entry.detail)}
       .text();
 }
 
 std::string markdown_section(const Section& section, bool bold = true) {
   std::vector<Cells> rows;
-  for (const std::vector<Entry>& entries : section) {
+  for (const std::vector<TableCell>& entries : section) {
     Cells& row = rows.emplace_back();
-    for (const Entry& entry : entries)
+    for (const TableCell& entry : entries)
       row.push_back(bold && rows.size() > 1 ? markdown_entry(entry)
                                             : escape_markdown(entry.text()));
   }

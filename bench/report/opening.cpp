@@ -10,13 +10,11 @@ namespace {
 // Nothing, for the author's true tables and for the record.
 const char* whose_tables(const Verdict& verdict) {
   if (!verdict.pinned()) return " (on tables that differ from the author's)";
-  const bool measured =
-      verdict.evidence == EvidenceKind::Own || verdict.evidence == EvidenceKind::Replay;
-  return measured && verdict.origin() == "your tables" ? " (with your tables)" : "";
+  return verdict.origin() == Origin::Given ? " (with your tables)" : "";
 }
 
-Entry answer_entry(const Verdict& verdict) {
-  Entry entry{answer_to(verdict), verdict.cell.empty() ? finding_of(verdict) : verdict.cell};
+TableCell answer_entry(const Verdict& verdict) {
+  TableCell entry{answer_to(verdict), verdict.cell.empty() ? finding_of(verdict) : verdict.cell};
   if (!verdict.ran()) return entry;
   if (verdict.evidence == EvidenceKind::Printed) entry.detail = finding_of(verdict);
   if (verdict.evidence == EvidenceKind::Replay) entry.detail += " (in our replay of its runs)";
@@ -39,10 +37,10 @@ const Verdict* on_papers_data(const Verdicts& one) {
   return best;
 }
 
-Entry papers_entry(const Verdicts& one) {
+TableCell papers_entry(const Verdicts& one) {
   const Verdict* best = on_papers_data(one);
   if (best == nullptr) return {};
-  Entry entry = answer_entry(*best);
+  TableCell entry = answer_entry(*best);
   const Verdict* replay = on_evidence(one, EvidenceKind::Replay);
   if (replay != nullptr && replay->ran() && answer_to(*replay) != entry.main)
     entry.detail += ". In our replay of its runs: " + answer_to(*replay);
@@ -85,7 +83,7 @@ Section claim_rows(const Verdicts& verdicts, bool headline) {
     rows.push_back(
         {{"", number + (first.title.empty() ? first.statement : first.title), first.claim},
          papers_entry(one),
-         own != nullptr ? answer_entry(*own) : Entry{},
+         own != nullptr ? answer_entry(*own) : TableCell{},
          {"", limits_of(first.claim, verdicts)}});
   }
   return without_empty_columns(rows);
@@ -110,7 +108,7 @@ Cells summary(const Verdicts& verdicts) {
     const std::string& title = rows[row][0].detail;
     std::string& line = lines.emplace_back(sentence(title.substr(title.find(' ') + 1)));
     for (std::size_t i = 1; i < rows[row].size(); ++i) {
-      const Entry& entry = rows[row][i];
+      const TableCell& entry = rows[row][i];
       if (entry.text().empty()) continue;
       line +=
           ' ' + sentence(rows[0][i].main + ": " + entry.main +

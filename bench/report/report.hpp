@@ -24,9 +24,6 @@ Cells action_notes(const Verdicts& verdicts);
 /// With `details`, every claim and question too.
 std::string terminal_page(const Results& results, bool details = false);
 
-/// The outcomes, in the form of data/expected.csv.
-void write_expected(const Path& path, const Verdicts& verdicts);
-
 /// Names this build and this machine as those that judged.
 Results with_context(Results results);
 /// verdicts.json, verdicts.md, junit.xml, report.html, the opening picture and some charts.

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "bench/evidence/tables.hpp"
+#include "bench/evidence/select.hpp"
 #include "bench/report/charts.hpp"
 #include "bench/report/html.hpp"
 #include "bench/report/sections.hpp"
@@ -14,7 +14,7 @@ constexpr std::size_t kTopHeads = 2;  // of each kind
 // Of an attention, only the heads that have enough of it to count.
 std::vector<std::size_t> top_rows(const ScannedModel& model, const std::string& measure) {
   std::vector<std::size_t> rows = model.ranked_by(measure);
-  const double least = measure == "D_head" ? 0 : scan::kLeastAttention;
+  const double least = measure == column::kDHead ? 0 : schema::kLeastAttention;
   std::erase_if(rows, [&](std::size_t row) { return !(model[measure][row] >= least); });
   rows.resize(std::min(rows.size(), kTopHeads));
   return rows;
@@ -40,20 +40,22 @@ std::string top_heads(const ShownScan& scan, const std::string& measure, const c
 Charts maps_of(const ScannedModel& model) {
   Charts maps;
   for (const auto& [measure, meaning] :
-       {std::pair{"prev", "A previous-token head has 0.25 or more."},
-        {"next", "Only a model without a causal mask can look ahead."},
-        {"ind", "An induction head puts 0.25 or more on what followed the same token earlier."},
-        {"D_head", "Random weights give about 0.6."},
-        {"dir_frac", "Random weights give about 0.7, and a symmetric head 0."},
-        {"rope_imag_frac", "Random weights give 0.5, which is blank; red is less."}}) {
-    if (!is_measured(model.heads, measure) || (model.causal() && measure == std::string("next")))
+       {std::pair{column::kPrev, "A previous-token head has 0.25 or more."},
+        {column::kNext, "Only a model without a causal mask can look ahead."},
+        {column::kInd,
+         "An induction head puts 0.25 or more on what followed the same token earlier."},
+        {column::kDHead, "Random weights give about 0.6."},
+        {column::kDirFrac, "Random weights give about 0.7, and a symmetric head 0."},
+        {column::kRopeImagFrac, "Random weights give 0.5, which is blank; red is less."}}) {
+    if (!schema::is_measured(model.heads, measure) ||
+        (model.kind.causal && measure == std::string(column::kNext)))
       continue;
     maps.push_back(head_map(model.heads, measure));
     maps.back().caption += std::string(" ") + meaning;
   }
-  if (is_measured(model.heads, "prev"))
+  if (schema::is_measured(model.heads, column::kPrev))
     maps.push_back(
-        by_head({model}, "D_head", "prev",
+        by_head({model}, column::kDHead, column::kPrev,
                 "Previous-token heads are at the top, and rotational heads on the right. "
                 "Among decoders, the paper expects the top ones on the right only under RoPE."));
   return maps;
@@ -72,34 +74,39 @@ std::string summary_block(const std::string& summary) {
 std::string scan_section(const ShownScan& scan) {
   const ScannedModel& model = scan.model;
   std::string out = element("h2", scan.name + " at " + scan.revision);
-  if (model.heads.has("induction_loss")) out += summary_block(scan::summarise_heads(model.heads));
+  if (model.heads.has(column::kInductionLoss))
+    out += summary_block(scan::summarise_heads(model.heads));
   out += html_charts(maps_of(model));
-  const bool behaviour = is_measured(model.heads, "prev") && model.heads.has("ind");
+  const bool behaviour =
+      schema::is_measured(model.heads, column::kPrev) && model.heads.has(column::kInd);
   if (!behaviour) out += missing("Attention was not measured; scan more than the weights alone.");
   if (model.eigenvalues.rows() == 0 || (behaviour && scan.kernels.rows() == 0))
     out += missing(
         "Spectra or kernels are missing. "
         "Keep the .eigenvalues.csv and .kernels.csv files beside the table, or in Python use qkspec.inspect.");
-  const std::string telling = behaviour ? top_heads(scan, "prev", "The top previous-token heads") +
-                                              top_heads(scan, "ind", "The top induction heads")
-                                        : "";
-  return out + (telling.empty() ? top_heads(scan, "D_head", "The most rotational heads") : telling);
+  const std::string telling = behaviour
+                                  ? top_heads(scan, column::kPrev, "The top previous-token heads") +
+                                        top_heads(scan, column::kInd, "The top induction heads")
+                                  : "";
+  return out +
+         (telling.empty() ? top_heads(scan, column::kDHead, "The most rotational heads") : telling);
 }
 
 std::string standing_section(const std::vector<ShownScan>& scans) {
-  std::vector<ScannedModel> ranked;
+  Models ranked;
   for (const ShownScan& scan : scans) {
-    if (!is_measured(scan.model.heads, "prev") || top_rows(scan.model, "prev").empty()) continue;
+    if (!schema::is_measured(scan.model.heads, column::kPrev) ||
+        top_rows(scan.model, column::kPrev).empty())
+      continue;
     ranked.push_back(scan.model);
     ranked.back().label = "▸ " + scan.name.substr(scan.name.rfind('/') + 1);
   }
   if (ranked.empty()) return "";
-  const bool any_encoder = !std::ranges::all_of(ranked, &ScannedModel::decoder_only);
-  const auto record = measured_tables({});
-  for (const std::string& label : record->model_labels()) {
-    auto model = record->model(label, {{"prev", "D_head"}});
-    if (model && (model->decoder_only() || any_encoder)) ranked.push_back(std::move(*model));
-  }
+  const bool only_decoders = std::ranges::all_of(ranked, is_language_model, &ScannedModel::kind);
+  const EveryScan others{
+      {}, {column::kPrev, column::kDHead}, only_decoders ? is_language_model : is_any_stack};
+  std::ranges::move(select({list_tables({})}, {others}, EvidenceKind::Own).evidence.models,
+                    std::back_inserter(ranked));
   return element("h2", "Among the models that qkspec has measured") +
          element("p", "Yours are marked ▸.") + html_charts({percentiles_by_model(ranked, Paper())});
 }

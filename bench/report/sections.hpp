@@ -28,20 +28,8 @@ bool same_shape(const ShownScan& a, const ShownScan& b);
 /// A map of the change in each measure, and the heads that moved most.
 std::string changes_section(const ShownScan& before, const ShownScan& after);
 
-/// A model's heads through training.
-struct History {
-  std::vector<double> steps{};
-  Labels heads{};
-  /// For each measure, a curve a head. A measure that is missing at every step is absent.
-  std::map<std::string, std::vector<std::vector<double>>> curves{};
-  std::vector<double> icl_score{};
-};
-/// From scans of one shape, by step.
-History history_of(const std::map<double, ScannedModel>& checkpoints);
-/// From a run table's columns such as prev_0_3.
-History history_of(const Table& run);
 /// The heads that end on top, with their behaviour and their spectra.
-Charts forming_charts(const History& history);
+Charts forming_charts(const std::vector<HeadHistory>& heads);
 /// Marks the score at which induction counts as formed.
 void mark_induction(Chart& chart);
 

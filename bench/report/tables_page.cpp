@@ -13,26 +13,29 @@
 namespace qkspec::bench {
 namespace {
 
-// The "eigenvalues" or "kernels" that belong with a part of a heads table; empty if there are none.
-using LongTables = std::function<Table(const KeyedTable& part, const std::string& name)>;
+// The eigenvalues or the kernels that belong with a part of a heads table; empty if there are none.
+using LongTables = std::function<Table(const KeyedTable& part, TableKind kind)>;
 
 Table rows_of_checkpoint(const Table& table, const KeyedTable& part) {
   std::vector<std::size_t> rows;
   for (std::size_t row = 0; row < table.rows(); ++row) {
-    if (scan::stack_name(table, row) == part.key[0] && table.text("revision", row) == part.key[1])
-      rows.push_back(row);
+    if (schema::scan_key(table, row) == scan_key_of(part.key)) rows.push_back(row);
   }
   return table.select(rows);
 }
 
 ShownScan shown_scan(const std::string& name, const KeyedTable& part, const LongTables& beside) {
-  const std::string& revision = part.key[1];
+  const std::string& revision = scan_key_of(part.key).revision;
   const bool commit =
       revision.size() == 40 && revision.find_first_not_of("0123456789abcdef") == std::string::npos;
   ShownScan scan{name, commit ? revision.substr(0, 7) : revision, to_model(part),
-                 beside(part, "kernels")};
-  scan.model.eigenvalues = beside(part, "eigenvalues");
+                 beside(part, TableKind::Kernels)};
+  scan.model.eigenvalues = beside(part, TableKind::Eigenvalues);
   return scan;
+}
+
+std::optional<double> step_of(const KeyedTable& part) {
+  return scan::training_step(scan_key_of(part.key).revision);
 }
 
 // One model: a single scan, or its scans by training step.
@@ -44,14 +47,15 @@ struct Subject {
 // In the order given. A step that a model already has starts another model of the same name.
 std::vector<Subject> subjects_of(const std::vector<KeyedTable>& parts) {
   std::vector<Subject> subjects;
-  std::map<std::pair<std::string, std::string>, int> seen;
+  std::map<schema::Key, int> seen;
   for (const KeyedTable& part : parts) {
     if (part.kind != TableKind::Heads) continue;
-    const int copy = ++seen[{part.key[0], part.key[1]}];
-    const std::string name = part.key[0] + (copy > 1 ? fmt::format(" ({})", copy) : "");
-    const auto step = part.training_step();
+    const int copy = ++seen[part.key];
+    const std::string name =
+        scan_key_of(part.key).model + (copy > 1 ? fmt::format(" ({})", copy) : "");
+    const auto step = step_of(part);
     auto series = std::ranges::find_if(subjects, [&](const Subject& other) {
-      return step && other.name == name && other.steps.begin()->second->training_step() &&
+      return step && other.name == name && step_of(*other.steps.begin()->second) &&
              !other.steps.contains(*step);
     });
     if (series == subjects.end()) series = subjects.insert(series, {name, {}});
@@ -65,7 +69,7 @@ std::string comparisons(const std::vector<ShownScan>& scans) {
   std::string body;
   for (auto later = scans.begin(); later != scans.end(); ++later) {
     const auto first = std::find_if(scans.begin(), later, [&](const ShownScan& earlier) {
-      return same_shape(earlier, *later) && earlier.model.causal() == later->model.causal() &&
+      return same_shape(earlier, *later) && earlier.model.kind.causal == later->model.kind.causal &&
              (scans.size() == 2 || earlier.model.family == later->model.family);
     });
     if (first != later) body += changes_section(*first, *later);
@@ -79,7 +83,8 @@ std::string comparisons(const std::vector<ShownScan>& scans) {
 std::string drop_copies_of_last_step(std::vector<ShownScan>& shown) {
   const auto is_copy = [](const ShownScan& scan, const ShownScan& other) {
     return scan.name == other.name && !scan::training_step(scan.revision) &&
-           scan::training_step(other.revision) && scan.model["D_head"] == other.model["D_head"];
+           scan::training_step(other.revision) &&
+           scan.model[column::kDHead] == other.model[column::kDHead];
   };
   std::string notes;
   for (auto scan = shown.begin(); scan != shown.end();) {
@@ -106,10 +111,11 @@ std::string scans(const std::vector<KeyedTable>& parts, const LongTables& beside
     std::map<double, ScannedModel> checkpoints;
     for (const auto& [step, part] : steps) checkpoints.emplace(step, to_model(*part));
     body += element("h2", name + " through training") +
-            html_charts(forming_charts(history_of(checkpoints)));
+            html_charts(forming_charts(head_histories(checkpoints)));
     if (steps.size() == 2)
-      body += changes_section({name, steps.begin()->second->key[1], checkpoints.begin()->second},
-                              shown.back());
+      body += changes_section(
+          {name, scan_key_of(steps.begin()->second->key).revision, checkpoints.begin()->second},
+          shown.back());
   }
   body += drop_copies_of_last_step(shown);
   body += comparisons(shown);
@@ -121,10 +127,11 @@ std::string ablations(const std::vector<KeyedTable>& parts) {
   std::string body;
   for (const KeyedTable& part : parts) {
     if (part.kind != TableKind::Effects) continue;
-    body += element("h2", "The ablation " + part.name()) +
-            summary_block(scan::summarise_effects(part.table));
-    if (!part.table.has(part.key[2])) continue;  // heads that were ablated together
-    Chart map = head_map(part.table, part.key[2]);
+    body += element("h2", "The ablation " + schema::describe(part.kind, part.key)) +
+            summary_block(scan::summarise_effects(*part.table));
+    const auto& key = std::get<schema::EffectKey>(part.key);
+    if (key.of_groups) continue;
+    Chart map = head_map(*part.table, key.effect);
     map.caption +=
         " It is the rise in the loss, in nats, and red is a fall. A blank head was not ablated. "
         "In a sweep, only the largest rises are measured on every sequence, so the others are rougher.";
@@ -139,9 +146,9 @@ std::string body_of(const std::vector<KeyedTable>& parts, const LongTables& besi
   return body + (composition && !body.empty() ? missing("Composition tables are not drawn.") : "");
 }
 
-const char* long_name(const Table& table) {
-  if (!table.has("layer") || table.has("D_head")) return nullptr;
-  return table.has("re") ? "eigenvalues" : table.has("offset") ? "kernels" : nullptr;
+bool is_drawn_beside_scan(const Table& table) {
+  const auto kind = schema::kind_of(table);
+  return kind == TableKind::Eigenvalues || kind == TableKind::Kernels;
 }
 
 }  // namespace
@@ -150,20 +157,20 @@ Html draw_tables(const std::vector<Table>& tables) {
   std::vector<KeyedTable> parts;
   std::vector<std::size_t> places;  // of each part's table in the list
   for (std::size_t i = 0; i < tables.size(); ++i) {
-    if (tables[i].columns().empty() || long_name(tables[i]) != nullptr) continue;
+    if (tables[i].columns().empty() || is_drawn_beside_scan(tables[i])) continue;
     std::ranges::move(split_table(tables[i]), std::back_inserter(parts));
     places.resize(parts.size(), i);
   }
   std::set<std::size_t> used;
   // They follow their heads table, before any other that has a scan of the same name.
-  const auto beside = [&](const KeyedTable& part, const std::string& name) {
+  const auto beside = [&](const KeyedTable& part, TableKind kind) {
     const auto own = static_cast<std::size_t>(&part - parts.data());
     std::size_t end = tables.size();
     for (std::size_t i = parts.size() - 1; i > own; --i) {
       if (parts[i].kind == part.kind && parts[i].key == part.key) end = places[i];
     }
     for (std::size_t i = places[own]; i < end; ++i) {
-      if (long_name(tables[i]) == nullptr || long_name(tables[i]) != name) continue;
+      if (schema::kind_of(tables[i]) != kind) continue;
       Table rows = rows_of_checkpoint(tables[i], part);
       if (rows.rows() == 0) continue;
       used.insert(i);
@@ -176,39 +183,40 @@ Html draw_tables(const std::vector<Table>& tables) {
     fail(
         "there is no heads, effects or run table to draw; give what scan, ablate or train returns");
   for (std::size_t i = 0; i < tables.size(); ++i) {
-    if (tables[i].rows() > 0 && long_name(tables[i]) != nullptr && !used.contains(i))
+    if (tables[i].rows() > 0 && is_drawn_beside_scan(tables[i]) && !used.contains(i))
       body += missing(fmt::format(
           "The {} in place {} are not drawn: no heads table before them ends at their checkpoint.",
-          long_name(tables[i]), i + 1));
+          schema::kind_of(tables[i]) == TableKind::Kernels ? "kernels" : "eigenvalues", i + 1));
   }
   return html_page("qkspec: measurements", body);
 }
 
 Html draw_inspection(const Table& heads, const Table& eigenvalues, const Table& kernels) {
   const std::vector<KeyedTable> parts = split_table(heads);
-  const auto beside = [&](const KeyedTable& part, const std::string& name) {
-    return rows_of_checkpoint(name == "kernels" ? kernels : eigenvalues, part);
+  const auto beside = [&](const KeyedTable& part, TableKind kind) {
+    return rows_of_checkpoint(kind == TableKind::Kernels ? kernels : eigenvalues, part);
   };
   std::string body;
   for (const auto& [name, steps] : subjects_of(parts))
     body += scan_section(shown_scan(name, *steps.rbegin()->second, beside));
   if (body.empty()) fail("{}: is not a heads table; give the first table of a scan", heads.source);
-  return html_page("qkspec: " + parts[0].key[0], body);
+  return html_page("qkspec: " + scan_key_of(parts[0].key).model, body);
 }
 
 std::string tables_page(const std::vector<Path>& paths) {
   std::vector<KeyedTable> parts;
-  std::set<std::tuple<Path, TableKind, Labels>> read;  // a file may be named twice
+  std::set<std::tuple<Path, TableKind, schema::Key>> read;  // a file may be named twice
   for (const Path& path : paths) {
-    for (KeyedTable& part : std::filesystem::is_directory(path) ? read_table_folder(path, {})
-                                                                : read_table_file(path, {})) {
-      if (read.emplace(std::filesystem::weakly_canonical(part.table.source), part.kind, part.key)
+    for (KeyedTable& part : std::filesystem::is_directory(path)
+                                ? read_table_folder(path, Origin::Given)
+                                : read_table_file(path, path, Origin::Given)) {
+      if (read.emplace(std::filesystem::weakly_canonical(part.table->source), part.kind, part.key)
               .second)
         parts.push_back(std::move(part));
     }
   }
-  const std::string body = body_of(parts, [](const KeyedTable& part, const std::string& name) {
-    const Path path = scan::long_table(part.table.source, name);
+  const std::string body = body_of(parts, [](const KeyedTable& part, TableKind kind) {
+    const Path path = scan::long_table(part.table->source, kind);
     return std::filesystem::exists(path) ? rows_of_checkpoint(read_csv(path), part) : Table();
   });
   if (body.empty())

@@ -36,9 +36,9 @@ std::string blocks(const Section& rows) {
 
 std::string outcomes(const Verdicts& verdicts) {
   std::vector<Cells> rows;
-  for (const std::vector<Entry>& entries : outcome_rows(verdicts)) {
+  for (const std::vector<TableCell>& entries : outcome_rows(verdicts)) {
     Cells& row = rows.emplace_back();
-    for (const Entry& entry : entries)
+    for (const TableCell& entry : entries)
       row.push_back(entry.text().empty() ? "-" : printable(entry.text()));
   }
   return align(rows) + wrap("", legend(verdicts));

@@ -10,14 +10,14 @@ namespace {
 // if all share them.
 class ArmNames {
  public:
-  template <class Items>
-  explicit ArmNames(const Items& items) {
-    for (const auto& item : items) {
-      mixed_ |= item.recipe.variant.streams != items[0].recipe.variant.streams;
-      several_texts_ |= item.recipe.text != items[0].recipe.text;
+  template <class Item>
+  ArmNames(const std::vector<Item>& items, Recipe Item::*recipe) {
+    for (const Item& item : items) {
+      mixed_ |= (item.*recipe).variant.streams != (items[0].*recipe).variant.streams;
+      several_texts_ |= (item.*recipe).text != (items[0].*recipe).text;
     }
-    for (const auto& item : items) {
-      if (index(item.recipe) == names.size()) names.push_back(name(item.recipe));
+    for (const Item& item : items) {
+      if (index(item.*recipe) == names.size()) names.push_back(name(item.*recipe));
     }
   }
   [[nodiscard]] std::size_t index(const Recipe& recipe) const {
@@ -40,17 +40,16 @@ Axis checkpoint_steps() { return {"training step", true}; }
 
 }  // namespace
 
-Chart checkpoint_curves(const Series& series) {
-  Chart chart{"The eventual previous-token head of " + series.label,
+Chart checkpoint_curves(const HeadHistory& series) {
+  Chart chart{"The eventual previous-token head of " + series.model,
               checkpoint_steps(),
               {.label = "share, or rank (1 is the most)", .covers = {0, 1}}};
-  for (const auto& [name, values] : {std::pair{"attention on the previous token", &series.prev},
-                                     {"rank by rotary phase", &series.phase_percentile},
-                                     {"rank by rotation", &series.d_head_percentile}}) {
-    if (!values->empty())
-      chart.traces.push_back(
-          {name, Mark::Line, nth_style(chart.traces.size()), series.step, *values});
-  }
+  for (const auto& [name, measure] :
+       {std::pair{"attention on the previous token", std::string(column::kPrev)},
+        {"rank by rotary phase", column::percentile(column::kRopeImagFrac)},
+        {"rank by rotation", column::percentile(column::kDHead)}})
+    chart.traces.push_back(
+        {name, Mark::Line, nth_style(chart.traces.size()), series["step"], series[measure]});
   chart.caption =
       "The solid line is the head's attention on the previous token. "
       "The others say how rotational it is, beside the model's other heads. "
@@ -58,14 +57,14 @@ Chart checkpoint_curves(const Series& series) {
   return chart;
 }
 
-Chart median_curves(const std::vector<Series>& all) {
+Chart median_curves(const std::vector<HeadHistory>& all) {
   Chart chart{"The median head through training", checkpoint_steps(), {"median rotation (D_head)"}};
-  for (const Series& series : all) {
-    chart.traces.push_back({series.label, Mark::Line, nth_style(&series - all.data()), series.step,
-                            series.median_d_head});
+  for (const HeadHistory& series : all) {
+    chart.traces.push_back({series.model, Mark::Line, nth_style(&series - all.data()),
+                            series["step"], series[column::median(column::kDHead)]});
     if (const auto onset = series.behaviour_onset())
       chart.traces.push_back(
-          {"a previous-token head forms", Mark::Rule, kGrey, {series.step[*onset]}});
+          {"a previous-token head forms", Mark::Rule, kGrey, {series["step"][*onset]}});
   }
   chart.caption =
       "A falling line means that the typical head is losing its rotation. "
@@ -73,18 +72,17 @@ Chart median_curves(const std::vector<Series>& all) {
   return chart;
 }
 
-Chart formation_by_arm(const std::vector<FormationPoint>& points) {
-  const ArmNames arms(points);
+Chart formation_by_arm(const Formations& formations) {
+  const ArmNames arms(formations, &Formation::arm);
   Chart chart{"When induction forms, a point a seed",
               {.label = "training step", .covers = {0}},
               {"", false, arms.names}};
   Trace means{"mean", Mark::Ticks, kInk};
   Trace unformed{"not formed by then", Mark::Points, kGrey};
-  for (std::size_t arm = 0; arm < arms.names.size(); ++arm) {
-    std::vector<FormationPoint> own = points;
-    std::erase_if(own,
-                  [&](const FormationPoint& point) { return arms.index(point.recipe) != arm; });
-    Trace formed{"", Mark::Points, style_of(own[0].recipe)};
+  for (const Formation& formation : formations) {
+    const std::size_t arm = arms.index(formation.arm);
+    const std::vector<Formation::Point>& own = formation.runs;
+    Trace formed{"", Mark::Points, style_of(formation.arm)};
     formed.pattern = 0;
     for (std::size_t i = 0; i < own.size(); ++i) {
       const double spread =
@@ -102,28 +100,24 @@ Chart formation_by_arm(const std::vector<FormationPoint>& points) {
   return chart;
 }
 
-Chart formation_by_arm(const std::vector<Run>& runs, const train::FormationRule& rule) {
-  std::vector<FormationPoint> points(runs.size());
-  std::ranges::transform(runs, points.begin(), [&](const Run& run) {
-    const auto step = rule.step(*run.table);
-    return FormationPoint{run.recipe, step.value_or(run.last_step()), step.has_value()};
-  });
-  Chart chart = formation_by_arm(points);
-  if (rule.threshold != train::kFormationLoss)
-    chart.title = fmt::format("When {} falls under {}", plain_column(rule.column), rule.threshold);
+Chart formation_by_arm(const std::vector<Run>& runs, const schema::FormationRule& rule) {
+  Chart chart = formation_by_arm(formations_of(runs, rule));
+  if (rule.condition.level != schema::kFormationLoss)
+    chart.title = fmt::format("When {} falls under {}", column::meaning(rule.condition.name),
+                              rule.condition.level);
   return chart;
 }
 
 Chart run_curves(const std::vector<Run>& runs, const std::string& column, std::string caption,
                  const std::vector<Run>& authors, bool whole) {
-  const ArmNames arms(runs);
+  const ArmNames arms(runs, &Run::recipe);
   double end = 0;
   for (const Run& run : runs) {
-    const auto settled = !whole && run.table->has("ce_pred") ? run.settled_row() : std::nullopt;
+    const auto settled = !whole && !run.recipe.text ? run.settled_row() : std::nullopt;
     end = std::max(end, settled ? run["step"][*settled] : run.last_step());
   }
   Chart chart{
-      capitalised(plain_column(column)) + ", a line a run", {"training step"}, axis_of(column)};
+      capitalised(column::meaning(column)) + ", a line a run", {"training step"}, axis_of(column)};
   const auto draw = [&](const Run& run, Trace trace) {
     for (std::size_t row = 0; row < run.table->rows() && run["step"][row] <= end; ++row)
       trace.add(run["step"][row], run[column][row]);
@@ -134,8 +128,9 @@ Chart run_curves(const std::vector<Run>& runs, const std::string& column, std::s
     draw(run, {.name = arms.names[arms.index(run.recipe)],
                .style = style_of(run.recipe),
                .pattern = arms.index(run.recipe)});
-  if (column == "ind_best" && !runs.empty() && runs[0].recipe.text)
-    chart.traces.push_back({"an induction head", Mark::Level, kGrey, {}, {train::kFormationInd}});
+  if (column == column::kIndBest && !runs.empty() && runs[0].recipe.text)
+    chart.traces.push_back(
+        {"an induction head", Mark::Level, kGrey, {}, {schema::kHasInductionHead.level}});
   chart.caption =
       std::move(caption) +
       (authors.empty()

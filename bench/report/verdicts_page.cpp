@@ -103,9 +103,10 @@ std::vector<Path> files_of_report(const std::vector<Path>& inputs) {
   for (const Path& input : inputs) {
     files.insert(files.end(), {input, with_suffix(input, ".json"), input / "verdicts.json",
                                input / "figures.json"});
-    for (const char* name : {"composition", "eigenvalues", "kernels"})
-      files.push_back(scan::long_table(input, name));
-    std::ranges::copy(tables_under(input), std::back_inserter(files));
+    for (const TableKind kind :
+         {TableKind::Composition, TableKind::Eigenvalues, TableKind::Kernels})
+      files.push_back(scan::long_table(input, kind));
+    std::ranges::copy(files_to_protect(input), std::back_inserter(files));
   }
   return files;
 }

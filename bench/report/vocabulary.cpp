@@ -5,54 +5,9 @@
 #include "bench/report/charts.hpp"
 
 namespace qkspec::bench {
-namespace {
 
-struct Measure {
-  std::string_view column;
-  const char* plain;
-  const char* unit;
-  double from = 0;  // the least range that shows it: a real effect fills much of this
-  double to = 1;
-  double blank = 0;  // the value that means nothing has happened
-};
-
-constexpr const char* kShare = "share of attention";
-constexpr const char* kRise = "rise in the loss, nats";
-constexpr std::array<Measure, 21> kMeasures{{
-    {"prev", "attention on the previous token", kShare},
-    {"next", "attention on the next token", kShare},
-    {"dup", "attention on an earlier copy of the token", kShare},
-    {"ind", "induction attention", kShare},
-    {"prev_best", "the most attention on the previous token", kShare},
-    {"ind_best", "the most induction attention", kShare},
-    {"D_head", "rotation", "rotation"},
-    {"dir_frac", "asymmetry", "asymmetry"},
-    {"rope_imag_frac", "rotary phase", "share in the phase", 0.45, 0.55, 0.5},
-    {"copying", "copying", "share of eigenvalues"},
-    {"icl_score", "learning from the context", "nats; lower is more learnt", -4, 0},
-    {"ce_pred", "the loss on what can be copied", "loss, nats"},
-    {"loss", "the training loss", "loss, nats"},
-    {"held_out_loss", "the loss on held-out text", "loss, nats"},
-    {"penalty", "what is left of the banned pattern", "share left", 0, 0.1},
-    {"dInd_head", "harm to induction without the head", kRise},
-    {"dInd_rope", "harm to induction without its phase", kRise},
-    {"dICL_sym", "harm to induction when made symmetric", kRise},
-    {"dCE_head", "harm on text without the head", kRise, 0, 0.1},
-    {"dCE_sym", "harm on text when made symmetric", kRise, 0, 0.1},
-    {"dCE_anti", "harm on text when made antisymmetric", kRise, 0, 0.1},
-}};
-
-const Measure* find_measure(const std::string& column) {
-  const auto* found = std::ranges::find(kMeasures, column, &Measure::column);
-  return found == kMeasures.end() ? nullptr : found;
-}
-
-}  // namespace
-
-std::string plain_column(const std::string& column) {
-  const Measure* measure = find_measure(column);
-  return measure != nullptr ? measure->plain : column;
-}
+using column::find_measure;
+using column::Measure;
 
 std::string describe_column(const std::string& column) {
   const Measure* measure = find_measure(column);
@@ -61,7 +16,8 @@ std::string describe_column(const std::string& column) {
 
 Axis axis_of(const std::string& column) {
   Axis axis{describe_column(column)};
-  if (column.ends_with("loss")) return axis;  // on text it is never near 0, and small gaps matter
+  if (column.ends_with(column::kLoss))
+    return axis;  // on text it is never near 0, and small gaps matter
   if (const Measure* measure = find_measure(column)) axis.covers = {measure->from, measure->to};
   return axis;
 }
@@ -69,7 +25,7 @@ Axis axis_of(const std::string& column) {
 Shading shading_of(const std::string& column) {
   const Measure* measure = find_measure(column);
   if (measure == nullptr) return {};
-  return {measure->blank, measure->to - measure->blank, measure->from < measure->blank};
+  return {measure->neutral, measure->to - measure->neutral, measure->from < measure->neutral};
 }
 
 Style style_of(Positions positions) {
@@ -85,10 +41,6 @@ Style style_of(const Recipe& arm) {
 
 Style nth_style(std::size_t n) {
   return std::array{kMeasured, kMeasuredLight, kMeasuredDark}[n % 3];
-}
-
-std::string short_name(const ScannedModel& model) {
-  return model.label.substr(model.label.find('/') + 1);
 }
 
 }  // namespace qkspec::bench

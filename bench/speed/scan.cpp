@@ -14,6 +14,7 @@
 #include "qk/checkpoint/model.hpp"
 #include "qk/hub/hub.hpp"
 #include "qk/kernels/machine.hpp"
+#include "qk/schema/columns.hpp"
 #include "qk/support/error.hpp"
 #include "qk/support/parallel.hpp"
 #include "qk/support/progress.hpp"
@@ -35,7 +36,8 @@ Settings settings_of(ScanRaceOptions& o) {
        field::count(o.null_draws, 30, 100'000)}};
 }
 
-const std::set<std::string> kFloat32Columns{"prev", "dup", "ind", "icl_score"};
+const std::set<std::string> kFloat32Columns{column::kPrev, column::kDup, column::kInd,
+                                            column::kIclScore};
 
 // Null means differ by their draws, so they are held to five standard errors of the difference.
 void require_agreement(const Table& ours, const Table& theirs, std::size_t draws) {

@@ -65,7 +65,7 @@ def ablate(
 def train(keywords: _Keywords, output: str | None, /) -> list[_Measured]:
     """A table for each seed."""
 
-def reproduce(keywords: _Keywords, /) -> tuple[str, str, int]:
+def reproduce(keywords: _Keywords, /) -> tuple[str, str, int, list[str]]:
     """The text of verdicts.json and of report.html, and the command's exit status."""
 
 def statistics(procedure: str, table: Table, keywords: _Keywords, /) -> str:

@@ -39,10 +39,9 @@ def warn(text: str) -> None:
 class _Messages:
     """Passes warnings on, and shows the latest status on one line, which is wiped at the end."""
 
-    def __init__(self, progress: bool, news: list[str]) -> None:
+    def __init__(self, progress: bool) -> None:
         self.mailbox = _core.Mailbox()
         self.progress = progress
-        self.news = news
         self.width = 0
 
     def show(self, line: str) -> None:
@@ -58,7 +57,7 @@ class _Messages:
                 self.show("")
                 warn(text)
             else:
-                self.news.append(latest := text.strip())
+                latest = text.strip()
         if latest and not finished:
             self.show(latest.splitlines()[0])
 
@@ -67,19 +66,15 @@ def call(
     work: Callable[[], Result],
     threads: int | None = None,
     progress: bool = True,
-    news: list[str] | None = None,
 ) -> Result:
-    """Calls a function of the library, on `threads` for this call alone.
-
-    `news` gets each line that the command would print as it goes, other than warnings.
-    """
+    """Calls a function of the library, on `threads` for this call alone."""
 
     def start() -> Result:
         if threads is not None:
             _core.set_threads(str(threads))
         return work()
 
-    messages = _Messages(progress, [] if news is None else news)
+    messages = _Messages(progress)
     with _one_at_a_time:
         messages.mailbox.open()
         try:

@@ -47,13 +47,11 @@ def reproduce(
     del options["threads"]
     import pandas
 
-    news: list[str] = []
-    text, page, status = call(lambda: _core.reproduce(keywords(options)), threads, news=news)
-    reasons = " ".join(line for line in news if line.startswith("qkspec: "))
+    text, page, status, reasons = call(lambda: _core.reproduce(keywords(options)), threads)
     if status > 1:
-        raise _core.Error(reasons)
+        raise _core.Error("; ".join(reasons))
     if status == 1:
-        warn(reasons)
+        warn("; ".join(reasons))
     results = json.loads(text)
     table = pandas.DataFrame(results.pop("verdicts"))
     table.attrs = {**results, "report": _Page(page)}

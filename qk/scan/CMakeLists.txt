@@ -1,3 +1,3 @@
 qkspec_library(scan
-  PUBLIC qkspec::forward qkspec::options
+  PUBLIC qkspec::forward qkspec::options qkspec::schema
   PRIVATE nlohmann_json::nlohmann_json)

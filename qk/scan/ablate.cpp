@@ -5,6 +5,7 @@
 
 #include "qk/scan/checkpoints.hpp"
 #include "qk/scan/series.hpp"
+#include "qk/schema/columns.hpp"
 #include "qk/table/provenance.hpp"
 #include "stats/describe.hpp"
 
@@ -29,12 +30,12 @@ struct Effect {
 };
 
 std::vector<Effect> every_effect() {
-  return {{"dInd_rope", Removal::Phase, Loss::Induction, 200},
-          {"dICL_sym", Removal::Antisymmetric, Loss::Induction, 300},
-          {"dCE_sym", Removal::Antisymmetric, Loss::Corpus, 0},
-          {"dCE_anti", Removal::Symmetric, Loss::Corpus, 0},
-          {"dInd_head", Removal::Head, Loss::Induction, 200},
-          {"dCE_head", Removal::Head, Loss::Corpus, 0}};
+  return {{column::kDIndRope, Removal::Phase, Loss::Induction, 200},
+          {column::kDIclSym, Removal::Antisymmetric, Loss::Induction, 300},
+          {column::kDCeSym, Removal::Antisymmetric, Loss::Corpus, 0},
+          {column::kDCeAnti, Removal::Symmetric, Loss::Corpus, 0},
+          {column::kDIndHead, Removal::Head, Loss::Induction, 200},
+          {column::kDCeHead, Removal::Head, Loss::Corpus, 0}};
 }
 
 std::vector<Effect> effects_of(const AblateOptions& options) {
@@ -169,8 +170,9 @@ Table ablate(const Source& source, const AblateOptions& options, const std::vect
                                                                stats::sum(result.targets))},
                       {column, at_float_precision(result.rise())}});
       if (options.heads.empty())
-        rows[i].emplace_back(column + "_screen", at_float_precision(result.screen));
-      errors[i].emplace_back(column + "_se", at_float_precision(result.standard_error()));
+        rows[i].emplace_back(column::screen(column), at_float_precision(result.screen));
+      errors[i].emplace_back(column::standard_error(column),
+                             at_float_precision(result.standard_error()));
     }
   }
   Table table;

@@ -6,6 +6,7 @@
 
 #include "qk/forward/transformer.hpp"
 #include "qk/scan/checkpoints.hpp"
+#include "qk/schema/columns.hpp"
 #include "qk/support/progress.hpp"
 
 namespace qkspec::scan {
@@ -100,12 +101,12 @@ Behaviour tabulate(const Sums& sums, Layout layout) {
     const double* own = &sums[head * layout.per_head()];
     const auto mean = [](double sum, double count) { return at_float_precision(sum / count); };
     result.heads.append(
-        {{"prev", mean(own[Prev], own[Queries])},
-         {"dup", mean(own[Dup], own[Queries])},
-         {"ind", mean(own[Ind], own[Queries])},
-         {"induction_loss", mean(losses[SecondHalf], losses[Targets])},
-         {"icl_score", mean(losses[SecondHalf] - losses[FirstHalf], losses[Targets])},
-         {"next", mean(own[Next], own[NextQueries])}});
+        {{column::kPrev, mean(own[Prev], own[Queries])},
+         {column::kDup, mean(own[Dup], own[Queries])},
+         {column::kInd, mean(own[Ind], own[Queries])},
+         {column::kInductionLoss, mean(losses[SecondHalf], losses[Targets])},
+         {column::kIclScore, mean(losses[SecondHalf] - losses[FirstHalf], losses[Targets])},
+         {column::kNext, mean(own[Next], own[NextQueries])}});
     for (size_t slot = 0; slot < layout.offsets(); ++slot) {
       const double* at = own + FirstOffset + 2 * slot;
       if (at[1] == 0) continue;  // beyond the layer's window

@@ -1,6 +1,7 @@
 #include "qk/scan/repeated_weights.hpp"
 
 #include "qk/scan/series.hpp"
+#include "qk/schema/columns.hpp"
 #include "qk/support/error.hpp"
 #include "qk/support/progress.hpp"
 
@@ -8,7 +9,8 @@ namespace qkspec::scan {
 
 void RepeatedWeights::add(const std::string& model, const std::string& revision,
                           const Table& heads) {
-  const char* measure = heads.has("spectral_radius") ? "spectral_radius" : "D_head";
+  const char* measure =
+      heads.has(column::kSpectralRadius) ? column::kSpectralRadius : column::kDHead;
   if (!heads.has(measure)) return;
   const std::vector<double>& radii = heads.numbers(measure);
   for (const Seen& other : seen_) {

@@ -5,10 +5,10 @@
 namespace qkspec::scan {
 namespace {
 
-constexpr std::array<std::pair<const char*, Table Scan::*>, 3> kLongTables{
-    {{"composition", &Scan::composition},
-     {"eigenvalues", &Scan::eigenvalues},
-     {"kernels", &Scan::kernels}}};
+constexpr std::array<std::tuple<schema::TableKind, const char*, Table Scan::*>, 3> kLongTables{
+    {{schema::TableKind::Composition, "composition", &Scan::composition},
+     {schema::TableKind::Eigenvalues, "eigenvalues", &Scan::eigenvalues},
+     {schema::TableKind::Kernels, "kernels", &Scan::kernels}}};
 
 // The outputs h and h.csv give their long tables the same names.
 void require_own(const Path& path, const Path& output) {
@@ -27,17 +27,19 @@ void require_own(const Path& path, const Path& output) {
 
 }  // namespace
 
-Path long_table(const Path& heads, std::string_view name) {
+Path long_table(const Path& heads, schema::TableKind kind) {
+  const auto is_of_kind = [&](const auto& table) { return std::get<0>(table) == kind; };
+  const char* name = std::get<1>(*std::ranges::find_if(kLongTables, is_of_kind));
   return with_suffix(heads.extension() == ".csv" ? Path(heads).replace_extension() : heads,
                      fmt::format(".{}.csv", name));
 }
 
 Paths scan_paths(const Path& output) {
   Paths paths = table_paths(output);
-  for (const auto& [name, table] : kLongTables) {
+  for (const auto& [kind, name, table] : kLongTables) {
     if (is_stream(output)) break;
-    std::ranges::copy(table_paths(long_table(output, name)), std::back_inserter(paths));
-    require_own(long_table(output, name), output);
+    std::ranges::copy(table_paths(long_table(output, kind)), std::back_inserter(paths));
+    require_own(long_table(output, kind), output);
   }
   return paths;
 }
@@ -47,9 +49,9 @@ void save_scan(const Path& output, const Scan& scan, const Row& facts) {
   long_facts.emplace_back("heads_table", output.filename().string());
   std::vector<FileContent> files;
   Paths outdated;
-  for (const auto& [name, table] : kLongTables) {
+  for (const auto& [kind, name, table] : kLongTables) {
     if (is_stream(output)) break;
-    const Path path = long_table(output, name);
+    const Path path = long_table(output, kind);
     if ((scan.*table).rows() == 0) {
       outdated.insert(outdated.end(), {path, with_suffix(path, ".json")});
     } else {

@@ -9,8 +9,8 @@
 #include "qk/scan/repeated_weights.hpp"
 #include "qk/scan/saving.hpp"
 #include "qk/scan/series.hpp"
-#include "qk/scan/summary.hpp"
 #include "qk/scan/weights.hpp"
+#include "qk/schema/columns.hpp"
 #include "qk/support/progress.hpp"
 #include "qk/table/provenance.hpp"
 
@@ -38,7 +38,7 @@ void warn_of_unused(const ScanOptions& options) {
 void warn_of_zero_heads(const std::string& model, const Table& heads) {
   std::vector<std::string> zero;
   for (std::size_t row = 0; row < heads.rows(); ++row) {
-    if (heads.numbers("rank")[row] == 0) zero.push_back(head_name(heads, row));
+    if (heads.numbers(column::kRank)[row] == 0) zero.push_back(schema::head_name(heads, row));
   }
   if (zero.size() == 1)
     warn(fmt::format("{}: head {} has a zero operator, so its measures are missing", model,
@@ -46,6 +46,23 @@ void warn_of_zero_heads(const std::string& model, const Table& heads) {
   if (zero.size() > 1)
     warn(fmt::format("{}: heads {} each have a zero operator, so their measures are missing", model,
                      checkpoint::some_of(zero, 12)));
+}
+
+// The journal keeps a scan's tables as a list, in this order.
+constexpr std::array kTablesOfScan{&Scan::heads, &Scan::composition, &Scan::eigenvalues,
+                                   &Scan::kernels};
+
+Scan journalled(Journal& journal, const std::string& key, const std::function<Scan()>& compute) {
+  std::vector<Table> tables = journal.part(key, [&] {
+    Scan measured = compute();
+    std::vector<Table> list;
+    list.reserve(kTablesOfScan.size());
+    for (const auto table : kTablesOfScan) list.push_back(std::move(measured.*table));
+    return list;
+  });
+  Scan scan;
+  for (std::size_t i = 0; i < tables.size(); ++i) scan.*kTablesOfScan.at(i) = std::move(tables[i]);
+  return scan;
 }
 
 class Scanner {
@@ -56,22 +73,23 @@ class Scanner {
         journal_(output) {}
 
   // A finished checkpoint of a series is kept whole, so that it is not downloaded again.
-  std::vector<Table> tables(const Source& source, bool series) {
+  Scan scan(const Source& source, bool series) {
     const std::string key =
         source.version() + ' ' + checkpoint::kStacks.of(source.architecture.stack);
     const auto compute = [&] { return measure(source, key, series); };
     if (!series) return compute();
     const auto first =
         runs_text(options_) && !options_.tokens ? tokenizer_first_token(source) : std::nullopt;
-    return journal_.part(
+    return journalled(
+        journal_,
         key + flags(options_) + digest(tokens_.sequences) + (first ? std::to_string(*first) : ""),
         compute);
   }
   void finish() { journal_.discard(); }
 
  private:
-  // Heads, composition, eigenvalues and kernels, each from its `layer` column.
-  std::vector<Table> measure(const Source& source, const std::string& key, bool series) {
+  // The tables start at their `layer` column.
+  Scan measure(const Source& source, const std::string& key, bool series) {
     const bool runs = runs_text(options_) && !source.architecture.has_experts;
     const Model model(source, runs ? checkpoint::Parts::All : checkpoint::Parts::Heads);
     warn_of_unread(model);
@@ -86,31 +104,29 @@ class Scanner {
     const Sequences probes =
         runs ? probe_sequences(model, tokens_, options_.sequences, usual, options_.probe_length)
              : Sequences();
-    std::vector<Table> tables = measure_weights(model, key);
-    warn_of_zero_heads(model.name, tables[0]);
-    if (!runs) return tables;
+    Scan scan = measure_weights(model, key);
+    warn_of_zero_heads(model.name, scan.heads);
+    if (!runs) return scan;
     Behaviour behaviour =
         measure_behaviour(model, probes, journal_, key + " attention " + digest(probes));
-    for (const Column& column : behaviour.heads.columns()) tables[0].add(column);
-    tables[3] = std::move(behaviour.kernels);
-    return tables;
+    for (const Column& measured : behaviour.heads.columns()) scan.heads.add(measured);
+    scan.kernels = std::move(behaviour.kernels);
+    return scan;
   }
 
-  std::vector<Table> measure_weights(const Model& model, const std::string& key) {
+  Scan measure_weights(const Model& model, const std::string& key) {
     const std::size_t layers = model.architecture.layers;
-    std::vector<Table> tables(4);
+    Scan scan;
     WeightScanner scanner(model, options_);
     Progress progress(model.name + " weights", static_cast<double>(layers));
     for (std::size_t layer = 0; layer < layers; ++layer) {
-      const std::vector<Table> parts =
-          journal_.part(fmt::format("{} {} weights {}", key, weight_flags(options_), layer), [&] {
-            const Scan scan = scanner.measure(layer);
-            return std::vector{scan.heads, scan.composition, scan.eigenvalues};
-          });
-      for (std::size_t i = 0; i < parts.size(); ++i) tables.at(i).append(parts[i]);
+      const Scan part =
+          journalled(journal_, fmt::format("{} {} weights {}", key, weight_flags(options_), layer),
+                     [&] { return scanner.measure(layer); });
+      for (const auto table : kTablesOfScan) (scan.*table).append(part.*table);
       progress.advance(1, fmt::format("layer {} of {}", layer + 1, layers));
     }
-    return tables;
+    return scan;
   }
 
   const ScanOptions& options_;
@@ -118,30 +134,29 @@ class Scanner {
   Journal journal_;
 };
 
+// Adds one stack's tables to those of the whole scan, with the columns that say whose they are.
 // The long tables name a stack only where a checkpoint is not simply a decoder.
-void append(Scan& all, const Source& source, const std::string& revision,
-            std::vector<Table> tables) {
+void append(Scan& all, const Source& source, const std::string& revision, Scan one) {
   const checkpoint::Architecture& a = source.architecture;
-  for (Table& table : tables) {
+  for (const auto member : kTablesOfScan) {
+    Table& table = one.*member;
     if (table.rows() > 0 &&
-        (&table == tables.data() || source.stacks[0].stack == checkpoint::Stack::Encoder))
+        (member == &Scan::heads || source.stacks[0].stack == checkpoint::Stack::Encoder))
       table.set("stack", std::vector(table.rows(), checkpoint::kStacks.of(a.stack)));
   }
-  tables[0].set("causal", std::vector(tables[0].rows(), a.causal ? 1.0 : 0.0));
-  tables[0].set("D_head_percentile", percentiles(tables[0].numbers("D_head")));
+  Table& heads = one.heads;
+  heads.set("causal", std::vector(heads.rows(), a.causal ? 1.0 : 0.0));
+  heads.set(column::percentile(column::kDHead), schema::percentiles(heads.numbers(column::kDHead)));
   const bool decoder_only =
       a.causal && a.stack == checkpoint::Stack::Decoder && source.stacks.size() == 1;
-  tables[0].set("decoder_only", std::vector(tables[0].rows(), decoder_only ? 1.0 : 0.0));
-  tables[0].set("head_count",
-                std::vector(tables[0].rows(), static_cast<double>(a.layers * a.heads)));
+  heads.set("decoder_only", std::vector(heads.rows(), decoder_only ? 1.0 : 0.0));
+  heads.set("head_count", std::vector(heads.rows(), static_cast<double>(a.layers * a.heads)));
   const Row identity{{"model", source.name}, {"revision", revision}};
   Row description = identity;
   description.insert(description.end(),
                      {{"family", a.family}, {"positions", kPositions.of(a.positions)}});
-  append_labelled(all.heads, description, tables.at(0));
-  append_labelled(all.composition, identity, tables.at(1));
-  append_labelled(all.eigenvalues, identity, tables.at(2));
-  append_labelled(all.kernels, identity, tables.at(3));
+  for (const auto member : kTablesOfScan)
+    append_labelled(all.*member, member == &Scan::heads ? description : identity, one.*member);
 }
 
 }  // namespace
@@ -169,9 +184,10 @@ Scan run_scan(ScanOptions options, const std::optional<Path>& output, const InMe
     // Once for both stacks, and of the weights as they are now.
     static_cast<void>(source.version());
     for (const Source& stack : stacks_of(source, options.stack)) {
-      const std::vector<Table> tables = scanner.tables(stack, series);
-      append(all, stack, options.untrained ? std::string(kUntrained) : source.revision, tables);
-      copies.add(source.name, source.revision, tables[0]);
+      const Scan one = scanner.scan(stack, series);
+      append(all, stack, options.untrained ? std::string(schema::kUntrained) : source.revision,
+             one);
+      copies.add(source.name, source.revision, one.heads);
     }
     source.release();
   }

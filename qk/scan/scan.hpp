@@ -5,7 +5,7 @@
 
 #include "qk/scan/in_memory.hpp"
 #include "qk/scan/options.hpp"
-#include "qk/scan/summary.hpp"
+#include "qk/schema/tables.hpp"
 #include "qk/spectra/factors.hpp"
 #include "qk/table/table.hpp"
 

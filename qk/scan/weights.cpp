@@ -4,6 +4,7 @@
 #include <array>
 
 #include "qk/scan/checkpoints.hpp"
+#include "qk/schema/columns.hpp"
 #include "qk/spectra/null.hpp"
 #include "qk/support/parallel.hpp"
 #include "qk/support/progress.hpp"
@@ -17,10 +18,10 @@ using spectra::Spectral;
 using std::size_t;
 
 constexpr std::array<std::pair<const char*, double Spectral::*>, 4> kRatios{
-    {{"dir_frac", &Spectral::dir_frac},
-     {"D_head", &Spectral::d_head},
-     {"imag_mass", &Spectral::imag_mass},
-     {"henrici", &Spectral::henrici}}};
+    {{column::kDirFrac, &Spectral::dir_frac},
+     {column::kDHead, &Spectral::d_head},
+     {column::kImagMass, &Spectral::imag_mass},
+     {column::kHenrici, &Spectral::henrici}}};
 
 Matrix gaussian_factor(const checkpoint::Model& model, size_t layer, stats::Random& random) {
   Matrix factor(model.architecture.width, model.architecture.head_width);
@@ -35,9 +36,9 @@ void add_null(Row& row, const Spectral& observed, const std::vector<Spectral>& d
     for (size_t i = 0; i < draws.size(); ++i) values[i] = draws[i].*member;
     const double mean = stats::mean(values);
     const double deviation = stats::standard_deviation(values);
-    row.emplace_back(fmt::format("{}_null_mean", name), mean);
-    row.emplace_back(fmt::format("{}_null_std", name), deviation);
-    row.emplace_back(fmt::format("{}_z", name), (observed.*member - mean) / deviation);
+    row.emplace_back(column::null_mean(name), mean);
+    row.emplace_back(column::null_std(name), deviation);
+    row.emplace_back(column::z_score(name), (observed.*member - mean) / deviation);
   }
 }
 
@@ -57,20 +58,20 @@ void WeightScanner::measure_head(spectra::HeadIndex index, Row& row, Table& eige
 
   row = place(index);
   for (const auto& [name, member] : kRatios) row.emplace_back(name, spectral.*member);
-  row.insert(row.end(), {{"spectral_radius", spectral.spectral_radius},
-                         {"rank", shape.rank},
-                         {"content_pos_frac", shape.content_pos_frac}});
+  row.insert(row.end(), {{column::kSpectralRadius, spectral.spectral_radius},
+                         {column::kRank, shape.rank},
+                         {column::kContentPosFrac, shape.content_pos_frac}});
   if (vocabulary_) {
-    row.emplace_back("self_match", vocabulary_->self_match(query, key));
-    row.emplace_back("copying",
+    row.emplace_back(column::kSelfMatch, vocabulary_->self_match(query, key));
+    row.emplace_back(column::kCopying,
                      vocabulary_->copying(value_factor(model_, index), output_factor(model_, index),
                                           options_.solver));
   }
   if (model_.architecture.positions == Positions::Rope) {
     const spectra::Phase phase = measure_phase(core, model_.architecture.rotary_of(index.layer));
-    row.insert(row.end(), {{"rope_imag_frac", phase.rope_imag_frac},
-                           {"freq_centroid", phase.freq_centroid},
-                           {"hi_freq_dir", phase.hi_freq_dir}});
+    row.insert(row.end(), {{column::kRopeImagFrac, phase.rope_imag_frac},
+                           {column::kFreqCentroid, phase.freq_centroid},
+                           {column::kHiFreqDir, phase.hi_freq_dir}});
   }
   std::vector<std::complex<double>>
       drawn;  // the first draw's eigenvalues, to plot beside the head's
@@ -114,7 +115,7 @@ Table WeightScanner::measure_composition(size_t layer) {
       Row row = place({layer, head});
       row.insert(row.end(), {{"source_layer", static_cast<double>(from.layer)},
                              {"source_head", static_cast<double>(from.head)},
-                             {"k_composition", scores(source, head)}});
+                             {column::kComposition, scores(source, head)}});
       table.append(row);
     }
   }

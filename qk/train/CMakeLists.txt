@@ -3,7 +3,7 @@ set(step data/paper_streams.cpp data/text_files.cpp folded.cpp optimiser.cpp par
          penalty.cpp trainer.cpp data/task.cpp head_columns.cpp task_source.cpp)
 qkspec_library(train_step
   SOURCES ${step}
-  PUBLIC qkspec::kernels qkspec::table
+  PUBLIC qkspec::kernels qkspec::schema
   PRIVATE qkspec::spectra qkspec::stats)
 
 file(GLOB_RECURSE rest RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cpp)

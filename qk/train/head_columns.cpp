@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "qk/schema/columns.hpp"
 #include "qk/spectra/factors.hpp"
 #include "qk/spectra/measures.hpp"
 
@@ -24,9 +25,9 @@ spectra::Matrix factor(const Recipe& recipe, const Layer& layer, kernels::ConstP
 
 void add_summary_columns(Row& row, Trainer& trainer, std::span<const HeadBehaviour> heads) {
   row.insert(row.end(),
-             {{"prev_best", std::ranges::max(heads, {}, &HeadBehaviour::prev).prev},
-              {"ind_best", std::ranges::max(heads, {}, &HeadBehaviour::ind).ind},
-              {"penalty", has_penalty(trainer.recipe.arm) ? trainer.penalty() : kMissing}});
+             {{column::kPrevBest, std::ranges::max(heads, {}, &HeadBehaviour::prev).prev},
+              {column::kIndBest, std::ranges::max(heads, {}, &HeadBehaviour::ind).ind},
+              {column::kPenalty, has_penalty(trainer.recipe.arm) ? trainer.penalty() : kMissing}});
 }
 
 void add_head_columns(Row& row, const Parameters& parameters,
@@ -37,7 +38,7 @@ void add_head_columns(Row& row, const Parameters& parameters,
     const std::size_t l = head / recipe.shape.heads;
     const std::size_t h = head % recipe.shape.heads;
     const auto put = [&](std::string_view measure, double value) {
-      row.emplace_back(fmt::format("{}_{}_{}", measure, l, h), value);
+      row.emplace_back(column::of_head(measure, l, h), value);
     };
     const Layer& layer = parameters.layers[l];
     const spectra::Core core(factor(recipe, layer, layer.query(h)),
@@ -45,15 +46,15 @@ void add_head_columns(Row& row, const Parameters& parameters,
     const spectra::Spectral spectral = spectra::measure_spectrum(
         eig::eigenvalues(core.core.values, kHeadWidth, eig::Solver::Lapack).values,
         core.square_norm());
-    put("prev", heads[head].prev);
-    put("ind", heads[head].ind);
-    put("dir_frac", spectral.dir_frac);
-    put("D_head", spectral.d_head);
-    put("rope_imag_frac", recipe.positions == Positions::Rope
-                              ? measure_phase(core, rotary).rope_imag_frac
-                              : kMissing);
+    put(column::kPrev, heads[head].prev);
+    put(column::kInd, heads[head].ind);
+    put(column::kDirFrac, spectral.dir_frac);
+    put(column::kDHead, spectral.d_head);
+    put(column::kRopeImagFrac, recipe.positions == Positions::Rope
+                                   ? measure_phase(core, rotary).rope_imag_frac
+                                   : kMissing);
     for (std::size_t back = 0; back < heads[head].scores_back.size(); ++back)
-      put(fmt::format("kernel_back{}", back), heads[head].scores_back[back]);
+      put(column::kernel_back(back), heads[head].scores_back[back]);
   }
   for (auto& [name, cell] : row) cell = at_float_precision(std::get<double>(cell));
 }

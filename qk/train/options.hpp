@@ -3,8 +3,8 @@
 
 #include <map>
 
+#include "qk/schema/formation.hpp"
 #include "qk/support/files.hpp"
-#include "qk/train/formation.hpp"
 #include "qk/train/recipe.hpp"
 
 namespace qkspec {
@@ -20,7 +20,7 @@ struct RunOptions {
   /// If its text has digests already, the files must have them too.
   Recipe recipe{};
   std::size_t steps = kPaperSteps;
-  std::size_t eval_every = kPaperInterval;
+  std::size_t eval_every = schema::kPaperInterval;
   /// Ends the run this many steps after the evaluation that first sees formation.
   std::optional<std::size_t> stop_after_formation{};
   /// Ends the run at the first evaluation with a loss under this. With both, the later end holds.

@@ -1,8 +1,6 @@
 #include "qk/support/error.hpp"
 #include "qk/support/progress.hpp"
-#include "qk/table/provenance.hpp"
 #include "qk/train/data/corpus.hpp"
-#include "qk/train/export.hpp"
 #include "qk/train/run.hpp"
 #include "qk/train/tokenizer_files.hpp"
 
@@ -32,7 +30,6 @@ void warn_of_doubtful(const RunOptions& options) {
 
 PreparedRun::PreparedRun(const RunOptions& asked_for, std::size_t runs_at_once)
     : options(asked_for) {
-  validate(options, runs_at_once);
   warn_of_doubtful(options);
   if (!options.recipe.text) return;
   if (options.texts.empty()) fail("a language model needs a text; add --text FILE");
@@ -63,15 +60,6 @@ Recipe PreparedRun::recipe() const {
     whole.shape.vocabulary = corpus->vocabulary.size();
   }
   return whole;
-}
-
-void require_outputs(const RunOptions& options, const std::optional<Path>& output) {
-  Paths outputs = output ? table_paths(*output) : Paths();
-  if (outputs.size() > 1) outputs.push_back(with_suffix(outputs[0], ".state"));
-  if (options.save) std::ranges::copy(exported_files(*options.save), std::back_inserter(outputs));
-  Paths inputs = options.texts;
-  if (options.vocabulary) inputs.push_back(*options.vocabulary);
-  require_writable(outputs, inputs);
 }
 
 }  // namespace qkspec::train

@@ -129,8 +129,7 @@ Recipe recipe_of(const Table& table, std::size_t row) {
   const auto cell = [&](const char* column) {
     return table.has(column) ? table.text(column, row) : "";
   };
-  const bool on_text =
-      !cell("text_sha256").empty() || (table.has("held_out_loss") && !table.has("ce_pred"));
+  const bool on_text = schema::is_on_text(table, row);
   Recipe recipe = on_text ? any_text_recipe() : Recipe{};
   if (on_text) recipe.text = {cell("text"), cell("text_sha256"), cell("vocabulary_sha256")};
 

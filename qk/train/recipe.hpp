@@ -5,9 +5,9 @@
 #include <optional>
 #include <string>
 
+#include "qk/schema/tables.hpp"
 #include "qk/support/names.hpp"
 #include "qk/support/positions.hpp"
-#include "qk/table/table.hpp"
 #include "qk/train/shape.hpp"
 
 namespace qkspec {

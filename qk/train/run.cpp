@@ -1,7 +1,6 @@
 #include "qk/train/run.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <numeric>
 #include <utility>
@@ -21,11 +20,10 @@ namespace {
 
 using std::size_t;
 
-// The columns of a head end in its layer and its number.
 void thin_head_columns(Table& run, size_t interval) {
   const std::vector<double> steps = run.numbers("step");
   for (Column column : std::vector(run.columns())) {
-    if (std::isdigit(static_cast<unsigned char>(column.name.back())) == 0) continue;
+    if (!column::is_of_head(column.name)) continue;
     for (size_t i = 0; i + 1 < steps.size(); ++i) {
       if (std::fmod(steps[i], static_cast<double>(interval)) != 0) column.numbers[i] = kMissing;
     }
@@ -91,9 +89,10 @@ class Run {
     const auto& after = options_.stop_after_formation;
     const auto& loss = options_.stop_at_loss;
     const std::optional<double> formed =
-        after ? formation_step(state_.rows, trainer_.recipe.shape) : 0;
+        after ? schema::formation_step(state_.rows, trainer_.recipe.shape.vocabulary) : 0;
     const std::optional<double> reached =
-        loss ? FormationRule{.threshold = *loss, .column = source_.loss_column}.step(state_.rows)
+        loss ? schema::FormationRule{{source_.loss_column, schema::Comparison::Below, *loss}}.step(
+                   state_.rows)
              : 0;
     if (!formed || !reached) return std::nullopt;
     return std::max(static_cast<size_t>(*formed) + after.value_or(0),
@@ -205,25 +204,17 @@ class Run {
 
 }  // namespace
 
-Table train_run(const RunOptions& options, const std::optional<Path>& output, Row* provenance) {
-  validate(options);
-  require_outputs(options, output);
-  return train_prepared(PreparedRun(options), output, provenance);
-}
-
-Table train_prepared(const PreparedRun& prepared, const std::optional<Path>& output,
-                     Row* provenance) {
+TrainedRun train_prepared(const PreparedRun& prepared, const std::optional<Path>& output) {
   const Recipe recipe = prepared.recipe();
   if (prepared.options.save) require_no_other_series(*prepared.options.save, recipe);
   const bool resumable = output && !is_stream(*output);
   Run run(prepared, resumable ? std::optional(with_suffix(*output, ".state")) : std::nullopt);
   Table table = run.finish();
   if (output) save_table(*output, table, run.provenance());
-  if (provenance != nullptr) *provenance = run.provenance();
-  const auto formed = formation_step(table);
+  const auto formed = schema::formation_step(table);
   inform(fmt::format("{}: induction {}formed by step {}", run_name(recipe),
                      formed ? "" : "had not ", formed.value_or(table.numbers("step").back())));
-  return table;
+  return {std::move(table), run.provenance()};
 }
 
 }  // namespace qkspec::train

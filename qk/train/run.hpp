@@ -9,7 +9,7 @@ namespace qkspec::train {
 
 class Corpus;
 
-/// Options that have been checked, with their text read. Runs of several seeds can share the text.
+/// Valid options, with their text read. Runs of several seeds can share the text.
 struct PreparedRun {
   explicit PreparedRun(const RunOptions& asked_for, std::size_t runs_at_once = 1);
 
@@ -20,15 +20,13 @@ struct PreparedRun {
   [[nodiscard]] Recipe recipe() const;
 };
 
-/// Trains, and returns the run table: a row for step 0, every `eval_every` steps and the last.
+struct TrainedRun {
+  Table table;  // a row for step 0, every `eval_every` steps and the last
+  Row provenance;
+};
+
 /// With an output, the table and its provenance are saved at the end. Training state is kept in
 /// `output`.state, from which the same call resumes, and a call for more steps carries on.
-Table train_run(const RunOptions& options, const std::optional<Path>& output,
-                Row* provenance = nullptr);
-Table train_prepared(const PreparedRun& run, const std::optional<Path>& output,
-                     Row* provenance = nullptr);
-
-/// Fails unless all that train_run() would write can be written.
-void require_outputs(const RunOptions& options, const std::optional<Path>& output);
+TrainedRun train_prepared(const PreparedRun& prepared, const std::optional<Path>& output);
 
 }  // namespace qkspec::train

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "qk/schema/columns.hpp"
 #include "qk/train/data/paper_streams.hpp"
 #include "qk/train/head_columns.hpp"
 #include "qk/train/source.hpp"
@@ -119,7 +120,7 @@ Row evaluate_task(Trainer& trainer, const Batch& batch) {
     for (size_t back = 0; back < kNearOffsets; ++back)
       heads.back().scores_back.push_back(means[Behaviour::kKernel + back].value());
   }
-  Row row{{"ce_pred", all.predictable.value()}, {"ce_unpred", all.noise.value()}};
+  Row row{{column::kCePred, all.predictable.value()}, {column::kCeUnpred, all.noise.value()}};
   add_summary_columns(row, trainer, heads);
   if (look_ahead) row.emplace_back("kernel_odd", odd_share(all));
   add_head_columns(row, trainer.parameters, heads);
@@ -133,7 +134,8 @@ Source task_source(const Recipe& recipe) {
   const auto batch = [=, stream = PaperBatches::for_training(recipe.seed)](size_t step) mutable {
     return papers ? stream.at(step) : task_batch(recipe.shape, recipe.seed, step);
   };
-  return {batch, [tested](Trainer& trainer) { return evaluate_task(trainer, tested); }, "ce_pred"};
+  return {batch, [tested](Trainer& trainer) { return evaluate_task(trainer, tested); },
+          column::kCePred};
 }
 
 }  // namespace qkspec::train

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "qk/schema/columns.hpp"
 #include "qk/support/probes.hpp"
 #include "qk/support/progress.hpp"
 #include "qk/train/data/corpus.hpp"
@@ -59,7 +60,7 @@ void add_probe_columns(Row& row, Trainer& trainer, const Batch& probes) {
       heads[head].ind += sums[head].ind / queries;
     }
   }
-  row.emplace_back("icl_score", stats::mean(gains));
+  row.emplace_back(column::kIclScore, stats::mean(gains));
   add_summary_columns(row, trainer, heads);
   add_head_columns(row, trainer.parameters, heads);
 }
@@ -73,12 +74,12 @@ Source text_source(const Recipe& recipe, const Corpus& corpus) {
   const auto evaluate =
       [batch, held_out = corpus.held_out(),
        probes = draw_probes(recipe.shape, corpus.vocabulary.first_token())](Trainer& trainer) {
-        Row row{{"loss", mean_loss(trainer, batch(trainer.optimiser.step))},
-                {"held_out_loss", mean_loss(trainer, held_out)}};
+        Row row{{column::kLoss, mean_loss(trainer, batch(trainer.optimiser.step))},
+                {column::kHeldOutLoss, mean_loss(trainer, held_out)}};
         add_probe_columns(row, trainer, probes);
         return row;
       };
-  return {batch, evaluate, "held_out_loss"};
+  return {batch, evaluate, column::kHeldOutLoss};
 }
 
 }  // namespace qkspec::train

@@ -40,9 +40,8 @@ Labels runs_of(const Labels& arms, int seeds = 5) {
 }
 
 Labels all_runs() {
-  Labels names = runs_of({"ape_free", "ape_sym"}, 15);
-  std::ranges::copy(runs_of({"ape_placebo", "ape_tied", "rope_free", "rope_sym", "rope_imag",
-                             "rope_placebo", "rope_tied"}),
+  Labels names = runs_of({"ape_free", "ape_sym", "rope_free", "rope_sym", "rope_imag"}, 15);
+  std::ranges::copy(runs_of({"ape_placebo", "ape_tied", "rope_placebo", "rope_tied"}),
                     std::back_inserter(names));
   return names;
 }
@@ -89,7 +88,7 @@ struct BesideRecord : Workbench {
     for (const std::string& name : names) record(name);
   }
   bench::Verdict judge(const std::string& claim, const Tables& tables) {
-    return judge_folder(claim, shelve(tables));
+    return judge_folder(claim, save(tables));
   }
   bench::Verdict judge_folder(const std::string& claim, const Path& folder) {
     bench::Judge judge({.evidence = {bench::EvidenceKind::Own}, .own_tables = {folder}});
@@ -104,7 +103,7 @@ struct BesideRecord : Workbench {
 
 TEST_CASE_METHOD(BesideRecord, "a user's Parquet table does not pass for the record's") {
   write_file(scratch / "mine/gpt2.parquet", to_parquet(from_record("heads/gpt2")));
-  CHECK(judge_folder("head-taxonomy", scratch / "mine").origin() == "your tables");
+  CHECK(judge_folder("head-taxonomy", scratch / "mine").origin() == bench::Origin::Given);
 }
 
 TEST_CASE_METHOD(BesideRecord, "a run is left out if its penalty belies its arm") {
@@ -159,13 +158,13 @@ TEST_CASE_METHOD(BesideRecord, "a coarse or cut run is left out, and the record'
             "it has the losses of ape placebo seed 0"}}) {
     const bench::Verdict verdict = judge("symmetry-slowdown", {{"worse", worse}});
     CHECK(outcome(verdict) == "numbers-differ");
-    CHECK(verdict.origin() == "recorded");
+    CHECK(verdict.origin() == bench::Origin::Record);
     CHECK_HAS(verdict.reason, "worse.csv, since " + reason);
     CHECK_HAS(notes, "Left out: ape sym seed 0 in ");
   }
   const Table coarse =
       rows_where(run, "step", [](double step) { return std::fmod(step, 100) == 0; });
-  CHECK(judge("symmetry-slowdown", {{"coarse", coarse}}).origin() == "your tables");
+  CHECK(judge("symmetry-slowdown", {{"coarse", coarse}}).origin() == bench::Origin::Given);
   CHECK_HAS(judge("symmetry-itself", {{"coarse", coarse}}).reason, "reads one every 20 steps");
 }
 
@@ -180,7 +179,7 @@ TEST_CASE_METHOD(BesideRecord, "a part of a model serves no claim about it, and 
   CHECK_HAS(alone.reason, "it has 6 layers of 16 heads");
   stock({"heads/pythia-410m", "effects/pythia-410m-dInd_rope"});
   const bench::Verdict beside = judge("phase-ablation", quarter);
-  CHECK((outcome(beside) == "reproduced" && beside.origin() == "recorded"));
+  CHECK((outcome(beside) == "reproduced" && beside.origin() == bench::Origin::Record));
   CHECK_HAS(beside.reason, "effects.csv, since its 96 heads are not the model's 384");
 
   stock({"heads/gpt2", "heads/gpt2.composition", "heads/pythia-160m"});
@@ -198,7 +197,7 @@ TEST_CASE_METHOD(BesideRecord, "a name must fit its model, and what it displaces
   stock(few_scans());
   const bench::Verdict small =
       judge("head-taxonomy", {{"mine", lookalike(from_record("heads/distilgpt2"), "gpt2")}});
-  CHECK(small.origin() == "recorded");
+  CHECK(small.origin() == bench::Origin::Record);
   CHECK_HAS(small.reason, "the model of that name has 12 layers of 12 heads");
   judge("head-taxonomy", {{"mine", lookalike(from_record("heads/gpt2"), "gpt2")}});
   CHECK_HAS(notes, "mine.csv replaces the scan of openai-community/gpt2 at 607a");
@@ -257,7 +256,7 @@ TEST_CASE_METHOD(Workbench, "a series must span training, and be close around it
     CHECK(outcome(verdict) == "not-run");
     CHECK_HAS(verdict.reason, reason);
   }
-  CHECK_FAILS(test::judge({{"author-tables", {shelve({})}}}), "holds none of the author's tables");
+  CHECK_FAILS(test::judge({{"author-tables", {save({})}}}), "holds none of the author's tables");
 }
 
 // Thinned, cut at either end, rounded or relabelled.

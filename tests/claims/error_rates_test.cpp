@@ -15,29 +15,23 @@ using Truth = std::function<void(const Recipe&, stats::Summary&, stats::Random&)
 
 // Formation steps are normal, with the paper's means and deviations unless `truth` changes them,
 // and are seen at the next evaluation.
-struct Simulated : bench::EvidenceTables {
-  Simulated(const bench::Paper& paper, const Truth& truth, stats::Random random) {
-    for (const Recipe& arm : bench::kGrid) {
-      stats::Summary steps = printed_formation(paper, arm);
-      truth(arm, steps, random);
-      std::vector<bench::Run>& runs = arms[arm_name(arm)];
-      for (std::uint64_t seed = 0; seed < 15; ++seed) {
-        const double formed =
-            100 *
-            std::ceil((steps.mean - 50 + std::max(steps.deviation, 20.0) * random.normal()) / 100);
-        auto table = std::make_shared<Table>();
-        table->set("step", std::vector{0.0, formed});
-        table->set("ce_pred", std::vector{4.0, 0.3});
-        runs.push_back({bench::with_seed(arm, seed), table, {}});
-      }
+bench::Evidence simulated(const bench::Paper& paper, const Truth& truth, stats::Random random) {
+  bench::Evidence evidence{.arms = bench::kGrid};
+  for (const Recipe& arm : bench::kGrid) {
+    stats::Summary steps = printed_formation(paper, arm);
+    truth(arm, steps, random);
+    for (std::uint64_t seed = 0; seed < 15; ++seed) {
+      const double formed =
+          100 *
+          std::ceil((steps.mean - 50 + std::max(steps.deviation, 20.0) * random.normal()) / 100);
+      auto table = std::make_shared<Table>();
+      table->set("step", std::vector{0.0, formed});
+      table->set("ce_pred", std::vector{4.0, 0.3});
+      evidence.all_runs.push_back({bench::with_seed(arm, seed), table, {}});
     }
   }
-  std::vector<bench::Run> runs(const Recipe& arm, const bench::RunUse& /*use*/) override {
-    return arms[arm_name(arm)];
-  }
-
-  std::map<std::string, std::vector<bench::Run>> arms;
-};
+  return evidence;
+}
 
 // A row of the table in docs/verdicts.md: the outcomes of each claim, in percent.
 std::string error_rates(const std::string& name, const Truth& truth) {
@@ -47,8 +41,7 @@ std::string error_rates(const std::string& name, const Truth& truth) {
   for (const bench::Claim& claim : bench::select_claims({"formation-delay", "symmetry-slowdown"})) {
     std::map<bench::Outcome, int> counts;
     for (int i = 0; i < kReplications; ++i) {
-      Simulated tables(paper, truth, stats::Random(0, i));
-      bench::Evidence evidence(bench::EvidenceKind::Own, tables, tables);
+      bench::Evidence evidence = simulated(paper, truth, stats::Random(0, i));
       bench::Checks checks(paper, claim.id, bench::EvidenceKind::Own);
       claim.judge(evidence, checks);
       bench::Verdict verdict;

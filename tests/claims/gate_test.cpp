@@ -49,7 +49,7 @@ TEST_CASE_METHOD(Gate, "--strict does not count a verdict that live runs kept fr
     step += 200;
   }
   const std::string expected = "symmetry-slowdown,own,reproduced\n";
-  const Path folder = shelve(tables);
+  const Path folder = save(tables);
   CHECK(reproduce(expected, {"--strict", "--own-tables", folder}).status == 1);
   CHECK(reproduce(expected, {"--live-tables", folder}).status == 0);
   const Outcome live = reproduce(expected, {"--strict", "--live-tables", folder});
@@ -66,7 +66,7 @@ TEST_CASE_METHOD(Gate, "a gate that would check nothing does not pass") {
   const std::string other = "clustering,printed,consistent\n";
   CHECK_HAS(reproduce(other, {}).err, "lists none of the selected verdicts");
   CHECK(reproduce(other, {"--strict"}).status == 3);
-  const Path unread = shelve({{"run", synthetic_run("alibi free", 0, 500)}});
+  const Path unread = save({{"run", synthetic_run("alibi free", 0, 500)}});
   const Outcome idle = reproduce(printed, {"--strict", "--own-tables", unread});
   CHECK(idle.status == 3);
   CHECK_HAS(idle.err, "no verdict read a table of --own-tables");

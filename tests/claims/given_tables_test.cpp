@@ -40,14 +40,12 @@ TEST_CASE_METHOD(Workbench, "a table that no verdict used is named, with the rea
   relabel(tables["effects-pythia"], "revision", "v2");
   fill(tables["ape-1"], "D_head", kMissing);
   tables["slow"] = synthetic_run("ape sym rate=0.0005", 0, 3000);
-  const Path folder = shelve(tables);
+  const Path folder = save(tables);
   const std::string notes = notes_on("new-models", {folder});
   CHECK_HAS(
       notes,
       "effects-pythia.csv: no verdict used dInd_rope of EleutherAI/pythia-410m at v2, since there is no scan");
-  CHECK_HAS(
-      notes,
-      "ape-1.csv: no verdict used the scan of ape-1 at main, since it has no values of D_head");
+  CHECK_HAS(notes, "Left out: ape-1, whose scan lacks one of D_head");
   CHECK(notes.find("the scan of ape-2") == std::string::npos);
   CHECK_HAS(notes_on("rerouting", {folder}),
             "slow.csv: no verdict used ape sym rate-0.0005 seed 0");
@@ -58,15 +56,15 @@ TEST_CASE_METHOD(Workbench, "a table that no verdict used is named, with the rea
 }
 
 TEST_CASE_METHOD(Workbench, "the terminal says what a table replaced, and what was left out") {
-  const Path cut = shelve({{"short", synthetic_run("ape sym", 0, 9999, 100)}});
+  const Path cut = save({{"short", synthetic_run("ape sym", 0, 9999, 100)}});
   Tables tables = synthetic_tables();
   CHECK_HAS(notes_on("symmetry-slowdown",
-                     {shelve(tables), shelve({{"later", synthetic_run("ape sym", 0, 1900)}})}),
+                     {save(tables), save({{"later", synthetic_run("ape sym", 0, 1900)}})}),
             "later.csv replaces ape sym seed 0 in ");
-  CHECK_HAS(notes_on("symmetry-slowdown", {shelve(tables), cut}),
+  CHECK_HAS(notes_on("symmetry-slowdown", {save(tables), cut}),
             "short.csv, since it stops at step 100, and ");
   tables.erase("ape sym 0");
-  CHECK_HAS(notes_on("symmetry-slowdown", {shelve(tables), cut}),
+  CHECK_HAS(notes_on("symmetry-slowdown", {save(tables), cut}),
             "Left out: ape sym seed 0, which was stopped at step 100, too early to rank.");
 }
 
@@ -98,7 +96,7 @@ TEST_CASE_METHOD(Workbench, "what cannot be judged is named and left out, and fa
   Tables tables = synthetic_tables();
   tables["ape sym 0"] = synthetic_run("ape sym", 0, 1700, 1700);
   const bench::Verdict rerouting = judge("rerouting", tables);
-  CHECK(outcome(rerouting) == "reproduced");
+  CHECK(outcome(rerouting) == "inconclusive");
   CHECK_HAS(rerouting.reason, "left out: ape sym seed 0, which was stopped at step 1700");
   tables.erase("rope-1");
   tables.erase("rope-2");

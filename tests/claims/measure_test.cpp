@@ -75,7 +75,7 @@ TEST_CASE("only what is missing from the record, damaged or too short is measure
   std::filesystem::copy(source_path("data/record/runs"), copy / "runs");
   const auto left = [&](bool full) {
     bench::Labels tables;
-    const bench::Selection selection{.parts = {bench::Part::Runs}, .full = full};
+    const bench::JobFilter selection{.parts = {bench::Part::Runs}, .full = full};
     for (const bench::Job& job : unrecorded(bench::jobs_for({}, selection), copy.path))
       tables.push_back(job.table);
     return tables;

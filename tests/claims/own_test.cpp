@@ -67,7 +67,7 @@ TEST_CASE_METHOD(Workbench, "doctored tables turn each claim's verdict, and the 
   const Tables sound = synthetic_tables();
   const auto reproduce = [&](const Tables& tables, std::vector<std::string> words) {
     words.insert(words.begin(), {"qkspec", "reproduce", "--evidence", "own", "--own-tables",
-                                 shelve(tables), "--out", scratch / "out"});
+                                 save(tables), "--out", scratch / "out"});
     return run(words);
   };
   std::vector<std::string> claims;
@@ -145,7 +145,7 @@ TEST_CASE_METHOD(Workbench, "runs that never form tie last, and make means lower
   const Verdict delay = judge("formation-delay", tables);
   CHECK(check_named(delay, "ape sym later than ape free with q < 0.05").passed == true);
   CHECK(!check_named(delay, "ape sym mean").passed);
-  CHECK_HAS(delay.reason, "3 of 25 runs never formed");
+  CHECK_HAS(delay.reason, "9 of 75 runs never formed");
   const std::string above_one = "ape sym over ape free above 1 at 95%";
   CHECK(check_named(judge("symmetry-slowdown", tables), above_one).passed == true);
   set_arm(tables, "ape free", {9999, 9999, 9999, 9999, 9999});
@@ -163,14 +163,15 @@ TEST_CASE_METHOD(Workbench, "own means agree with the paper's within the spread 
   const Verdict close = judge("formation-delay", tables);
   CHECK(outcome(close) == "reproduced");
   CHECK(check_named(close, "P1 q").kind == bench::CheckKind::Reported);
-  // Both deviations count as 29, so the margin is 3.36·√(2·29²/5) = 62.
+  // Both deviations count as 29, so the margin is 3.36·√(29²/15 + 29²/5) = 50.
   set_arm(tables, "ape free", {700, 700, 700, 700, 700});
   CHECK(outcome(judge("formation-delay", tables)) == "numbers-differ");
   set_arm(tables, "ape sym", {3000, 3000, 3000, 3000, 3100});
   CHECK(check_named(judge("symmetry-slowdown", tables), "ratio").passed == false);
 
   CHECK(check_named(judge("phase-channel", tables), "dir_frac").passed == true);
-  tables["rope sym 4"] = synthetic_run("rope sym", 4, 1500, 2000);
+  for (size_t seed = 4; seed < 15; ++seed)
+    tables[fmt::format("rope sym {}", seed)] = synthetic_run("rope sym", seed, 1500, 2000);
   CHECK(check_named(judge("phase-channel", tables), "dir_frac").kind == bench::CheckKind::Reported);
 }
 
@@ -182,8 +183,8 @@ TEST_CASE_METHOD(
   const Tables live{{"a", synthetic_run("ape sym", 0, 2200, 2200)}};
   CHECK(judge("formation-delay", synthetic_tables()).unexpected());
   const Verdict delay = judge("formation-delay", synthetic_tables(), live);
-  CHECK(check_named(delay, "ape sym mean").observed == 1820);
-  CHECK_HAS(delay.reason, "1 of 25 runs were trained live");
+  CHECK_NEAR(check_named(delay, "ape sym mean").observed, 1720 + 500.0 / 15, 1e-9);
+  CHECK_HAS(delay.reason, "1 of 75 runs were trained live");
   CHECK((delay.live() && !delay.unexpected()));
   const Verdict rerouting = judge("rerouting", synthetic_tables(), live);
   CHECK(outcome(rerouting) == "reproduced");

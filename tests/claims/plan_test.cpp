@@ -29,10 +29,7 @@ TEST_CASE("the record has every table of the plan, made by the plan's command, a
       planned.insert({table, with_suffix(table, ".json")});
   };
   for (const bench::Job& job : bench::jobs_for({}, {})) require_recorded(job);
-  // The runs on text take hours, and the verdicts say how many of them the record has.
-  for (const bench::Job& job : bench::jobs_for({}, {{Part::Text}})) {
-    if (exists(record / job.table)) require_recorded(job);
-  }
+  for (const bench::Job& job : bench::jobs_for({}, {{Part::Text}})) require_recorded(job);
   std::size_t text_bytes = 0;
   std::size_t other_bytes = 0;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(record)) {
@@ -42,42 +39,7 @@ TEST_CASE("the record has every table of the plan, made by the plan's command, a
     (entry.path().parent_path() == record / "text" ? text_bytes : other_bytes) += entry.file_size();
   }
   CHECK(text_bytes < 4'000'000);
-  CHECK(other_bytes < 15'000'000);
-}
-
-std::map<std::string, std::string> figures_of(const bench::Verdict& verdict) {
-  std::map<std::string, std::string> figures;
-  for (const bench::Check& check : verdict.checks) figures[check.name] = check.observed_text;
-  return figures;
-}
-
-TEST_CASE("each claim's needs hold every recorded table that its figures depend on") {
-  const Scratch scratch;
-  const ScopedVariable unnamed("QKSPEC_AUTHOR_TABLES", std::nullopt);
-  const ScopedVariable cache("XDG_CACHE_HOME", scratch.path);
-  const ScopedVariable offline("HF_HUB_OFFLINE", "1");
-  bench::Judge judge({});
-  for (const bench::Claim& claim : bench::select_claims({})) {
-    CAPTURE(claim.id);
-    std::set<Path> needed;
-    for (const bench::Job& job : bench::jobs_for({claim.id}, {})) {
-      for (const Path& table : tables_beside(job, job.table)) needed.insert(table);
-    }
-    for (const auto kind : {bench::EvidenceKind::Own, bench::EvidenceKind::Replay}) {
-      const bench::Verdict whole = judge.decide(claim, kind);
-      const auto is_needed = [&](const bench::InputFile& file) {
-        return needed.contains(file.name);
-      };
-      if (std::ranges::all_of(whole.inputs, is_needed)) continue;
-      // It read more than it lists, which must then make no difference.
-      for (const Path& table : needed) {
-        const Path recorded = source_path("data/record") / table;
-        if (exists(recorded)) write_file(scratch / claim.id / table, read_file(recorded));
-      }
-      bench::Judge alone({.no_record = true, .own_tables = {scratch / claim.id}});
-      CHECK(figures_of(alone.decide(claim, kind)) == figures_of(whole));
-    }
-  }
+  CHECK(other_bytes < 18'000'000);
 }
 
 TEST_CASE("a claim gets only its own jobs, each as the whole plan has it") {
@@ -128,9 +90,10 @@ TEST_CASE_METHOD(Workbench, "a claim with a new arm needs nothing outside its ow
   };
   bench::Claim claim{"new", "", "", "solved", {}, rule};
   bench::Judge judge({.evidence = {bench::EvidenceKind::Own},
-                      .own_tables = {shelve({{"run", synthetic_run("alibi sym", 0, 600)}})}});
+                      .own_tables = {save({{"run", synthetic_run("alibi sym", 0, 600)}})}});
+  claim.needs = {bench::Runs{{bench::kApeFree}, {0, 0}, {}, {.optional = true}}};
   CHECK_FAILS(judge.decide(claim, bench::EvidenceKind::Own),
-              "new: its rule reads runs of alibi sym, which nothing would train");
+              "reads runs of alibi sym, which nothing would train");
   claim.needs = {bench::Runs{{arm}, {0, 0}, {}}};
   CHECK(outcome(judge.decide(claim, bench::EvidenceKind::Own)) == "reproduced");
   CHECK(

@@ -6,6 +6,7 @@
 
 #include "bench/claims/all.hpp"
 #include "bench/harness/judge.hpp"
+#include "qk/support/contains.hpp"
 #include "qk/table/csv.hpp"
 #include "stats/random.hpp"
 
@@ -129,11 +130,13 @@ Table synthetic_run(const std::string& arm, size_t seed, double formed, double l
 
 void set_arm(Tables& tables, const std::string& arm, const std::vector<double>& formed,
              double sharpening) {
-  for (size_t seed = 0; seed < std::max<size_t>(5, formed.size()); ++seed) {
+  const bool in_grid = contains(bench::kGrid, arm, [](const auto& one) { return arm_name(one); });
+  const size_t seeds = in_grid && formed.size() == 5 ? 15 : formed.size();
+  for (size_t seed = 0; seed < 15; ++seed) {
     const std::string name = fmt::format("{} {}", arm, seed);
     tables.erase(name);
-    if (seed < formed.size())
-      tables[name] = synthetic_run(arm, seed, formed[seed], 6000, sharpening);
+    if (seed < seeds)
+      tables[name] = synthetic_run(arm, seed, formed[seed % formed.size()], 6000, sharpening);
   }
 }
 
@@ -156,9 +159,7 @@ Tables synthetic_tables() {
                                   {"rope free", 900},
                                   {"rope sym", 1500},
                                   {"rope imag", 1300}}) {
-    for (size_t seed = 0; seed < 5; ++seed)
-      tables[fmt::format("{} {}", arm, seed)] =
-          synthetic_run(arm, seed, mean + (seed == 4 ? 100 : 0));
+    set_arm(tables, arm, around(mean));
   }
   return tables;
 }
@@ -202,7 +203,7 @@ Workbench::Workbench() : data("QKSPEC_DATA", scratch / "data") {
   write_file(scratch / "data/expected.csv", "claim,evidence,outcome\n");
 }
 
-Path Workbench::shelve(const Tables& tables) {
+Path Workbench::save(const Tables& tables) {
   Path folder = scratch / std::to_string(++folders);
   std::filesystem::create_directory(folder);
   for (const auto& [name, table] : tables) write_file(folder / (name + ".csv"), to_csv(table));
@@ -212,8 +213,8 @@ Path Workbench::shelve(const Tables& tables) {
 bench::Verdict Workbench::judge(const std::string& claim, const Tables& own, const Tables& live) {
   return test::judge({{"claim", {claim}},
                       {"evidence", {"own"}},
-                      {"own-tables", {shelve(own)}},
-                      {"live-tables", {shelve(live)}}})
+                      {"own-tables", {save(own)}},
+                      {"live-tables", {save(live)}}})
       .at(0);
 }
 

@@ -20,7 +20,9 @@ Tables synthetic_tables();
 /// 100 steps until `last`. After "ape sym", an arm may have columns such as "streams=paper".
 Table synthetic_run(const std::string& arm, std::size_t seed, double formed, double last = 6000,
                     double sharpening = 100);
-/// Replaces an arm's first five runs by one for each step.
+inline std::vector<double> around(double step) { return {step, step, step, step, step + 100}; }
+/// Replaces an arm's runs by one for each step. Five steps are repeated to fill the 15 seeds of an
+/// arm of our grid.
 void set_arm(Tables& tables, const std::string& arm, const std::vector<double>& formed,
              double sharpening = 100);
 inline std::string outcome(const bench::Verdict& verdict) {
@@ -42,7 +44,7 @@ void negate(Table& table, const std::string& column);
 struct Workbench {
   Workbench();
   /// Writes the tables to a new folder, and returns it.
-  Path shelve(const Tables& tables);
+  Path save(const Tables& tables);
   bench::Verdict judge(const std::string& claim, const Tables& own, const Tables& live = {});
 
   Scratch scratch;

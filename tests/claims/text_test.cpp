@@ -189,8 +189,8 @@ TEST_CASE_METHOD(OnText, "a text run that is absent, foreign, coarse or cut buys
   for (const auto& [run, reason] : std::vector<std::pair<Table, std::string>>{
            {relabelled("text_sha256", std::string(64, 'a')), "its text is not the experiment's"},
            {relabelled("vocabulary_sha256", "b"), "its vocabulary is not the experiment's"},
-           {relabelled("context", "128"), "all 5 runs (4)"},
-           {relabelled("seed", "15"), "all 5 runs (4)"},
+           {relabelled("context", "128"), "missing: rope free text seed 14"},
+           {relabelled("seed", "15"), "missing: rope free text seed 14"},
            {with_penalty, "it has a penalty, though its arm is said to be free"},
            {phaseless, "it has no rotary phase, though its positions are said to be rope"},
            {rows(2, 121), "it has no evaluation at step 50"},
@@ -200,7 +200,7 @@ TEST_CASE_METHOD(OnText, "a text run that is absent, foreign, coarse or cut buys
     const Verdict verdict = judge("dense-co-emergence", tables);
     CHECK(outcome(verdict) == "inconclusive");
     CHECK_HAS(verdict.reason, reason);
-    CHECK_HAS(verdict.finding, "no answer yet, with only 4 of the 5 runs");
+    CHECK_HAS(verdict.finding, "no answer yet");
     CHECK(verdict.plotted.empty());
   }
   for (const char* claim : {"text-clustering", "text-slowdown"})

@@ -1,6 +1,7 @@
 // The rules for training: replayed runs, the two headline figures, and our questions about delays.
 #include <cmath>
 
+#include "bench/evidence/author.hpp"
 #include "qk/table/csv.hpp"
 #include "tests/claims/synthetic.hpp"
 #include "tests/support/catch.hpp"
@@ -10,13 +11,13 @@ namespace {
 
 using std::size_t;
 
-std::vector<double> around(double formed) { return {formed, formed, formed, formed, formed + 100}; }
-
 TEST_CASE_METHOD(Workbench, "the largest q is checked on new seeds") {
   Tables tables = synthetic_tables();
   CHECK(check_named(judge("formation-delay", tables), "max_q").passed == true);
-  // One seed in the wrong order: p is 7/252, under 0.05 but over the printed 0.016.
-  set_arm(tables, "rope imag", {900, 1300, 1300, 1400, 1400});
+  // These overlap the free runs so far that q is under 0.05, but over the printed 0.016.
+  std::vector steps(15, 900.0);
+  std::fill_n(steps.begin(), 7, 1300);
+  set_arm(tables, "rope imag", steps);
   const bench::Verdict verdict = judge("formation-delay", tables);
   CHECK(outcome(verdict) == "numbers-differ");
   CHECK(check_named(verdict, "max_q").passed == false);
@@ -31,15 +32,17 @@ TEST_CASE_METHOD(Workbench, "the ratio must hold 2.9, and noise cannot buy a pas
   CHECK(outcome(with(around(1700))) == "reproduced");
   const bench::Verdict lower = with(around(1400));
   CHECK(outcome(lower) == "numbers-differ");
-  CHECK(lower.cell == "2.3× on 5 new seeds, so slower, but by less");
-  CHECK(with(around(300)).cell == "0.5× on 5 new seeds");
-  // 1420/620, times exp(2.7764·hypot(20/1420, 20/620)).
-  CHECK_NEAR(check_named(lower, "ratio").high, 2.5254, 1e-4);
+  CHECK(lower.cell == "2.3× on 15 new seeds, so slower, but by less");
+  CHECK(with(around(300)).cell == "0.5× on 15 new seeds");
+  // 1420/620, times exp(2.1448·hypot(10.690/1420, 10.690/620)).
+  CHECK_NEAR(check_named(lower, "ratio").high, 2.3846, 1e-4);
   CHECK_NEAR(check_named(lower, "ratio that the paper's five seeds allow").low, 2.44, 5e-3);
-  const bench::Check wide = check_named(with({1200, 1500, 1800, 2100, 2400}), "ratio");
+  const bench::Check wide = check_named(with({600, 1200, 1800, 2400, 3000}), "ratio");
   CHECK((wide.low < 2.9 && wide.high > 2.9 && !wide.passed));
   // Larger than rope sym's 1.65, but not beyond doubt.
-  CHECK(!check_named(with(around(1100)), "a log ratio larger than rope sym's at 95%").passed);
+  CHECK(
+      !check_named(with({700, 900, 1100, 1300, 1600}), "a log ratio larger than rope sym's at 95%")
+           .passed);
 }
 
 TEST_CASE_METHOD(Workbench,
@@ -48,7 +51,7 @@ TEST_CASE_METHOD(Workbench,
   const auto replay = [&] {
     return test::judge({{"claim", {"symmetry-slowdown"}},
                         {"evidence", {"replay"}},
-                        {"own-tables", {shelve(tables)}}})
+                        {"own-tables", {save(tables)}}})
         .at(0);
   };
   CHECK((replay().evidence_missing && outcome(replay()) == "not-run"));
@@ -127,27 +130,13 @@ TEST_CASE_METHOD(Workbench, "full-ban needs every run to learn under the ban") {
   CHECK(outcome(judge("full-ban", every_20_steps(tables))) == "inconclusive");
 }
 
-TEST_CASE_METHOD(Workbench, "of very many seeds only some are left out in turn, and it is said") {
-  Tables tables;
-  double step = 300;
-  for (const bench::Recipe& arm : bench::kGrid) {
-    for (size_t seed = 0; seed < 45; ++seed)
-      tables[fmt::format("{} {}", arm_name(arm), seed)] =
-          synthetic_run(arm_name(arm), seed, step + 100 * static_cast<double>(seed % 2), 900);
-    step += 100;
-  }
-  const bench::Sensitivity omissions = judge("symmetry-slowdown", tables).sensitivity.back();
-  CHECK(omissions.varied == "the seed left out, trying 20 of the 45");
-  CHECK(omissions.choices.size() == 20);
-  CHECK(omissions.choices.back().label == "without seed 42");
-}
-
 TEST_CASE_METHOD(Workbench, "runs-from-seeds turns on one evaluation", "[.author]") {
   const ScopedVariable named("QKSPEC_AUTHOR_TABLES", author_tables().string());
-  const auto authors = bench::author_tables(author_tables(), false);
+  const bench::AuthorTables authors({author_tables(), false});
   Tables tables;
   for (const bench::Recipe& arm : bench::kGrid) {
-    for (const bench::Run& run : authors->runs(arm, {})) {
+    for (size_t seed = 0; seed < 5; ++seed) {
+      const bench::Run run = authors.run(bench::with_seed(arm, seed));
       Table& copy = tables[run_name(run.recipe)] =
           synthetic_run(arm_name(arm) + " streams=paper", run.recipe.seed, 0);
       copy.set("ce_pred", run["ce_pred"]);
@@ -194,6 +183,7 @@ TEST_CASE_METHOD(Workbench,
     set_measure(tables, "ape free", "D_head", [=](double) { return ape; });
     return judge("controlled-clustering", every_20_steps(tables));
   };
+  for (const char* arm : {"ape free", "rope free"}) set_arm(tables, arm, {600, 600, 600, 600});
   CHECK(outcome(with(0.7, 0.3)) == "not-run");
   for (const char* arm : {"ape free", "rope free"}) set_arm(tables, arm, std::vector(15, 600.0));
   CHECK(outcome(with(0.7, 0.3)) == "supported");

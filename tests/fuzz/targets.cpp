@@ -7,7 +7,7 @@
 #include <fstream>
 #include <map>
 
-#include "bench/evidence/denser_run.hpp"
+#include "bench/evidence/author.hpp"
 #include "qk/checkpoint/architecture.hpp"
 #include "qk/checkpoint/npy.hpp"
 #include "qk/checkpoint/safetensors.hpp"

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <sstream>
 
+#include "bench/harness/expected.hpp"
 #include "bench/report/json.hpp"
 #include "bench/report/markdown.hpp"
 #include "bench/report/picture.hpp"

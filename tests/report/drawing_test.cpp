@@ -173,7 +173,7 @@ TEST_CASE("runs on text are drawn with their losses, their induction and their t
 }
 
 TEST_CASE_METHOD(Workbench, "runs, effects and a series are drawn") {
-  const Path folder = shelve(synthetic_tables());
+  const Path folder = save(synthetic_tables());
   const std::string runs = tables_page({folder / "ape sym 0.csv", folder / "ape free 4.csv"});
   CHECK_HAS(runs, "<td>learned positions, seed 4</td><td>700</td>");
   CHECK_HAS(chart_in(runs, "The loss on what can be copied"), "learned positions, kept symmetric");

@@ -58,7 +58,7 @@ TEST_CASE("a cell says how the headline figure fared, and whose evidence it was"
   CHECK(overall_answer(offline).empty());
   CHECK_HAS(row({slowdown(EvidenceKind::Printed, Outcome::NumbersDiffer)}), "Mostly consistent");
   Verdict altered = author;
-  altered.inputs = {{.name = "a.parquet", .sha256 = "", .pinned = false}};
+  altered.inputs = {{.name = "a.parquet", .sha256 = "", .origin = Origin::Author, .pinned = false}};
   CHECK_HAS(row({altered}), "on tables that differ from the author's");
 }
 
@@ -109,7 +109,7 @@ TEST_CASE("the answer says what could not be tested, and a limit whose tables it
       overall_answer({untested, slowdown(EvidenceKind::Replay, Outcome::Reproduced)}) ==
       "Our replays of the paper's runs bear out 1 of 2 headline claims, and 1 could not be tested.");
   Verdict limit = question("penalty-gradient", Outcome::Supported, Bearing::Limits);
-  limit.inputs = {{.name = "mine.csv", .sha256 = "", .given = true}};
+  limit.inputs = {{.name = "mine.csv", .sha256 = "", .origin = Origin::Given}};
   CHECK_HAS(summary({slowdown(EvidenceKind::Author, Outcome::Reproduced), limit})[0],
             "it is less (with your tables).");
 }

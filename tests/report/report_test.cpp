@@ -21,7 +21,7 @@ struct Judged : Workbench {
     tables["rope-1"].set("model", std::vector<std::string>(32, kAwkward));
     verdicts = test::judge(
         {{"evidence", {"own"}},
-         {"own-tables", {shelve(tables)}},
+         {"own-tables", {save(tables)}},
          {"claim",
           {"clustering", "co-emergence", "formation-delay", "phase-ablation", "placebo-control"}}});
     write_results(out, {verdicts});

@@ -5,12 +5,13 @@
 #include "qk/scan/scan.hpp"
 #include "qk/table/csv.hpp"
 #include "qk/train/export.hpp"
-#include "qk/train/seed_range.hpp"
 #include "qk/train/state.hpp"
 #include "qk/train/trainer.hpp"
+#include "qk/train/training.hpp"
 #include "stats/random.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/support.hpp"
+#include "tests/train/samples.hpp"
 
 namespace qkspec::test {
 namespace {
@@ -20,14 +21,14 @@ TEST_CASE("a range of seeds gives the tables of single runs, and a row each") {
   train::RunOptions options{.recipe = {Positions::Rope, train::Arm::Sym, 3, {.weight = 2}},
                             .steps = 1};
   options.last_seed = 4;
-  train_seeds(options, scratch.path);
+  run_training(options, scratch.path);
   options.last_seed.reset();
   options.recipe.seed = 4;
   CHECK(read_file(scratch / "rope_sym_weight-2_seed4.csv") ==
         to_csv(train_run(options, std::nullopt)));
   options.recipe = {};
   options.last_seed = 0;
-  train_seeds(options, scratch.path);
+  run_training(options, scratch.path);
   const Table formation = read_csv(scratch / "formation.csv");
   CHECK(formation.numbers("seed") == std::vector<double>{3, 4, 0});
   CHECK(formation.numbers("weight") == std::vector<double>{2, 2, 10});
@@ -77,8 +78,7 @@ TEST_CASE("a scan of a saved model sees what the trainer does") {
 
 TEST_CASE("the state of a default run has the identity and the columns of format 1") {
   const Scratch scratch;
-  train::train_run({.recipe = {Positions::Rope, train::Arm::Imag, 2}, .steps = 1},
-                   scratch / "run.csv");
+  train_run({.recipe = {Positions::Rope, train::Arm::Imag, 2}, .steps = 1}, scratch / "run.csv");
   const train::State state = train::load_state(scratch / "run.csv.state");
   CHECK(state.identity == "--positions rope --penalty imag --seed 2 --eval-every 100");
   const std::string released = read_file(source_path("data/record/runs/rope_imag_seed0.csv"));

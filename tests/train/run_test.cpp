@@ -9,6 +9,7 @@
 #include "qk/train/state.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/support.hpp"
+#include "tests/train/samples.hpp"
 
 namespace qkspec::test {
 namespace {
@@ -30,7 +31,7 @@ TEST_CASE("the model has the paper's size and start") {
   CHECK(initial_parameters({.seed = 1}).values != start.values);
   CHECK((learning_rate({}, 0) == 0 && learning_rate({}, 100) == 5e-4 &&
          learning_rate({}, 5000) == 1e-3));
-  CHECK_NEAR(kFormationLoss, (std::log(64) + 0.15) / 2, 1e-15);
+  CHECK_NEAR(schema::kFormationLoss, (std::log(64) + 0.15) / 2, 1e-15);
 }
 
 TEST_CASE("parameters keep the order that saved training state has") {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "qk/train/trainer.hpp"
+#include "qk/train/training.hpp"
 #include "stats/random.hpp"
 
 namespace qkspec::test {
@@ -27,6 +28,11 @@ inline void roughen(train::Trainer& trainer) {
     for (float& value : tensor.values()) value += static_cast<float>(0.08 * random.normal());
   }
   trainer.constraint.enforce(trainer.parameters);
+}
+
+/// The table of a single run.
+inline Table train_run(const train::RunOptions& options, const std::optional<Path>& output) {
+  return run_training(options, output).at(0).table;
 }
 
 }  // namespace qkspec::test

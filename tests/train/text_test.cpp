@@ -6,8 +6,8 @@
 #include "qk/support/digest.hpp"
 #include "qk/table/csv.hpp"
 #include "qk/train/data/corpus.hpp"
-#include "qk/train/seed_range.hpp"
 #include "qk/train/state.hpp"
+#include "qk/train/training.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/support.hpp"
 #include "tests/train/samples.hpp"
@@ -99,7 +99,7 @@ TEST_CASE_METHOD(SmallRun, "a text run carries on bit for bit, on any number of 
 
 TEST_CASE_METHOD(SmallRun, "a range of seeds on text gives the tables of single runs") {
   options.last_seed = 1;
-  train_seeds(options, scratch / "runs");
+  run_training(options, scratch / "runs");
   options.last_seed.reset();
   options.recipe.seed = 1;
   const Table formation = read_csv(scratch / "runs/formation.csv");
@@ -108,8 +108,8 @@ TEST_CASE_METHOD(SmallRun, "a range of seeds on text gives the tables of single 
 
   write_file(scratch / "a.txt", prose(4000, 1));
   options.last_seed = 2;
-  CHECK_FAILS(train_seeds(options, scratch / "runs"), "holds a run on another text");
-  train_seeds(options, scratch / "others");
+  CHECK_FAILS(run_training(options, scratch / "runs"), "holds a run on another text");
+  run_training(options, scratch / "others");
   run({"qkspec", "report", scratch / "runs", scratch / "others", "-o", scratch / "both.html"});
   for (const std::uint64_t seed : {0, 1})
     CHECK_HAS(read_file(scratch / "both.html"), "a.txt (" + sha256(prose(4000, seed)).substr(0, 4));
@@ -240,10 +240,10 @@ TEST_CASE(
   const Path vocabulary = source_path("data/text-vocabulary.model");
   const train::Recipe recipe = train::text_recipe(Positions::Rope, train::Arm::Free);
   CHECK(recipe.text->vocabulary_digest == sha256(read_file(vocabulary)));
-  CHECK_FAILS(train::train_run(
-                  {.recipe = recipe, .texts = {source_path("LICENSE")}, .vocabulary = vocabulary},
-                  std::nullopt),
-              "where this run needs 53c8ebe0");
+  CHECK_FAILS(
+      train_run({.recipe = recipe, .texts = {source_path("LICENSE")}, .vocabulary = vocabulary},
+                std::nullopt),
+      "where this run needs 53c8ebe0");
 }
 
 TEST_CASE("a vocabulary with a damaged token is refused by name") {
@@ -261,7 +261,7 @@ TEST_CASE("on text, induction has formed only once there is an induction head to
   run.set("step", std::vector<double>{0, 50, 100, 150});
   run.set("icl_score", std::vector<double>{0, -1.5, -0.9, -1});
   run.set("ind_best", std::vector<double>{0, 0.1, 0.3, 0.25});
-  CHECK(train::formation_step(run) == 150);
+  CHECK(schema::formation_step(run) == 150);
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ stats::Interval from_midpoint(Summary arm, Summary free, Summary sym) {
 }
 
 std::string mean_step(const Formation& arm) {
-  return fmt::format("{:.0f}{}", arm.summary().mean, arm.unformed > 0 ? " or later" : "");
+  return fmt::format("{:.0f}{}", arm.summary().mean, arm.unformed() > 0 ? " or later" : "");
 }
 
 }  // namespace
@@ -32,16 +32,17 @@ Arms arms_beside(train::Arm control) {
           kRopeFree, kRopeSym, {Positions::Rope, control}};
 }
 
-std::optional<std::array<std::string, 2>> check_against_midpoint(Evidence& evidence, Checks& checks,
-                                                                 train::Arm control, Side side) {
+std::optional<std::array<std::string, 2>> check_against_midpoint(const Evidence& evidence,
+                                                                 Checks& checks, train::Arm control,
+                                                                 Side side) {
   const bool late = side == Side::After;
   Labels shares;
   const auto read = [&](const Formations& arms, const Threshold& at) {
     Reading reading{};
     for (const Positions positions : {Positions::Ape, Positions::Rope}) {
-      const Formation& arm = arms.of({positions, control});
-      const Formation& free = arms.of({positions, train::Arm::Free});
-      const Formation& sym = arms.of({positions, train::Arm::Sym});
+      const Formation arm = arms.of({positions, control});
+      const Formation free = arms.of({positions, train::Arm::Free});
+      const Formation sym = arms.of({positions, train::Arm::Sym});
       const std::string name = arm_name(arm.arm);
       const stats::Interval gap = from_midpoint(arm.summary(), free.summary(), sym.summary());
       const double base = free.summary().mean;
@@ -51,11 +52,11 @@ std::optional<std::array<std::string, 2>> check_against_midpoint(Evidence& evide
       checks.report(fmt::format("{} over free{}", name, at.ending),
                     stats::ratio_interval(arm.summary(), free.summary()));
       if (positions != Positions::Ape) continue;
-      const Decision after =
-          unless_overturned(above(gap, 0), free.unformed + sym.unformed > 0, arm.unformed > 0);
+      const Decision after = unless_overturned(above(gap, 0), free.unformed() + sym.unformed() > 0,
+                                               arm.unformed() > 0);
       reading = {after ? *after == late : after, gap.estimate};
-      shares.push_back(fmt::format("{}{:.0f}%", arm.unformed > 0 ? "over " : "",
-                                   std::floor(100 * share + (arm.unformed > 0 ? 0 : 0.5))));
+      shares.push_back(fmt::format("{}{:.0f}%", arm.unformed() > 0 ? "over " : "",
+                                   std::floor(100 * share + (arm.unformed() > 0 ? 0 : 0.5))));
       if (at.is_papers())
         checks.note(fmt::format("on average {} forms at step {}, ape free at {} and ape sym at {}",
                                 name, mean_step(arm), mean_step(free), mean_step(sym)));
@@ -70,8 +71,8 @@ std::optional<std::array<std::string, 2>> check_against_midpoint(Evidence& evide
   return std::array{shares[0], shares[1]};
 }
 
-Charts midpoint_charts(Evidence& evidence, train::Arm control) {
-  const std::vector<Run> runs = evidence.runs(arms_beside(control), kFirstSeeds);
+Charts midpoint_charts(const Evidence& evidence, train::Arm control) {
+  const std::vector<Run> runs = evidence.runs(arms_beside(control));
   Charts charts;
   for (const auto& [rule, ending] : kThresholds) {
     charts.push_back(formation_by_arm(runs, rule));

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "qk/train/run.hpp"
+#include <set>
+#include "qk/support/contains.hpp"
 
 namespace qkspec::bench {
 namespace {
@@ -13,6 +14,14 @@ using stats::Summary;
 constexpr double kAgreement = 3.36;     // Student's t for 99% on 8 degrees of freedom
 constexpr double kLeastDeviation = 29;  // that of rounding to a 100-step grid
 
+using schema::Comparison;
+constexpr std::array<schema::Condition, 5> kDefinitionsOfFormation{
+    {schema::kPaperFormation.condition,
+     {column::kCePred, Comparison::Below, 1},
+     {column::kCePred, Comparison::Below, kSharpLoss},
+     {column::kIndBest, Comparison::Above, 0.5},
+     {column::kPrevBest, Comparison::Above, 0.5}}};
+
 bool is_whole(const Run& run) { return run.last_step() >= train::kPaperSteps; }
 
 double squared_error(Summary arm) {
@@ -21,7 +30,7 @@ double squared_error(Summary arm) {
   return deviation * deviation / static_cast<double>(arm.count);
 }
 
-bool comparable(const Formation& arm) { return arm.unformed == 0 && arm.steps.size() > 1; }
+bool comparable(const Formation& arm) { return arm.unformed() == 0 && arm.runs.size() > 1; }
 
 }  // namespace
 
@@ -30,18 +39,76 @@ Decision unless_overturned(Decision decision, bool may_weaken, bool may_strength
                                                                                       : decision;
 }
 
-double half_changed(const Run& run, const std::string& measure, std::size_t head,
-                    std::size_t last) {
-  const std::vector<double>& values = run.of_head(measure, head);
+std::optional<Formations> formations(const Evidence& evidence, Checks& checks,
+                                     std::span<const Recipe> arms,
+                                     const schema::FormationRule& rule, Seeds seeds) {
+  const Formations all = formations_of(evidence.runs(arms, seeds), rule);
+  double latest = 0;
+  std::size_t total = 0;
+  for (const Formation& arm : all) {
+    total += arm.runs.size();
+    for (const Formation::Point& run : arm.runs)
+      latest = std::max(latest, run.formed ? run.step : 0);
+  }
+  Formations ranked;
+  std::size_t unformed = 0;
+  for (const Formation& formation : all) {
+    // A rule knows a replayed arm by the name of the paper's.
+    const Recipe arm =
+        evidence.kind == EvidenceKind::Replay ? on_own_streams(formation.arm) : formation.arm;
+    for (const auto& [seed, step, formed] : formation.runs) {
+      if (!formed && step < latest) {
+        const std::string name = run_name(with_seed(formation.arm, seed));
+        checks.left_out(
+            fmt::format("{}, which was stopped at step {}, too early to rank", name, step));
+        checks.missing(name);
+        continue;
+      }
+      ranked.add(with_seed(arm, seed), step, formed);
+      unformed += formed ? 0 : 1;
+    }
+  }
+  if (unformed > 0) checks.note(fmt::format("{} of {} runs never formed", unformed, total));
+  return ranked.size() == arms.size() ? std::optional(ranked) : std::nullopt;
+}
+
+Sensitivities vary_formation(const DelayRule& rule, const std::string& shown,
+                             const Evidence& evidence, const Checks& blank) {
+  const auto choose = [&](Sensitivity& among, const std::string& label, const Evidence& on,
+                          const schema::FormationRule& formed) {
+    const auto readable = [&](const Run& run) {
+      return run.table->has(formed.condition.name) && contains(run["step"], formed.interval);
+    };
+    if (std::ranges::all_of(on.all_runs, readable))
+      among.choices.push_back(try_rule(
+          label, [&](Checks& checks) { rule(on, checks, formed); }, shown, blank));
+  };
+  Sensitivity definitions{"the definition of formation", "the rule", shown};
+  for (const schema::Condition& other : kDefinitionsOfFormation)
+    choose(definitions, other.describe(), evidence, {other, schema::kPaperInterval});
+  Sensitivity intervals{"the evaluation interval", "the rule", shown};
+  for (const std::size_t interval : {20, 40, 60, 80, 100, 200, 300, 400, 500})
+    choose(intervals, fmt::format("every {} steps", interval), evidence,
+           schema::loss_below(schema::kFormationLoss, interval));
+  std::set<std::uint64_t> seeds;
+  for (const Run& run : evidence.all_runs) seeds.insert(run.recipe.seed);
+  Sensitivity omissions{"the seed left out", "the rule", shown};
+  for (const std::uint64_t seed : seeds)
+    choose(omissions, fmt::format("without seed {}", seed), evidence.without_seed(seed),
+           schema::kPaperFormation);
+  return {definitions, intervals, omissions};
+}
+
+double half_changed(const HeadHistory& head, const char* measure, std::size_t last) {
+  const std::vector<double>& values = head[measure];
   const double change = values[last] - values[0];
   const auto row =
       first_where(values, [&](double value) { return (value - values[0]) / change >= 0.5; });
-  return row ? run["step"][*row] : kMissing;
+  return row ? head["step"][*row] : kMissing;
 }
 
-double half_risen(const Run& run, const std::string& measure, std::size_t head, std::size_t last) {
-  const std::vector<double>& values = run.of_head(measure, head);
-  return values[last] > values[0] ? half_changed(run, measure, head, last) : kMissing;
+double half_risen(const HeadHistory& head, const char* measure, std::size_t last) {
+  return head[measure][last] > head[measure][0] ? half_changed(head, measure, last) : kMissing;
 }
 
 Summary printed_formation(const Paper& paper, const Recipe& arm) {
@@ -75,13 +142,13 @@ void ratio_figure(Checks& checks, const std::string& name, const Formation& arm,
   checks.within(stats::ratio_interval(four[0], four[1]));
 }
 
-void at_both_thresholds(Evidence& evidence, Checks& checks, std::span<const Recipe> arms,
+void at_both_thresholds(const Evidence& evidence, Checks& checks, std::span<const Recipe> arms,
                         const std::string& name,
                         const std::function<Reading(const Formations&, const Threshold&)>& read) {
   std::vector<Reading> readings;
   for (const Threshold& at : kThresholds) {
-    const Formations formed = evidence.formation(arms, at.rule, kFirstSeeds);
-    if (formed.all_ranked()) readings.push_back(read(formed, at));
+    if (const auto formed = formations(evidence, checks, arms, at.rule))
+      readings.push_back(read(*formed, at));
   }
   if (readings.empty()) return;
   const bool agree = readings.size() == 2 && readings[0].decision == readings[1].decision;
@@ -101,6 +168,7 @@ std::vector<Run> ended_runs(Checks& checks, std::vector<Run> runs) {
     checks.left_out(
         fmt::format("{}, which was stopped at step {}, short of 500 steps after formation",
                     run_name(run.recipe), run.last_step()));
+    checks.missing(run_name(run.recipe));
     return true;
   });
   return runs;
@@ -133,13 +201,11 @@ void every_run(Checks& checks, const std::string& name, const std::vector<Run>& 
   for (const Run& run : runs) {
     if (std::isnan(value(run)) || margin(value(run)) < margin(worst)) worst = value(run);
   }
-  checks.conclusion(name, margin(worst) > 0, worst);
+  checks.conclusion_of_run(name, margin(worst) > 0, worst);
 }
 
-bool check_all_trained(Checks& checks, const RunSet& runs) {
-  checks.conclusion(fmt::format("all {} runs", runs.planned), runs.whole() ? kHolds : kUndecided,
-                    static_cast<double>(runs.all.size()));
-  return runs.whole();
+void check_all_trained(Checks& checks, std::size_t found, std::size_t planned) {
+  checks.conclusion(fmt::format("all {} runs", planned), kHolds, static_cast<double>(found));
 }
 
 }  // namespace qkspec::bench

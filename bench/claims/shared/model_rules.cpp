@@ -1,10 +1,10 @@
-#include "bench/claims/shared/rope_rules.hpp"
+#include "bench/claims/shared/model_rules.hpp"
 
 #include <algorithm>
 
-#include "bench/evidence/tables.hpp"
 #include "stats/adjust.hpp"
 #include "stats/clustered_partial.hpp"
+#include "stats/describe.hpp"
 
 namespace qkspec::bench::claims {
 namespace {
@@ -12,35 +12,35 @@ namespace {
 std::vector<stats::Sample> columns(const ScannedModel& model, const Labels& names) {
   std::vector<stats::Sample> samples(names.size());
   std::ranges::transform(names, samples.begin(), [&](const std::string& name) {
-    return stats::Sample(complete_column(model.heads, name));
+    return stats::Sample(schema::complete_column(model.heads, name));
   });
   return samples;
 }
 
-Labels phase_controls() { return {"dir_frac", "rope_imag_frac", "freq_centroid"}; }
+Labels phase_controls() { return {column::kDirFrac, column::kRopeImagFrac, column::kFreqCentroid}; }
 
 stats::Statistic d_head_partial(const ScannedModel& model, const Labels& controls) {
-  return stats::clustered_partial(model["layer"], model["D_head"], model["prev"],
+  return stats::clustered_partial(model["layer"], model[column::kDHead], model[column::kPrev],
                                   columns(model, controls));
 }
 
 }  // namespace
 
 double prev_rank_of_largest_effect(const ScannedModel& model) {
-  const std::vector<std::size_t> by_prev = model.ranked_by("prev");
-  return static_cast<double>(std::ranges::find(by_prev, model.ranked_by("dInd_rope")[0]) -
+  const std::vector<std::size_t> by_prev = model.ranked_by(column::kPrev);
+  return static_cast<double>(std::ranges::find(by_prev, model.ranked_by(column::kDIndRope)[0]) -
                              by_prev.begin() + 1);
 }
 
 Decision check_phase_ablation(Checks& checks, const ScannedModel& model) {
   const double rank = prev_rank_of_largest_effect(model);
-  const double largest = model["dInd_rope"][model.ranked_by("dInd_rope")[0]];
+  const double largest = model[column::kDIndRope][model.ranked_by(column::kDIndRope)[0]];
   return checks.conclusion(model.label + " largest effect on a top-2 prev head",
                            rank <= 2 && largest > 0, rank);
 }
 
 stats::Interval d_head_partial_interval(const ScannedModel& model) {
-  return stats::cluster_bootstrap(model["layer"], d_head_partial(model, {"dir_frac"}));
+  return stats::cluster_bootstrap(model["layer"], d_head_partial(model, {column::kDirFrac}));
 }
 
 Decision check_incremental_validity(Checks& checks, const ScannedModel& model,
@@ -48,14 +48,14 @@ Decision check_incremental_validity(Checks& checks, const ScannedModel& model,
   return checks.conclusion(model.label + " interval above 0", above(partial, 0), partial);
 }
 
-std::vector<Decision> check_phase_attenuation(Checks& checks,
-                                              const std::vector<ScannedModel>& models) {
+std::vector<Decision> check_phase_attenuation(Checks& checks, const Models& models) {
   std::vector<stats::TestResult> tests;
   std::vector<double> p(models.size());
   for (std::size_t i = 0; i < p.size(); ++i)
     p[i] = tests
-               .emplace_back(stats::spearman(complete_column(models[i].heads, "rope_imag_frac"),
-                                             models[i]["prev"]))
+               .emplace_back(
+                   stats::spearman(schema::complete_column(models[i].heads, column::kRopeImagFrac),
+                                   models[i][column::kPrev]))
                .p;
   const std::vector<double> q = stats::adjust(p).q;
   std::vector<Decision> decisions;
@@ -74,18 +74,38 @@ std::vector<Decision> check_phase_attenuation(Checks& checks,
 double attenuation(const ScannedModel& model, stats::Partial kind) {
   const auto partial = [&](const Labels& controls) {
     if (model.heads.rows() < controls.size() + 3) return kMissing;
-    return stats::partial_coefficient(model["D_head"], model["prev"], columns(model, controls),
-                                      kind);
+    return stats::partial_coefficient(model[column::kDHead], model[column::kPrev],
+                                      columns(model, controls), kind);
   };
-  return 1 - partial(phase_controls()) / partial({"dir_frac"});
+  return 1 - partial(phase_controls()) / partial({column::kDirFrac});
 }
 
 stats::Interval attenuation_interval(const ScannedModel& model) {
   const stats::Statistic with_phase = d_head_partial(model, phase_controls());
-  const stats::Statistic without = d_head_partial(model, {"dir_frac"});
+  const stats::Statistic without = d_head_partial(model, {column::kDirFrac});
   return stats::cluster_bootstrap(model["layer"], [&](std::span<const std::size_t> rows) {
     return 1 - with_phase(rows) / without(rows);
   });
+}
+
+bool screened(const ScannedModel& model, const std::string& effect) {
+  const std::string column = column::sequences(effect);
+  return model.heads.has(column) &&
+         stats::quantile(model[column], 0) < stats::quantile(model[column], 1);
+}
+
+void rise_figures(Checks& checks, const std::string& prefix, const ScannedModel& model,
+                  const std::string& effect, std::size_t row) {
+  const Printed& before = checks.printed(prefix + "loss before");
+  const Printed& after = checks.printed(prefix + "loss after");
+  const Printed printed_rise(fmt::format("{:.2f}", after.value - before.value));
+  const double rise = model[effect][row];
+  checks.derived_figure(prefix + "rise", printed_rise, rise,
+                        printed_rise.admits(rise, before.rounding + after.rounding));
+  if (!model.heads.has(column::baseline(effect))) return;
+  const double baseline = model[column::baseline(effect)][row];
+  checks.figure(prefix + "loss before", baseline);
+  checks.figure(prefix + "loss after", baseline + rise);
 }
 
 }  // namespace qkspec::bench::claims

@@ -1,9 +1,12 @@
-#include "qk/train/seed_range.hpp"
+#include "qk/train/training.hpp"
 
+#include "qk/schema/columns.hpp"
 #include "qk/support/outputs.hpp"
 #include "qk/support/parallel.hpp"
 #include "qk/support/progress.hpp"
 #include "qk/table/csv.hpp"
+#include "qk/table/provenance.hpp"
+#include "qk/train/export.hpp"
 
 namespace qkspec::train {
 namespace {
@@ -37,9 +40,9 @@ void require_same_text(const Path& table, const Recipe& recipe) {
 }
 
 Row formation_row(const Recipe& recipe, const Table& run, const std::string& name) {
-  const std::string loss = recipe.text ? "held_out_loss" : "ce_pred";
+  const std::string loss = recipe.text ? column::kHeldOutLoss : column::kCePred;
   Row row = label_columns(recipe);
-  row.insert(row.end(), {{"formation_step", formation_step(run).value_or(kMissing)},
+  row.insert(row.end(), {{"formation_step", schema::formation_step(run).value_or(kMissing)},
                          {"last_step", run.numbers("step").back()},
                          {"last_" + loss, run.numbers(loss).back()},
                          {"table", name}});
@@ -47,16 +50,17 @@ Row formation_row(const Recipe& recipe, const Table& run, const std::string& nam
   return row;
 }
 
-}  // namespace
-
-void share_cores(size_t runs, const std::function<void(size_t)>& run) {
-  if (runs_side_by_side(runs) > 1) return parallel_for(runs, [&](size_t i, size_t) { run(i); });
-  for (size_t i = 0; i < runs; ++i) run(i);
+void require_outputs(const RunOptions& options, const std::optional<Path>& output) {
+  Paths outputs = output ? table_paths(*output) : Paths();
+  if (outputs.size() > 1) outputs.push_back(with_suffix(outputs[0], ".state"));
+  if (options.save) std::ranges::copy(exported_files(*options.save), std::back_inserter(outputs));
+  Paths inputs = options.texts;
+  if (options.vocabulary) inputs.push_back(*options.vocabulary);
+  require_writable(outputs, inputs);
 }
 
-Table train_seeds(const RunOptions& options, const std::optional<Path>& folder,
-                  std::vector<Row>* provenance) {
-  const size_t count = options.last_seed.value() - options.recipe.seed + 1;
+std::vector<TrainedRun> train_seeds(const RunOptions& options, size_t count,
+                                    const std::optional<Path>& folder) {
   std::vector<PreparedRun> runs(count, PreparedRun(options, runs_side_by_side(count)));
   std::vector<std::string> names;
   const auto table_path = [&](size_t i) {
@@ -77,29 +81,33 @@ Table train_seeds(const RunOptions& options, const std::optional<Path>& folder,
     require_writable({summary}, options.texts);
     other_runs(summary, names);  // so that a foreign file is refused before the work
   }
-  std::vector<Table> tables(count);
-  std::vector<Row> facts(count);
+  std::vector<TrainedRun> trained(count);
   const WarningsOnce once;
-  share_cores(count,
-              [&](size_t i) { tables[i] = train_prepared(runs[i], table_path(i), &facts[i]); });
-  if (provenance != nullptr) *provenance = facts;
+  share_cores(count, [&](size_t i) { trained[i] = train_prepared(runs[i], table_path(i)); });
   if (folder) {
     // Another command may have added its rows meanwhile, or be adding them now.
     const FileLock lock(*folder / ".formation.lock", summary.string());
     Table formation = other_runs(summary, names);
     for (size_t i = 0; i < count; ++i)
-      formation.append(formation_row(runs[i].recipe(), tables[i], names[i]));
+      formation.append(formation_row(runs[i].recipe(), trained[i].table, names[i]));
     write_file(summary, to_csv(formation));
   }
-  Table all;
-  for (const Table& table : tables) all.append(table);
-  return all;
+  return trained;
 }
 
-Table train_as_asked(const RunOptions& options, const std::optional<Path>& output,
-                     std::vector<Row>* provenance) {
-  if (options.last_seed) return train_seeds(options, output, provenance);
-  return train_run(options, output, provenance != nullptr ? &provenance->emplace_back() : nullptr);
+}  // namespace
+
+void share_cores(size_t runs, const std::function<void(size_t)>& run) {
+  if (runs_side_by_side(runs) > 1) return parallel_for(runs, [&](size_t i, size_t) { run(i); });
+  for (size_t i = 0; i < runs; ++i) run(i);
+}
+
+std::vector<TrainedRun> run_training(const RunOptions& options, const std::optional<Path>& output) {
+  const size_t count = options.last_seed.value_or(options.recipe.seed) - options.recipe.seed + 1;
+  validate(options, runs_side_by_side(count));
+  if (options.last_seed) return train_seeds(options, count, output);
+  require_outputs(options, output);
+  return {train_prepared(PreparedRun(options), output)};
 }
 
 }  // namespace qkspec::train

@@ -1,4 +1,4 @@
-// The rules for RoPE models, which both a claim of the paper's and `new-models` apply.
+// The rules about scanned models that several claims apply.
 #pragma once
 
 #include "bench/evidence/measurements.hpp"
@@ -20,11 +20,18 @@ Decision check_incremental_validity(Checks& checks, const ScannedModel& model,
 
 /// In each model rope_imag_frac correlates with `prev`, at q < 0.05 over these models, and the
 /// attenuation is over 25%. Returns the decision for each.
-std::vector<Decision> check_phase_attenuation(Checks& checks,
-                                              const std::vector<ScannedModel>& models);
+std::vector<Decision> check_phase_attenuation(Checks& checks, const Models& models);
 
 /// The share of that partial that goes with rope_imag_frac and freq_centroid.
 double attenuation(const ScannedModel& model, stats::Partial kind);
 stats::Interval attenuation_interval(const ScannedModel& model);
+
+/// Whether some heads were only screened, on fewer sequences than others.
+bool screened(const ScannedModel& model, const std::string& effect);
+
+/// Checks one head's effect against the printed "<prefix>loss before" and "<prefix>loss after".
+/// The author's tables hold only the rise, which carries the rounding of both.
+void rise_figures(Checks& checks, const std::string& prefix, const ScannedModel& model,
+                  const std::string& effect, std::size_t row);
 
 }  // namespace qkspec::bench::claims

@@ -1,0 +1,3 @@
+qkspec_library(schema
+  PUBLIC qkspec::table
+  PRIVATE qkspec::stats)

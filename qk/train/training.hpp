@@ -1,0 +1,21 @@
+// The one entry to training, for the command, for Python and for the experiment's jobs.
+#pragma once
+
+#include <functional>
+
+#include "qk/train/run.hpp"
+
+namespace qkspec::train {
+
+/// Checks the options and the outputs, and then trains each seed that the options ask for.
+///
+/// With one seed, `output` is the run's table. With a range of seeds it is a folder, which gets a
+/// table for each run, and formation.csv, which also keeps the rows of other runs. Models are then
+/// saved to subfolders that are named like the tables.
+std::vector<TrainedRun> run_training(const RunOptions& options, const std::optional<Path>& output);
+
+/// Calls run(i) for each i. A run to a core is the fastest use of the cores, so that is how they
+/// go, unless there are fewer runs than half the cores.
+void share_cores(std::size_t runs, const std::function<void(std::size_t)>& run);
+
+}  // namespace qkspec::train
