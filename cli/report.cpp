@@ -1,6 +1,4 @@
-#include "bench/report/html.hpp"
-#include "bench/report/json.hpp"
-#include "bench/report/markdown.hpp"
+#include "bench/report/pages.hpp"
 #include "cli/commands.hpp"
 #include "qk/support/outputs.hpp"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bench/harness/judge.hpp"
-#include "bench/report/report.hpp"
+#include "bench/report/pages.hpp"
 
 namespace qkspec::cli {
 

@@ -1,8 +1,7 @@
 // Verdicts, training and statistics; and the program itself, for python -m qkspec.
 #include "cli/commands.hpp"
 
-#include "bench/report/html.hpp"
-#include "bench/report/json.hpp"
+#include "bench/report/pages.hpp"
 #include "cli/reproduce.hpp"
 #include "cli/statistics/procedures.hpp"
 #include "python/bindings.hpp"

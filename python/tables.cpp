@@ -1,6 +1,5 @@
 // Tables to and from Python's columns, their files, and their charts.
-#include "bench/report/drawing.hpp"
-#include "bench/report/html.hpp"
+#include "bench/report/pages.hpp"
 #include "python/bindings.hpp"
 #include "qk/table/csv.hpp"
 #include "qk/table/provenance.hpp"

@@ -2,9 +2,9 @@
 set(ids
   clustering co-emergence formation-delay symmetry-slowdown
   phase-ablation rerouting phase-channel ginibre-null late-suppression head-taxonomy k-composition
-  symmetric-load incremental-validity phase-attenuation
+  symmetric-load incremental-validity phase-attenuation head-triage
   tables-from-weights new-models placebo-control symmetry-itself controlled-clustering toy-co-emergence
-  runs-from-seeds penalty-gradient full-ban causal-mask
+  runs-from-seeds penalty-gradient full-ban causal-mask size-fingerprint
   text-clustering dense-co-emergence text-slowdown)
 
 foreach(id ${ids})

@@ -1,9 +1,8 @@
 #include <algorithm>
 
-#include "bench/harness/claim.hpp"
+#include "bench/claims/shared/model_rules.hpp"
 #include "bench/report/charts.hpp"
 #include "stats/describe.hpp"
-#include "stats/permutation.hpp"
 
 namespace qkspec::bench::claims::causal_mask {
 namespace {
@@ -12,70 +11,78 @@ constexpr const char* kRule =
     "Among models with learned-absolute positions, every bidirectional stack must score above every causal one at k = 5, with p < 0.05 over families by an exact one-sided permutation test. "
     "A score is as in clustering, and a family is a model_type and a stack.";
 
-using stats::Alternative;
-constexpr std::size_t kJudgedK = 5;
-
-struct Masks {
-  std::vector<double> bidirectional;
-  std::vector<double> causal;
-
-  void add(bool is_causal, double value) { (is_causal ? causal : bidirectional).push_back(value); }
-  [[nodiscard]] double gap() const {
-    return stats::quantile(bidirectional, 0) - stats::quantile(causal, 1);
-  }
-  [[nodiscard]] double p(Alternative way) const {
-    return stats::permutation_test(bidirectional, causal, way).p;
-  }
-};
-
-// The scores of the learned-absolute stacks, and their means by family.
-std::pair<Masks, Masks> compare(const Models& all, std::size_t k) {
-  Masks stacks;
-  std::map<std::pair<bool, std::string>, std::vector<double>> by_family;
-  for (const ScannedModel& model : all) {
-    if (model.kind.positions != Positions::Ape) continue;
-    stacks.add(model.kind.causal, schema::model_score(model.heads, k));
-    by_family[{model.kind.causal, model.family}].push_back(schema::model_score(model.heads, k));
-  }
-  Masks families;
-  for (const auto& [family, scores] : by_family) families.add(family.first, stats::mean(scores));
-  return {stacks, families};
-}
+constexpr const char* kGap = "every bidirectional stack above every causal one at k = 5";
 
 // Decoder-only models of other schemes have no part in this question.
 bool takes_part(ModelKind kind) { return kind.positions == Positions::Ape || !kind.causal; }
 
-void judge(const Evidence& evidence, Checks& checks) {
-  const Models& all = evidence.models;
-  const auto [stacks, families] = compare(all, kJudgedK);
-  if (stacks.bidirectional.empty() || stacks.causal.empty())
+std::string family_and_stack(const ScannedModel& model) {
+  return model.family + (model.kind.causal ? " decoders" : " encoders");
+}
+
+Scores compare(Models stacks, std::size_t k) {
+  std::erase_if(stacks,
+                [](const ScannedModel& model) { return model.kind.positions != Positions::Ape; });
+  return score_models(stacks, k, column::kDHead,
+                      [](const ScannedModel& model) { return !model.kind.causal; });
+}
+
+void apply(const Evidence& evidence, Checks& checks, std::size_t k) {
+  const Scores scores = compare(evidence.models, k);
+  if (!scores.models.has_both())
     return checks.cannot_judge(
         Lack::Cause::NotMeasured,
         "There is no pair of a bidirectional and a causal stack with learned positions");
-  const double p = families.p(Alternative::Greater);
-  checks.conclusion("every bidirectional stack above every causal one at k = 5", stacks.gap() > 0,
-                    stacks.gap());
-  checks.conclusion("p < 0.05 over families", significant(p, families.p(Alternative::Less)), p);
-  checks.report("p", p);
-  for (const std::size_t k : {1, 3, 10}) {
-    const auto other = compare(all, k);
-    checks.report(fmt::format("the gap at k = {}", k), other.first.gap());
-    checks.report(fmt::format("p at k = {}", k), other.second.p(Alternative::Greater));
+  checks.conclusion(kGap, scores.models.gap() > 0, scores.models.gap());
+  checks.report("p", check_families(checks, scores));
+}
+
+// A rank can be high because the head is rotational, or because the model's other heads are not.
+void report_raw_values(Checks& checks, const Models& stacks) {
+  Groups top;
+  Groups all;
+  for (const ScannedModel& model : stacks) {
+    if (model.kind.positions != Positions::Ape) continue;
+    std::vector<double> values;
+    for (const std::size_t row : model.ranked_by(column::kPrev))
+      values.push_back(model[column::kDHead][row]);
+    all.add(!model.kind.causal, stats::median(values));
+    values.resize(std::min(values.size(), kTopHeads));
+    top.add(!model.kind.causal, stats::median(values));
   }
-  for (const ScannedModel& model : all)
-    checks.report(model.short_name() + " score", schema::model_score(model.heads, kJudgedK));
+  for (const auto& [name, groups] : {std::pair{"the top five heads", &top}, {"all heads", &all}}) {
+    checks.report(fmt::format("median D_head of {}, in encoders", name), stats::mean(groups->high));
+    checks.report(fmt::format("median D_head of {}, in decoders", name), stats::mean(groups->low));
+  }
+}
+
+void judge(const Evidence& evidence, Checks& checks) {
+  apply(evidence, checks, kTopHeads);
+  if (checks.lack()) return;
+  for (const std::size_t k : {1, 3, 10}) {
+    const Scores other = compare(evidence.models, k);
+    checks.report(fmt::format("the gap at k = {}", k), other.models.gap());
+    checks.report(fmt::format("p at k = {}", k), other.families.test().p);
+  }
+  for (const ScannedModel& model : evidence.models)
+    checks.report(model.short_name() + " score", schema::model_score(model.heads, kTopHeads));
+  report_raw_values(checks, evidence.models);
   checks.meaning(Outcome::Supported, Bearing::Limits);
   checks.meaning(Outcome::Unsupported, Bearing::Open);
-  checks.cell("Encoders, which see the whole sentence, are rotational without RoPE");
-  for (const double value : stacks.bidirectional) checks.plot({"encoders, without RoPE", value});
+  if (checks.decision() == kHolds)
+    checks.highlight(
+        "In encoders, which the paper did not study, previous-token heads are rotational without RoPE");
+  const auto [stacks, families] = compare(evidence.models, kTopHeads);
   checks.finding(fmt::format(
       "from least (0) to most (1) rotational, {} encoders without RoPE score {:.2f}–{:.2f} and {} decoders {:.2f}–{:.2f}; "
-      "p = {:.2g} over families{}",
-      stacks.bidirectional.size(), stats::quantile(stacks.bidirectional, 0),
-      stats::quantile(stacks.bidirectional, 1), stacks.causal.size(),
-      stats::quantile(stacks.causal, 0), stats::quantile(stacks.causal, 1), p,
-      compare(all, 1).first.gap() > 0 ? ""
-                                      : "; by each model's top head alone, the groups overlap"));
+      "p = {:.2g} over families",
+      stacks.high.size(), stats::minimum(stacks.high), stats::maximum(stacks.high),
+      stacks.low.size(), stats::minimum(stacks.low), stats::maximum(stacks.low),
+      families.test().p));
+}
+
+Sensitivities vary(const Evidence& evidence, const Checks& blank) {
+  return vary_top_heads(apply, kGap, evidence, blank, family_and_stack);
 }
 
 Charts charts(const Evidence& evidence, const Paper& /*paper*/) {
@@ -99,9 +106,9 @@ Charts charts(const Evidence& evidence, const Paper& /*paper*/) {
     const auto y = static_cast<double>(chart.y.categories.size());
     chart.y.categories.push_back(
         model.short_name() + (model.kind.causal && !model.kind.decoder_only ? " (decoder)" : ""));
-    for (const double percentile : schema::top_percentiles(model.heads, kJudgedK))
+    for (const double percentile : schema::top_percentiles(model.heads, kTopHeads))
       chart.traces[model.kind.causal ? 2 : model.rotary() ? 1 : 0].add(percentile, y);
-    chart.traces[3].add(schema::model_score(model.heads, kJudgedK), y);
+    chart.traces[3].add(schema::model_score(model.heads, kTopHeads), y);
   }
   std::erase_if(chart.traces, [](const Trace& trace) { return trace.x.empty(); });
   return {chart};
@@ -119,6 +126,7 @@ Claim claim() {
       .needs = {EveryScan{planned_models(), {column::kDHead, column::kPrev}, takes_part}},
       .judge = judge,
       .charts = charts,
+      .vary = vary,
       .question = true,
       .bears_on = "clustering"};
 }

@@ -2,11 +2,11 @@
 #include <cmath>
 #include <set>
 
-#include "bench/harness/claim.hpp"
+#include <fmt/ranges.h>
+#include "bench/claims/shared/model_rules.hpp"
 #include "bench/report/charts.hpp"
 #include "stats/describe.hpp"
 #include "stats/mann_whitney.hpp"
-#include "stats/permutation.hpp"
 
 namespace qkspec::bench::claims::clustering {
 namespace {
@@ -17,164 +17,181 @@ constexpr const char* kRule =
     "On any set but the paper's seven, p is over families, so siblings add nothing.";
 
 using stats::Alternative;
-constexpr std::size_t kPrintedK = 5;
+using std::size_t;
 
-struct Sides {
-  std::vector<double> rope;
-  std::vector<double> other;
+const std::vector<size_t> kJudgedKs{1, 3, kTopHeads, 10};
 
-  void add(bool rotary, double value) { (rotary ? rope : other).push_back(value); }
-  [[nodiscard]] double gap() const { return stats::quantile(rope, 0) - stats::quantile(other, 1); }
-};
-
-stats::TestResult test_separation(Checks& checks, std::size_t k, const Sides& models,
-                                  const Sides& units) {
-  stats::TestResult test = stats::permutation_test(units.rope, units.other, Alternative::Greater);
-  const double opposite = stats::permutation_test(units.rope, units.other, Alternative::Less).p;
+stats::TestResult test_separation(Checks& checks, size_t k, const Groups& models,
+                                  const Groups& units) {
+  stats::TestResult test = units.test();
   checks.conclusion(fmt::format("a gap between the RoPE models and the rest at k = {}", k),
                     models.gap() > 0, models.gap());
-  checks.conclusion(fmt::format("p < 0.05 at k = {}", k), significant(test.p, opposite), test.p);
+  checks.conclusion(fmt::format("p < 0.05 at k = {}", k),
+                    significant(test.p, units.test(Alternative::Less).p), test.p);
   return test;
 }
 
-bool the_seven(const Models& models) {
+bool are_the_seven(const Models& models) {
   return models.size() == seven_models().size() &&
-         std::all_of(models.begin(), models.end(), std::mem_fn(&ScannedModel::in_paper));
+         std::ranges::all_of(models, &ScannedModel::in_paper);
 }
 
-struct Scores {
-  Sides models;
-  Sides heads;
-  Sides families;
-  Sides units;  // of the test: the paper's seven models, or else families
-};
+Scores score(const Models& models, size_t k, std::string_view measure = column::kDHead) {
+  return score_models(models, k, measure, with_rope);
+}
 
-Scores score(const Models& models, std::size_t k, const std::string& measure = column::kDHead) {
-  Scores scores;
-  std::map<std::pair<bool, std::string>, std::vector<double>> families;
+// What the test permutes: the paper's seven models, or else families.
+const Groups& units_of(const Models& models, const Scores& scores) {
+  return are_the_seven(models) ? scores.models : scores.families;
+}
+
+double head_level_p(const Models& models) {
+  Groups heads;
   for (const ScannedModel& model : models) {
-    const std::vector<double> top = schema::top_percentiles(model.heads, k, measure);
-    scores.models.add(model.rotary(), stats::median(top));
-    families[{model.rotary(), model.family}].push_back(stats::median(top));
-    for (const double percentile : top) scores.heads.add(model.rotary(), percentile);
+    for (const double percentile : schema::top_percentiles(model.heads, kTopHeads))
+      heads.add(model.rotary(), percentile);
   }
-  for (const auto& [family, values] : families)
-    scores.families.add(family.first, stats::mean(values));
-  scores.units = the_seven(models) ? scores.models : scores.families;
-  return scores;
+  return stats::mann_whitney(heads.high, heads.low, Alternative::TwoSided,
+                             stats::RankMethod::Normal)
+      .p;
 }
 
-void plot(Checks& checks, const Sides& models) {
-  for (const double score : models.rope) checks.plot({"with RoPE", score});
-  for (const double score : models.other) checks.plot({"without RoPE", score});
+// "their top 3, 5 and 10 heads".
+std::string top_heads(std::vector<size_t> ks) {
+  if (ks == std::vector<size_t>{1}) return "the top head alone";
+  const size_t last = ks.back();
+  ks.pop_back();
+  return fmt::format("their top {}{}{} heads", fmt::join(ks, ", "), ks.empty() ? "" : " and ",
+                     last);
 }
 
-std::string cell(const Models& measured, double least_gap, const stats::TestResult& test) {
-  if (!(least_gap > 0))
-    return fmt::format("the {} models are not in the paper's order", measured.size());
-  if (test.p < kLevel) return fmt::format("p = {:.2g}", test.p);
-  std::set<std::string> families;
-  for (const ScannedModel& model : measured) families.insert(model.family);
-  if (families.size() == measured.size())
-    return fmt::format("{} models agree, which are too few to be sure", measured.size());
-  return fmt::format("{} models agree, but come from too few families to be sure", measured.size());
+std::string cell(const Models& models, double p) {
+  std::vector<size_t> ordered;
+  std::vector<size_t> mixed;
+  for (const size_t k : kJudgedKs)
+    (score(models, k).models.gap() > 0 ? ordered : mixed).push_back(k);
+  if (ordered.empty())
+    return fmt::format("the {} models are not in the paper's order", models.size());
+  if (!mixed.empty())
+    return fmt::format(
+        "the {} models are in the paper's order by {}, but not by {}, which fails our rule",
+        models.size(), top_heads(ordered), top_heads(mixed));
+  if (p < kLevel) return fmt::format("{0} of {0} models, p = {1:.2g}", models.size(), p);
+  return fmt::format("{} models agree, but come from too few families to be sure", models.size());
+}
+
+// Names the two models that are furthest out of order.
+void note_swap(Checks& checks, const Models& models, size_t k, const Groups& scores) {
+  const auto named = [&](bool rotary, double score) {
+    const auto model = std::ranges::find_if(models, [&](const ScannedModel& one) {
+      return one.rotary() == rotary && schema::model_score(one.heads, k) == score;
+    });
+    return fmt::format("{} ({:.2f})", model->short_name(), score);
+  };
+  if (scores.gap() <= 0)
+    checks.note(fmt::format("at k = {}, {} is not above {}", k,
+                            named(true, stats::minimum(scores.high)),
+                            named(false, stats::maximum(scores.low))));
 }
 
 void judge(const Evidence& evidence, Checks& checks) {
-  const Models& measured = evidence.models;
-  const auto rotary = std::ranges::count_if(measured, &ScannedModel::rotary);
-  if (rotary == 0 || rotary == std::ssize(measured))
+  const Models& models = evidence.models;
+  const Scores usual = score(models, kTopHeads);
+  if (!usual.models.has_both())
     return checks.cannot_judge(Lack::Cause::NotMeasured,
                                "There is no pair of a RoPE model and another to compare");
-  for (const ScannedModel& model : measured)
+  for (const ScannedModel& model : models)
     checks.figure_if(model.in_paper(), model.label + " score",
-                     schema::model_score(model.heads, kPrintedK));
-  std::vector<double> gaps;
-  Labels p_texts;
-  stats::TestResult headline;
-  for (const std::size_t k : {1, 3, 5, 10}) {
-    const auto [models, heads, families, units] = score(measured, k);
-    const stats::TestResult test = test_separation(checks, k, models, units);
-    gaps.push_back(models.gap());
-    if (k != kPrintedK) continue;
-    headline = test;
-    plot(checks, models);
-    for (const auto& [name, sides] : {std::pair{"models", &models}, {"families", &families}}) {
-      const double p = stats::permutation_test(sides->rope, sides->other, Alternative::Greater).p;
-      checks.report(std::string("p over ") + name, p);
-      p_texts.push_back(fmt::format("{:.2g} over {}", p, name));
-    }
-    checks.figure_unless_own("p", test.p);
-    checks.figure_unless_own("head-level p",
-                             stats::mann_whitney(heads.rope, heads.other, Alternative::TwoSided,
-                                                 stats::RankMethod::Normal)
-                                 .p);
-    if (!test.least_p) continue;
-    checks.report("least possible p", *test.least_p);
-    if (!the_seven(measured)) {
-      checks.note(fmt::format("p is over {} families of {} models, which allow no less than {:.3g}",
-                              units.rope.size() + units.other.size(), measured.size(),
-                              *test.least_p));
-    }
+                     schema::model_score(model.heads, kTopHeads));
+  for (const size_t k : kJudgedKs) {
+    const Scores scores = score(models, k);
+    test_separation(checks, k, scores.models, units_of(models, scores));
+    note_swap(checks, models, k, scores.models);
   }
-  checks.cell(cell(measured, stats::quantile(gaps, 0), headline));
-  checks.finding(fmt::format("{} {} RoPE models rank above the other {}; p = {}, {}",
-                             stats::quantile(gaps, 0) > 0 ? "all" : "not all", rotary,
-                             std::ssize(measured) - rotary, p_texts[0], p_texts[1]));
+  const stats::TestResult test = units_of(models, usual).test();
+  checks.report("p over models", usual.models.test().p);
+  checks.report("p over families", usual.families.test().p);
+  checks.figure_unless_own("p", test.p);
+  checks.figure_unless_own("head-level p", head_level_p(models));
+  if (test.least_p) checks.report("least possible p", *test.least_p);
+  if (test.least_p && !are_the_seven(models))
+    checks.note(fmt::format("p is over {} families of {} models, which allow no less than {:.3g}",
+                            usual.families.high.size() + usual.families.low.size(), models.size(),
+                            *test.least_p));
+  checks.cell(cell(models, test.p));
+  checks.finding(fmt::format(
+      "by their top five heads, {} {} RoPE models rank above the other {}; p = {:.2g} over models, {:.2g} over families{}",
+      usual.models.gap() > 0 ? "all" : "not all", usual.models.high.size(), usual.models.low.size(),
+      usual.models.test().p, usual.families.test().p,
+      checks.decision() == kFails ? ". In all, " + cell(models, test.p) : ""));
+  plot_scores(checks, models, column::kDHead,
+              checks.on_own_evidence() ? Whose::Ours : Whose::Papers);
 }
 
 void judge_printed(Checks& checks) {
-  Sides models;
-  for (const std::string& label : seven_models())
-    models.add(find_model(label)->positions == Positions::Rope,
-               checks.printed(label + " score").value);
-  checks.figure("p", test_separation(checks, kPrintedK, models, models).p);
-  plot(checks, models);
+  Groups models;
+  for (const std::string& label : seven_models()) {
+    const bool rotary = find_model(label)->positions == Positions::Rope;
+    const double score = checks.printed(label + " score").value;
+    models.add(rotary, score);
+    checks.plot({.row = rotary ? "with RoPE" : "without RoPE",
+                 .value = score,
+                 .legend = "the paper's 7 models"});
+  }
+  checks.figure("p", test_separation(checks, kTopHeads, models, models).p);
 }
 
 Charts charts(const Evidence& evidence, const Paper& paper) {
-  const Sides units = score(evidence.models, kPrintedK).units;
+  const Scores scores = score(evidence.models, kTopHeads);
+  const Groups& units = units_of(evidence.models, scores);
   return {percentiles_by_model(evidence.models, paper),
-          permutation_distribution(units.rope, units.other)};
+          permutation_distribution(units.high, units.low)};
 }
 
-// Only the order is asked for: one model fewer than seven cannot give p < 0.05.
-Sensitivities vary(const Evidence& evidence, const Checks& /*blank*/) {
-  const Models& measured = evidence.models;
-  Sensitivities all;
-  const auto choose = [&](const std::string& varied, const std::string& label, const Models& models,
-                          const std::vector<std::size_t>& ks,
-                          const std::string& measure = column::kDHead) {
-    if (all.empty() || all.back().varied != varied)
-      all.push_back({varied, "the order of the models", "least gap"});
+// Only the order is asked for, since one model fewer than seven cannot give p < 0.05.
+Sensitivities vary(const Evidence& evidence, const Checks& blank) {
+  constexpr const char* kShown = "least gap";
+  const auto in_order = [=](const Models& models, Checks& checks, const std::vector<size_t>& ks,
+                            std::string_view measure = column::kDHead) {
     std::vector<double> gaps(ks.size());
     std::ranges::transform(ks, gaps.begin(),
-                           [&](std::size_t k) { return score(models, k, measure).models.gap(); });
-    const double gap = stats::quantile(gaps, 0);  // NaN if a side is empty
-    all.back().choices.push_back({label, std::isnan(gap) ? kUndecided : gap > 0, gap});
+                           [&](size_t k) { return score(models, k, measure).models.gap(); });
+    if (const double gap = stats::minimum(gaps); !std::isnan(gap))
+      checks.conclusion(kShown, gap > 0, gap);
   };
-  const std::vector<std::size_t> usual{1, 3, 5, 10};
-  for (std::size_t k = 1; k <= 50; ++k) choose("k", fmt::format("k = {}", k), measured, {k});
+  const auto choose = [&](Sensitivity& among, const std::string& label, const Models& models,
+                          const std::vector<size_t>& ks,
+                          std::string_view measure = column::kDHead) {
+    among.choices.push_back(try_rule(
+        label, [&](Checks& checks) { in_order(models, checks, ks, measure); }, kShown, blank));
+  };
+  Sensitivity few{"the number k of top heads"};
+  Sensitivity many{"k, beyond the rule's range"};
+  for (size_t k = 1; k <= 50; ++k)
+    choose(k <= kJudgedKs.back() ? few : many, fmt::format("k = {}", k), evidence.models, {k});
+  Sensitivity measures{"the measure"};
   for (const char* measure : {column::kDHead, column::kDirFrac, column::kImagMass}) {
-    if (std::ranges::all_of(measured,
-                            [&](const ScannedModel& model) { return model.heads.has(measure); }))
-      choose("the measure", measure, measured, usual, measure);
+    if (std::ranges::all_of(evidence.models,
+                            [&](const auto& model) { return model.heads.has(measure); }))
+      choose(measures, measure, evidence.models, kJudgedKs, measure);
   }
-  for (const auto member : {&ScannedModel::label, &ScannedModel::family}) {
-    std::set<std::string> names;
-    for (const ScannedModel& model : measured) names.insert(model.*member);
-    for (const std::string& name : names) {
-      Models rest = measured;
-      std::erase_if(rest, [&](const ScannedModel& model) { return model.*member == name; });
-      choose(member == &ScannedModel::label ? "the model left out" : "the family left out",
-             "without " + name, rest, usual);
-    }
+  Sensitivity pooled{"k, with the author's tables added for the models that we lack"};
+  Models both = evidence.models;
+  std::ranges::copy(evidence.authors_models, std::back_inserter(both));
+  for (const size_t k : evidence.authors_models.empty() ? std::vector<size_t>() : kJudgedKs)
+    choose(pooled, fmt::format("pooled, k = {}", k), both, {k});
+  const auto usual = [&](const Evidence& on, Checks& checks) {
+    in_order(on.models, checks, kJudgedKs);
+  };
+  Sensitivity each_model = omit_each_family(usual, kShown, evidence, blank,
+                                            [](const ScannedModel& model) { return model.label; });
+  each_model.varied = "the model left out";
+  Sensitivities all{
+      few, many, measures, each_model, omit_each_family(usual, kShown, evidence, blank), pooled};
+  for (Sensitivity& kind : all) {
+    kind.criterion = "the order of the models";
+    kind.value_name = kShown;
   }
-  Models pooled = measured;
-  std::ranges::copy(evidence.authors_models, std::back_inserter(pooled));
-  for (const std::size_t k : pooled.size() > measured.size() ? usual : std::vector<std::size_t>())
-    choose("k, with the author's tables added for the models that we lack",
-           fmt::format("pooled, k = {}", k), pooled, {k});
   return all;
 }
 
@@ -196,7 +213,12 @@ Claim claim() {
       .charts = charts,
       .vary = vary,
       .headline_claim = true,
-      .title = "Only RoPE makes previous-token heads rotational"};
+      .title =
+          "Previous-token heads are rotational under RoPE, and not under learned positions or ALiBi",
+      .panel =
+          Panel{"The paper's fingerprint: rotation",
+                "rank by rotation; a dot is the median of a model's top five previous-token heads",
+                Panel::Scale::Ranks}};
 }
 
 }  // namespace qkspec::bench::claims::clustering

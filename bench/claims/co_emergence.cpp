@@ -80,14 +80,6 @@ double step_before(const HeadHistory& series, std::optional<std::size_t> onset) 
   return onset && *onset > 0 ? series["step"][*onset - 1] : kMissing;
 }
 
-// As shares of the time to induction.
-void plot(Checks& checks, const HeadHistory& series, double induction) {
-  const char* row = checks.on_own_evidence() ? "its models, scanned by us" : "the paper's models";
-  const auto onset = signature_onset(series);
-  const double share = step_of(series, onset) / induction;
-  checks.plot({row, share, step_before(series, onset) / induction, share});
-}
-
 std::string when(const std::vector<double>& steps) {
   const double first = stats::quantile(steps, 0);
   const double last = stats::quantile(steps, 1);
@@ -97,20 +89,19 @@ std::string when(const std::vector<double>& steps) {
 }
 
 std::string cell(const std::vector<HeadHistory>& all) {
-  std::vector<double> rotation;
-  std::vector<double> induction;
+  std::vector<double> signature;
+  std::vector<double> behaviour;
   std::vector<double> before;
   for (const HeadHistory& series : all) {
-    if (!series.table.has(column::kIclScore)) return "the scans have no score of induction";
-    rotation.push_back(step_of(series, signature_onset(series)));
-    induction.push_back(step_of(series, induction_onset(series)));
+    signature.push_back(step_of(series, signature_onset(series)));
+    behaviour.push_back(step_of(series, series.behaviour_onset()));
     before.push_back(step_before(series, signature_onset(series)));
   }
-  const double last_look = stats::quantile(before, 0);
-  if (rotation == induction && last_look == stats::quantile(before, 1))
-    return fmt::format("both are first seen {}, but nothing was saved since step {}",
-                       when(rotation), last_look);
-  return fmt::format("the rotation {}, and induction {}", when(rotation), when(induction));
+  if (signature == behaviour && stats::minimum(before) == stats::maximum(before) &&
+      stats::minimum(signature) == stats::maximum(signature))
+    return fmt::format("both come between steps {} and {}", before[0], signature[0]);
+  return fmt::format("the fingerprint comes {}, and the looking back {}", when(signature),
+                     when(behaviour));
 }
 
 void judge(const Evidence& evidence, Checks& checks) {
@@ -124,7 +115,6 @@ void judge(const Evidence& evidence, Checks& checks) {
     check_lag(series, checks);
     check_induction(series, checks);
     onsets.push_back(step_of(series, signature_onset(series)));
-    plot(checks, series, step_of(series, induction_onset(series)));
     checks.report(series.model + " behaviour onset", step_of(series, series.behaviour_onset()));
     checks.report(series.model + " signature onset", onsets.back());
     checks.report(series.model + " signature onset by D_head",
@@ -167,7 +157,6 @@ void judge_printed(Checks& checks) {
                                checks.printed("percentile at step 1000").low});
   check_lag(series, checks);
   checks.figure("signature onset", step_of(series, signature_onset(series)));
-  plot(checks, series, checks.printed("pythia-410m induction onset").value);
   checks.note("the paper prints no score for induction, so that onset is not tested");
 }
 
@@ -210,18 +199,19 @@ Charts charts(const Evidence& evidence, const Paper& paper) {
 }  // namespace
 
 Claim claim() {
-  return {.id = "co-emergence",
-          .statement =
-              "In Pythia's training, a head's rotation appears with its behaviour, not before it.",
-          .rule = kRule,
-          .headline = "signature onset",
-          .needs = {Checkpoints{checkpoint_series()}},
-          .judge = judge,
-          .judge_printed = judge_printed,
-          .charts = charts,
-          .vary = vary,
-          .headline_claim = true,
-          .title = "The rotation appears with induction, not before"};
+  return {
+      .id = "co-emergence",
+      .statement =
+          "In Pythia's training, a head's rotary phase stands out as it learns to look back, not before it.",
+      .rule = kRule,
+      .headline = "signature onset",
+      .needs = {Checkpoints{checkpoint_series()}},
+      .judge = judge,
+      .judge_printed = judge_printed,
+      .charts = charts,
+      .vary = vary,
+      .headline_claim = true,
+      .title = "In training, the fingerprint appears as the head learns to look back, not before"};
 }
 
 }  // namespace qkspec::bench::claims::co_emergence

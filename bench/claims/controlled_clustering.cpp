@@ -21,7 +21,26 @@ using stats::Alternative;
 const Recipe kAlibiFree{Positions::Alibi, train::Arm::Free};
 constexpr Seeds kLaterSeeds{kPaperSeeds, kAllSeeds.last};
 
-enum class When { Settled, AtTheEnd };
+// The evaluation at which a run's heads are read.
+using When = std::function<std::optional<std::size_t>(const Run&)>;
+
+std::optional<std::size_t> settled(const Run& run) { return run.settled_row(); }
+
+// Most runs have their heads only every 100 steps, so this takes the next evaluation that has them.
+When after_formation(double steps) {
+  return [=](const Run& run) {
+    auto row = run.settled_row(steps);
+    while (row && *row + 1 < run.table->rows() && std::isnan(run.of_head(column::kPrev, 0)[*row]))
+      ++*row;
+    return row;
+  };
+}
+
+When at_step(double step) {
+  return [=](const Run& run) {
+    return first_where(run["step"], [=](double at) { return at == step; });
+  };
+}
 
 // Each has a value a run.
 struct BestHeads {
@@ -31,10 +50,10 @@ struct BestHeads {
   std::map<std::string, std::vector<std::uint64_t>> left_out;  // seeds, by reason
 };
 
-BestHeads best_heads(const std::vector<Run>& runs, When when = When::Settled) {
+BestHeads best_heads(const std::vector<Run>& runs, const When& when = settled) {
   BestHeads best;
   for (const Run& run : runs) {
-    const auto row = when == When::AtTheEnd ? run.table->rows() - 1 : run.settled_row();
+    const auto row = when(run);
     if (!row || std::isnan(stats::sum(run.heads_at(column::kPrev, *row)) +
                            stats::sum(run.heads_at(column::kDHead, *row)))) {
       best.left_out["with no measures of heads 500 steps after formation"].push_back(
@@ -74,6 +93,22 @@ void report_both(Checks& checks, const std::string& on, const BestHeads& rope,
   }
 }
 
+constexpr const char* kHigher = "a higher D_head percentile than ape free with p < 0.05";
+
+// Returns the p, or NaN if there is no run to compare.
+double apply(const Evidence& evidence, Checks& checks, const When& when = settled,
+             std::vector<double> BestHeads::*measure = &BestHeads::percentile) {
+  const std::vector<double> rope = best_heads(evidence.runs(kRopeFree, kLaterSeeds), when).*measure;
+  const std::vector<double> ape = best_heads(evidence.runs(kApeFree, kLaterSeeds), when).*measure;
+  if (rope.empty() || ape.empty()) {
+    checks.conclusion(std::string(kHigher) + ", with no run to compare", kUndecided, 0);
+    return kMissing;
+  }
+  const double p = p_of(rope, ape);
+  checks.conclusion(kHigher, significant(p, p < kLevel ? 1 : p_of(ape, rope)), p);
+  return p;
+}
+
 void judge(const Evidence& evidence, Checks& checks) {
   const BestHeads rope = best_heads(evidence.runs(kRopeFree, kLaterSeeds));
   const BestHeads ape = best_heads(evidence.runs(kApeFree, kLaterSeeds));
@@ -89,13 +124,8 @@ void judge(const Evidence& evidence, Checks& checks) {
       heads == &alibi ? checks.note("left out: " + what) : checks.left_out(what);
     }
   }
-  const std::string rule = "a higher D_head percentile than ape free with p < 0.05";
-  if (rope.prev.empty() || ape.prev.empty()) {
-    checks.conclusion(rule + ", with no run to compare", kUndecided, 0);
-    return;
-  }
-  const double p = p_of(rope.percentile, ape.percentile);
-  checks.conclusion(rule, significant(p, p_of(ape.percentile, rope.percentile)), p);
+  const double p = apply(evidence, checks);
+  if (std::isnan(p)) return;
   checks.finding(fmt::format(
       "the previous-token head's rank by rotation is {:.2f} with RoPE and {:.2f} without, p = {:.2g}; "
       "its rotation itself is {:.2f} with RoPE and {:.2f} without",
@@ -103,11 +133,32 @@ void judge(const Evidence& evidence, Checks& checks) {
       stats::mean(ape.d_head)));
   report_both(checks, "", rope, ape);
   report_both(checks, ", seeds 0–4", first_rope, first_ape);
-  report_both(checks, ", the author's runs at step 6000",
-              best_heads(of_author(evidence, kRopeFree), When::AtTheEnd),
-              best_heads(of_author(evidence, kApeFree), When::AtTheEnd));
+  for (const double step : {1500, 6000})
+    report_both(checks, fmt::format(", the author's runs at step {}", step),
+                best_heads(of_author(evidence, kRopeFree), at_step(step)),
+                best_heads(of_author(evidence, kApeFree), at_step(step)));
   if (!alibi.prev.empty())
     checks.report("alibi free D_head percentile", stats::mean(alibi.percentile));
+}
+
+Sensitivities vary(const Evidence& evidence, const Checks& blank) {
+  const auto choice = [&](const std::string& label, const When& when, auto measure) {
+    return try_rule(
+        label, [&](Checks& checks) { apply(evidence, checks, when, measure); }, kHigher, blank);
+  };
+  Sensitivity times{"the time", "the rule", "p"};
+  for (std::size_t steps = 0; steps <= kSettlingSteps; steps += 100)
+    times.choices.push_back(choice(fmt::format("{} steps after formation", steps),
+                                   after_formation(static_cast<double>(steps)),
+                                   &BestHeads::percentile));
+  const auto usual = [](const Evidence& on, Checks& checks) { apply(on, checks); };
+  return {{"the statistic",
+           "the rule",
+           "p",
+           {choice("the head's rank", settled, &BestHeads::percentile),
+            choice("the head's own rotation", settled, &BestHeads::d_head)}},
+          times,
+          omit_each_seed(usual, kHigher, evidence, blank, kLaterSeeds)};
 }
 
 Charts charts(const Evidence& evidence, const Paper& /*paper*/) {
@@ -142,6 +193,7 @@ Claim claim() {
                      {.optional = true, .with_authors = true}}},
       .judge = judge,
       .charts = charts,
+      .vary = vary,
       .question = true,
       .bears_on = "clustering"};
 }

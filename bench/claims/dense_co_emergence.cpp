@@ -16,9 +16,6 @@ constexpr const char* kRule =
     "The rule was written after a pilot and a look at the author's run, and before our runs.";
 constexpr const char* kWaits = "onset/formation over 0.5";
 
-// The percentile at which a head stands out from the others.
-constexpr double kStandsOut = 0.9;
-
 struct Onset {
   // The evaluation from which its percentile stays at 0.9 or more until formation. Step 0 counts
   // as the first evaluation after it, and no such evaluation as formation.
@@ -40,11 +37,8 @@ struct Onsets {
 };
 
 Onset onset_of(const HeadHistory& head, const char* measure, std::size_t formed, double half_way) {
-  const std::vector<double>& percentiles = head[column::percentile(measure)];
-  const bool stands_out = percentiles[formed] >= kStandsOut;
-  std::size_t row = formed;
-  while (stands_out && row > 1 && percentiles[row - 1] >= kStandsOut) --row;
-  return {head["step"][row], half_way, stands_out};
+  return {onset_by_rank(head, measure, formed), half_way,
+          head[column::percentile(measure)][formed] >= kStandsOut};
 }
 
 // Nothing if induction does not form after step 0.
@@ -146,15 +140,17 @@ std::string both_halves(const All& all) {
                                                         : "stands out from step " + at(onset);
   };
   return fmt::format(
-      "the head's rotation {}, and induction forms at {}{}; "
-      "the rotation {}: attention {}, and half of the rise comes at step {} for attention and {} for rotation",
+      "the head's phase {}, and induction forms at {}{}; "
+      "the phase {}: attention {}, and half of the rise comes at step {} for attention and {} for the phase",
       stands_out(&Onsets::phase, phase_onset), at(formation), all.size() > 1 ? " (medians)" : "",
       against_attention(all), stands_out(&Onsets::prev, prev_onset), at(prev_half), at(phase_half));
 }
 
-void judge(const Evidence& evidence, Checks& checks) {
+constexpr Timing kUsual{.by_rank = true, .against_induction = true};
+
+// Returns the onsets of the runs that form.
+All apply(const Evidence& evidence, Checks& checks, const Timing& timing) {
   const bool ours = checks.on_own_evidence();
-  if (ours) check_all_trained(checks, evidence.all_runs.size(), 5);
   All all;
   for (const Run& run : evidence.all_runs) {
     if (const auto onsets = onsets_of(run)) {
@@ -164,41 +160,49 @@ void judge(const Evidence& evidence, Checks& checks) {
                       ", in which induction never forms");
     }
   }
-  if (all.empty()) {
+  const bool phase = timing.signature == std::string_view(column::kRopeImagFrac);
+  const Step signature =
+      timing.by_rank ? (phase ? phase_onset : d_head_onset) : (phase ? phase_half : d_head_half);
+  const stats::Interval onset =
+      ratio(all, signature, timing.against_induction ? formation : attends);
+  if (std::isnan(onset.estimate)) {
     checks.conclusion(std::string(kWaits) + ", with no run that forms", kUndecided, 0);
-    if (ours) checks.finding(kOnOneText + "induction forms in no run");
-    return;
+  } else {
+    const stats::Interval value{onset.estimate, onset.estimate, onset.estimate, ""};
+    checks.conclusion(kWaits, above(ours ? onset : value, 0.5), onset);
   }
+  return all;
+}
 
-  const stats::Interval onset = ratio(all, phase_onset, formation);
-  const stats::Interval value{onset.estimate, onset.estimate, onset.estimate, ""};
-  const Decision waits = checks.conclusion(kWaits, above(ours ? onset : value, 0.5), onset);
-
+void judge(const Evidence& evidence, Checks& checks) {
+  const All all = apply(evidence, checks, kUsual);
+  if (all.empty()) return checks.finding("induction forms in no run");
   report_steps(checks, all);
-  if (ours) {
+  if (checks.on_own_evidence()) {
     const auto early = std::ranges::count_if(
         all, [](const Onsets& at) { return 2 * phase_onset(at) < at.formation; });
     checks.report("runs with onset/formation under 0.5", static_cast<double>(early));
     checks.finding(
-        kOnOneText +
-        fmt::format("the rotation comes before half way to induction in {} of {} runs; {}", early,
-                    all.size(), both_halves(all)));
+        fmt::format("{}the phase stands out before half way to induction in {} of {} runs; {}",
+                    kOnOneText, early, all.size(), both_halves(all)));
   } else {
     checks.note("the author has a second seed, which we could not obtain");
     checks.finding("in the author's later run of a model of 160 million parameters, " +
                    both_halves(all));
   }
-  if (waits == kFails)
-    checks.cell(fmt::format(
-        "In {}, the rotation comes well before induction (step {:.0f} against {:.0f}); it {}",
-        ours ? "small models on real text" : "a later run of the author's",
-        median(all, phase_onset), median(all, formation), against_attention(all)));
-  const std::string row = ours ? "our models, on text" : "the author's denser run";
-  checks.plot({row, onset.estimate, onset.low, onset.high});
-  // From standing out by rank, as the rotation does, to half of all attention.
-  const double stands_out = ratio(all, prev_onset, formation).estimate;
-  checks.plot(
-      {row, stands_out, stands_out, ratio(all, attends, formation).estimate, Glyph::Attention});
+  if (checks.decision() == kFails)
+    checks.highlight(fmt::format(
+        "With checkpoints close together, a head's phase stands out before induction forms (step {:.0f} against {:.0f})",
+        median(all, phase_onset), median(all, formation)));
+}
+
+Sensitivities vary(const Evidence& evidence, const Checks& blank) {
+  Sensitivities all = vary_timing(apply, kUsual, kWaits, evidence, blank);
+  if (blank.on_own_evidence())
+    all.push_back(
+        omit_each_seed([](const Evidence& on, Checks& checks) { apply(on, checks, kUsual); },
+                       kWaits, evidence, blank));
+  return all;
 }
 
 Charts charts(const Evidence& evidence, const Paper& /*paper*/) {
@@ -235,17 +239,17 @@ Charts charts(const Evidence& evidence, const Paper& /*paper*/) {
 }  // namespace
 
 Claim claim() {
-  return {
-      .id = "dense-co-emergence",
-      .statement = "With checkpoints close together, does the rotation still wait for induction?",
-      .rule = kRule,
-      .headline = kWaits,
-      .needs = {TextRuns{.arms = {kTextRopeFree}, .heads = true}},
-      .judge = judge,
-      .charts = charts,
-      .question = true,
-      .also_on_authors_tables = true,
-      .bears_on = "co-emergence"};
+  return {.id = "dense-co-emergence",
+          .statement = "With checkpoints close together, does the phase still wait for induction?",
+          .rule = kRule,
+          .headline = kWaits,
+          .needs = {TextRuns{.arms = {kTextRopeFree}, .heads = true}},
+          .judge = judge,
+          .charts = charts,
+          .vary = vary,
+          .question = true,
+          .also_on_authors_tables = true,
+          .bears_on = "co-emergence"};
 }
 
 }  // namespace qkspec::bench::claims::dense_co_emergence

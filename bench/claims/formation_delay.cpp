@@ -80,25 +80,15 @@ double check_q(Checks& checks, const std::vector<double>& p,
   return stats::quantile(q, 1);
 }
 
-std::string row_of(const Recipe& arm) {
-  const std::string name = plain_name(Recipe{arm.positions, arm.arm});
-  return arm.arm == train::Arm::Free ? name + " (baseline)" : name;
+void plot(Checks& checks, const std::function<Ratio(const Recipe&, const Recipe&)>& ratio) {
+  if (checks.evidence() == EvidenceKind::Replay) return;  // it would lie on the author's points
+  plot_ratio(checks, "learned positions: kept symmetric", ratio(kApeSym, kApeFree));
+  plot_ratio(checks, "RoPE: kept symmetric", ratio(kRopeSym, kRopeFree));
+  plot_ratio(checks, "RoPE: its phase banned", ratio(kRopeImag, kRopeFree));
 }
 
-// The mean, and for our new runs the span from the first to form to the last.
-void plot(Checks& checks, const Formation& arm) {
-  Plotted point{.row = row_of(arm.arm), .value = arm.summary().mean};
-  if (arm.unformed() > 0) {
-    point.glyph = Glyph::LowerBound;
-  } else if (checks.on_own_evidence()) {
-    point.low = stats::quantile(arm.steps(), 0);
-    point.high = stats::quantile(arm.steps(), 1);
-  }
-  if (checks.evidence() != EvidenceKind::Replay) checks.plot(point);
-}
-
-void apply(const Evidence& evidence, Checks& checks, const schema::FormationRule& rule) {
-  const auto formed = formations(evidence, checks, kGrid, rule);
+void apply(const Evidence& evidence, Checks& checks, Thresholds thresholds) {
+  const auto formed = formations(evidence, checks, kGrid, thresholds[0].rule);
   if (!formed) return;
   const Formations& arms = *formed;
   size_t seeds = SIZE_MAX;
@@ -122,18 +112,26 @@ void apply(const Evidence& evidence, Checks& checks, const schema::FormationRule
           .p;
     });
   const double most = check_q(checks, p, opposite_p);
-  const std::string q = most < 1e-3 ? "q < 0.001" : fmt::format("q = {:.2g}", most);
-  checks.cell(fmt::format("{} on {} {}seeds", q, seeds, checks.on_own_evidence() ? "new " : ""));
-  checks.finding(fmt::format("on {} seeds, the weakest of four comparisons has {}", seeds, q));
+  const std::string words = most < 1e-3 ? "p < 0.001" : fmt::format("p = {:.2g}", most);
+  const bool all_learn =
+      std::ranges::all_of(arms, [](const auto& arm) { return arm.unformed() == 0; });
+  checks.cell(checks.on_own_evidence()
+                  ? fmt::format("{} on {} new seeds{}", words, seeds,
+                                all_learn ? ", where every run still learns" : "")
+                  : words + ", corrected for four tests");
+  checks.finding(
+      fmt::format("on {} seeds, the weakest of four comparisons has a corrected {}", seeds, words));
+  plot(checks, [&](const Recipe& slow, const Recipe& free) {
+    return ratio_of(arms.of(slow), arms.of(free));
+  });
   for (const Formation& arm : arms) {
-    plot(checks, arm);
     mean_figure(checks, arm);
     checks.figure_unless_own(arm_name(arm.arm) + " sd", arm.summary().deviation);
   }
 }
 
 void judge(const Evidence& evidence, Checks& checks) {
-  apply(evidence.with_live_runs(), checks, schema::kPaperFormation);
+  apply(evidence.with_live_runs(), checks, kPapersThreshold);
 }
 
 void judge_printed(Checks& checks) {
@@ -144,8 +142,9 @@ void judge_printed(Checks& checks) {
     opposite_p.push_back(1 - p.back());
   }
   check_q(checks, p, opposite_p);
-  for (const Recipe& arm : kGrid)
-    checks.plot({row_of(arm), printed_formation(checks.paper(), arm).mean});
+  plot(checks, [&](const Recipe& slow, const Recipe& free) {
+    return Ratio{printed_formation(checks.paper(), slow), printed_formation(checks.paper(), free)};
+  });
 }
 
 Charts charts(const Evidence& evidence, const Paper& paper) {
@@ -158,7 +157,7 @@ Charts charts(const Evidence& evidence, const Paper& paper) {
 }
 
 Sensitivities vary(const Evidence& evidence, const Checks& blank) {
-  return vary_formation(apply, "max_q", evidence, blank);
+  return vary_headline_delay(apply, "max_q", evidence, blank);
 }
 
 }  // namespace
@@ -177,7 +176,9 @@ Claim claim() {
       .charts = charts,
       .vary = vary,
       .headline_claim = true,
-      .title = "Forbidding a pattern in the weights delays induction"};
+      .title = "Banning a pattern in the weights delays induction",
+      .panel = Panel{"How much each ban slows induction", "times slower, with 95% intervals",
+                     Panel::Scale::Ratios}};
 }
 
 }  // namespace qkspec::bench::claims::formation_delay

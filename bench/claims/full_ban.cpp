@@ -15,13 +15,12 @@ const Recipe kBanned{Positions::Rope, train::Arm::Imag, 0, kUnbiased};
 const Arms kArms{kFree, kBanned};
 
 // Returns whether it got there.
-bool check_run(const Run& run, Checks& checks) {
+bool check_run(const Run& run, Checks& checks, const schema::Condition& learnt) {
   const std::string seed = fmt::format("seed {} ", run.recipe.seed);
-  const auto row =
-      first_where(run[column::kCePred], [](double loss) { return loss < kSolvedLoss; });
+  const auto row = first_where(run[learnt.name], [&](double value) { return learnt.holds(value); });
   const double step = row ? run["step"][*row] : run.last_step();
   const bool in_time = row && step <= train::kPaperSteps;
-  checks.conclusion_of_run(seed + "reaching ce_pred < 0.35 by step 6000",
+  checks.conclusion_of_run(seed + "reaching " + learnt.describe() + " by step 6000",
                            row || step >= train::kPaperSteps ? in_time : kUndecided, step);
   if (row)
     checks.conclusion_of_run(seed + "with its penalty under 0.01",
@@ -29,7 +28,18 @@ bool check_run(const Run& run, Checks& checks) {
   return in_time;
 }
 
-// Of the best prev head, at the end of each run.
+constexpr std::array kSolved{Threshold{schema::loss_below(kSolvedLoss, kFineInterval), ""}};
+
+// Returns how many runs learn.
+double apply(const Evidence& evidence, Checks& checks, Thresholds learnt) {
+  double solved = 0;
+  for (const Run& run : evidence.runs(kBanned))
+    solved += check_run(run, checks, learnt[0].rule.condition) ? 1 : 0;
+  checks.report("runs that learn", solved);
+  return solved;
+}
+
+// How much of the best prev head's kernel is odd in the offset, at the end of each run.
 void report_odd_share(Checks& checks, const std::string& name, const std::vector<Run>& runs) {
   std::vector<double> shares;
   for (const Run& run : runs) {
@@ -44,10 +54,7 @@ void judge(const Evidence& evidence, Checks& checks) {
   const std::vector<Run> banned = evidence.runs(kBanned);
   const std::vector<Run> free = evidence.runs(kFree);
   const std::vector<Run> biased = evidence.runs(on_paper_streams(kRopeImag));
-  check_all_trained(checks, banned.size(), kPaperSeeds);
-  double solved = 0;
-  for (const Run& run : banned) solved += check_run(run, checks) ? 1 : 0;
-  checks.report("runs that learn", solved);
+  const double solved = apply(evidence, checks, kSolved);
   std::string delay;
   for (const Threshold& at : kThresholds) {
     const auto arms = formations(evidence, checks, kArms, at.rule);
@@ -84,6 +91,10 @@ Claim claim() {
                     replays({kRopeImag}, kUntilSharp, {.optional = true})},
           .judge = judge,
           .charts = charts,
+          .vary =
+              [](const Evidence& evidence, const Checks& blank) {
+                return vary_delay(apply, "runs that learn", evidence, blank, kSolved);
+              },
           .question = true,
           .bears_on = "formation-delay"};
 }

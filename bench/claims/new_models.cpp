@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <fmt/ranges.h>
 #include "bench/claims/shared/model_rules.hpp"
 #include "bench/harness/claim.hpp"
 #include "bench/report/charts.hpp"
@@ -14,10 +15,11 @@ constexpr const char* kRule =
     "A rule whose evidence is missing is undecided.";
 
 // The least margin, at any k, between its score and that of a model of the other kind.
-Decision check_order(Checks& checks, const ScannedModel& model, const Models& all) {
+Decision check_order(Checks& checks, const ScannedModel& model, const Models& all,
+                     const std::vector<std::size_t>& ks) {
   std::vector<double> margins;
   for (const ScannedModel& other : all) {
-    for (const std::size_t k : {1, 3, 5, 10}) {
+    for (const std::size_t k : ks) {
       const double gap = schema::model_score(model.heads, k) - schema::model_score(other.heads, k);
       if (other.rotary() != model.rotary()) margins.push_back(model.rotary() ? gap : -gap);
     }
@@ -40,19 +42,32 @@ Decision check_ablation(Checks& checks, const ScannedModel& model) {
 
 constexpr std::array kRuleNames{"order", "ablation", "validity", "attenuation"};
 
+// Each RoPE model's bootstrap is slow, and no choice changes it, so it is made once for them all.
+using Partials = std::map<std::string, stats::Interval>;
+Partials partials_of(const Models& all) {
+  Partials partials;
+  for (const ScannedModel& model : newcomers(all)) {
+    if (model.rotary()) partials[model.label] = d_head_partial_interval(model);
+  }
+  return partials;
+}
+
 // By model: the decision of each rule that applies to it, in the order of those names.
-std::map<std::string, std::vector<Decision>> check_rules(const Models& all, Checks& checks) {
+std::map<std::string, std::vector<Decision>> check_rules(const Models& all, Checks& checks,
+                                                         const Partials& partials,
+                                                         const std::vector<std::size_t>& ks = {
+                                                             1, 3, 5, 10}) {
   std::map<std::string, std::vector<Decision>> decided;
   Models rotary;
   for (const ScannedModel& model : newcomers(all)) {
-    decided[model.label] = {check_order(checks, model, all)};
+    decided[model.label] = {check_order(checks, model, all, ks)};
     if (model.rotary()) rotary.push_back(model);
   }
   for (const ScannedModel& model : rotary)
     decided[model.label].push_back(check_ablation(checks, model));
   for (const ScannedModel& model : rotary)
     decided[model.label].push_back(
-        check_incremental_validity(checks, model, d_head_partial_interval(model)));
+        check_incremental_validity(checks, model, partials.at(model.label)));
   const std::vector<Decision> attenuated = check_phase_attenuation(checks, rotary);
   for (std::size_t i = 0; i < rotary.size(); ++i) decided[rotary[i].label].push_back(attenuated[i]);
   return decided;
@@ -63,13 +78,34 @@ void judge(const Evidence& evidence, Checks& checks) {
   if (newcomers(all).empty())
     return checks.cannot_judge(Lack::Cause::NotMeasured,
                                "No model outside the paper's seven is measured");
-  const auto decided = check_rules(all, checks);
+  const auto decided = check_rules(all, checks, partials_of(all));
   checks.report("models", static_cast<double>(decided.size()));
   const auto sound = std::ranges::count_if(decided, [](const auto& model) {
     return std::ranges::count(model.second, kHolds) == std::ssize(model.second);
   });
-  checks.finding(
-      fmt::format("every rule that applies holds in {} of {} new models", sound, decided.size()));
+  Labels failures;
+  for (const ScannedModel& model : newcomers(all)) {
+    Labels rules;
+    for (std::size_t rule = 0; rule < decided.at(model.label).size(); ++rule) {
+      if (decided.at(model.label)[rule] == kFails) rules.emplace_back(kRuleNames.at(rule));
+    }
+    if (!rules.empty())
+      failures.push_back(fmt::format("{} ({})", model.short_name(), fmt::join(rules, ", ")));
+  }
+  checks.finding(fmt::format("every rule that applies holds in {} of {} new models{}{}", sound,
+                             decided.size(), failures.empty() ? "" : "; some rule fails in ",
+                             fmt::join(failures, ", ")));
+}
+
+Sensitivities vary(const Evidence& evidence, const Checks& blank) {
+  const Partials partials = partials_of(evidence.models);
+  const auto at_k = [&](const Evidence& on, Checks& checks, std::size_t k) {
+    check_rules(on.models, checks, partials, {k});
+  };
+  const auto usual = [&](const Evidence& on, Checks& checks) {
+    check_rules(on.models, checks, partials);
+  };
+  return {vary_k(at_k, "", evidence, blank), omit_each_family(usual, "", evidence, blank)};
 }
 
 Charts charts(const Evidence& evidence, const Paper& paper) {
@@ -82,7 +118,7 @@ Charts charts(const Evidence& evidence, const Paper& paper) {
   const Models models = newcomers(all);
   for (const ScannedModel& model : models) chart.y.categories.push_back(model.short_name());
   Checks unshown(paper, "new-models", EvidenceKind::Own);
-  const auto decided = check_rules(all, unshown);
+  const auto decided = check_rules(all, unshown, partials_of(all));
   for (std::size_t rule = 0; rule < kRuleNames.size(); ++rule) {
     chart.x.categories.emplace_back(kRuleNames[rule]);
     for (std::size_t row = 0; row < models.size(); ++row) {
@@ -113,6 +149,7 @@ Claim claim() {
                            .optional = true}},
           .judge = judge,
           .charts = charts,
+          .vary = vary,
           .question = true,
           .bears_on = "clustering"};
 }

@@ -30,7 +30,7 @@ void judge(const Evidence& evidence, Checks& checks) {
   Labels found;
   for (const ScannedModel& model : models) {
     const std::size_t top = model.ranked_by(column::kDIndRope)[0];
-    check_phase_ablation(checks, model);
+    const bool elsewhere = check_phase_ablation(checks, model) == kFails;
     checks.head_figure(model.label + " head", model.head_name(top));
     checks.figure(model.label + " prev rank", prev_rank_of_largest_effect(model));
     rise_figures(checks, model.label + " ", model, column::kDIndRope, top);
@@ -42,7 +42,8 @@ void judge(const Evidence& evidence, Checks& checks) {
     checks.figure_if(!screened(model, column::kDIndRope), model.label + " share moving under 0.01",
                      share);
     if (model.heads.has(column::baseline(column::kDIndRope))) report_size(model, top, checks);
-    found.push_back(fmt::format("{:.2f} in {}", model[column::kDIndRope][top], model.label));
+    found.push_back(fmt::format("{:.2f} in {}{}", model[column::kDIndRope][top], model.label,
+                                elsewhere ? " (not at a top previous-token head)" : ""));
   }
   checks.finding(
       fmt::format("removing one head's phase raises the loss by up to {}", fmt::join(found, ", ")));

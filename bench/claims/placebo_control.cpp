@@ -28,6 +28,10 @@ Claim claim() {
           .judge = judge,
           .charts = [](const Evidence& evidence,
                        const Paper&) { return midpoint_charts(evidence, kControl); },
+          .vary =
+              [](const Evidence& evidence, const Checks& blank) {
+                return vary_midpoint(evidence, blank, kControl, Side::Before);
+              },
           .question = true,
           .bears_on = "symmetry-slowdown"};
 }

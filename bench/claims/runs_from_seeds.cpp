@@ -42,7 +42,6 @@ void judge(const Evidence& evidence, Checks& checks) {
     worst = {std::max(worst.before, gap.before), std::max(worst.after, gap.after)};
   }
   const auto count = static_cast<double>(runs.size());
-  check_all_trained(checks, runs.size(), kGrid.size() * kPaperSeeds);
   checks.report("runs at the author's step", same_step);
   checks.report("largest difference in the first 300 steps", worst_early);
   checks.report("largest difference before formation", worst.before);
@@ -83,6 +82,7 @@ Claim claim() {
           .judge = judge,
           .charts = charts,
           .question = true,
+          .repeats_the_author = true,
           .bears_on = "formation-delay"};
 }
 

@@ -36,6 +36,10 @@ Claim claim() {
           .judge = judge,
           .charts = [](const Evidence& evidence,
                        const Paper&) { return midpoint_charts(evidence, kControl); },
+          .vary =
+              [](const Evidence& evidence, const Checks& blank) {
+                return vary_midpoint(evidence, blank, kControl, Side::After);
+              },
           .question = true,
           .bears_on = "symmetry-slowdown"};
 }

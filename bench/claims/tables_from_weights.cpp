@@ -62,8 +62,10 @@ void judge(const Evidence& evidence, Checks& checks) {
   }
   checks.report("largest difference", worst);
   checks.finding(fmt::format(
-      "our scans are within {:.{}f} of the author's tables", worst,
-      worst > 0 ? std::clamp(1 - static_cast<int>(std::floor(std::log10(worst))), 0, 12) : 0));
+      "our scans {} {:.{}f}{}",
+      checks.decision() == kFails ? "differ from the author's tables by up to" : "are within",
+      worst, worst > 0 ? std::clamp(1 - static_cast<int>(std::floor(std::log10(worst))), 0, 12) : 0,
+      checks.decision() == kFails ? "" : " of the author's tables"));
 }
 
 }  // namespace
@@ -80,6 +82,7 @@ Claim claim() {
                     Sweeps{.models = {"gpt2"}, .effect = column::kDIclSym, .optional = true}},
           .judge = judge,
           .question = true,
+          .repeats_the_author = true,
           .bears_on = "clustering"};
 }
 

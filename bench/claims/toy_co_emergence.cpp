@@ -17,10 +17,16 @@ HeadHistory best_head(const Run& run, size_t row) {
   return head_histories(*run.table).at(schema::ranked_by(run.heads_at(column::kPrev, row))[0]);
 }
 
-void judge(const Evidence& evidence, Checks& checks) {
+double onset(const HeadHistory& head, const char* measure, size_t last, const Timing& timing) {
+  if (timing.by_rank) return onset_by_rank(head, measure, last);
+  // A head's rotation may fall as it learns, so half of its change stands in for half of its rise.
+  return measure == std::string_view(column::kDHead) ? half_changed(head, measure, last)
+                                                     : half_risen(head, measure, last);
+}
+
+void apply(const Evidence& evidence, Checks& checks, const Timing& timing) {
   std::vector<double> lags;
   std::vector<double> rises;
-  check_all_trained(checks, evidence.all_runs.size(), kPaperSeeds);
   for (const Run& run : evidence.all_runs) {
     const std::string seed = fmt::format("seed {} ", run.recipe.seed);
     const auto last = run.settled_row();
@@ -30,9 +36,10 @@ void judge(const Evidence& evidence, Checks& checks) {
       continue;
     }
     const HeadHistory head = best_head(run, *last);
-    const double behaviour = half_risen(head, column::kPrev, *last);
-    const double lag =
-        lags.emplace_back(half_risen(head, column::kRopeImagFrac, *last) - behaviour);
+    const double behaviour = timing.against_induction
+                                 ? schema::formation_step(*run.table).value_or(kMissing)
+                                 : onset(head, column::kPrev, *last, timing);
+    const double lag = lags.emplace_back(onset(head, timing.signature, *last, timing) - behaviour);
     checks.conclusion_of_run(seed + "phase no earlier than prev", lag >= 0, lag);
     const std::vector<double>& phase = head[column::kRopeImagFrac];
     checks.report(seed + "rise in rope_imag_frac", rises.emplace_back(phase[*last] - phase[0]));
@@ -42,9 +49,21 @@ void judge(const Evidence& evidence, Checks& checks) {
   checks.conclusion("a median lag of at most 200 steps", stats::median(lags) <= 200,
                     stats::median(lags));
   checks.report("median lag", stats::median(lags));
-  checks.finding(fmt::format(
-      "on the paper's task the phase follows the head's attention by {} steps, and its share rises by at most {:.2g}",
-      stats::median(lags), stats::quantile(rises, 1)));
+  const double lag = stats::median(lags);
+  checks.finding(
+      std::isnan(lag)
+          ? "on the paper's task the phase does not rise in every run"
+          : fmt::format(
+                "on the paper's task the phase {} the head's attention by {} steps, and its share rises by at most {:.2g}",
+                lag < 0 ? "leads" : "follows", std::abs(lag), stats::maximum(rises)));
+}
+
+void judge(const Evidence& evidence, Checks& checks) { apply(evidence, checks, {}); }
+
+Sensitivities vary(const Evidence& evidence, const Checks& blank) {
+  Sensitivities all = vary_timing(apply, {}, "median lag", evidence, blank);
+  all.push_back(omit_each_seed(judge, "median lag", evidence, blank));
+  return all;
 }
 
 Charts charts(const Evidence& evidence, const Paper& /*paper*/) {
@@ -79,6 +98,7 @@ Claim claim() {
               {kRopeFree}, kFirstSeeds, kUntilSettled, {.interval = kFineInterval, .heads = true}}},
           .judge = judge,
           .charts = charts,
+          .vary = vary,
           .question = true,
           .bears_on = "co-emergence"};
 }

@@ -133,7 +133,7 @@ const KeyedTable& Entry::part() const {
 std::optional<double> Entry::training_step() const { return scan::training_step(scan().revision); }
 
 bool Entry::is_final_scan() const {
-  return kind == TableKind::Heads && !training_step() && !untrained();
+  return kind == TableKind::Heads && !training_step() && !untrained() && !scan().one_probe;
 }
 
 Entries Catalogue::newest_first(TableKind kind) const {

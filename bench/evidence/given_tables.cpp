@@ -19,7 +19,8 @@ bool are_alternatives(const Entry& a, const Entry& b) {
                           : std::pair(std::string(), false);
   };
   return a.label() == b.label() && a.training_step() == b.training_step() &&
-         a.untrained() == b.untrained() && effect(a) == effect(b);
+         a.untrained() == b.untrained() && a.scan().one_probe == b.scan().one_probe &&
+         effect(a) == effect(b);
 }
 
 // A table that was just measured is meant to stand in for the recorded one, so that is not news.

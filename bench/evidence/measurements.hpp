@@ -33,6 +33,13 @@ struct InputFile {
 };
 using InputFiles = std::vector<InputFile>;
 
+/// What it took to measure a model's weights, and to run one probe through it.
+struct ProbeCosts {
+  double weights_seconds;
+  double probe_seconds;
+  std::string cpu;  // with the number of threads
+};
+
 /// The scan of one stack of a model.
 struct ScannedModel {
   std::string label;  // the paper's label if it has one, and otherwise the table's `model`
@@ -45,6 +52,7 @@ struct ScannedModel {
   Table composition{};
   Table eigenvalues{};
   std::string corpus{};  // on which its corpus loss was measured; empty for the paper's
+  std::optional<ProbeCosts> one_probe{};
 
   [[nodiscard]] const std::vector<double>& operator[](std::string_view name) const {
     return heads.numbers(name);

@@ -24,11 +24,9 @@ std::string out_of(size_t found, size_t planned, const char* unit) {
 
 // A head whose operator is zero has no measures, and takes no part. Returns how many there were.
 size_t drop_zero_heads(ScannedModel& model) {
-  if (!model.heads.has(column::kRank)) return 0;
   std::vector<size_t> kept;
   for (size_t row = 0; row < model.heads.rows(); ++row) {
-    if (model[column::kRank][row] != 0 || !std::isnan(model[column::kDHead][row]))
-      kept.push_back(row);
+    if (!schema::is_zero_head(model.heads, row)) kept.push_back(row);
   }
   const size_t dropped = model.heads.rows() - kept.size();
   if (dropped > 0) model.heads = model.heads.select(kept);
@@ -67,6 +65,7 @@ class Selector {
       : catalogue_(catalogue), from_author_(kind == EvidenceKind::Author), made_{{kind}} {
     for (const Need& need : needs) {
       if (const auto* sweeps = std::get_if<Sweeps>(&need)) sweeps_.push_back(sweeps);
+      wants_probe_ |= std::holds_alternative<OneProbe>(need);
     }
     try {
       for (const Need& need : needs) std::visit([&](const auto& one) { add(one); }, need);
@@ -132,9 +131,10 @@ class Selector {
     }
   }
 
-  // These two are joined to the scans of their models.
+  // These three are joined to the scans of their models.
   void add(const Sweeps& /*need*/) {}
   void add(const OneHead& /*need*/) {}
+  void add(const OneProbe& /*need*/) {}
 
   // The author's untrained heads are those of Pythia at step 0.
   void add(const UntrainedHeads& need) {
@@ -293,6 +293,7 @@ class Selector {
     if (const Entries values = beside(found, TableKind::Eigenvalues);
         need.null_draws > 0 && !values.empty())
       model.eigenvalues = found.tables.emplace_back(values[0])->table();
+    if (wants_probe_) add_probe(found);
     if (need.composition.empty()) return true;
     for (const Entry* pairs : beside(found, TableKind::Composition)) {
       if (!admit(*pairs, flaw_in_composition(pairs->table(), model))) continue;
@@ -322,6 +323,27 @@ class Selector {
                fmt::format("the column {} of {}, since only a table of effects can replace a sweep",
                            need.effect, scan.table().source));
       return join_effect(found.model, found.tables.emplace_back(entry)->part(), need.effect);
+    }
+  }
+
+  void add_probe(Found& found) {
+    schema::ScanKey wanted = found.tables[0]->scan();
+    wanted.one_probe = true;
+    for (const Entry* entry : catalogue_.newest_first(TableKind::Heads)) {
+      if (entry->scan() != wanted) continue;
+      const ScannedModel probed = to_model(entry->part());
+      const bool same_heads = probed.heads.rows() == found.model.heads.rows();
+      if (!admit(*entry,
+                 same_heads ? flaw_in_scan(probed) : "its heads are not those of the model's scan"))
+        continue;
+      found.model.heads.set(column::kPrevOnOneProbe,
+                            schema::complete_column(probed.heads, column::kPrev));
+      found.tables.push_back(entry);
+      if (const Table& facts = entry->part().provenance; facts.has("weights_seconds"))
+        found.model.one_probe = {
+            facts.numbers("weights_seconds")[0], facts.numbers("probes_seconds")[0],
+            fmt::format("{} threads of {}", facts.text("threads", 0), facts.text("cpu", 0))};
+      return;
     }
   }
 
@@ -436,6 +458,7 @@ class Selector {
   bool from_author_;
   Selection made_;
   std::vector<const Sweeps*> sweeps_;
+  bool wants_probe_ = false;
   bool asks_for_models_ = false;
   Labels named_;
   std::pair<size_t, size_t> worst_arm_;  // its missing and its planned seeds

@@ -12,20 +12,22 @@ namespace qkspec::bench {
 enum class Mark {
   Line,
   Points,
-  Dots,     // small and translucent, for clouds
-  Columns,  // up from the bottom
-  Ticks,    // short upright strokes
-  Rule,     // upright across the plot, at its one x
-  Band,     // a wide pale line, for others to lie on
-  Cells,    // of a grid of whole x and y, shaded by `values`
-  Level,    // level across the plot, at its one y
-  Rings,    // hollow circles
-  Spans,    // a stroke between each pair of points
-  Words,    // the trace's name, to the right of its one point
+  Dots,         // small and translucent, for clouds
+  Columns,      // up from the bottom
+  Ticks,        // short upright strokes
+  Rule,         // upright across the plot, at its one x
+  Band,         // a wide pale line, for others to lie on
+  Cells,        // of a grid of whole x and y, shaded by `values`
+  Level,        // level across the plot, at its one y
+  Rings,        // hollow circles
+  Spans,        // a stroke between each pair of points
+  Words,        // the trace's name, to the right of its one point
+  WordsBefore,  // its name, to the left of that point
 };
-inline constexpr Names<Mark, 12> kMarks{"mark",
-                                        {"line", "points", "dots", "columns", "ticks", "rule",
-                                         "band", "cells", "level", "rings", "spans", "words"}};
+inline constexpr Names<Mark, 13> kMarks{
+    "mark",
+    {"line", "points", "dots", "columns", "ticks", "rule", "band", "cells", "level", "rings",
+     "spans", "words", "words-before"}};
 
 /// A colour, which means the same in every chart. Stored charts hold these numbers.
 using Style = std::size_t;
@@ -91,6 +93,7 @@ struct Chart {
   std::string caption{};
   Shading shading{};
   bool square = false;
+  double row_height = 28;  // the least, in pixels, if its y axis has categories
 };
 using Charts = std::vector<Chart>;
 

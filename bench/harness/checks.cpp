@@ -111,6 +111,11 @@ void Checks::report(const std::string& name, const stats::Interval& observed) {
   within(observed);
 }
 
+void Checks::report_all(const Checks& other) {
+  std::ranges::copy_if(other.checks_, std::back_inserter(checks_),
+                       [](const Check& check) { return check.kind == CheckKind::Reported; });
+}
+
 void Checks::note(const std::string& clause) {
   if (!contains(notes_, clause)) notes_.push_back(clause);
 }
@@ -190,6 +195,7 @@ void Checks::conclude(Verdict& verdict) const {
   if (missing_.empty() || !failed_by_a_run_.empty()) {
     verdict.finding = finding_;
     verdict.cell = cell_;
+    verdict.highlight = highlight_;
     verdict.plotted = plotted_;
   } else {
     verdict.finding = "no answer yet, since some runs are missing" +

@@ -24,6 +24,8 @@ class Checks {
   Checks(const Paper& paper, std::string claim, EvidenceKind evidence)
       : paper_(paper), claim_(std::move(claim)), evidence_(evidence) {}
 
+  /// Checks for the same claim and evidence, with nothing written yet.
+  [[nodiscard]] Checks blank() const { return {paper_, claim_, evidence_}; }
   [[nodiscard]] const Paper& paper() const { return paper_; }
   [[nodiscard]] const Printed& printed(const std::string& name) const {
     return paper_.at(claim_, name);
@@ -48,6 +50,8 @@ class Checks {
   /// Shown beside the printed figure of this name, if there is one, but never checked.
   void report(const std::string& name, double observed);
   void report(const std::string& name, const stats::Interval& observed);
+  /// Reports every value that `other` has reported.
+  void report_all(const Checks& other);
   /// Gives the last check its 95% interval.
   void within(const stats::Interval& interval);
   void figure_if(bool checked, const std::string& name, double observed,
@@ -69,9 +73,10 @@ class Checks {
   void cannot_judge(Lack::Cause cause, std::string why) { lack_ = {cause, std::move(why)}; }
   /// What was found, as a plain clause for the summary. It must not say that figures match.
   void finding(std::string clause) { finding_ = std::move(clause); }
-  /// For the four opening rows. A headline claim gives its headline figure in a few plain words. A
-  /// question gives the short sentence that is shown there if it turns out to limit the paper.
+  /// Of a headline claim: its headline figure in a few plain words, for the four opening rows.
   void cell(std::string words) { cell_ = std::move(words); }
+  /// A sentence or two for the first screen. A question's is shown only if its answer survives.
+  void highlight(std::string words) { highlight_ = std::move(words); }
   /// What an outcome of a question means for the paper. Unless it is told otherwise, supported
   /// confirms the paper, unsupported limits it, and inconclusive leaves it open.
   void meaning(Outcome outcome, Bearing bearing) { meanings_[outcome] = bearing; }
@@ -101,6 +106,7 @@ class Checks {
   std::optional<Lack> lack_;
   std::string finding_;
   std::string cell_;
+  std::string highlight_;
   std::map<Outcome, Bearing> meanings_{{Outcome::Supported, Bearing::Confirms},
                                        {Outcome::Unsupported, Bearing::Limits},
                                        {Outcome::Inconclusive, Bearing::Open}};

@@ -28,10 +28,14 @@ struct Claim {
   bool question = false;
   /// Of a question: it is judged on the author's tables too, if they have what it reads.
   bool also_on_authors_tables = false;
+  /// Of a question: it only checks our measurements against the author's, and so has no choices.
+  /// Any other question stays open unless its answer survives `vary`.
+  bool repeats_the_author = false;
   /// Of a question: the headline claim beside which it is named.
   std::string bears_on{};
   /// Of a headline claim: its statement in a few words, for the four opening rows.
   std::string title{};
+  std::optional<Panel> panel{};
 };
 
 }  // namespace qkspec::bench

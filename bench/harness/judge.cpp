@@ -130,6 +130,7 @@ Verdict Judge::decide(const Claim& claim, EvidenceKind kind, bool in_full) {
   verdict.headline_claim = claim.headline_claim;
   verdict.bears_on = claim.bears_on;
   verdict.title = claim.title;
+  verdict.panel = claim.panel;
 
   Selection selection = select_for(claim, kind);
   Evidence& evidence = selection.evidence;
@@ -174,6 +175,7 @@ Verdict Judge::decide(const Claim& claim, EvidenceKind kind, bool in_full) {
   if (claim.charts != nullptr) verdict.charts = claim.charts(evidence, paper_);
   if (claim.vary != nullptr) verdict.sensitivity = claim.vary(evidence, blank);
   std::erase_if(verdict.sensitivity, [](const Sensitivity& s) { return s.choices.empty(); });
+  if (claim.question && !claim.repeats_the_author) require_survival(verdict);
   return verdict;
 }
 

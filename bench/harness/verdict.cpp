@@ -25,6 +25,10 @@ std::size_t Sensitivity::count(Decision holds) const {
   return static_cast<std::size_t>(std::ranges::count(choices, holds, &Choice::holds));
 }
 
+bool Sensitivity::bears_out(Decision decision) const {
+  return omits ? count(decision) == choices.size() : 5 * count(decision) >= 4 * choices.size();
+}
+
 const Choice* Sensitivity::first_failure() const {
   const auto found = std::ranges::find(choices, Decision(false), &Choice::holds);
   return found == choices.end() ? nullptr : &*found;
@@ -53,6 +57,19 @@ std::string Verdict::evidence_label() const {
   const std::string kind = kEvidenceKinds.of(evidence);
   if (!pinned()) return kind + ", unpinned";
   return is_measured() && ran() ? kind + ", " + origin_label() : kind;
+}
+
+Answer Verdict::answer() const {
+  if (!ran()) return evidence == EvidenceKind::Author ? Answer::NoTable : Answer::NotMeasured;
+  if (outcome == Outcome::Inconclusive) return Answer::Undecided;
+  if (outcome == Outcome::Unsupported) return Answer::No;
+  if (outcome == Outcome::Contradicted) {
+    const auto mostly_holds = [](const Sensitivity& s) { return !s.omits && s.bears_out(kHolds); };
+    return std::ranges::any_of(sensitivity, mostly_holds) ? Answer::NotSettled : Answer::No;
+  }
+  if (headline_check() != nullptr && headline_check()->passed == kFails) return Answer::Partly;
+  if (evidence != EvidenceKind::Printed) return Answer::Yes;
+  return outcome == Outcome::Consistent ? Answer::Consistent : Answer::MostlyConsistent;
 }
 
 const Check* Verdict::headline_check() const {

@@ -63,11 +63,15 @@ struct Choice {
 
 /// The choices of one kind.
 struct Sensitivity {
-  std::string varied;
-  std::string criterion;  // what holds or fails
-  std::string value_name;
+  std::string varied{};
+  std::string criterion{};  // what holds or fails
+  std::string value_name{};
   std::vector<Choice> choices{};
+  bool omits = false;  // each choice leaves out a seed or a family
 
+  /// Whether the decision stands under every omission, or under four in five choices of other
+  /// kinds.
+  [[nodiscard]] bool bears_out(Decision decision) const;
   [[nodiscard]] std::size_t count(Decision holds) const;
   /// Null if there is none.
   [[nodiscard]] const Choice* first_failure() const;
@@ -78,20 +82,49 @@ using Sensitivities = std::vector<Sensitivity>;
 enum class Bearing { Confirms, Limits, Open };
 inline constexpr Names<Bearing, 3> kBearings{"bearing", {"confirms", "limits", "open"}};
 
-enum class Glyph {
-  Estimate,
-  LowerBound,
-  Attention,  // the head's own attention grows from `low` to `high`
+/// What a reader is told of a verdict, in a word or two.
+enum class Answer {
+  Yes,
+  Partly,      // the conclusion holds, but not the headline figure
+  Undecided,   // there is too little evidence
+  NotSettled,  // the rule fails, but holds under most of its other choices of some kind
+  No,
+  Consistent,  // the printed numbers agree with each other, and nothing else was tested
+  MostlyConsistent,
+  NoTable,
+  NotMeasured
 };
-inline constexpr Names<Glyph, 3> kGlyphs{"glyph", {"estimate", "lower-bound", "attention"}};
+inline constexpr Names<Answer, 9> kAnswers{
+    "answer",
+    {"Yes", "Partly", "Undecided", "Not settled", "No", "Consistent", "Mostly consistent",
+     "No table", "Not measured"}};
 
-/// A point of the picture that opens the report, in the panel of its headline claim.
+/// A claim's panel of the picture that opens the report.
+struct Panel {
+  enum class Scale { Ranks, Ratios, Plain };
+
+  std::string title{};
+  std::string axis{};
+  Scale scale = Scale::Plain;
+};
+inline constexpr Names<Panel::Scale, 3> kPanelScales{"scale", {"ranks", "ratios", "plain"}};
+
+enum class Glyph { Estimate, LowerBound };
+inline constexpr Names<Glyph, 2> kGlyphs{"glyph", {"estimate", "lower-bound"}};
+enum class Whose { Papers, Ours };
+inline constexpr Names<Whose, 2> kWhose{"owner", {"paper", "ours"}};
+
+/// A point of that picture. A question without a panel adds its points to that of the claim on
+/// which it bears.
 struct Plotted {
   std::string row;
   double value = kMissing;
   double low = kMissing;  // of its 95% interval, if it has one
   double high = kMissing;
   Glyph glyph = Glyph::Estimate;
+  std::optional<Whose> whose{};  // if that is not whose the evidence is
+  std::string legend{};          // in place of "the paper's" or "ours"
+  std::string label{};           // to write beside it
 };
 
 struct Verdict {
@@ -126,6 +159,11 @@ struct Verdict {
   std::string cell{};                // its few words in the four opening rows
   std::optional<Bearing> bearing{};  // of a question that ran
   std::vector<Plotted> plotted{};
+  std::optional<Panel> panel{};
+  /// Of a question that has an answer: whether that stands under its other choices.
+  std::optional<bool> survives{};
+  /// A sentence or two for the first screen, under "We also found".
+  std::string highlight{};
 
   [[nodiscard]] bool ran() const { return outcome != Outcome::NotRun; }
   [[nodiscard]] bool live() const;
@@ -141,6 +179,7 @@ struct Verdict {
   [[nodiscard]] std::string origin_label() const;
   /// "author", or "own" with where it came from.
   [[nodiscard]] std::string evidence_label() const;
+  [[nodiscard]] Answer answer() const;
   /// Null if the claim did not run.
   [[nodiscard]] const Check* headline_check() const;
 };

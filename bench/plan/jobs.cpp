@@ -13,6 +13,7 @@ using forward::Removal;
 
 // Core-seconds: of a scan and of a sweep for each million parameters, and of a training step.
 constexpr double kScanCost = 1;
+constexpr double kOneProbeCost = 0.015;
 constexpr double kSweepCost = 10;
 constexpr double kStepCost = 0.2;
 constexpr double kTextStepCost = 0.15;
@@ -62,6 +63,15 @@ void add(Jobs& jobs, const Scans& need) {
 }
 
 void add(Jobs& jobs, const EveryScan& need) { add(jobs, Scans{need.models}); }
+
+void add(Jobs& jobs, const OneProbe& need) {
+  for (const std::string& label : need.models) {
+    Job& job = jobs.emplace_back(model_job(label, Part::Scans, "probes", "", kOneProbeCost));
+    auto& options = std::get<scan::ScanOptions>(job.options);
+    options.quick = true;
+    options.sequences = 1;
+  }
+}
 
 void add(Jobs& jobs, const UntrainedHeads& need) {
   Job& job = jobs.emplace_back(model_job(need.model, Part::Scans, "heads", "-untrained", 0.16));
@@ -204,7 +214,11 @@ double training_cost(const train::RunOptions& options) {
   const double steps =
       whole ? static_cast<double>(options.steps)
             : formation + static_cast<double>(options.stop_after_formation.value_or(0));
-  return (on_text ? kTextStepCost : kStepCost) * steps;
+  const auto work = [](const train::Shape& shape) {
+    return static_cast<double>(shape.batch * shape.context * shape.all_heads());
+  };
+  return steps * (on_text ? kTextStepCost
+                          : kStepCost * work(options.recipe.shape) / work(train::kPaperShape));
 }
 
 Job run_job(const train::RunOptions& options) {

@@ -48,7 +48,7 @@ bool went_far_enough(const train::RunOptions& options, const Table& run) {
 std::vector<Path> tables_beside(const Job& job, const Path& table) {
   std::vector<Path> tables{table};
   const auto* scan = std::get_if<scan::ScanOptions>(&job.options);
-  if (scan == nullptr || scan->untrained) return tables;
+  if (scan == nullptr || scan->untrained || scan->quick) return tables;
   if (!scan->composition || !scan->composition->empty())
     tables.push_back(scan::long_table(table, schema::TableKind::Composition));
   if (scan->null_draws > 0)

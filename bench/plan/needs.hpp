@@ -31,6 +31,12 @@ struct EveryScan {
   bool (*counts)(ModelKind);
 };
 
+/// A quick scan of each of these models on a single probe, which is timed beside the weights. It
+/// is joined to the model's scan, and may be missing.
+struct OneProbe {
+  Labels models;
+};
+
 /// The measures of random weights that have the model's shape.
 struct UntrainedHeads {
   std::string model;
@@ -97,8 +103,8 @@ struct TextRuns {
   bool heads = false;  // the rule reads every head's measures at every evaluation
 };
 
-using Need =
-    std::variant<Scans, EveryScan, UntrainedHeads, Sweeps, OneHead, Checkpoints, Runs, TextRuns>;
+using Need = std::variant<Scans, EveryScan, OneProbe, UntrainedHeads, Sweeps, OneHead, Checkpoints,
+                          Runs, TextRuns>;
 using Needs = std::vector<Need>;
 
 /// The paper's own runs of these arms, trained again from its random streams.

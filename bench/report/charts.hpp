@@ -3,13 +3,14 @@
 
 #include "bench/evidence/formation.hpp"
 #include "bench/evidence/paper.hpp"
-#include "bench/harness/chart.hpp"
+#include "bench/report/document.hpp"
 #include "bench/report/text.hpp"
 
 namespace qkspec::bench {
 
-/// The D_head percentiles of each model's top five previous-token heads, their median, and the
-/// paper's score.
+/// The percentiles, by a measure, of each model's top five previous-token heads, and their median.
+Chart top_heads_by_model(Models models, const char* measure);
+/// That chart for D_head, with the scores that the paper prints.
 Chart percentiles_by_model(Models models, const Paper& paper);
 /// The difference of means under every way to label as many of the units RoPE.
 Chart permutation_distribution(const std::vector<double>& rope, const std::vector<double>& other);
@@ -33,6 +34,20 @@ Chart formation_by_arm(const std::vector<Run>& runs, const schema::FormationRule
 /// `whole`, runs on the paper's task are drawn only until the last of them has settled.
 Chart run_curves(const std::vector<Run>& runs, const std::string& column, std::string caption,
                  const std::vector<Run>& authors = {}, bool whole = false);
+
+/// The heads that end on top, with their behaviour and their spectra.
+Charts forming_charts(const std::vector<HeadHistory>& heads);
+/// Marks the score at which induction counts as formed.
+void mark_induction(Chart& chart);
+
+/// Each solver's speed against the fastest peer's.
+Chart solver_race(const Table& summary);
+/// The digits that each solver keeps, on each hard kind of matrix.
+Chart solver_accuracy(const Table& grades);
+/// race.accuracy.csv for race.csv, and likewise for a plot.
+Path accuracy_path(const Path& beside);
+/// Both charts, from the bench-eigen.csv in `folder`, or else in the folder `reference` beside it.
+Document solver_section(const Path& folder);
 
 /// The rows of a long table that belong to one head of a model.
 Table rows_of_head(const Table& table, const ScannedModel& model, std::size_t row);

@@ -1,11 +1,9 @@
 #include <algorithm>
 #include <array>
 
-#include "bench/report/html.hpp"
-#include "bench/report/json.hpp"
-#include "bench/report/markdown.hpp"
-#include "bench/report/picture.hpp"
+#include "bench/report/pages.hpp"
 #include "bench/report/svg.hpp"
+#include "bench/report/text.hpp"
 #include "qk/eig/blas.hpp"
 #include "qk/support/build_info.hpp"
 #include "qk/support/outputs.hpp"

@@ -5,12 +5,47 @@
 #include <cmath>
 #include <map>
 
-#include "bench/evidence/table_files.hpp"
+#include <array>
 #include "stats/describe.hpp"
 
 namespace qkspec::bench {
 
 using std::size_t;
+
+std::string describe_column(const std::string& name) {
+  const column::Measure* measure = column::find_measure(name);
+  return measure != nullptr ? fmt::format("{} ({})", measure->unit, name) : name;
+}
+
+Axis axis_of(const std::string& name) {
+  Axis axis{describe_column(name)};
+  if (name.ends_with(column::kLoss))
+    return axis;  // on text it is never near 0, and small gaps matter
+  if (const column::Measure* measure = column::find_measure(name))
+    axis.covers = {measure->from, measure->to};
+  return axis;
+}
+
+Shading shading_of(const std::string& name) {
+  const column::Measure* measure = column::find_measure(name);
+  if (measure == nullptr) return {};
+  return {measure->neutral, measure->to - measure->neutral, measure->from < measure->neutral};
+}
+
+Style style_of(Positions positions) {
+  return std::array{kWithLearned, kWithRope, kWithAlibi}.at(static_cast<std::size_t>(positions));
+}
+
+Style style_of(const Recipe& arm) {
+  if (arm.arm == train::Arm::Free) return style_of(arm.positions);
+  if (arm.variant.denominator == train::Denominator::Live) return kControl;
+  if (arm.arm == train::Arm::Sym) return kKeptSymmetric;
+  return arm.arm == train::Arm::Imag ? kWithoutPhase : kControl;
+}
+
+Style nth_style(std::size_t n) {
+  return std::array{kMeasured, kMeasuredLight, kMeasuredDark}[n % 3];
+}
 
 Table rows_of_head(const Table& table, const ScannedModel& model, size_t row) {
   std::vector<size_t> rows;
@@ -24,26 +59,33 @@ Table rows_of_head(const Table& table, const ScannedModel& model, size_t row) {
   return table.select(rows);
 }
 
-Chart percentiles_by_model(Models models, const Paper& paper) {
-  std::stable_sort(models.begin(), models.end(), [](const ScannedModel& a, const ScannedModel& b) {
-    return a.rotary() && !b.rotary();
-  });
-  Chart chart{
-      "The top five previous-token heads", {"rank by rotation in its model (1 is the most)"}, {""}};
+Chart top_heads_by_model(Models models, const char* measure) {
+  std::ranges::stable_partition(models, &ScannedModel::rotary);
+  Chart chart{"The top five previous-token heads",
+              {fmt::format("rank by {} in its model (1 is the most)", column::meaning(measure))},
+              {""}};
   chart.x.covers = {0, 1};
-  Trace printed{"the paper's median", Mark::Rings, kInk};
   Trace medians{"median", Mark::Ticks, kInk};
   for (const ScannedModel& model : models) {
     const auto y = static_cast<double>(chart.y.categories.size());
-    const std::vector<double> top = schema::top_percentiles(model.heads, 5);
+    const std::vector<double> top = schema::top_percentiles(model.heads, 5, measure);
     chart.y.categories.push_back(model.short_name());
     chart.traces.push_back({plain_name(model.kind.positions), Mark::Points,
                             style_of(model.kind.positions), top, std::vector(top.size(), y)});
-    if (const Printed* score = paper.find("clustering", model.label + " score"))
-      printed.add(score->value, y + 0.3);
     medians.add(stats::median(top), y);
   }
   chart.traces.push_back(medians);
+  return chart;
+}
+
+Chart percentiles_by_model(Models models, const Paper& paper) {
+  std::ranges::stable_partition(models, &ScannedModel::rotary);
+  Chart chart = top_heads_by_model(models, column::kDHead);
+  Trace printed{"the paper's median", Mark::Rings, kInk};
+  for (size_t row = 0; row < models.size(); ++row) {
+    if (const Printed* score = paper.find("clustering", models[row].label + " score"))
+      printed.add(score->value, static_cast<double>(row) + 0.3);
+  }
   if (!printed.x.empty()) chart.traces.push_back(printed);
   chart.file = "clustering";
   chart.caption =

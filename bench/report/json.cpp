@@ -1,12 +1,90 @@
-#include "bench/report/json.hpp"
-
+// verdicts.json and figures.json.
 #include <algorithm>
 #include <cmath>
 
-#include "bench/report/json_fields.hpp"
+#include <nlohmann/json.hpp>
+#include "bench/report/results.hpp"
+#include "bench/report/summary.hpp"
 #include "qk/support/json_text.hpp"
 
 namespace qkspec::bench {
+
+using Json = nlohmann::ordered_json;
+
+// A struct declares its JSON fields once, in a function declare(JsonFields&, Struct&), and that
+// serves both writing and reading. An enumeration gives its spellings by names_of(value).
+class JsonFields {
+ public:
+  /// A field that every release has written.
+  template <class T>
+  void required(const char* name, T& value) {
+    if (source_ != nullptr) return read(source_->at(name), value);
+    written_[name] = write(value);
+  }
+  /// A field that a file may lack, since it is newer or is written only `when` it says something.
+  template <class T>
+  void optional(const char* name, T& value, bool when = true) {
+    if (source_ != nullptr ? source_->contains(name) : when) required(name, value);
+  }
+  [[nodiscard]] bool is_reading() const { return source_ != nullptr; }
+  [[nodiscard]] bool has(const char* name) const { return is_reading() && source_->contains(name); }
+  /// A field that follows from the others, and so is never read.
+  void derived(const char* name, Json value) { written_[name] = std::move(value); }
+
+  /// A number that is not finite is written as null, and so is an empty optional.
+  template <class T>
+  static Json write(T& value) {
+    if constexpr (std::is_enum_v<T>) {
+      return names_of(value).of(value);
+    } else if constexpr (kIsOptional<T>) {
+      return value ? write(*value) : Json();
+    } else if constexpr (kIsVector<T>) {
+      Json list = Json::array();
+      for (auto& item : value) list.push_back(write(item));
+      return list;
+    } else if constexpr (requires(JsonFields fields) { declare(fields, value); }) {
+      JsonFields fields;
+      declare(fields, value);
+      return std::move(fields.written_);
+    } else {
+      return Json(value);
+    }
+  }
+
+  template <class T>
+  static void read(const Json& json, T& value) {
+    if constexpr (std::is_enum_v<T>) {
+      value = names_of(value).parse(json.get<std::string>());
+    } else if constexpr (kIsOptional<T>) {
+      if (!json.is_null()) read(json, value.emplace());
+    } else if constexpr (kIsVector<T>) {
+      for (const Json& item : json.get_ref<const Json::array_t&>())
+        read(item, value.emplace_back());
+    } else if constexpr (requires(JsonFields fields) { declare(fields, value); }) {
+      JsonFields fields;
+      fields.source_ = &json;
+      declare(fields, value);
+    } else if constexpr (std::is_same_v<T, double>) {
+      value = json.is_null() ? kMissing : json.get<double>();
+    } else {
+      json.get_to(value);
+    }
+  }
+
+ private:
+  template <class T>
+  static constexpr bool kIsOptional = requires(T value) {
+    value.has_value();
+  };
+  template <class T>
+  static constexpr bool kIsVector = requires(T value) {
+    value.emplace_back();
+  };
+
+  const Json* source_ = nullptr;  // null while writing
+  Json written_ = Json::object();
+};
+
 namespace {
 
 std::string dump(const Json& json, int indent) {
@@ -17,6 +95,37 @@ std::string key_of(const Verdict& verdict) {
   return verdict.claim + '/' + kEvidenceKinds.of(verdict.evidence);
 }
 
+// The first release marked a headline claim only by giving it printed evidence. Up to the second, a
+// question that limited the paper spoke through its `cell`, and verdicts did not hold their panels.
+void migrate(Json& verdicts) {
+  const std::map<std::string, std::pair<const char*, const char*>> panels{
+      {"clustering", {"rank by rotation; a dot is a model", "ranks"}},
+      {"co-emergence", {"when the head stands out, as a share of the steps to induction", "plain"}},
+      {"formation-delay", {"mean steps to induction; a bar spans all our runs", "plain"}},
+      {"symmetry-slowdown", {"times slower, with 95% intervals", "ratios"}}};
+  for (Json& verdict : verdicts) {
+    if (verdict.contains("highlight")) continue;
+    const std::string claim = verdict.at("claim");
+    const auto printed = [&](const Json& other) {
+      return other.at("claim") == claim && other.at("evidence") == "printed" &&
+             other.at("outcome") != "not-run";
+    };
+    if (std::any_of(verdicts.begin(), verdicts.end(), printed)) verdict["headline_claim"] = true;
+    if (verdict.value("bearing", Json()) == "limits")
+      verdict["highlight"] = verdict.value("cell", "");
+    if (!verdict.contains("plotted")) continue;
+    if (const auto panel = panels.find(claim); panel != panels.end())
+      verdict["panel"] = {{"title", verdict.value("title", claim)},
+                          {"axis", panel->second.first},
+                          {"scale", panel->second.second}};
+    for (Json& point : verdict["plotted"]) {
+      if (point.value("glyph", "") != "attention") continue;
+      point["row"] = point.value("row", "") + ": its attention";
+      point.erase("glyph");
+    }
+  }
+}
+
 }  // namespace
 
 constexpr const auto& names_of(EvidenceKind /*value*/) { return kEvidenceKinds; }
@@ -24,6 +133,8 @@ constexpr const auto& names_of(Outcome /*value*/) { return kOutcomes; }
 constexpr const auto& names_of(CheckKind /*value*/) { return kCheckKinds; }
 constexpr const auto& names_of(Bearing /*value*/) { return kBearings; }
 constexpr const auto& names_of(Glyph /*value*/) { return kGlyphs; }
+constexpr const auto& names_of(Whose /*value*/) { return kWhose; }
+constexpr const auto& names_of(Panel::Scale /*value*/) { return kPanelScales; }
 constexpr const auto& names_of(Mark /*value*/) { return kMarks; }
 
 void declare(JsonFields& fields, Choice& choice) {
@@ -40,6 +151,7 @@ void declare(JsonFields& fields, Sensitivity& s) {
   fields.derived("first_failure",
                  s.first_failure() != nullptr ? Json(s.first_failure()->label) : Json());
   fields.required("value_name", s.value_name);
+  fields.optional("omits", s.omits, s.omits);
   fields.required("choices", s.choices);
 }
 
@@ -82,6 +194,15 @@ void declare(JsonFields& fields, Plotted& point) {
   fields.optional("low", point.low, !std::isnan(point.low));
   fields.optional("high", point.high, !std::isnan(point.high));
   fields.optional("glyph", point.glyph, point.glyph != Glyph::Estimate);
+  fields.optional("whose", point.whose, point.whose.has_value());
+  fields.optional("legend", point.legend, !point.legend.empty());
+  fields.optional("label", point.label, !point.label.empty());
+}
+
+void declare(JsonFields& fields, Panel& panel) {
+  fields.required("title", panel.title);
+  fields.required("axis", panel.axis);
+  fields.required("scale", panel.scale);
 }
 
 void declare(JsonFields& fields, Verdict& verdict) {
@@ -105,6 +226,9 @@ void declare(JsonFields& fields, Verdict& verdict) {
   fields.optional("title", verdict.title);
   fields.optional("cell", verdict.cell);
   fields.optional("bearing", verdict.bearing);
+  fields.optional("survives", verdict.survives);
+  fields.optional("highlight", verdict.highlight);
+  fields.optional("panel", verdict.panel);
   fields.optional("plotted", verdict.plotted);
   fields.required("sensitivity", verdict.sensitivity);
   fields.required("checks", verdict.checks);
@@ -113,7 +237,7 @@ void declare(JsonFields& fields, Verdict& verdict) {
 
 void declare(JsonFields& fields, Results& results) {
   fields.derived("format", 1);
-  fields.derived("summary", summary(results.verdicts));
+  fields.derived("summary", opening_sentences(results.verdicts));
   fields.optional("notes", results.notes);
   fields.required("context", results.context);
   fields.required("verdicts", results.verdicts);
@@ -170,18 +294,12 @@ Results read_results(const Path& folder) {
     fail("{}: has no verdicts.json; run make reproduce, or name the --out of qkspec reproduce",
          folder.string());
   try {
-    const Json json = Json::parse(plain_json(read_file(path), path));
+    Json json = Json::parse(plain_json(read_file(path), path));
     if (json.at("format") != 1)
       fail("{}: has a later format; use the qkspec that wrote it", path.string());
+    migrate(json.at("verdicts"));
     Results results;
     JsonFields::read(json, results);
-    // The first release marked a headline claim only by giving it printed evidence.
-    for (Verdict& verdict : results.verdicts) {
-      verdict.headline_claim |= std::ranges::any_of(results.verdicts, [&](const Verdict& other) {
-        return other.claim == verdict.claim && other.evidence == EvidenceKind::Printed &&
-               other.ran();
-      });
-    }
     path = folder / "figures.json";
     results.has_charts = std::filesystem::exists(path);
     const Json charts =

@@ -1,10 +1,8 @@
-// The sections of a report of the user's own tables, as markup.
+// The sections of a report of the user's own tables.
 #pragma once
 
-#include <map>
-
 #include "bench/evidence/table_files.hpp"
-#include "bench/harness/chart.hpp"
+#include "bench/report/document.hpp"
 
 namespace qkspec::bench {
 
@@ -17,23 +15,18 @@ struct ShownScan {
 };
 
 /// What scan or ablate printed, without the first line, which names the checkpoint.
-std::string summary_block(const std::string& summary);
+Document summary_block(const std::string& summary);
 /// Its summary, its maps, and its top heads' spectra and kernels.
-std::string scan_section(const ShownScan& scan);
+Document scan_section(const ShownScan& scan);
 /// Where the scans stand among the models that come with qkspec.
-std::string standing_section(const std::vector<ShownScan>& scans);
+Document standing_section(const std::vector<ShownScan>& scans);
 
 /// Whether they have the same layers and heads.
 bool same_shape(const ShownScan& a, const ShownScan& b);
 /// A map of the change in each measure, and the heads that moved most.
-std::string changes_section(const ShownScan& before, const ShownScan& after);
-
-/// The heads that end on top, with their behaviour and their spectra.
-Charts forming_charts(const std::vector<HeadHistory>& heads);
-/// Marks the score at which induction counts as formed.
-void mark_induction(Chart& chart);
+Document changes_section(const ShownScan& before, const ShownScan& after);
 
 /// The training runs among the parts, on the paper's task and on text; empty if there is none.
-std::string training_section(const std::vector<KeyedTable>& parts);
+Document training_section(const std::vector<KeyedTable>& parts);
 
 }  // namespace qkspec::bench

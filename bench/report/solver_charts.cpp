@@ -1,10 +1,9 @@
-#include "bench/report/solver_charts.hpp"
-
+// The race of the eigenvalue solvers, drawn from bench-eigen's two tables.
 #include <algorithm>
 #include <cmath>
 
 #include "bench/evidence/paper.hpp"
-#include "bench/report/html.hpp"
+#include "bench/report/charts.hpp"
 #include "qk/table/csv.hpp"
 #include "qk/table/provenance.hpp"
 
@@ -96,13 +95,13 @@ Path accuracy_path(const Path& beside) {
   return Path(beside).replace_extension(".accuracy" + beside.extension().string());
 }
 
-std::string solver_section(const Path& folder) {
+Document solver_section(const Path& folder) {
   Path path = folder / "bench-eigen.csv";
   if (!std::filesystem::exists(path))
     path = (folder / "../reference/bench-eigen.csv").lexically_normal();
   if (!std::filesystem::exists(path)) path = data_folder() / "bench-eigen.csv";  // once installed
   if (!std::filesystem::exists(path))
-    return missing("No timings are in this folder; make race measures them.");
+    return {missing("No timings are in this folder; make race measures them.")};
   Charts charts{{"Eigenvalues of Gaussian matrices, on one thread",
                  {"order of the matrix", true},
                  {"time a matrix (µs)", true}}};
@@ -111,11 +110,10 @@ std::string solver_section(const Path& folder) {
   if (std::filesystem::exists(accuracy_path(path)))
     charts.push_back(solver_accuracy(read_csv(accuracy_path(path))));
   const auto facts = read_provenance(path);
-  return html_charts(charts) +
-         (facts
-              ? element("p", fmt::format("Measured on {}, with {}, on {}.", facts->text("cpu", 0),
-                                         facts->text("instruction_set", 0), facts->text("date", 0)))
-              : "");
+  if (!facts) return {Figures{charts}};
+  return {Figures{charts},
+          Paragraph{fmt::format("Measured on {}, with {}, on {}.", facts->text("cpu", 0),
+                                facts->text("instruction_set", 0), facts->text("date", 0))}};
 }
 
 }  // namespace qkspec::bench

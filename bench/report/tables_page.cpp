@@ -3,7 +3,7 @@
 #include <set>
 
 #include "bench/report/charts.hpp"
-#include "bench/report/html.hpp"
+#include "bench/report/pages.hpp"
 #include "bench/report/sections.hpp"
 #include "qk/scan/saving.hpp"
 #include "qk/scan/series.hpp"
@@ -17,9 +17,12 @@ namespace {
 using LongTables = std::function<Table(const KeyedTable& part, TableKind kind)>;
 
 Table rows_of_checkpoint(const Table& table, const KeyedTable& part) {
+  const schema::ScanKey& wanted = scan_key_of(part.key);
   std::vector<std::size_t> rows;
   for (std::size_t row = 0; row < table.rows(); ++row) {
-    if (schema::scan_key(table, row) == scan_key_of(part.key)) rows.push_back(row);
+    if (schema::stack_name(table, row) == wanted.model &&
+        table.text("revision", row) == wanted.revision)
+      rows.push_back(row);
   }
   return table.select(rows);
 }
@@ -65,8 +68,8 @@ std::vector<Subject> subjects_of(const std::vector<KeyedTable>& parts) {
 }
 
 // Of more than two models, each is compared with the first of its shape and family.
-std::string comparisons(const std::vector<ShownScan>& scans) {
-  std::string body;
+Document comparisons(const std::vector<ShownScan>& scans) {
+  Document body;
   for (auto later = scans.begin(); later != scans.end(); ++later) {
     const auto first = std::find_if(scans.begin(), later, [&](const ShownScan& earlier) {
       return same_shape(earlier, *later) && earlier.model.kind.causal == later->model.kind.causal &&
@@ -74,19 +77,18 @@ std::string comparisons(const std::vector<ShownScan>& scans) {
     });
     if (first != later) body += changes_section(*first, *later);
   }
-  return body.empty() && scans.size() == 2
-             ? missing("The two differ in their layers, heads or mask, so no map compares them.")
-             : body;
+  if (!body.empty() || scans.size() != 2) return body;
+  return {missing("The two differ in their layers, heads or mask, so no map compares them.")};
 }
 
 // A training run's folder holds its last checkpoint twice: under its step, and as the model itself.
-std::string drop_copies_of_last_step(std::vector<ShownScan>& shown) {
+Document drop_copies_of_last_step(std::vector<ShownScan>& shown) {
   const auto is_copy = [](const ShownScan& scan, const ShownScan& other) {
     return scan.name == other.name && !scan::training_step(scan.revision) &&
            scan::training_step(other.revision) &&
            scan.model[column::kDHead] == other.model[column::kDHead];
   };
-  std::string notes;
+  Document notes;
   for (auto scan = shown.begin(); scan != shown.end();) {
     const auto last =
         std::ranges::find_if(shown, [&](const ShownScan& other) { return is_copy(*scan, other); });
@@ -94,24 +96,24 @@ std::string drop_copies_of_last_step(std::vector<ShownScan>& shown) {
       ++scan;
       continue;
     }
-    notes += element("p", fmt::format("{} at {} has the same spectra as at {}, and is drawn once.",
-                                      scan->name, scan->revision, last->revision));
+    notes += {Paragraph{fmt::format("{} at {} has the same spectra as at {}, and is drawn once.",
+                                    scan->name, scan->revision, last->revision)}};
     scan = shown.erase(scan);
   }
   return notes;
 }
 
 // A series is drawn through training, and then at its last step.
-std::string scans(const std::vector<KeyedTable>& parts, const LongTables& beside) {
-  std::string body;
+Document scans(const std::vector<KeyedTable>& parts, const LongTables& beside) {
+  Document body;
   std::vector<ShownScan> shown;
   for (const auto& [name, steps] : subjects_of(parts)) {
     shown.push_back(shown_scan(name, *steps.rbegin()->second, beside));
     if (steps.size() == 1) continue;
     std::map<double, ScannedModel> checkpoints;
     for (const auto& [step, part] : steps) checkpoints.emplace(step, to_model(*part));
-    body += element("h2", name + " through training") +
-            html_charts(forming_charts(head_histories(checkpoints)));
+    body += {Heading{2, name + " through training"},
+             Figures{forming_charts(head_histories(checkpoints))}};
     if (steps.size() == 2)
       body += changes_section(
           {name, scan_key_of(steps.begin()->second->key).revision, checkpoints.begin()->second},
@@ -120,30 +122,33 @@ std::string scans(const std::vector<KeyedTable>& parts, const LongTables& beside
   body += drop_copies_of_last_step(shown);
   body += comparisons(shown);
   for (const ShownScan& scan : shown) body += scan_section(scan);
-  return body + standing_section(shown);
+  return body += standing_section(shown);
 }
 
-std::string ablations(const std::vector<KeyedTable>& parts) {
-  std::string body;
+Document ablations(const std::vector<KeyedTable>& parts) {
+  Document body;
   for (const KeyedTable& part : parts) {
     if (part.kind != TableKind::Effects) continue;
-    body += element("h2", "The ablation " + schema::describe(part.kind, part.key)) +
-            summary_block(scan::summarise_effects(*part.table));
+    body += {Heading{2, "The ablation " + schema::describe(part.kind, part.key)}};
+    body += summary_block(scan::summarise_effects(*part.table));
     const auto& key = std::get<schema::EffectKey>(part.key);
     if (key.of_groups) continue;
     Chart map = head_map(*part.table, key.effect);
     map.caption +=
         " It is the rise in the loss, in nats, and red is a fall. A blank head was not ablated. "
         "In a sweep, only the largest rises are measured on every sequence, so the others are rougher.";
-    body += html_charts({map});
+    body += {Figures{{map}}};
   }
   return body;
 }
 
-std::string body_of(const std::vector<KeyedTable>& parts, const LongTables& beside) {
-  const std::string body = scans(parts, beside) + ablations(parts) + training_section(parts);
+Document body_of(const std::vector<KeyedTable>& parts, const LongTables& beside) {
+  Document body = scans(parts, beside);
+  body += ablations(parts);
+  body += training_section(parts);
   const bool composition = std::ranges::count(parts, TableKind::Composition, &KeyedTable::kind) > 0;
-  return body + (composition && !body.empty() ? missing("Composition tables are not drawn.") : "");
+  if (composition && !body.empty()) body += {missing("Composition tables are not drawn.")};
+  return body;
 }
 
 bool is_drawn_beside_scan(const Table& table) {
@@ -178,17 +183,17 @@ Html draw_tables(const std::vector<Table>& tables) {
     }
     return Table();
   };
-  std::string body = body_of(parts, beside);
+  Document body = body_of(parts, beside);
   if (body.empty())
     fail(
         "there is no heads, effects or run table to draw; give what scan, ablate or train returns");
   for (std::size_t i = 0; i < tables.size(); ++i) {
     if (tables[i].rows() > 0 && is_drawn_beside_scan(tables[i]) && !used.contains(i))
-      body += missing(fmt::format(
+      body += {missing(fmt::format(
           "The {} in place {} are not drawn: no heads table before them ends at their checkpoint.",
-          schema::kind_of(tables[i]) == TableKind::Kernels ? "kernels" : "eigenvalues", i + 1));
+          schema::kind_of(tables[i]) == TableKind::Kernels ? "kernels" : "eigenvalues", i + 1))};
   }
-  return html_page("qkspec: measurements", body);
+  return to_html("qkspec: measurements", body);
 }
 
 Html draw_inspection(const Table& heads, const Table& eigenvalues, const Table& kernels) {
@@ -196,11 +201,11 @@ Html draw_inspection(const Table& heads, const Table& eigenvalues, const Table& 
   const auto beside = [&](const KeyedTable& part, TableKind kind) {
     return rows_of_checkpoint(kind == TableKind::Kernels ? kernels : eigenvalues, part);
   };
-  std::string body;
+  Document body;
   for (const auto& [name, steps] : subjects_of(parts))
     body += scan_section(shown_scan(name, *steps.rbegin()->second, beside));
   if (body.empty()) fail("{}: is not a heads table; give the first table of a scan", heads.source);
-  return html_page("qkspec: " + scan_key_of(parts[0].key).model, body);
+  return to_html("qkspec: " + scan_key_of(parts[0].key).model, body);
 }
 
 std::string tables_page(const std::vector<Path>& paths) {
@@ -215,7 +220,7 @@ std::string tables_page(const std::vector<Path>& paths) {
         parts.push_back(std::move(part));
     }
   }
-  const std::string body = body_of(parts, [](const KeyedTable& part, TableKind kind) {
+  Document body = body_of(parts, [](const KeyedTable& part, TableKind kind) {
     const Path path = scan::long_table(part.table->source, kind);
     return std::filesystem::exists(path) ? rows_of_checkpoint(read_csv(path), part) : Table();
   });
@@ -224,7 +229,27 @@ std::string tables_page(const std::vector<Path>& paths) {
         "{}: holds no verdicts, and no heads, effects or run table; "
         "name the --out of reproduce, or the -o of scan, ablate or train",
         paths[0].string());
-  return html_page("qkspec: measurements", body).page;
+  return to_html("qkspec: measurements", body).page;
+}
+
+std::vector<Path> files_of_report(const std::vector<Path>& inputs) {
+  std::vector<Path> files;
+  for (const Path& input : inputs) {
+    files.insert(files.end(), {input, with_suffix(input, ".json"), input / "verdicts.json",
+                               input / "figures.json"});
+    for (const TableKind kind :
+         {TableKind::Composition, TableKind::Eigenvalues, TableKind::Kernels})
+      files.push_back(scan::long_table(input, kind));
+    std::ranges::copy(files_to_protect(input), std::back_inserter(files));
+  }
+  return files;
+}
+
+std::string report_page(const std::vector<Path>& inputs) {
+  namespace fs = std::filesystem;
+  const bool verdicts = inputs.size() == 1 &&
+                        (fs::exists(inputs[0] / "verdicts.json") || inputs[0] == "results/latest");
+  return verdicts ? verdicts_page(read_results(inputs[0]), inputs[0]) : tables_page(inputs);
 }
 
 }  // namespace qkspec::bench

@@ -38,6 +38,13 @@ std::string escape_xml(const std::string& text) { return escape(text, "<>&\""); 
 
 std::string escape_markdown(const std::string& text) { return escape(text, "<>&|*`[]\\"); }
 
+std::string escape_lines(const std::string& lines) {
+  std::string out;
+  std::istringstream stream(lines);
+  for (std::string line; std::getline(stream, line);) out += escape_xml(line) + '\n';
+  return out;
+}
+
 std::string capitalised(std::string text) {
   if (!text.empty()) text[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(text[0])));
   return text;

@@ -9,10 +9,12 @@ namespace qkspec::bench {
 /// Markup is escaped, and what XML cannot hold at all becomes a space or U+FFFD.
 std::string escape_xml(const std::string& text);
 std::string escape_markdown(const std::string& text);
+/// Escapes each whole line for XML, and keeps the line ends.
+std::string escape_lines(const std::string& lines);
 
 /// With its first letter in upper case.
 std::string capitalised(std::string text);
-/// Likewise, and with a full stop.
+/// With its first letter in upper case, and with a full stop.
 std::string sentence(const std::string& clause);
 
 /// In characters, not bytes.

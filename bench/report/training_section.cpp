@@ -4,7 +4,6 @@
 #include <set>
 
 #include "bench/report/charts.hpp"
-#include "bench/report/html.hpp"
 #include "bench/report/sections.hpp"
 #include "qk/support/contains.hpp"
 
@@ -72,7 +71,7 @@ void add_listed_runs(Formations& arms, const Table& listed, bool on_text) {
 }
 
 // Runs on text, or else on the paper's task. Their steps are not comparable.
-std::string runs_section(const std::vector<KeyedTable>& parts, bool on_text) {
+Document runs_section(const std::vector<KeyedTable>& parts, bool on_text) {
   std::vector<Run> runs;
   for (const KeyedTable& part : parts) {
     if (part.kind == TableKind::Run && schema::is_on_text(*part.table) == on_text)
@@ -82,34 +81,37 @@ std::string runs_section(const std::vector<KeyedTable>& parts, bool on_text) {
   for (const KeyedTable& part : parts) {
     if (part.kind == TableKind::Formation) add_listed_runs(arms, *part.table, on_text);
   }
-  if (arms.empty()) return "";
+  if (arms.empty()) return {};
   tell_texts_apart(runs, arms);
   std::ranges::stable_sort(arms, {}, [](const Formation& one) { return arm_name(one.arm); });
-  std::vector<Cells> rows{{"run", "induction forms at step"}};
+  TextTable table;
+  table.add({"run", "induction forms at step"});
   for (Formation& formation : arms) {
     std::ranges::stable_sort(formation.runs, {}, &Formation::Point::seed);
     for (const auto& [seed, step, formed] : formation.runs)
-      rows.push_back({shown_name(with_seed(formation.arm, seed)),
-                      fmt::format("{}{}", formed ? "" : "not by ", step)});
+      table.add({shown_name(with_seed(formation.arm, seed)),
+                 fmt::format("{}{}", formed ? "" : "not by ", step)});
   }
   Charts charts = curves_of(runs);
-  if (rows.size() > 2) charts.insert(charts.begin(), formation_by_arm(arms));
-  std::string body = element("h2", on_text ? "Training on text" : "Training on the paper's task") +
-                     html_charts(charts) + html_table(rows);
+  if (table.rows.size() > 2) charts.insert(charts.begin(), formation_by_arm(arms));
+  Document body{Heading{2, on_text ? "Training on text" : "Training on the paper's task"},
+                Figures{charts}, table};
   for (const Run& run : runs) {
     if (!on_text && runs.size() > kMostOpen) break;
     const std::string heading = "The heads of " + shown_name(run.recipe);
-    const std::string heads = html_charts(forming_charts(head_histories(*run.table)));
-    if (!heads.empty())
-      body += runs.size() > kMostOpen ? folded(heading, heads) : element("h3", heading) + heads;
+    const Figures heads{forming_charts(head_histories(*run.table))};
+    if (heads.charts.empty()) continue;
+    body += runs.size() > kMostOpen ? Document{Fold{heading, {heads}}}
+                                    : Document{Heading{3, heading}, heads};
   }
   return body;
 }
 
 }  // namespace
 
-std::string training_section(const std::vector<KeyedTable>& parts) {
-  return runs_section(parts, true) + runs_section(parts, false);
+Document training_section(const std::vector<KeyedTable>& parts) {
+  Document both = runs_section(parts, true);
+  return both += runs_section(parts, false);
 }
 
 }  // namespace qkspec::bench

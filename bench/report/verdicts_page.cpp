@@ -1,121 +1,333 @@
-#include <algorithm>
+// Composes verdicts into one document. The terminal shows its first screen, and the report and
+// verdicts.md show all of it.
+#include <fmt/ranges.h>
 
-#include "bench/evidence/paper.hpp"
-#include "bench/evidence/table_files.hpp"
-#include "bench/report/claim_section.hpp"
-#include "bench/report/html.hpp"
-#include "bench/report/json.hpp"
-#include "bench/report/picture.hpp"
-#include "bench/report/solver_charts.hpp"
-#include "bench/report/svg.hpp"
-#include "qk/scan/saving.hpp"
-#include "qk/table/csv.hpp"
-#include "qk/table/provenance.hpp"
+#include <algorithm>
+#include <cmath>
+
+#include "bench/report/charts.hpp"
+#include "bench/report/pages.hpp"
+#include "bench/report/summary.hpp"
+#include "qk/support/contains.hpp"
+#include "qk/support/progress.hpp"
 
 namespace qkspec::bench {
 namespace {
 
-// The claims and questions that are `wanted`, under a heading and after their table.
-std::string chapter(const char* heading, const Verdicts& verdicts, const Section& table,
-                    bool (*wanted)(const Verdicts&)) {
-  std::string sections;
-  for (const Verdicts& one : by_claim(verdicts)) {
-    if (wanted(one)) sections += claim_section(one);
+constexpr const char* kTitle = "Does “Fingerprint, Not Blueprint” hold?";
+constexpr const char* kIntroduction =
+    "The paper argues that the way a transformer encodes word order leaves a fingerprint in its attention weights, and that banning this pattern slows learning but does not stop it.";
+constexpr const char* kGlossary =
+    "Induction is copying from the context. It needs previous-token heads, which look one token back. "
+    "A head is rotational if its query-key eigenvalues have larger imaginary parts than the other heads'. "
+    "RoPE and ALiBi encode word order. A p under 0.05 counts as evidence.";
+
+constexpr std::ptrdiff_t kMostLines = 38;  // which leaves room to say where the rest is
+constexpr std::size_t kFewClaims = 3;      // so few were asked for by name, and are shown in full
+
+Document first_screen(const Verdicts& verdicts) {
+  const TextTable rows = opening_rows(verdicts);
+  Document page{Paragraph{overall_answer(verdicts), Paragraph::Role::Answer},
+                Figures{opening_picture(verdicts), false}, rows,
+                Paragraph{rows.rows.empty() ? "" : kGlossary}};
+  if (const Labels found = highlights(verdicts); !found.empty())
+    page += {Heading{3, "We also found"}, List{found}};
+  page.emplace_back(Paragraph{counts(verdicts)});
+  return page;
+}
+
+// The labels of the choices with one result. Neighbours are joined, as in "k = 1 to 15".
+std::string labels_of(const Sensitivity& sensitivity, Decision result) {
+  constexpr std::size_t kMostNamed = 12;
+  const std::vector<Choice>& all = sensitivity.choices;
+  Labels labels;
+  for (std::size_t first = 0, end = 1; first < all.size(); first = end++) {
+    while (all.size() > kMostNamed && end < all.size() && all[end].holds == all[first].holds) ++end;
+    const std::string& last = all[end - 1].label;
+    if (all[first].holds == result)
+      labels.push_back(all[first].label +
+                       (end - first > 1 ? " to " + last.substr(last.rfind(' ') + 1) : ""));
   }
-  return sections.empty() ? "" : element("h2", heading) + html_section(table) + sections;
+  return fmt::format("{}", fmt::join(labels, "; "));
 }
 
-bool limits_paper(const Verdicts& one) {
-  return std::ranges::count(one, std::optional(Bearing::Limits), &Verdict::bearing) > 0;
+Document other_choices(const Verdict& verdict) {
+  if (verdict.sensitivity.empty()) return {};
+  TextTable kinds;
+  kinds.add({"varying", "holds for", "fails for", "is undecided for"});
+  TextTable choices;
+  choices.add({"choice", "result", verdict.sensitivity[0].value_name});
+  std::size_t holding = 0;
+  for (const Sensitivity& s : verdict.sensitivity) {
+    kinds.add({s.varied, labels_of(s, kHolds), labels_of(s, kFails), labels_of(s, kUndecided)});
+    holding += s.count(kHolds);
+    for (const Choice& choice : s.choices)
+      choices.rows.push_back({{choice.label},
+                              {.tag = tag_of(choice.holds)},
+                              {std::isnan(choice.value) ? "" : format_figure(choice.value, 3)}});
+  }
+  return {Fold{
+      sentence(fmt::format("{} holds under {} of the {} choices that we tried",
+                           verdict.sensitivity[0].criterion, holding, choices.rows.size() - 1)),
+      {kinds, choices}}};
 }
 
-// In the order of the headline claims that they bear on.
-Verdicts questions_by_claim(const Verdicts& all) {
-  Verdicts sorted = all;
-  std::ranges::stable_sort(sorted, {}, [&](const Verdict& verdict) {
-    return std::ranges::find(all, verdict.bears_on, &Verdict::claim) - all.begin();
-  });
-  return sorted;
+Document sources_of(const Verdict& verdict) {
+  TextTable files;
+  files.add({"table", "SHA-256 begins"});
+  for (const InputFile& file : verdict.inputs)
+    files.add(
+        {file.name + (file.origin == Origin::Live ? " (live)" : ""), file.sha256.substr(0, 12)});
+  const std::string measuring =
+      std::isnan(verdict.measure_seconds)
+          ? ""
+          : "Measuring took " + format_duration(verdict.measure_seconds) + ". ";
+  return {Paragraph{fmt::format("{}Judging took {}.", measuring, format_duration(verdict.seconds))},
+          files};
 }
 
-std::string first_screen(const Results& results) {
-  const Verdicts& verdicts = results.verdicts;
-  std::string panels;
-  for (const Chart& panel : opening_picture(verdicts)) panels += wrapped("figure", to_svg(panel));
-  std::string body =
-      element(
-          "p",
-          "The paper argues that the way a transformer encodes word order leaves a pattern, a rotation, in its attention weights, and that forbidding the pattern slows learning but does not stop it.") +
-      wrapped("p", escape_xml(overall_answer(verdicts)), R"(class="answer")") +
-      wrapped("div", panels, R"(class="pair")") + element("p", kGlossary) +
-      html_section(opening_rows(verdicts)) + element("p", counts(verdicts));
-  for (const std::string& note : action_notes(verdicts)) body += element("p", note);
-  for (const std::string& note : results.notes) body += element("p", note);
-  if (!results.has_charts)
-    body += missing(
-        "This folder has no figures.json, so the other charts are missing; make reproduce writes it.");
-  return body;
+Fold every_check(const Verdict& verdict, bool with_sources) {
+  TextTable checks;
+  checks.add({"check", "kind", "printed", "observed", "result"});
+  std::map<Decision, int> results;
+  for (const Check& check : verdict.checks) {
+    const bool judged = check.kind != CheckKind::Reported;
+    results[check.passed] += judged ? 1 : 0;
+    checks.rows.push_back({{check.name},
+                           {kCheckKinds.of(check.kind)},
+                           {check.printed_text},
+                           {observed_text(check)},
+                           {.tag = judged ? tag_of(check.passed) : Tag()}});
+  }
+  const int judged = results[kHolds] + results[kFails] + results[kUndecided];
+  Fold fold{fmt::format("Its outcome is {} ({}). It passes {} of {} check{}{}.",
+                        kOutcomes.of(verdict.outcome), verdict.evidence_label(), results[kHolds],
+                        judged, judged == 1 ? "" : "s",
+                        results[kUndecided] > 0
+                            ? fmt::format(", and leaves {} undecided", results[kUndecided])
+                            : ""),
+            {Paragraph{verdict.reason}, checks}};
+  if (with_sources) fold.body += sources_of(verdict);
+  return fold;
 }
 
-std::string method(const Results& results) {
-  std::string body =
-      element("h2", "Method") +
-      element(
-          "p",
+std::string answer_line(const Verdict& verdict) {
+  return fmt::format("On {}: {}", evidence_name(verdict.evidence), kAnswers.of(verdict.answer()));
+}
+
+Document on_one_evidence(const Verdict& verdict, bool with_sources) {
+  Document part{
+      Heading{4, answer_line(verdict), "", verdict.bearing ? tag_of(*verdict.bearing) : Tag()}};
+  if (!verdict.ran()) return part += {missing(verdict.reason)};
+  const char* slips =
+      verdict.outcome == Outcome::NumbersDiffer ? " Not every printed figure is matched." : "";
+  part += {Paragraph{sentence(finding_of(verdict)) + slips}, Figures{verdict.charts},
+           every_check(verdict, with_sources)};
+  return part += other_choices(verdict);
+}
+
+// Charts with one title stand side by side, and so get the same axes.
+void share_axes(Verdicts& one) {
+  const Verdicts all = one;
+  for (Verdict& verdict : one) {
+    for (Chart& chart : verdict.charts) {
+      for (const Verdict& other : all) {
+        const auto same = std::ranges::find(other.charts, chart.title, &Chart::title);
+        if (same == other.charts.end()) continue;
+        for (const Trace& trace : same->traces) {
+          chart.x.covers.insert(chart.x.covers.end(), trace.x.begin(), trace.x.end());
+          chart.y.covers.insert(chart.y.covers.end(), trace.y.begin(), trace.y.end());
+        }
+      }
+    }
+  }
+}
+
+// A replay that agrees with the author's tables, and the printed numbers where there is data, add
+// little, and so are folded away.
+Document claim_section(Verdicts one, bool with_sources) {
+  share_axes(one);
+  const Verdict* authors = on_evidence(one, EvidenceKind::Author);
+  const bool has_tables = authors != nullptr && authors->ran();
+  Columns sides;
+  Document folded;
+  for (const Verdict& verdict : one) {
+    const bool repeats =
+        has_tables &&
+        (verdict.evidence == EvidenceKind::Printed ||
+         (verdict.evidence == EvidenceKind::Replay && verdict.outcome == authors->outcome));
+    const Document part = on_one_evidence(verdict, with_sources);
+    if (repeats) {
+      folded.emplace_back(Fold{sentence(answer_line(verdict)), part});
+    } else {
+      sides.parts.push_back(part);
+    }
+  }
+  Document section{Heading{3, one[0].statement, one[0].claim}, sides};
+  section += folded;
+  return section += {Fold{"Its rule is named " + one[0].claim + '.', {Paragraph{one[0].rule}}}};
+}
+
+Document method(const Results& results) {
+  Document part{
+      Heading{2, "Method"},
+      Paragraph{
           "Each claim has a fixed rule, and is judged on each kind of evidence apart. "
           "The author's tables are the paper's published data. "
           "A replay trains the paper's runs again from the paper's own random numbers. "
           "Our own measurements are scans of public models, and training on new seeds. "
           "Our questions are not the paper's claims, and their rules were written after pilot runs. "
-          "Ranges are 95% intervals.") +
-      html_section(outcome_rows(results.verdicts));
-  for (const std::string& line : tallies(results.verdicts)) body += element("p", line);
-  std::string context;
-  for (const auto& [name, value] : results.context) context += fmt::format("{}: {}. ", name, value);
-  return body + element("p", legend(results.verdicts)) +
-         element("p",
-                 "The paper is by Li Hengyu (arXiv 2607.06621), and its tables are CC BY 4.0.") +
-         folded("The build and the machine that judged are recorded.", element("p", context));
+          "One of them limits or confirms the paper only if its answer stands without any one seed or family, and under four in five choices of every other kind. "
+          "Ranges are 95% intervals."}};
+  part += outcomes(results.verdicts);
+  if (const TextTable slips = slip_rows(results.verdicts); slips.rows.size() > 1)
+    part += {Paragraph{"These printed figures differ from what the author's tables give."}, slips};
+  return part +=
+         {Paragraph{"The paper is by Li Hengyu (arXiv 2607.06621), and its tables are CC BY 4.0."}};
+}
+
+// `with_sources` adds what changes from one machine to the next, and each verdict's list of tables.
+Document whole_document(const Results& results, bool with_sources) {
+  const Verdicts& all = results.verdicts;
+  Document page{Paragraph{kIntroduction}};
+  page += first_screen(all);
+  page += {List{reasons(all, is_alarming)}, List{results.notes}};
+  if (!results.has_charts)
+    page.emplace_back(missing(
+        "This folder has no figures.json, so the other charts are missing; make reproduce writes it."));
+  const auto chapter = [&](const char* heading, const TextTable& rows, bool headline,
+                           bool question) {
+    Document sections;
+    for (const Verdicts& one : by_claim(all)) {
+      if (one[0].headline_claim == headline && one[0].question == question)
+        sections += claim_section(one, with_sources);
+    }
+    if (!sections.empty()) (page += {Heading{2, heading}, rows}) += sections;
+  };
+  chapter("The headline claims", {}, true, false);
+  chapter("The lesser claims", lesser_rows(all), false, false);
+  chapter("Our questions", question_rows(all), false, true);
+  return page += method(results);
+}
+
+bool needs_action(const Verdict& verdict) {
+  return is_alarming(verdict) || verdict.evidence_missing;
+}
+
+bool is_no_pass(const Verdict& verdict) {
+  return needs_action(verdict) ||
+         !contains(std::array{Outcome::Reproduced, Outcome::Consistent, Outcome::Supported},
+                   verdict.outcome);
+}
+
+// Every claim in plain words, and the other choices under which a headline claim gives way.
+Document findings(const Verdicts& verdicts) {
+  TextTable weak;
+  weak.add({"claim", "on", "varying", "fails for", "is undecided for"});
+  for (const Verdict& verdict : verdicts) {
+    for (const Sensitivity& s : verdict.sensitivity) {
+      // A replay only repeats the author's runs.
+      if (verdict.headline_claim && verdict.evidence != EvidenceKind::Replay &&
+          s.count(kHolds) < s.choices.size())
+        weak.add({verdict.claim, evidence_name(verdict.evidence), s.varied, labels_of(s, kFails),
+                  labels_of(s, kUndecided)});
+    }
+  }
+  Document part{opening_rows(verdicts), lesser_rows(verdicts)};
+  if (weak.rows.size() == 1) return part;
+  return part +=
+         {Paragraph{
+              "The headline claims were also tried under other choices, some of them harsh. "
+              "These are the ones under which a claim gives way. "
+              "Here k is how many top heads score a model, and names such as D_head are the columns of a scan or a run."},
+          weak};
+}
+
+Document real_text(Verdicts verdicts) {
+  const Labels ids{"text-clustering", "dense-co-emergence", "text-slowdown"};
+  std::erase_if(verdicts, [&](const Verdict& verdict) {
+    return verdict.evidence != EvidenceKind::Own || !contains(ids, verdict.claim);
+  });
+  return {question_rows(verdicts)};
 }
 
 }  // namespace
 
-std::string verdicts_page(const Results& results, const Path& folder) {
-  const Verdicts& all = results.verdicts;
-  const std::string body =
-      first_screen(results) +
-      chapter("Where the claims stop holding", questions_by_claim(all), {}, limits_paper) +
-      chapter("The headline claims", all, {},
-              [](const Verdicts& one) { return one[0].headline_claim; }) +
-      chapter("The lesser claims", all, lesser_rows(all),
-              [](const Verdicts& one) { return !one[0].headline_claim && !one[0].question; }) +
-      chapter("Our questions", all, question_rows(all),
-              [](const Verdicts& one) { return one[0].question && !limits_paper(one); }) +
-      method(results) +
-      folded(
-          "The eigenvalues come from our own solver, whose speed and accuracy are shown here beside others'.",
-          solver_section(folder));
-  return html_page("Does “Fingerprint, Not Blueprint” hold?", body).page;
-}
+std::string terminal_page(const Results& results, bool details) {
+  const Verdicts& verdicts = results.verdicts;
+  const bool few = by_claim(verdicts).size() <= kFewClaims;
+  Document page = few ? Document{opening_rows(verdicts)} : first_screen(verdicts);
+  if (details || few)
+    (page += {lesser_rows(verdicts), question_rows(verdicts)}) += outcomes(verdicts);
 
-std::vector<Path> files_of_report(const std::vector<Path>& inputs) {
-  std::vector<Path> files;
-  for (const Path& input : inputs) {
-    files.insert(files.end(), {input, with_suffix(input, ".json"), input / "verdicts.json",
-                               input / "figures.json"});
-    for (const TableKind kind :
-         {TableKind::Composition, TableKind::Eigenvalues, TableKind::Kernels})
-      files.push_back(scan::long_table(input, kind));
-    std::ranges::copy(files_to_protect(input), std::back_inserter(files));
+  Labels notes = reasons(verdicts, few || details ? is_no_pass : needs_action);
+  notes.insert(notes.end(), results.notes.begin(), results.notes.end());
+  const std::string above = to_terminal(page);
+  // What does not fit on a screen is left to --details, but the first few notes are always shown.
+  constexpr std::size_t kAlwaysShown = 3;
+  const auto lines = [&](std::size_t count) {
+    const Labels shown(notes.begin(), notes.begin() + static_cast<std::ptrdiff_t>(count));
+    return std::ranges::count(above + to_terminal({List{shown}}), '\n');
+  };
+  for (std::size_t count = kAlwaysShown; !details && !few && count < notes.size(); ++count) {
+    if (lines(count + 1) <= kMostLines) continue;
+    const std::size_t more = notes.size() - count;
+    notes.resize(count);
+    notes.push_back(
+        fmt::format("{} more of these notes did not fit; --details prints them all.", more));
+    break;
   }
-  return files;
+  return to_terminal({Verbatim{above}, List{notes}});
 }
 
-std::string report_page(const std::vector<Path>& inputs) {
-  namespace fs = std::filesystem;
-  const bool verdicts = inputs.size() == 1 &&
-                        (fs::exists(inputs[0] / "verdicts.json") || inputs[0] == "results/latest");
-  return verdicts ? verdicts_page(read_results(inputs[0]), inputs[0]) : tables_page(inputs);
+std::string markdown_page(const Results& results) {
+  Document page{Heading{1, kTitle}};
+  return to_markdown(page += whole_document(results, false));
+}
+
+std::string verdicts_page(const Results& results, const Path& folder) {
+  std::string context;
+  for (const auto& [name, value] : results.context) context += fmt::format("{}: {}. ", name, value);
+  Document page = whole_document(results, true);
+  page += {
+      Fold{"The build and the machine that judged are recorded.", {Paragraph{context}}},
+      Fold{
+          "The eigenvalues come from our own solver, whose speed and accuracy are shown here beside others'.",
+          solver_section(folder)}};
+  return to_html(kTitle, page).page;
+}
+
+std::string fill_in(std::string page, const std::string& source, const Verdicts& verdicts) {
+  const std::map<std::string, Document> writers{
+      {"summary", {opening_rows(verdicts)}},    {"verdicts", outcomes(verdicts)},
+      {"findings", findings(verdicts)},         {"slips", {slip_rows(verdicts)}},
+      {"questions", {question_rows(verdicts)}}, {"real-text", real_text(verdicts)}};
+  const std::string lead = "<!-- qkspec: ";
+  bool marked = false;
+  for (std::size_t at = 0; (at = page.find(lead, at)) != std::string::npos;) {
+    const auto writer = std::ranges::find_if(writers, [&](const auto& named) {
+      return std::string_view(page).substr(at + lead.size()).starts_with(named.first + " -->");
+    });
+    if (writer == writers.end() && at > 0 && page[at - 1] != '\n') {  // prose that mentions one
+      at += lead.size();
+      continue;
+    }
+    if (writer == writers.end())
+      fail(
+          "{}: has the unknown marker {}; name summary, findings, questions, real-text, verdicts or slips",
+          source, page.substr(at, page.find_first_of(">\n", at) + 1 - at));
+    const std::string marker = lead + writer->first + " -->";
+    at += marker.size();
+    const std::size_t end = page.find("<!-- end -->", at);
+    if (end >= page.find(lead, at)) fail("{}: {} has no <!-- end -->; add one", source, marker);
+    page.replace(at, end - at, '\n' + to_markdown(writer->second) + '\n');
+    marked = true;
+  }
+  if (!marked)
+    fail(
+        "{}: has no <!-- qkspec: verdicts --> or other marker; add one, with an <!-- end --> after it",
+        source);
+  return page;
 }
 
 }  // namespace qkspec::bench

@@ -14,7 +14,7 @@ target_link_libraries(bench-train PRIVATE qkspec::speed qkspec::train)
 add_executable(bench-scan memory.cpp scan.cpp)
 target_link_libraries(bench-scan PRIVATE qkspec::speed qkspec::hub qkspec::scan)
 
-add_executable(bench-eigen attempt.cpp contenders.cpp eigen.cpp heat.cpp outside.cpp workloads.cpp)
+add_executable(bench-eigen attempt.cpp contenders.cpp eigen.cpp batch_timings.cpp external_solvers.cpp workloads.cpp)
 target_link_libraries(bench-eigen PRIVATE qkspec::accuracy qkspec::speed qkspec::hub qkspec::spectra
   ${CMAKE_DL_LIBS})
 

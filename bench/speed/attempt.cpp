@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "bench/report/report.hpp"
+#include "bench/report/document.hpp"
 #include "bench/speed/accuracy/hard_kinds.hpp"
 #include "bench/speed/peer.hpp"
 #include "qk/eig/verify.hpp"
@@ -33,8 +33,8 @@ void check_answer(Attempt& tried, const checkpoint::MatrixBatch& batch, bool sin
     tried.backward_error = error;
     worst = i;
   }
-  if (tried.backward_error >= eig::kErrorThreshold)
-    tried.failure = fmt::format("wrong answer for matrix {}", worst);
+  tried.wrong = tried.backward_error >= eig::kErrorThreshold;
+  if (tried.wrong) tried.failure = fmt::format("wrong answer for matrix {}", worst);
 }
 
 Row grade(const Contender& contender, const HardKind& kind) {
@@ -74,8 +74,8 @@ std::string failure_of(const std::function<void()>& body) {
 Attempt attempt(const Contender& contender, const checkpoint::MatrixBatch& batch) {
   Attempt tried;
   tried.failure = failure_of([&] {
-    tried.lap = contender.prepare(batch);
-    tried.lap(&tried.spectra);
+    tried.timed_solve = contender.prepare(batch);
+    tried.timed_solve(&tried.spectra);
   });
   if (tried.failure.empty()) check_answer(tried, batch, contender.single);
   return tried;
@@ -92,26 +92,27 @@ Table grade_accuracy(const std::vector<Contender>& contenders) {
 }
 
 std::string describe_accuracy(const Table& grades) {
-  std::vector<Cells> rows{{"solver"}};
+  std::vector<TableRow> rows{{{"solver"}}};
   std::string key;
   for (size_t row = 0; row < grades.rows(); ++row) {
     const std::string solver = printable(grades.text("solver", row));
-    if (rows.size() == 1 || rows.back()[0] != solver) rows.push_back({solver});
+    if (rows.size() == 1 || rows.back()[0].text != solver) rows.push_back({{solver}});
     if (rows.size() == 2) {
-      rows[0].emplace_back(1, static_cast<char>('A' + row));
-      key += fmt::format("{}{} {}", row % 4 == 0 ? "\n" : ", ", rows[0].back(),
+      rows[0].push_back({std::string(1, static_cast<char>('A' + row))});
+      key += fmt::format("{}{} {}", row % 4 == 0 ? "\n" : ", ", rows[0].back().text,
                          grades.text("matrices", row));
     }
     const std::string word = grades.text("grade", row);
-    rows.back().push_back(word == "fails" ? word
-                                          : fmt::format("{}{}", word == "solves" ? "ok " : "loses ",
-                                                        std::floor(grades.numbers("digits")[row])));
+    rows.back().push_back({word == "fails"
+                               ? word
+                               : fmt::format("{}{}", word == "solves" ? "ok " : "loses ",
+                                             std::floor(grades.numbers("digits")[row]))});
   }
   return fmt::format(
       "\nAccuracy on hard matrices: the digits that are right in every eigenvalue, in 95 matrices of {}.\n"
       "ok: it loses at most {} digits of its precision; loses: it loses more; fails: no answer, or a wrong one.\n\n"
       "{}\nThe kinds, each with its order:{}\n",
-      kMatricesOfAKind, kDigitsSpared, align(rows), key);
+      kMatricesOfAKind, kDigitsSpared, to_terminal({TextTable{rows}}), key);
 }
 
 }  // namespace qkspec::bench

@@ -7,11 +7,11 @@
 namespace qkspec::bench {
 
 struct Attempt {
-  Lap lap;
+  TimedSolve timed_solve;
   eig::Spectra spectra;
   double backward_error = kMissing;  // in the solver's own ulp
-  /// Empty if the answer is right. Otherwise it starts with "wrong answer" or "no answer".
-  std::string failure;
+  std::string failure;               // in words; empty if the answer is right
+  bool wrong = false;                // it gave an answer, and that is past LAPACK's threshold
 };
 
 Attempt attempt(const Contender& contender, const checkpoint::MatrixBatch& batch);

@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "bench/speed/outside.hpp"
+#include "bench/speed/external_solvers.hpp"
 #include "qk/eig/dense.hpp"
 #include "qk/kernels/machine.hpp"
 #include "qk/support/build_info.hpp"
@@ -26,7 +26,7 @@ using checkpoint::MatrixBatch;
 // solve(matrices, order) returns spectra of T.
 template <class T>
 Contender in_process(const std::string& name, Role role, auto solve) {
-  const auto prepare = [solve](const MatrixBatch& batch) -> Lap {
+  const auto prepare = [solve](const MatrixBatch& batch) -> TimedSolve {
     if constexpr (std::is_same_v<T, float>) eig::require_floats(batch.values, batch.order);
     return
         [solve, order = batch.order,

@@ -11,7 +11,7 @@ namespace qkspec::bench {
 
 /// Solves one batch each time that it is called, and returns the seconds that it took. If it is
 /// given spectra, it fills them. It throws a MatrixError or a PeerError if the solver fails.
-using Lap = std::function<double(eig::Spectra*)>;
+using TimedSolve = std::function<double(eig::Spectra*)>;
 
 /// Speed-ups are over the fastest `Peer`. A `Symmetric` solver takes no other kind of matrix.
 enum class Role { Peer, Ours, Symmetric };
@@ -19,7 +19,7 @@ enum class Role { Peer, Ours, Symmetric };
 struct Contender {
   std::string name;
   /// Does what need not be timed, such as converting or sending the batch, which must outlive it.
-  std::function<Lap(const checkpoint::MatrixBatch&)> prepare;
+  std::function<TimedSolve(const checkpoint::MatrixBatch&)> prepare;
   Role role = Role::Peer;
   bool single = false;  // in precision
 };

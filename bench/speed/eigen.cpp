@@ -1,9 +1,9 @@
 // Each solver on the same matrices and threads, with its error checked before it is timed. `make
 // race` interleaves the rounds, so that a busy machine slows all alike.
-#include "bench/report/solver_charts.hpp"
+#include "bench/report/charts.hpp"
 #include "bench/report/svg.hpp"
-#include "bench/speed/heat.hpp"
-#include "bench/speed/outside.hpp"
+#include "bench/speed/batch_timings.hpp"
+#include "bench/speed/external_solvers.hpp"
 #include "bench/speed/timing.hpp"
 #include "qk/eig/blas.hpp"
 #include "qk/kernels/machine.hpp"
@@ -30,18 +30,18 @@ Settings settings_of(RaceOptions& o) {
          settings_of(o.peers);
 }
 
-void add_usual_heats(std::list<Heat>& heats) {
+void add_usual_batches(std::list<BatchTimings>& batches) {
   for (const size_t order : {2, 3, 4, 6, 8, 16, 32, 64, 96, 128, 256})
-    heats.push_back({gaussian_cores(order)});
-  for (const size_t order : {4, 16}) heats.push_back({companions(order)});
-  heats.push_back({symmetric_cores(64)});
-  heats.push_back({model_cores("gpt2", "openai-community/gpt2")});
-  heats.push_back({model_cores("pythia-160m", "EleutherAI/pythia-160m")});
+    batches.push_back({gaussian_cores(order)});
+  for (const size_t order : {4, 16}) batches.push_back({companions(order)});
+  batches.push_back({symmetric_cores(64)});
+  batches.push_back({model_cores("gpt2", "openai-community/gpt2")});
+  batches.push_back({model_cores("pythia-160m", "EleutherAI/pythia-160m")});
   for (const size_t order : {4, 8, 16, 32, 64, 128, 256})
-    heats.push_back({gaussian_cores(order, 1)});
-  for (const size_t count : {10, 100, 100'000}) heats.push_back({gaussian_cores(4, count)});
-  heats.push_back({gaussian_cores(32, 10)});
-  heats.push_back({dense_operator()});
+    batches.push_back({gaussian_cores(order, 1)});
+  for (const size_t count : {10, 100, 100'000}) batches.push_back({gaussian_cores(4, count)});
+  batches.push_back({gaussian_cores(32, 10)});
+  batches.push_back({dense_operator()});
 }
 
 bool takes_part(const Contender& contender, const Workload& workload) {
@@ -79,13 +79,11 @@ void show_accuracy(const Arguments& arguments, const RaceOptions& options,
   if (printed) print(describe_accuracy(grades));
 }
 
-int status_of(const std::list<Heat>& heats) {
-  for (const Heat& heat : heats) {
-    for (const Entrant& entrant : heat.entrants) {
-      if (entrant.contender->role != Role::Ours || !entrant.tried ||
-          !entrant.tried->failure.starts_with("wrong"))
-        continue;
-      warn("the batched solver's error is past LAPACK's threshold on " + heat.workload.name);
+int status_of(const std::list<BatchTimings>& batches) {
+  for (const BatchTimings& timed : batches) {
+    for (const SolverTimings& solver : timed.solvers) {
+      if (solver.contender->role != Role::Ours || !solver.tried || !solver.tried->wrong) continue;
+      warn("the batched solver's error is past LAPACK's threshold on " + timed.workload.name);
       return 1;
     }
   }
@@ -96,30 +94,30 @@ int run(const Arguments& arguments) {
   const auto options = parsed<RaceOptions>(arguments);
   if (!arguments.has("threads")) set_threads(1);
   choose_instruction_set(arguments);
-  std::list<Heat> heats;
-  for (const std::string& path : arguments.operands) heats.push_back({user_batch(path)});
+  std::list<BatchTimings> batches;
+  for (const std::string& path : arguments.operands) batches.push_back({user_batch(path)});
   for (const std::string& model : options.models)
-    heats.push_back({model_cores(Path(model).filename(), model)});
-  if (heats.empty()) add_usual_heats(heats);
+    batches.push_back({model_cores(Path(model).filename(), model)});
+  if (batches.empty()) add_usual_batches(batches);
   check_outputs(arguments, options);
   const eig::OneBlasThread alone;
   const std::vector<Contender> all = contenders(options.peers);
   const double peak = 1e9 * kernels::measure_fma_peak(0.2);
-  for (Heat& heat : heats) {
+  for (BatchTimings& timed : batches) {
     for (const Contender& contender : all) {
-      if (takes_part(contender, heat.workload)) enter(heat, contender);
+      if (takes_part(contender, timed.workload)) enter(timed, contender);
     }
   }
   run_and_summarise(
       arguments,
       "Eigenvalues. The speed-up is over the fastest general peer in float64; low and high are its 95% interval. "
       "The backward error is in units of n*ulp*|A|, and from 20 up an answer is wrong",
-      [&] { return summarise(heats, peak); });
-  const Table table = summarise(heats, peak);
+      [&] { return summarise(batches, peak); });
+  const Table table = summarise(batches, peak);
   if (table.rows() == 0) return 0;
   if (options.plot) write_file(*options.plot, to_svg(solver_race(table)));
   show_accuracy(arguments, options, all);
-  return status_of(heats);
+  return status_of(batches);
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "bench/harness/reporter.hpp"
-#include "bench/report/report.hpp"
+#include "bench/report/document.hpp"
 #include "qk/eig/blas.hpp"
 #include "qk/kernels/machine.hpp"
 #include "qk/support/build_info.hpp"
@@ -105,13 +105,14 @@ void run_and_summarise(const Arguments& arguments, const std::string& title,
                 {"threads", static_cast<double>(thread_count())}});
   }
   if (!as_table) return;
-  std::vector<Cells> rows(table.rows() + 1);
+  std::vector<TableRow> rows(table.rows() + 1);
   for (const Column& column : table.columns()) {
-    rows[0].push_back(column.name);
-    for (std::size_t row = 0; row < table.rows(); ++row) rows[row + 1].push_back(show(column, row));
+    rows[0].push_back({column.name});
+    for (std::size_t row = 0; row < table.rows(); ++row)
+      rows[row + 1].push_back({show(column, row)});
   }
   print(fmt::format("\n{}\n{}; threads: {}\n\n{}", title, machine_line(), thread_count(),
-                    align(rows)));
+                    to_terminal({TextTable{rows}})));
 }
 
 }  // namespace qkspec::bench

@@ -45,6 +45,7 @@ class ScanCallback:
         every: int | None = None,
         *,
         weights_only: bool = False,
+        quick: bool = False,
         sequences: int | None = None,
         probe_length: int | None = None,
         tokens: PathLike | Ids | None = None,
@@ -60,7 +61,7 @@ class ScanCallback:
             raise _core.Error(f"every is {every}; give 1 or more")
         if tokens is not None and not is_path(tokens):
             options["tokens"] = id_rows(options["tokens"], "tokens")
-        if sequences is None and tokens is None and not weights_only:
+        if sequences is None and tokens is None and not weights_only and not quick:
             options["sequences"] = SEQUENCES
         self.every: int | None = options.pop("every")
         self._output = path_of(options.pop("output"))

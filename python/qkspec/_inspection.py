@@ -78,6 +78,7 @@ def inspect(
     *,
     revision: str | None = None,
     weights_only: bool = False,
+    quick: bool = False,
     sequences: int | None = None,
     probe_length: int | None = None,
     tokens: PathLike | Ids | None = None,

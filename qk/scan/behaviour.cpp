@@ -64,13 +64,13 @@ void add_losses(double* sums, std::span<const Sequence> batch, const Sums& losse
 
 // Every head's sums, then the model's. Streams are added in order, whichever threads ran them.
 Sums sum_batch(const checkpoint::Model& model, forward::Transformer& transformer, Layout layout,
-               std::span<const Sequence> batch, Progress& progress) {
+               bool losses, std::span<const Sequence> batch, Progress& progress) {
   std::vector<forward::Stream> streams(batch.size());
   std::vector<Sums> by_stream(batch.size(), Sums(layout.per_layer()));
   Sequence targets;
   for (size_t s = 0; s < batch.size(); ++s) {
     transformer.embed(streams[s], batch[s]);
-    streams[s].first_read = model.predicts() ? 1 : batch[s].size();
+    streams[s].first_read = losses ? 1 : batch[s].size();
     streams[s].watch = [&, s, half = batch[s].size() / 2](const forward::AttentionRow& row) {
       if (row.query > half) add_row(&by_stream[s][row.head * layout.per_head()], row, half, layout);
     };
@@ -87,7 +87,7 @@ Sums sum_batch(const checkpoint::Model& model, forward::Transformer& transformer
     }
     progress.advance(tokens);
   }
-  if (!model.predicts()) return sums;
+  if (!losses) return sums;
   for (forward::Stream& stream : streams) stream.residual.drop_last();  // it has no target
   add_losses(&sums[sums.size() - Losses], batch, transformer.losses(streams, targets));
   progress.advance(tokens * transformer.logit_cost());
@@ -122,13 +122,14 @@ Behaviour tabulate(const Sums& sums, Layout layout) {
 
 }  // namespace
 
-Behaviour measure_behaviour(const checkpoint::Model& model, const Sequences& probes,
+Behaviour measure_behaviour(const checkpoint::Model& model, const Sequences& probes, bool losses,
                             Journal& journal, const std::string& key) {
   Layout layout{model.architecture.heads, 0, 0};
   for (const Sequence& tokens : probes) layout.behind = std::max(layout.behind, tokens.size() - 1);
   if (!model.architecture.causal) layout.ahead = layout.behind / 2;
   forward::Transformer transformer(model);
-  const double cost = static_cast<double>(model.architecture.layers) + transformer.logit_cost();
+  const double cost =
+      static_cast<double>(model.architecture.layers) + (losses ? transformer.logit_cost() : 0);
   Progress progress(model.name + " attention", cost * static_cast<double>(token_count(probes)));
   Sums total;
   for (const std::span<const Sequence> batch : batches(probes)) {
@@ -136,7 +137,7 @@ Behaviour measure_behaviour(const checkpoint::Model& model, const Sequences& pro
     const Sums sums =
         journal.numbers(fmt::format("{} from {}", key, batch.data() - probes.data()), [&] {
           kept = false;
-          return sum_batch(model, transformer, layout, batch, progress);
+          return sum_batch(model, transformer, layout, losses, batch, progress);
         });
     if (kept) progress.skip(cost * static_cast<double>(token_count(batch)));
     total.resize(sums.size());

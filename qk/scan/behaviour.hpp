@@ -11,8 +11,9 @@ struct Behaviour {
   Table kernels;  // layer, head, offset, score
 };
 
-/// `key` names the checkpoint and the probes to the journal.
-Behaviour measure_behaviour(const checkpoint::Model& model, const Sequences& probes,
+/// `key` names the checkpoint and the probes to the journal. Without `losses`, no logits are
+/// computed, and the two losses are missing.
+Behaviour measure_behaviour(const checkpoint::Model& model, const Sequences& probes, bool losses,
                             Journal& journal, const std::string& key);
 
 }  // namespace qkspec::scan

@@ -39,6 +39,9 @@ Settings weight_settings(ScanOptions& o) {
   return {
       {"untrained", "", "measure random weights of the model's shape, in place of its own",
        field::on_switch(o.untrained)},
+      {"quick", "",
+       "measure only each head's spectrum, phase and attention, on 4 probes unless --sequences says otherwise",
+       field::on_switch(o.quick)},
       {"null", "DRAWS",
        "also compare each head with this many random ones that have its singular values",
        field::count(o.null_draws, 0, kMaxDraws)},

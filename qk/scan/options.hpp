@@ -27,6 +27,8 @@ struct ScanOptions {
   std::optional<checkpoint::Stack> stack{};  // unset for all that a model has
   std::optional<std::size_t> probe_length{};
   bool discard_downloads = false;
+  /// A few probes with no logits, and only the measures that follow from a head's own weights.
+  bool quick = false;
 };
 
 struct AblateOptions {

@@ -11,6 +11,7 @@
 #include "qk/scan/series.hpp"
 #include "qk/scan/weights.hpp"
 #include "qk/schema/columns.hpp"
+#include "qk/support/parallel.hpp"
 #include "qk/support/progress.hpp"
 #include "qk/table/provenance.hpp"
 
@@ -21,6 +22,7 @@ using checkpoint::Model;
 using checkpoint::Source;
 
 constexpr std::size_t kSeriesProbes = 150;  // as in the paper
+constexpr std::size_t kQuickProbes = 4;
 
 bool runs_text(const ScanOptions& options) { return !options.weights_only && !options.untrained; }
 
@@ -38,7 +40,7 @@ void warn_of_unused(const ScanOptions& options) {
 void warn_of_zero_heads(const std::string& model, const Table& heads) {
   std::vector<std::string> zero;
   for (std::size_t row = 0; row < heads.rows(); ++row) {
-    if (heads.numbers(column::kRank)[row] == 0) zero.push_back(schema::head_name(heads, row));
+    if (schema::is_zero_head(heads, row)) zero.push_back(schema::head_name(heads, row));
   }
   if (zero.size() == 1)
     warn(fmt::format("{}: head {} has a zero operator, so its measures are missing", model,
@@ -87,6 +89,9 @@ class Scanner {
   }
   void finish() { journal_.discard(); }
 
+  double weights_seconds = 0;
+  double probes_seconds = 0;
+
  private:
   // The tables start at their `layer` column.
   Scan measure(const Source& source, const std::string& key, bool series) {
@@ -96,32 +101,43 @@ class Scanner {
     if (runs != runs_text(options_))
       warn(model.name +
            ": is a mixture of experts, which qkspec cannot run, so only its weights are measured");
-    if (!model.predicts() && !model.architecture.names.unembedding.empty())
+    if (!options_.quick && !model.predicts() && !model.architecture.names.unembedding.empty())
       warn(model.name +
            ": has no head that predicts the next token, so its losses and copying are missing");
     // A series that `train` saved gets the probes of its run table, so that the two agree.
-    const std::size_t usual = series && !source.trained_by_qkspec ? kSeriesProbes : kProbes;
+    const std::size_t usual = options_.quick                        ? kQuickProbes
+                              : series && !source.trained_by_qkspec ? kSeriesProbes
+                                                                    : kProbes;
     const Sequences probes =
         runs ? probe_sequences(model, tokens_, options_.sequences, usual, options_.probe_length)
              : Sequences();
-    Scan scan = measure_weights(model, key);
+    // A quick scan keeps nothing for a restart, so that the times which it states are whole.
+    Journal none(std::nullopt);
+    Journal& journal = options_.quick ? none : journal_;
+    const Stopwatch on_weights;
+    Scan scan = measure_weights(model, journal, key);
+    weights_seconds += on_weights.seconds();
     warn_of_zero_heads(model.name, scan.heads);
     if (!runs) return scan;
-    Behaviour behaviour =
-        measure_behaviour(model, probes, journal_, key + " attention " + digest(probes));
+    const Stopwatch on_probes;
+    Behaviour behaviour = measure_behaviour(model, probes, model.predicts() && !options_.quick,
+                                            journal, key + " attention " + digest(probes));
+    probes_seconds += on_probes.seconds();
+    if (options_.quick)
+      scan.heads.set("probes", std::vector(scan.heads.rows(), static_cast<double>(probes.size())));
     for (const Column& measured : behaviour.heads.columns()) scan.heads.add(measured);
     scan.kernels = std::move(behaviour.kernels);
     return scan;
   }
 
-  Scan measure_weights(const Model& model, const std::string& key) {
+  Scan measure_weights(const Model& model, Journal& journal, const std::string& key) {
     const std::size_t layers = model.architecture.layers;
     Scan scan;
     WeightScanner scanner(model, options_);
     Progress progress(model.name + " weights", static_cast<double>(layers));
     for (std::size_t layer = 0; layer < layers; ++layer) {
       const Scan part =
-          journalled(journal_, fmt::format("{} {} weights {}", key, weight_flags(options_), layer),
+          journalled(journal, fmt::format("{} {} weights {}", key, weight_flags(options_), layer),
                      [&] { return scanner.measure(layer); });
       for (const auto table : kTablesOfScan) (scan.*table).append(part.*table);
       progress.advance(1, fmt::format("layer {} of {}", layer + 1, layers));
@@ -192,6 +208,10 @@ Scan run_scan(ScanOptions options, const std::optional<Path>& output, const InMe
     source.release();
   }
   all.provenance = provenance("scan", sources, flags(options), watch.seconds());
+  if (options.quick)
+    all.provenance.insert(all.provenance.end(), {{"threads", static_cast<double>(thread_count())},
+                                                 {"weights_seconds", scanner.weights_seconds},
+                                                 {"probes_seconds", scanner.probes_seconds}});
   if (!output) return all;
   save_scan(*output, all, all.provenance);
   scanner.finish();

@@ -54,13 +54,15 @@ void WeightScanner::measure_head(spectra::HeadIndex index, Row& row, Table& eige
   const spectra::Core core(query, key);
   auto values = eig::eigenvalues(core.core.values, core.core.rows, options_.solver).values;
   const Spectral spectral = spectra::measure_spectrum(values, core.square_norm());
-  const spectra::Shape shape = spectra::measure_shape(query, key);
+  const bool needs_shape = !options_.quick || options_.null_draws > 0;
+  const spectra::Shape shape = needs_shape ? spectra::measure_shape(query, key) : spectra::Shape{};
 
   row = place(index);
   for (const auto& [name, member] : kRatios) row.emplace_back(name, spectral.*member);
-  row.insert(row.end(), {{column::kSpectralRadius, spectral.spectral_radius},
-                         {column::kRank, shape.rank},
-                         {column::kContentPosFrac, shape.content_pos_frac}});
+  row.emplace_back(column::kSpectralRadius, spectral.spectral_radius);
+  if (!options_.quick)
+    row.insert(row.end(),
+               {{column::kRank, shape.rank}, {column::kContentPosFrac, shape.content_pos_frac}});
   if (vocabulary_) {
     row.emplace_back(column::kSelfMatch, vocabulary_->self_match(query, key));
     row.emplace_back(column::kCopying,
@@ -123,7 +125,7 @@ Table WeightScanner::measure_composition(size_t layer) {
 }
 
 Scan WeightScanner::measure(size_t layer) {
-  if (!options_.untrained && !vocabulary_) vocabulary_.emplace(model_);
+  if (!options_.untrained && !options_.quick && !vocabulary_) vocabulary_.emplace(model_);
   const size_t heads = model_.architecture.heads;
   std::vector<Row> rows(heads);
   std::vector<Table> eigenvalues(heads);
@@ -139,7 +141,8 @@ Scan WeightScanner::measure(size_t layer) {
     scan.heads.append(rows[head]);
     scan.eigenvalues.append(eigenvalues[head]);
   }
-  if (!options_.untrained) scan.composition = measure_composition(layer);
+  if (!options_.untrained && (!options_.quick || options_.composition))
+    scan.composition = measure_composition(layer);
   return scan;
 }
 

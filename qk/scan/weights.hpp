@@ -10,7 +10,9 @@ namespace qkspec::scan {
 class WeightScanner {
  public:
   WeightScanner(const checkpoint::Model& model, const ScanOptions& options)
-      : model_(model), options_(options), composition_(model, !options.composition) {}
+      : model_(model),
+        options_(options),
+        composition_(model, !options.composition && !options.quick) {}
 
   /// Rows start at their `layer` column.
   Scan measure(std::size_t layer);

@@ -32,12 +32,14 @@ ScanKey scan_key(const Table& table, size_t row) {
     if (table.text(name, row).empty())
       fail("{}: column '{}' is empty in data row {}; fill it in", table.source, name, row + 1);
   }
-  return {stack_name(table, row), table.text("revision", row)};
+  return {stack_name(table, row), table.text("revision", row),
+          table.has("probes") && table.numbers("probes")[row] == 1};
 }
 
 std::string describe(TableKind kind, const Key& key) {
   const auto of = [](std::string_view what, const ScanKey& scan) {
-    return fmt::format("{} of {} at {}", what, scan.model, scan.revision);
+    return fmt::format("{} of {} at {}{}", what, scan.model, scan.revision,
+                       scan.one_probe ? " on one probe" : "");
   };
   if (const auto* run = std::get_if<RunKey>(&key))
     return fmt::format("{} seed {}", run->arm, run->seed);
@@ -69,6 +71,14 @@ std::string baseline_column(const Table& effects, const std::string& effect) {
 std::string sequences_column(const Table& effects, const std::string& effect) {
   const std::string own = column::sequences(effect);
   return effects.has(own) ? own : "sequences";
+}
+
+bool is_zero_head(const Table& heads, size_t row) {
+  const char* size = heads.has(column::kRank)
+                         ? column::kRank
+                         : column::kSpectralRadius;  // a quick scan has no rank
+  return heads.has(size) && heads.numbers(size)[row] == 0 &&
+         std::isnan(heads.numbers(column::kDHead)[row]);
 }
 
 bool is_measured(const Table& table, std::string_view name) {

@@ -23,6 +23,8 @@ inline constexpr std::string_view kUntrained = "untrained";
 struct ScanKey {
   std::string model;  // as stack_name() gives it
   std::string revision;
+  /// A quick scan with a single probe is kept apart from the model's proper scan.
+  bool one_probe = false;
 
   auto operator<=>(const ScanKey&) const = default;
 };
@@ -62,6 +64,8 @@ std::string head_name(const Table& table, std::size_t row);
 std::string baseline_column(const Table& effects, const std::string& effect);
 std::string sequences_column(const Table& effects, const std::string& effect);
 
+/// Whether a row of a heads table is of a head whose operator is zero, and so has no measures.
+bool is_zero_head(const Table& heads, std::size_t row);
 /// Whether the column is there, with any number in it.
 bool is_measured(const Table& table, std::string_view name);
 /// Fails, naming the table and the row, unless the column is all finite numbers.

@@ -1,6 +1,6 @@
 // The rules, on invented evidence that needs neither the author's tables nor a network.
 #include "bench/claims/all.hpp"
-#include "bench/report/report.hpp"
+#include "bench/report/pages.hpp"
 #include "qk/eig/solvers.hpp"
 #include "qk/scan/scan.hpp"
 #include "qk/table/csv.hpp"

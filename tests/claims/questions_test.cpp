@@ -1,7 +1,7 @@
 // Our own questions, sensitivity, and the claims' use of screened sweeps.
 #include <cmath>
 
-#include "bench/report/report.hpp"
+#include "bench/report/pages.hpp"
 #include "qk/table/csv.hpp"
 #include "qk/table/parquet.hpp"
 #include "tests/claims/synthetic.hpp"

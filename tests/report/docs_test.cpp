@@ -5,9 +5,7 @@
 #include <sstream>
 
 #include "bench/harness/expected.hpp"
-#include "bench/report/json.hpp"
-#include "bench/report/markdown.hpp"
-#include "bench/report/picture.hpp"
+#include "bench/report/pages.hpp"
 #include "bench/report/svg.hpp"
 #include "qk/table/csv.hpp"
 #include "tests/claims/synthetic.hpp"

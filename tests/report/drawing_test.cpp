@@ -3,9 +3,8 @@
 #include <random>
 #include <sstream>
 
-#include "bench/report/html.hpp"
+#include "bench/report/pages.hpp"
 #include "bench/report/scale.hpp"
-#include "bench/report/style.hpp"
 #include "bench/report/svg.hpp"
 #include "qk/table/csv.hpp"
 #include "qk/train/recipe.hpp"

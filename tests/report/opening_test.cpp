@@ -1,10 +1,7 @@
 // The four rows, the picture and the terminal, on verdicts that are made up to suit each case.
 #include <sstream>
 
-#include "bench/report/html.hpp"
-#include "bench/report/json.hpp"
-#include "bench/report/markdown.hpp"
-#include "bench/report/picture.hpp"
+#include "bench/report/pages.hpp"
 #include "bench/report/svg.hpp"
 #include "tests/report/markup.hpp"
 #include "tests/support/catch.hpp"

@@ -2,8 +2,7 @@
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 
-#include "bench/report/html.hpp"
-#include "bench/report/json.hpp"
+#include "bench/report/pages.hpp"
 #include "tests/claims/synthetic.hpp"
 #include "tests/report/markup.hpp"
 #include "tests/support/catch.hpp"

@@ -34,7 +34,7 @@ Arms arms_beside(train::Arm control) {
 
 std::optional<std::array<std::string, 2>> check_against_midpoint(const Evidence& evidence,
                                                                  Checks& checks, train::Arm control,
-                                                                 Side side) {
+                                                                 Side side, Thresholds thresholds) {
   const bool late = side == Side::After;
   Labels shares;
   const auto read = [&](const Formations& arms, const Threshold& at) {
@@ -63,12 +63,21 @@ std::optional<std::array<std::string, 2>> check_against_midpoint(const Evidence&
     }
     return reading;
   };
-  at_both_thresholds(evidence, checks, arms_beside(control),
-                     fmt::format("ape {} {} the midpoint of free and sym at 95%",
-                                 train::kArms.of(control), late ? "after" : "before"),
-                     read);
+  at_each_threshold(evidence, checks, arms_beside(control), thresholds,
+                    fmt::format("ape {} {} the midpoint of free and sym at 95%",
+                                train::kArms.of(control), late ? "after" : "before"),
+                    read);
   if (shares.size() < kThresholds.size()) return std::nullopt;
   return std::array{shares[0], shares[1]};
+}
+
+Sensitivities vary_midpoint(const Evidence& evidence, const Checks& blank, train::Arm control,
+                            Side side) {
+  const auto rule = [=](const Evidence& on, Checks& checks, Thresholds thresholds) {
+    check_against_midpoint(on, checks, control, side, thresholds);
+  };
+  return vary_delay(rule, arm_name(Recipe{Positions::Ape, control}) + " share of the delay",
+                    evidence, blank);
 }
 
 Charts midpoint_charts(const Evidence& evidence, train::Arm control) {

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include <set>
 #include "stats/adjust.hpp"
 #include "stats/clustered_partial.hpp"
 #include "stats/describe.hpp"
+#include "stats/permutation.hpp"
 
 namespace qkspec::bench::claims {
 namespace {
@@ -25,6 +27,53 @@ stats::Statistic d_head_partial(const ScannedModel& model, const Labels& control
 }
 
 }  // namespace
+
+double Groups::gap() const { return stats::minimum(high) - stats::maximum(low); }
+
+stats::TestResult Groups::test(stats::Alternative way) const {
+  return stats::permutation_test(high, low, way);
+}
+
+Scores score_models(const Models& models, std::size_t k, std::string_view measure,
+                    bool (*is_high)(const ScannedModel&)) {
+  Scores scores;
+  std::map<std::pair<bool, std::string>, std::vector<double>> families;
+  for (const ScannedModel& model : models) {
+    const double score = schema::model_score(model.heads, k, measure);
+    scores.models.add(is_high(model), score);
+    families[{is_high(model), model.family}].push_back(score);
+  }
+  for (const auto& [family, values] : families)
+    scores.families.add(family.first, stats::mean(values));
+  return scores;
+}
+
+double check_families(Checks& checks, const Scores& scores) {
+  const double p = scores.families.test().p;
+  checks.conclusion("p < 0.05 over families",
+                    significant(p, scores.families.test(stats::Alternative::Less).p), p);
+  return p;
+}
+
+std::size_t count_models(const Models& stacks) {
+  std::set<std::string> names;
+  for (const ScannedModel& stack : stacks)
+    names.insert(stack.heads.has("model") ? stack.heads.text("model", 0) : stack.label);
+  return names.size();
+}
+
+void plot_scores(Checks& checks, const Models& models, std::string_view measure, Whose whose) {
+  const std::string legend = fmt::format(
+      "{} {} models", whose == Whose::Ours ? "our" : "the paper's", count_models(models));
+  for (const ScannedModel& model : models) {
+    const double score = schema::model_score(model.heads, kTopHeads, measure);
+    checks.plot({.row = model.rotary() ? "with RoPE" : "without RoPE",
+                 .value = score,
+                 .whose = whose,
+                 .legend = legend,
+                 .label = score > 1.0 / 3 && score < 2.0 / 3 ? model.short_name() : ""});
+  }
+}
 
 double prev_rank_of_largest_effect(const ScannedModel& model) {
   const std::vector<std::size_t> by_prev = model.ranked_by(column::kPrev);

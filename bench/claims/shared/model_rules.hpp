@@ -1,11 +1,38 @@
 // The rules about scanned models that several claims apply.
 #pragma once
 
-#include "bench/evidence/measurements.hpp"
-#include "bench/harness/checks.hpp"
+#include "bench/harness/claim.hpp"
 #include "stats/correlation.hpp"
 
 namespace qkspec::bench::claims {
+
+/// Values of two groups, of which a rule expects one to lie above the other.
+struct Groups {
+  std::vector<double> high;
+  std::vector<double> low;
+
+  void add(bool is_high, double value) { (is_high ? high : low).push_back(value); }
+  [[nodiscard]] bool has_both() const { return !high.empty() && !low.empty(); }
+  /// From the top of the low group up to the bottom of the high one. NaN if one is empty.
+  [[nodiscard]] double gap() const;
+  /// The exact permutation test that the high group's mean is the greater, or the lesser.
+  [[nodiscard]] stats::TestResult test(stats::Alternative way = stats::Alternative::Greater) const;
+};
+
+/// Each model's score by its top k heads, and the mean score of each family on each side.
+struct Scores {
+  Groups models;
+  Groups families;
+};
+Scores score_models(const Models& models, std::size_t k, std::string_view measure,
+                    bool (*is_high)(const ScannedModel&));
+inline bool with_rope(const ScannedModel& model) { return model.rotary(); }
+/// Checks that the families differ with p < 0.05, and returns that p.
+double check_families(Checks& checks, const Scores& scores);
+/// A model with two stacks counts once.
+std::size_t count_models(const Models& stacks);
+/// Adds each model's score to the opening picture, and names those that are near the middle.
+void plot_scores(Checks& checks, const Models& models, std::string_view measure, Whose whose);
 
 /// The rank by `prev` of the head with the largest dInd_rope.
 double prev_rank_of_largest_effect(const ScannedModel& model);

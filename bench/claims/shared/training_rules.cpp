@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include <set>
 #include "qk/support/contains.hpp"
 
 namespace qkspec::bench {
@@ -31,6 +30,19 @@ double squared_error(Summary arm) {
 }
 
 bool comparable(const Formation& arm) { return arm.unformed() == 0 && arm.runs.size() > 1; }
+
+// A definition of formation that some run cannot be read by is not tried.
+void try_definition(Sensitivity& among, const std::string& label,
+                    const schema::FormationRule& formed, const DelayRule& rule,
+                    const Evidence& evidence, const Checks& blank) {
+  const auto readable = [&](const Run& run) {
+    return run.table->has(formed.condition.name) && contains(run["step"], formed.interval);
+  };
+  if (!std::ranges::all_of(evidence.all_runs, readable)) return;
+  const std::array only{Threshold{formed, ""}};
+  among.choices.push_back(try_rule(
+      label, [&](Checks& checks) { rule(evidence, checks, only); }, among.value_name, blank));
+}
 
 }  // namespace
 
@@ -72,31 +84,11 @@ std::optional<Formations> formations(const Evidence& evidence, Checks& checks,
   return ranked.size() == arms.size() ? std::optional(ranked) : std::nullopt;
 }
 
-Sensitivities vary_formation(const DelayRule& rule, const std::string& shown,
-                             const Evidence& evidence, const Checks& blank) {
-  const auto choose = [&](Sensitivity& among, const std::string& label, const Evidence& on,
-                          const schema::FormationRule& formed) {
-    const auto readable = [&](const Run& run) {
-      return run.table->has(formed.condition.name) && contains(run["step"], formed.interval);
-    };
-    if (std::ranges::all_of(on.all_runs, readable))
-      among.choices.push_back(try_rule(
-          label, [&](Checks& checks) { rule(on, checks, formed); }, shown, blank));
-  };
-  Sensitivity definitions{"the definition of formation", "the rule", shown};
-  for (const schema::Condition& other : kDefinitionsOfFormation)
-    choose(definitions, other.describe(), evidence, {other, schema::kPaperInterval});
-  Sensitivity intervals{"the evaluation interval", "the rule", shown};
-  for (const std::size_t interval : {20, 40, 60, 80, 100, 200, 300, 400, 500})
-    choose(intervals, fmt::format("every {} steps", interval), evidence,
-           schema::loss_below(schema::kFormationLoss, interval));
-  std::set<std::uint64_t> seeds;
-  for (const Run& run : evidence.all_runs) seeds.insert(run.recipe.seed);
-  Sensitivity omissions{"the seed left out", "the rule", shown};
-  for (const std::uint64_t seed : seeds)
-    choose(omissions, fmt::format("without seed {}", seed), evidence.without_seed(seed),
-           schema::kPaperFormation);
-  return {definitions, intervals, omissions};
+void plot_ratio(Checks& checks, const std::string& row, const Ratio& ratio) {
+  const stats::Interval shown = ratio.shown();
+  if (!ratio.may_be_smaller)
+    checks.plot({row, shown.estimate, shown.low, shown.high,
+                 ratio.may_be_larger ? Glyph::LowerBound : Glyph::Estimate});
 }
 
 double half_changed(const HeadHistory& head, const char* measure, std::size_t last) {
@@ -109,6 +101,38 @@ double half_changed(const HeadHistory& head, const char* measure, std::size_t la
 
 double half_risen(const HeadHistory& head, const char* measure, std::size_t last) {
   return head[measure][last] > head[measure][0] ? half_changed(head, measure, last) : kMissing;
+}
+
+double onset_by_rank(const HeadHistory& head, const char* measure, std::size_t last) {
+  const std::vector<double>& percentiles = head[column::percentile(measure)];
+  std::size_t row = last;
+  while (percentiles[last] >= kStandsOut && row > 1 && percentiles[row - 1] >= kStandsOut) --row;
+  return head["step"][row];
+}
+
+Sensitivities vary_timing(const TimingRule& rule, const Timing& usual, const std::string& shown,
+                          const Evidence& evidence, const Checks& blank) {
+  const auto choice = [&]<class T>(const char* label, T Timing::*what, T value) {
+    Timing timing = usual;
+    timing.*what = value;
+    return try_rule(
+        label, [&](Checks& checks) { rule(evidence, checks, timing); }, shown, blank);
+  };
+  return {{"the measure",
+           "the rule",
+           shown,
+           {choice("the phase", &Timing::signature, column::kRopeImagFrac),
+            choice("the rotation", &Timing::signature, column::kDHead)}},
+          {"the kind of onset",
+           "the rule",
+           shown,
+           {choice("by rank", &Timing::by_rank, true),
+            choice("by half of the rise", &Timing::by_rank, false)}},
+          {"what it is timed against",
+           "the rule",
+           shown,
+           {choice("induction", &Timing::against_induction, true),
+            choice("the head's attention", &Timing::against_induction, false)}}};
 }
 
 Summary printed_formation(const Paper& paper, const Recipe& arm) {
@@ -142,16 +166,17 @@ void ratio_figure(Checks& checks, const std::string& name, const Formation& arm,
   checks.within(stats::ratio_interval(four[0], four[1]));
 }
 
-void at_both_thresholds(const Evidence& evidence, Checks& checks, std::span<const Recipe> arms,
-                        const std::string& name,
-                        const std::function<Reading(const Formations&, const Threshold&)>& read) {
+void at_each_threshold(const Evidence& evidence, Checks& checks, std::span<const Recipe> arms,
+                       Thresholds thresholds, const std::string& name,
+                       const std::function<Reading(const Formations&, const Threshold&)>& read) {
   std::vector<Reading> readings;
-  for (const Threshold& at : kThresholds) {
+  for (const Threshold& at : thresholds) {
     if (const auto formed = formations(evidence, checks, arms, at.rule))
       readings.push_back(read(*formed, at));
   }
   if (readings.empty()) return;
-  const bool agree = readings.size() == 2 && readings[0].decision == readings[1].decision;
+  const bool agree =
+      readings.size() == thresholds.size() && readings[0].decision == readings.back().decision;
   checks.conclusion(name + ", at both thresholds", agree ? readings[0].decision : kUndecided,
                     std::isnan(readings[0].value) ? 0 : readings[0].value);
   if (agree || readings.size() < 2) return;
@@ -160,6 +185,27 @@ void at_both_thresholds(const Evidence& evidence, Checks& checks, std::span<cons
   };
   checks.note(fmt::format("the rule {} at ce_pred < 2.154, and {} at < 0.5",
                           word(readings[0].decision), word(readings[1].decision)));
+}
+
+Sensitivities vary_delay(const DelayRule& rule, const std::string& shown, const Evidence& evidence,
+                         const Checks& blank, Thresholds usual) {
+  Sensitivity definitions{"the definition of formation", "the rule", shown};
+  for (const schema::Condition& other : kDefinitionsOfFormation)
+    try_definition(definitions, other.describe(), {other, usual[0].rule.interval}, rule, evidence,
+                   blank);
+  const auto as_usual = [&](const Evidence& on, Checks& checks) { rule(on, checks, usual); };
+  return {definitions, omit_each_seed(as_usual, shown, evidence, blank)};
+}
+
+Sensitivities vary_headline_delay(const DelayRule& rule, const std::string& shown,
+                                  const Evidence& evidence, const Checks& blank) {
+  Sensitivity intervals{"the evaluation interval", "the rule", shown};
+  for (const std::size_t interval : {20, 40, 60, 80, 100, 200, 300, 400, 500})
+    try_definition(intervals, fmt::format("every {} steps", interval),
+                   schema::loss_below(schema::kFormationLoss, interval), rule, evidence, blank);
+  Sensitivities all = vary_delay(rule, shown, evidence, blank, kPapersThreshold);
+  all.insert(all.begin() + 1, intervals);
+  return all;
 }
 
 std::vector<Run> ended_runs(Checks& checks, std::vector<Run> runs) {
@@ -202,10 +248,6 @@ void every_run(Checks& checks, const std::string& name, const std::vector<Run>& 
     if (std::isnan(value(run)) || margin(value(run)) < margin(worst)) worst = value(run);
   }
   checks.conclusion_of_run(name, margin(worst) > 0, worst);
-}
-
-void check_all_trained(Checks& checks, std::size_t found, std::size_t planned) {
-  checks.conclusion(fmt::format("all {} runs", planned), kHolds, static_cast<double>(found));
 }
 
 }  // namespace qkspec::bench

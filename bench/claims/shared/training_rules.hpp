@@ -22,17 +22,30 @@ std::optional<Formations> formations(const Evidence& evidence, Checks& checks,
                                      std::span<const Recipe> arms,
                                      const schema::FormationRule& rule, Seeds seeds = kAnySeed);
 
-/// A rule about formation steps, which can be applied with any definition of formation.
-using DelayRule = std::function<void(const Evidence&, Checks&, const schema::FormationRule&)>;
-/// Such a rule on the paper's five arms under other definitions of formation, other intervals
-/// between evaluations, and without each seed. It reads no run that was trained live.
-Sensitivities vary_formation(const DelayRule& rule, const std::string& shown,
-                             const Evidence& evidence, const Checks& blank);
+/// Adds a ratio to the opening picture, unless a free run never formed.
+void plot_ratio(Checks& checks, const std::string& row, const Ratio& ratio);
 
 /// The first step with half of a head's change in a measure, from step 0 to the row `last`.
 double half_changed(const HeadHistory& head, const char* measure, std::size_t last);
 /// That step if the change is a rise, and otherwise NaN.
 double half_risen(const HeadHistory& head, const char* measure, std::size_t last);
+/// The percentile at which a head stands out from the others.
+inline constexpr double kStandsOut = 0.9;
+/// The step from which a head stands out by a measure until the row `last`. Step 0 counts as the
+/// first evaluation after it, and a head that does not stand out at `last` is given that row's
+/// step.
+double onset_by_rank(const HeadHistory& head, const char* measure, std::size_t last);
+
+/// The choices in asking whether a head's signature comes with its behaviour.
+struct Timing {
+  const char* signature = column::kRopeImagFrac;
+  bool by_rank = false;            // and not by half of the rise
+  bool against_induction = false;  // and not against the head's own attention
+};
+using TimingRule = std::function<void(const Evidence&, Checks&, const Timing&)>;
+/// Such a rule with each of those choices made both ways.
+Sensitivities vary_timing(const TimingRule& rule, const Timing& usual, const std::string& shown,
+                          const Evidence& evidence, const Checks& blank);
 
 /// An arm's printed mean and deviation, over five seeds.
 stats::Summary printed_formation(const Paper& paper, const Recipe& arm);
@@ -60,10 +73,22 @@ struct Reading {
   Decision decision;
   double value;
 };
-/// A conclusion that is undecided unless `read` decides alike at both levels.
-void at_both_thresholds(const Evidence& evidence, Checks& checks, std::span<const Recipe> arms,
-                        const std::string& name,
-                        const std::function<Reading(const Formations&, const Threshold&)>& read);
+using Thresholds = std::span<const Threshold>;
+/// A conclusion that is undecided unless `read` decides alike at each threshold.
+void at_each_threshold(const Evidence& evidence, Checks& checks, std::span<const Recipe> arms,
+                       Thresholds thresholds, const std::string& name,
+                       const std::function<Reading(const Formations&, const Threshold&)>& read);
+
+/// A rule about formation steps, which can be applied with any definitions of formation.
+using DelayRule = std::function<void(const Evidence&, Checks&, Thresholds)>;
+/// Such a rule under each of five definitions of formation, and without each seed.
+Sensitivities vary_delay(const DelayRule& rule, const std::string& shown, const Evidence& evidence,
+                         const Checks& blank, Thresholds usual = kThresholds);
+/// A headline claim reads formation as the paper does.
+inline constexpr std::array kPapersThreshold{Threshold{schema::kPaperFormation, ""}};
+/// Its rule is also tried with other intervals between evaluations. None of these reads a live run.
+Sensitivities vary_headline_delay(const DelayRule& rule, const std::string& shown,
+                                  const Evidence& evidence, const Checks& blank);
 
 /// The runs that went 6,000 steps, or 500 past formation. The others count as missing.
 std::vector<Run> ended_runs(Checks& checks, std::vector<Run> runs);
@@ -78,8 +103,6 @@ void final_figure(Checks& checks, const std::string& name, const std::vector<Run
 /// A rule that `margin` of `value` is positive in every run; the worst value is shown.
 void every_run(Checks& checks, const std::string& name, const std::vector<Run>& runs,
                const OfRun& value, const std::function<double(double)>& margin);
-
-void check_all_trained(Checks& checks, std::size_t found, std::size_t planned);
 
 inline const Recipe kTextRopeFree = train::text_recipe(Positions::Rope, train::Arm::Free);
 inline const Recipe kTextApeFree = train::text_recipe(Positions::Ape, train::Arm::Free);

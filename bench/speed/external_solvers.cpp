@@ -1,4 +1,4 @@
-#include "bench/speed/outside.hpp"
+#include "bench/speed/external_solvers.hpp"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -45,7 +45,7 @@ struct Process {
 
 // The batch and its eigenvalues go through files, and the process times its own call.
 Contender in_another_process(const std::string& name, const std::shared_ptr<Process>& process) {
-  return {name, [process](const checkpoint::MatrixBatch& batch) -> Lap {
+  return {name, [process](const checkpoint::MatrixBatch& batch) -> TimedSolve {
             const auto folder = std::make_shared<TemporaryFolder>();
             write_array(folder->path / "matrices", batch.values);
             return [process, folder, order = batch.order](eig::Spectra* kept) {

@@ -8,24 +8,24 @@
 
 namespace qkspec::bench {
 
-struct Entrant {
+struct SolverTimings {
   const Contender* contender;
   std::optional<Attempt> tried{};
-  std::size_t laps = 0;           // of a round
+  std::size_t solves = 0;         // of a round
   std::vector<double> seconds{};  // for a matrix, in each round
 };
 
-struct Heat {
+struct BatchTimings {
   Workload workload;
-  std::list<Entrant> entrants{};
+  std::list<SolverTimings> solvers{};
   std::optional<checkpoint::MatrixBatch> batch{};
   std::string unavailable{};
 };
 
-/// Registers a benchmark for this solver in this heat. Both must outlive the run.
-void enter(Heat& heat, const Contender& contender);
+/// Registers a benchmark for this solver in this batch. Both must outlive the run.
+void enter(BatchTimings& timed, const Contender& contender);
 
-/// A row for each entrant that ran. `peak` is in float32 operations a second.
-Table summarise(const std::list<Heat>& heats, double peak);
+/// A row for each solver that ran. `peak` is in float32 operations a second.
+Table summarise(const std::list<BatchTimings>& batches, double peak);
 
 }  // namespace qkspec::bench
