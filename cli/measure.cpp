@@ -6,6 +6,7 @@
 #include "bench/plan/go_text.hpp"
 #include "cli/commands.hpp"
 #include "qk/hub/http.hpp"
+#include "qk/support/contains.hpp"
 #include "qk/support/progress.hpp"
 
 namespace qkspec::cli {
@@ -81,8 +82,7 @@ int run_measure(const Arguments& arguments) {
     print(fmt::format("{} of {} tables are already in {}; --again measures those too.\n",
                       all.size() - jobs.size(), all.size(), options.out.string()));
   if (jobs.empty()) return 0;
-  if (options.text && !options.dry_run &&
-      std::ranges::count(jobs, bench::Part::Text, &bench::Job::part) > 0)
+  if (options.text && !options.dry_run && contains(jobs, bench::Part::Text, &bench::Job::part))
     bench::supply_go_text(*options.text, text);
   print(describe_work(jobs, work));
   if (options.dry_run) return 0;

@@ -3,6 +3,7 @@
 #include "bench/claims/all.hpp"
 #include "bench/harness/judge.hpp"
 #include "cli/commands.hpp"
+#include "qk/support/contains.hpp"
 #include "qk/support/outputs.hpp"
 #include "qk/support/progress.hpp"
 #include "qk/table/provenance.hpp"
@@ -58,7 +59,7 @@ Reproduction reproduce(const ReproduceOptions& options) {
   if (!options.preview) require_writable(outputs, judge.given_files());
   Reproduction made{{judge.judge(claims), judge.notes()}};
   for (const std::string& id : options.claims) {
-    if (std::ranges::count(made.results.verdicts, id, &bench::Verdict::claim) == 0)
+    if (!contains(made.results.verdicts, id, &bench::Verdict::claim))
       warn(fmt::format("--claim {} is not used, since it is judged only on own evidence", id));
   }
   if (options.preview) return made;

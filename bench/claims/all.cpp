@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "qk/support/contains.hpp"
 #include "qkspec_claims.hpp"
 
 namespace qkspec::bench {
@@ -21,13 +22,12 @@ Labels claim_ids() { return {QKSPEC_FOR_EACH_CLAIM(QKSPEC_ID)}; }
 
 std::vector<Claim> select_claims(const Labels& ids, bool only_headline) {
   for (const std::string& id : ids) {
-    if (std::ranges::count(claim_ids(), id) == 0)
+    if (!contains(claim_ids(), id))
       fail("unknown claim '{}'; choose from {}", id, fmt::join(claim_ids(), ", "));
   }
   std::vector<Claim> selected{QKSPEC_FOR_EACH_CLAIM(QKSPEC_MAKE)};
-  std::erase_if(selected, [&](const Claim& claim) {
-    return !ids.empty() && std::ranges::count(ids, claim.id) == 0;
-  });
+  std::erase_if(selected,
+                [&](const Claim& claim) { return !ids.empty() && !contains(ids, claim.id); });
   std::erase_if(selected, [&](const Claim& claim) {
     if (only_headline && !claim.headline_claim && !ids.empty())
       fail("{} is not a headline claim; drop --headline, or that --claim", claim.id);

@@ -1,3 +1,9 @@
+// The paper studies only decoders. An encoder with learned positions has no causal mask to tell
+// the token before from the token after, so its previous-token heads might be rotational without
+// RoPE. We score encoders and decoders with learned positions as `clustering` does. This marks the
+// edge of the paper's claim, and cannot refute it. A head can also rank high because the model's
+// other heads are more symmetric, as Saponati et al. (arXiv 2502.10927) find in encoders, so we
+// report the values behind the ranks too.
 #include <algorithm>
 
 #include "bench/claims/shared/model_rules.hpp"

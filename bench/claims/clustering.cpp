@@ -1,3 +1,9 @@
+// The paper's first claim (§6) is that a model's strongest previous-token heads have a rotational
+// spectrum under RoPE, and not under other positions. We take each model's top k heads by their
+// attention on the previous token, rank each one's D_head among all of the model's heads, and call
+// the median rank the model's score. The RoPE models must all score above the others, and an exact
+// permutation test says how easily chance would give that. Models of one family are not
+// independent, so on any set but the paper's seven the test permutes families.
 #include <algorithm>
 #include <cmath>
 #include <set>

@@ -1,3 +1,10 @@
+// The paper (§9) follows the head that ends as Pythia's strongest previous-token head through the
+// public checkpoints, and finds that its weights give no early sign. We find three onsets: the
+// first checkpoint at which the head attends to the previous token, the first at which its rotary
+// phase is in the model's top tenth, and the first at which the model learns from its context. The
+// phase must not come before the attention, and all three must fall within one checkpoint. The
+// early checkpoints double, so this cannot see an order within a factor of two; `dense-co-
+// emergence` looks more closely.
 #include <algorithm>
 #include <cmath>
 
@@ -70,7 +77,7 @@ Choice try_thresholds(std::string label, const std::vector<HeadHistory>& all, Th
       lags.push_back(check_lag(series, checks, at));
       check_induction(series, checks, at);
     }
-    checks.report("lag", stats::quantile(lags, 1));
+    checks.report("lag", stats::maximum(lags));
   };
   return try_rule(std::move(label), rule, "lag", blank);
 }
@@ -81,8 +88,8 @@ double step_before(const HeadHistory& series, std::optional<std::size_t> onset) 
 }
 
 std::string when(const std::vector<double>& steps) {
-  const double first = stats::quantile(steps, 0);
-  const double last = stats::quantile(steps, 1);
+  const double first = stats::minimum(steps);
+  const double last = stats::maximum(steps);
   return std::isnan(first) ? "in some model never"
          : first == last   ? fmt::format("at step {}", first)
                            : fmt::format("at steps {}–{}", first, last);
@@ -133,7 +140,7 @@ void judge(const Evidence& evidence, Checks& checks) {
                             range.admits(series[column::percentile(column::kRopeImagFrac)][*at]));
     }
   }
-  checks.figure("signature onset", stats::quantile(onsets, 1));
+  checks.figure("signature onset", stats::maximum(onsets));
   // The paper prints one `prev` for both models: their mean.
   for (const auto& [step, values] : prev_at) {
     checks.figure_if(values.size() == checkpoint_series().size(),

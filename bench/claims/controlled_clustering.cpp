@@ -1,3 +1,8 @@
+// The paper's seven models differ in much else than their positions. Its small models on the made-
+// up task differ in nothing else, so we look for the fingerprint there: 500 steps after formation,
+// the best previous-token head must rank higher by D_head under RoPE than under learned positions.
+// Seeds 0–4 suggested the rule, so only seeds 5–14 count. ALiBi is only reported, since its slopes
+// allow no previous-token head.
 #include <fmt/ranges.h>
 
 #include <cmath>
@@ -148,7 +153,7 @@ Sensitivities vary(const Evidence& evidence, const Checks& blank) {
   };
   Sensitivity times{"the time", "the rule", "p"};
   for (std::size_t steps = 0; steps <= kSettlingSteps; steps += 100)
-    times.choices.push_back(choice(fmt::format("{} steps after formation", steps),
+    times.choices.push_back(choice(fmt::format("formation + {} steps", steps),
                                    after_formation(static_cast<double>(steps)),
                                    &BestHeads::percentile));
   const auto usual = [](const Evidence& on, Checks& checks) { apply(on, checks); };

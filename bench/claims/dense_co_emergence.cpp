@@ -1,3 +1,8 @@
+// Pythia's checkpoints are too far apart to show whether a head's phase comes before induction.
+// The author's later run, and our small language models, are evaluated far more often. In each we
+// take the head that ends as the best previous-token head, find the step from which its phase
+// stays in the model's top tenth, and divide that by the step at which induction forms. The
+// paper's checkpoints double, so it allows any ratio over a half.
 #include <cmath>
 
 #include "bench/claims/shared/training_rules.hpp"

@@ -1,3 +1,8 @@
+// The paper (§10) trains two-layer models on a task that needs induction, with and without a
+// penalty that bans a pattern in the weights, and finds that every ban delays the step at which
+// induction forms. We read that step every 100 steps, as the paper does, and make its four
+// comparisons between arms by exact rank tests, corrected together. A run that never forms ranks
+// last. Where the printed p and q differ from ours, we try to say which slip would give them.
 #include <algorithm>
 #include <cmath>
 
@@ -44,7 +49,7 @@ void explain_printed_q(Checks& checks) {
   checks.note("the printed q are p*4/rank, without Benjamini-Hochberg's step-up minimum");
 }
 
-// Likewise where a printed p is what a test that ignores ties would give.
+// Where a printed p is wrong, says so if it is what a test that ignores ties would give.
 void explain_printed_p(Checks& checks, const std::string& name, std::vector<double> later,
                        std::vector<double> earlier) {
   const Printed& printed = checks.printed(name + " p");
@@ -67,7 +72,7 @@ double check_q(Checks& checks, const std::vector<double>& p,
                const std::vector<double>& opposite_p) {
   const std::vector<double> q = stats::adjust(p).q;
   const std::vector<double> opposite_q = stats::adjust(opposite_p).q;
-  checks.figure("max_q", stats::quantile(q, 1), 0);
+  checks.figure("max_q", stats::maximum(q), 0);
   Decision match = kHolds;
   for (size_t i = 0; i < q.size(); ++i) {
     const Contrast contrast = contrasts()[i];
@@ -77,7 +82,7 @@ double check_q(Checks& checks, const std::vector<double>& p,
     match = both(match, checks.figure_unless_own(contrast.name + " q", q[i]));
   }
   if (match == kFails) explain_printed_q(checks);
-  return stats::quantile(q, 1);
+  return stats::maximum(q);
 }
 
 void plot(Checks& checks, const std::function<Ratio(const Recipe&, const Recipe&)>& ratio) {
@@ -105,7 +110,7 @@ void apply(const Evidence& evidence, Checks& checks, Thresholds thresholds) {
   }
   // The opposite tests only tell failure from too little power, and cost as much again.
   std::vector<double> opposite_p(p.size(), 1);
-  if (!(stats::quantile(p, 1) < kLevel))
+  if (!(stats::maximum(p) < kLevel))
     std::ranges::transform(contrasts(), opposite_p.begin(), [&](const Contrast& contrast) {
       return stats::mann_whitney(arms.of(contrast.later).ranked(),
                                  arms.of(contrast.earlier).ranked(), Alternative::Less)

@@ -1,3 +1,7 @@
+// The paper's ban on the rotary phase reads only the query and key weights, so a model could evade
+// it through their biases, which can carry a phase too. We train the paper's seeds again without
+// those biases, with and without the ban. If induction can do without the phase, every banned run
+// must still solve the task while its penalty stays near zero.
 #include "bench/claims/shared/training_rules.hpp"
 #include "bench/report/charts.hpp"
 #include "stats/describe.hpp"

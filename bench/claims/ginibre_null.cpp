@@ -1,3 +1,8 @@
+// The paper (§3, §9) compares each head with a matched null: random matrices that have the head's
+// own singular values. If that null is right, untrained heads must sit on it, and if training
+// shapes the spectrum, trained heads must leave it. We test the first by the median D_head of
+// untrained heads, and the second by counting GPT-2's heads that lie over two deviations from
+// their null.
 #include <cmath>
 
 #include "bench/harness/claim.hpp"

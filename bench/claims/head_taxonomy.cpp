@@ -1,3 +1,6 @@
+// The paper (§4) finds that three measures of GPT-2's query-key weights go with where a head
+// attends, and not with what its output copies. We take Spearman's correlation of each measure
+// with each of four behaviours over the 144 heads, and correct the twelve tests together.
 #include "bench/harness/claim.hpp"
 #include "bench/report/charts.hpp"
 #include "stats/adjust.hpp"

@@ -175,8 +175,10 @@ void judge(const Evidence& evidence, Checks& checks) {
       "the weights rank the top five heads above the rest in {} of {} models{}; "
       "of those five, the phase finds {:.1f} on average and the rotation {:.1f}{}{}",
       names[kHolds].size(), evidence.models.size(),
-      reversed.empty() ? "" : ", and point the wrong way in " + reversed, found(kPhase),
-      found(kRotation),
+      reversed.empty()
+          ? ""
+          : ", but in " + reversed + " neither measure does and one points the wrong way",
+      found(kPhase), found(kRotation),
       std::isnan(found(kProbe)) ? "" : fmt::format(", where one probe finds {:.1f}", found(kProbe)),
       costs));
   if (is_rarely_found(models))

@@ -1,3 +1,7 @@
+// Rotation would add nothing if it only repeated plain asymmetry. The paper (§6) therefore
+// correlates D_head with attention on the previous token while controlling for dir_frac. Heads of
+// one layer are not independent, so the interval resamples whole layers. It must lie above 0 in
+// each RoPE model, and not in GPT-2.
 #include <fmt/ranges.h>
 
 #include "bench/claims/shared/model_rules.hpp"

@@ -1,3 +1,7 @@
+// An induction head works by reading, in its keys, what a previous-token head has written. The
+// paper (§4) shows this from the weights, by K-composition. For each induction head that it names,
+// we rank all the heads of earlier layers by that score, and the model's top previous-token head
+// must come first. The author published no such table, so only our own scans can judge this.
 #include <cmath>
 
 #include "bench/harness/claim.hpp"

@@ -1,3 +1,7 @@
+// Training lowers the rotation of most heads, and the paper (§9) says that this comes after the
+// induction circuit has formed. We follow the median D_head over Pythia's checkpoints, and ask
+// what share of its whole fall has happened when the previous-token head appears. The checkpoints
+// are far apart, so we report the share one checkpoint later too.
 #include <fmt/ranges.h>
 
 #include <cmath>

@@ -1,3 +1,7 @@
+// The paper's rules were found on seven models, and this question applies them unchanged to every
+// other language model that has been measured. Each must lie on its side of the order in
+// `clustering`, and each RoPE model must also pass the three rules about the phase. A rule whose
+// evidence is missing, such as an ablation of a large model, is undecided.
 #include <algorithm>
 #include <cmath>
 
@@ -24,7 +28,7 @@ Decision check_order(Checks& checks, const ScannedModel& model, const Models& al
       if (other.rotary() != model.rotary()) margins.push_back(model.rotary() ? gap : -gap);
     }
   }
-  const double least = margins.empty() ? 0 : stats::quantile(margins, 0);
+  const double least = margins.empty() ? 0 : stats::minimum(margins);
   return checks.conclusion(model.label + " on its side of the order",
                            margins.empty() ? kUndecided : least > 0, least);
 }

@@ -1,3 +1,8 @@
+// The paper (§8) removes one head's rotary phase at a time, and measures how far the loss on
+// repeated random tokens rises. The head whose phase matters most must be one of the model's top
+// two previous-token heads. The abstract says that induction is then eliminated, so on our own
+// sweeps we also report the rise as a share of all that the model gains from its context, and as
+// the probability of the right token.
 #include <fmt/ranges.h>
 
 #include <algorithm>

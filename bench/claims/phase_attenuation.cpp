@@ -1,3 +1,7 @@
+// The paper (§7) explains the extra that rotation adds to plain asymmetry by the rotary phase. If
+// so, the phase must itself go with attention on the previous token, and controlling for it must
+// shrink the partial correlation of `incremental-validity`. We compute both for each RoPE model,
+// and report the shrinkage with an interval that resamples layers.
 #include <fmt/ranges.h>
 
 #include "bench/claims/shared/model_rules.hpp"

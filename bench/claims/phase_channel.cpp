@@ -1,3 +1,8 @@
+// A symmetric query-key matrix cannot prefer the token before to the token after, but under RoPE a
+// head has a second channel, its phase, which that matrix does not hold. The paper (§10) finds
+// that a RoPE model which is kept symmetric uses it. So at the end of every such run, the best
+// previous-token head must be symmetric, must have kept its phase, and must score highest at the
+// offset −1.
 #include <cmath>
 
 #include "bench/claims/shared/training_rules.hpp"

@@ -1,3 +1,8 @@
+// A penalty might slow learning just by being a penalty. Our placebo has the form and the weight
+// of the symmetry penalty, but a fixed random rotation of the keys takes the symmetry out of it.
+// If the delay is specific to symmetry, the placebo must form nearer to the free runs than to the
+// symmetric ones. It is no matched control, since it also hinders a head from matching like with
+// like, so a No shows only that another penalty can be slower.
 #include "bench/claims/shared/delay_share.hpp"
 
 namespace qkspec::bench::claims::placebo_control {
@@ -9,7 +14,6 @@ constexpr const char* kRule =
 constexpr train::Arm kControl = train::Arm::Placebo;
 
 void judge(const Evidence& evidence, Checks& checks) {
-  // The placebo also hinders plain self-matching, so it shows only that a penalty can be slower.
   checks.meaning(Outcome::Unsupported, Bearing::Open);
   if (const auto shares = check_against_midpoint(evidence, checks, kControl, Side::Before))
     checks.finding(fmt::format(

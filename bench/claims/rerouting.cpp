@@ -1,3 +1,7 @@
+// The paper (§10) says that at its small scale no ban blocks induction. So every run must end
+// having solved the task, and every constrained run must end with its penalty near zero, which
+// shows that it found another way and did not just pay the penalty. A run has ended at step 6,000,
+// or 500 steps after formation.
 #include "bench/claims/shared/training_rules.hpp"
 #include "bench/harness/claim.hpp"
 #include "bench/report/charts.hpp"

@@ -1,3 +1,7 @@
+// Our trainer can draw the same starting weights and batches as the paper's code. So we train the
+// paper's 25 runs again, and each must form induction at the very evaluation at which the author's
+// did. Rounding differs between the two programs and grows as training goes on, so the distance
+// between the loss curves is reported, and not judged.
 #include <cmath>
 
 #include "bench/claims/shared/training_rules.hpp"

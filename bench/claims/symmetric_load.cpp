@@ -1,3 +1,8 @@
+// The paper (§5) splits each of GPT-2's query-key matrices into its symmetric and its
+// antisymmetric part, and removes one part of one head at a time. Summed over the heads, losing
+// the symmetric parts must cost far more on text. Yet the antisymmetric part that matters most to
+// induction must belong to an induction head. The paper's text is from the Pile, and ours is not,
+// so our sums are shown beside the printed ones but not held to them.
 #include <algorithm>
 #include <cmath>
 

@@ -1,3 +1,7 @@
+// The paper gets symmetry from a penalty, which also loads the optimiser. Our tied arm is
+// symmetric by construction, since its keys are its queries with every second column negated, and
+// it has no penalty. If symmetry itself causes most of the delay, that arm must form nearer to the
+// penalised runs than to the free ones.
 #include <algorithm>
 
 #include "bench/claims/shared/delay_share.hpp"

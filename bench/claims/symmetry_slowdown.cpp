@@ -1,3 +1,8 @@
+// The paper's headline figure (§10) is that a model with learned positions takes 2.9 times as long
+// to form induction when its query-key matrices are kept symmetric. We divide the mean formation
+// steps of the two arms, with Student's interval on logs. The ratio must lie above 1, and above
+// the ratios of the other two bans. The printed 2.9 is itself an estimate from five seeds, so our
+// new seeds are compared with it with the errors of both counted.
 #include <algorithm>
 #include <cmath>
 

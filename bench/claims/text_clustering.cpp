@@ -1,3 +1,8 @@
+// We train small language models on one real text, which differ only in their positions, and ask
+// whether RoPE alone gives them the fingerprint. At the last step we rank each run's best
+// previous-token head by D_head among its sixteen heads, and compare the two arms by Welch's
+// interval. A No says that no gap is shown and that none is as large as the paper's. It does not
+// say that there is none.
 #include <cmath>
 
 #include "bench/claims/shared/training_rules.hpp"

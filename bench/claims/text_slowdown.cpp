@@ -1,3 +1,7 @@
+// The paper's bans are tried only on a made-up task. We apply two of them to small language models
+// on one real text, and divide the mean steps to induction by those of the free runs. A run is
+// stopped at step 12,000, so an arm with runs that never form gives only a lower bound. The
+// paper's gradient may be the cause, so the ratio with the exact gradient is always given too.
 #include <cmath>
 
 #include "bench/claims/shared/training_rules.hpp"

@@ -1,3 +1,7 @@
+// Our runs on the paper's task are evaluated every 20 steps, which is far closer than Pythia's
+// checkpoints. In each free RoPE run we take the head that ends as the best previous-token head,
+// and find the steps at which its attention and its phase have each made half of their rise. The
+// phase must not come first, nor lag far behind.
 #include "bench/claims/shared/training_rules.hpp"
 #include "bench/harness/claim.hpp"
 #include "bench/report/charts.hpp"

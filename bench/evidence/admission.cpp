@@ -21,7 +21,7 @@ struct Extent {
 // As far as the highest layer and head of the table reach.
 Extent extent_of(const ScannedModel& model) {
   const auto reach = [&](const char* column) {
-    return static_cast<size_t>(std::clamp(stats::quantile(model[column], 1) + 1, 0.0, 1e9));
+    return static_cast<size_t>(std::clamp(stats::maximum(model[column]) + 1, 0.0, 1e9));
   };
   return {reach("layer"), reach("head")};
 }

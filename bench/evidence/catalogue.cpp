@@ -52,7 +52,7 @@ void warn_of_repeated_weights(const std::vector<Entry>& entries) {
   }
 }
 
-// Of two names for the same heads, the record's stands, or a planned model's, or else the first
+// If two names have the same heads, the record's stands, or a planned model's, or else the first
 // one given.
 Flaw copied_scan(const Entry& scan, const Entry& other) {
   const auto standing = [](const Entry* entry) {

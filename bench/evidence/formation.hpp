@@ -44,7 +44,7 @@ struct Ratio {
 
   /// With its 95% interval, as if every run had formed at its last step.
   [[nodiscard]] stats::Interval interval() const { return stats::ratio_interval(slow, free); }
-  /// The same, but with no interval unless every run formed.
+  /// What a reader is shown, which has no interval unless every run formed.
   [[nodiscard]] stats::Interval shown() const;
   /// "2.6×", "at least 3.9×" or "by an unknown factor".
   [[nodiscard]] std::string words() const;

@@ -73,7 +73,7 @@ class Checks {
   void cannot_judge(Lack::Cause cause, std::string why) { lack_ = {cause, std::move(why)}; }
   /// What was found, as a plain clause for the summary. It must not say that figures match.
   void finding(std::string clause) { finding_ = std::move(clause); }
-  /// Of a headline claim: its headline figure in a few plain words, for the four opening rows.
+  /// A headline claim's main figure in a few plain words, for the four opening rows.
   void cell(std::string words) { cell_ = std::move(words); }
   /// A sentence or two for the first screen. A question's is shown only if its answer survives.
   void highlight(std::string words) { highlight_ = std::move(words); }

@@ -17,7 +17,7 @@ struct Claim {
   Needs needs{};
   /// The rule. It is called only if some table meets each need, and it writes its checks.
   std::function<void(Evidence&, Checks&)> judge{};
-  /// Tests the paper's printed numbers against each other. Each headline claim has one.
+  /// Tests the paper's printed numbers against each other. Every headline claim has one.
   void (*judge_printed)(Checks&) = nullptr;
   Charts (*charts)(const Evidence&, const Paper&) = nullptr;
   /// Applies the rule under other reasonable choices, each time to a copy of the blank checks.
@@ -26,14 +26,14 @@ struct Claim {
   bool headline_claim = false;
   /// One of our own questions, which is judged on own evidence and never counted with the claims.
   bool question = false;
-  /// Of a question: it is judged on the author's tables too, if they have what it reads.
+  /// The question is judged on the author's tables too, if they have what it reads.
   bool also_on_authors_tables = false;
-  /// Of a question: it only checks our measurements against the author's, and so has no choices.
+  /// The question only checks our measurements against the author's, and so has no choices.
   /// Any other question stays open unless its answer survives `vary`.
   bool repeats_the_author = false;
-  /// Of a question: the headline claim beside which it is named.
+  /// The headline claim on which a question bears.
   std::string bears_on{};
-  /// Of a headline claim: its statement in a few words, for the four opening rows.
+  /// A headline claim's statement in a few words, for the four opening rows.
   std::string title{};
   std::optional<Panel> panel{};
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "bench/evidence/paper.hpp"
+#include "qk/support/contains.hpp"
 #include "qk/support/lower_case.hpp"
 #include "qk/table/csv.hpp"
 #include "qk/table/provenance.hpp"
@@ -34,7 +35,7 @@ Expected read_expected(const std::optional<Path>& named, const Labels& known_cla
     const std::string evidence = lower_case(table.text("evidence", row));
     const std::string word = lower_case(table.text("outcome", row));
     try {
-      if (named && !known_claims.empty() && std::ranges::count(known_claims, claim) == 0)
+      if (named && !known_claims.empty() && !contains(known_claims, claim))
         fail("unknown claim '{}'; write the file again with --write-expected", claim);
       const Outcome outcome = kOutcomes.parse(word);
       if (expected.outcomes.try_emplace({claim, kEvidenceKinds.parse(evidence)}, outcome)

@@ -244,7 +244,7 @@ Labels Judge::require_expected(const std::vector<Claim>& claims, Verdicts& verdi
   for (const auto& entry : expected_.outcomes) {
     const std::string& id = entry.first.first;
     const EvidenceKind kind = entry.first.second;
-    if (std::ranges::count(claims, id, &Claim::id) == 0) continue;
+    if (!contains(claims, id, &Claim::id)) continue;
     if (!options_.evidence.empty() && !contains(options_.evidence, kind)) continue;
     ++selected;
     const auto verdict = std::ranges::find_if(

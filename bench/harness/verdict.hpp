@@ -160,7 +160,7 @@ struct Verdict {
   std::optional<Bearing> bearing{};  // of a question that ran
   std::vector<Plotted> plotted{};
   std::optional<Panel> panel{};
-  /// Of a question that has an answer: whether that stands under its other choices.
+  /// Whether a question's answer, if it has one, stands under its other choices.
   std::optional<bool> survives{};
   /// A sentence or two for the first screen, under "We also found".
   std::string highlight{};

@@ -11,6 +11,7 @@
 
 #include "qk/hub/download.hpp"
 #include "qk/hub/http.hpp"
+#include "qk/support/contains.hpp"
 #include "qk/support/digest.hpp"
 #include "qk/support/outputs.hpp"
 #include "qk/support/progress.hpp"
@@ -74,7 +75,7 @@ bool locate_text(Jobs& jobs, const Path& text, const Path& data) {
     options.texts = {text};
     options.vocabulary = data / options.vocabulary.value().filename();
   }
-  return std::ranges::count(jobs, Part::Text, &Job::part) > 0;
+  return contains(jobs, Part::Text, &Job::part);
 }
 
 std::string join_go_sources(const Path& sources) {

@@ -5,6 +5,7 @@
 #include "qk/options/settings.hpp"
 #include "qk/scan/ablate.hpp"
 #include "qk/scan/checkpoints.hpp"
+#include "qk/support/contains.hpp"
 
 namespace qkspec::bench {
 namespace {
@@ -113,7 +114,7 @@ void add(Jobs& jobs, const Checkpoints& need) {
 // goes an arm at a time. Of the controls, the placebo comes first and the tied arm next.
 void place_run(Job& job, const Recipe& arm, std::uint64_t seed) {
   const auto replayed = std::ranges::find(kGrid, arm, on_paper_streams);
-  if (std::ranges::count(kGrid, arm) > 0) {
+  if (contains(kGrid, arm)) {
     job.part = Part::Runs;
     job.turn = {0, seed};
   } else if (replayed != kGrid.end()) {
@@ -182,6 +183,18 @@ void add(Jobs& jobs, const TextRuns& need) {
 }
 
 }  // namespace
+
+Runs replays(Arms arms, Until until, const RunReading& reading) {
+  std::ranges::transform(arms, arms.begin(), on_paper_streams);
+  return {arms, kFirstSeeds, until, reading};
+}
+
+bool is_replay(const Need& need) {
+  const Runs* runs = std::get_if<Runs>(&need);
+  return runs != nullptr && std::ranges::all_of(runs->arms, [](const Recipe& arm) {
+           return contains(kGrid, arm, on_paper_streams);
+         });
+}
 
 std::string Job::arguments() const {
   return std::visit([](const auto& chosen) { return arguments_of(chosen); }, options);

@@ -27,7 +27,7 @@ struct Job {
 
   /// The arguments of the qkspec command that does the same, as provenance states them.
   [[nodiscard]] std::string arguments() const;
-  /// The same with the folders of its files, so that it can be run.
+  /// Those arguments with the folders of their files, so that the command can be run.
   [[nodiscard]] std::string runnable() const;
 };
 using Jobs = std::vector<Job>;

@@ -63,7 +63,7 @@ bool is_intact(const Job& job, const Path& table) {
   });
 }
 
-bool serves(const Job& job, const Path& table) {
+bool is_reusable(const Job& job, const Path& table) {
   if (!is_intact(job, table)) return false;
   const std::string made_by = fact_of(table, "command");
   const std::string wanted = "qkspec " + job.arguments();

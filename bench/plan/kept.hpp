@@ -12,7 +12,7 @@ std::vector<Path> tables_beside(const Job& job, const Path& table);
 bool is_intact(const Job& job, const Path& table);
 
 /// Whether they are intact, and were made by the job's command. A run that was told to stop
-/// otherwise serves too, if it went at least as far as the job would.
-bool serves(const Job& job, const Path& table);
+/// otherwise can be used too, if it went at least as far as the job would.
+bool is_reusable(const Job& job, const Path& table);
 
 }  // namespace qkspec::bench

@@ -10,6 +10,7 @@
 #include "qk/scan/ablate.hpp"
 #include "qk/scan/saving.hpp"
 #include "qk/support/build_info.hpp"
+#include "qk/support/contains.hpp"
 #include "qk/support/digest.hpp"
 #include "qk/support/outputs.hpp"
 #include "qk/support/parallel.hpp"
@@ -87,7 +88,7 @@ void require_ours(const Path& table) {
 }  // namespace
 
 Jobs unrecorded(Jobs jobs, const Path& out) {
-  std::erase_if(jobs, [&](const Job& job) { return serves(job, out / job.table); });
+  std::erase_if(jobs, [&](const Job& job) { return is_reusable(job, out / job.table); });
   return jobs;
 }
 
@@ -114,7 +115,7 @@ std::string describe_work(const Jobs& jobs, const Path& work) {
     }
     ++counts[job.options.index()];
     seconds[job.options.index()] += job.core_seconds / static_cast<double>(thread_count());
-    if (job.model.empty() || std::ranges::count(models, job.model) > 0) continue;
+    if (job.model.empty() || contains(models, job.model)) continue;
     models.push_back(job.model);
     megabytes += job.download;
   }

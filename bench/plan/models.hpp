@@ -81,9 +81,9 @@ inline Labels checkpoint_series() { return {"pythia-410m", "pythia-160m"}; }
 
 /// The paper's label for a model, or else its name.
 std::string label_of(const std::string& hub_name);
-/// By label. Null for a model outside the plan.
+/// Finds a language model by its label. Null for one outside the plan.
 const PlannedModel* find_model(const std::string& label);
-/// The same, among the encoders too.
+/// Finds a model among the encoders too.
 const PlannedModel* find_planned(const std::string& label);
 
 }  // namespace qkspec::bench

@@ -2,18 +2,19 @@
 
 #include <algorithm>
 #include <cmath>
+#include "qk/support/contains.hpp"
 
 namespace qkspec::bench {
 namespace {
 
-// Makes `job` serve the need behind `other` too. Both make the same table.
+// Makes `job` meet the need behind `other` too. Both make the same table.
 void widen(Job& job, const Job& other) {
   if (auto* scan = std::get_if<scan::ScanOptions>(&job.options)) {
     const auto& also = std::get<scan::ScanOptions>(other.options);
     scan->null_draws = std::max(scan->null_draws, also.null_draws);
     if (!scan->composition || !also.composition) return;
     for (const auto& head : *also.composition) {
-      if (std::ranges::count(*scan->composition, head) == 0) scan->composition->push_back(head);
+      if (!contains(*scan->composition, head)) scan->composition->push_back(head);
     }
   } else if (auto* run = std::get_if<train::RunOptions>(&job.options)) {
     const auto& also = std::get<train::RunOptions>(other.options);
@@ -29,7 +30,7 @@ void widen(Job& job, const Job& other) {
   } else {
     auto& heads = std::get<scan::AblateOptions>(job.options).heads;
     for (const auto& head : std::get<scan::AblateOptions>(other.options).heads) {
-      if (std::ranges::count(heads, head) == 0) heads.push_back(head);
+      if (!contains(heads, head)) heads.push_back(head);
     }
   }
 }
@@ -69,7 +70,7 @@ Jobs live_jobs(Jobs all) {
 
 std::vector<Part> parts_of(const JobFilter& selection) {
   std::vector<Part> parts = selection.parts;
-  if (std::ranges::count(parts, Part::Sweeps) > 0) std::erase(parts, Part::Ablations);
+  if (contains(parts, Part::Sweeps)) std::erase(parts, Part::Ablations);
   if (!parts.empty()) return parts;
   parts = {Part::Scans, Part::Sweeps};
   const bool paper = selection.models == ModelSet::Paper;
@@ -87,11 +88,10 @@ Jobs plan(const Needs& needs, const JobFilter& selection) {
   Jobs jobs;
   for (const Part part : parts_of(selection)) {
     for (const Job& job : part == Part::Live ? live_jobs(all) : all) {
-      const bool selected =
-          (part == Part::Live || job.part == part) &&
-          (job.set == selection.models || job.set == ModelSet::Both) &&
-          (!selection.tables || std::ranges::count(*selection.tables, job.table) > 0);
-      if (selected && std::ranges::count(jobs, job.table, &Job::table) == 0) jobs.push_back(job);
+      const bool selected = (part == Part::Live || job.part == part) &&
+                            (job.set == selection.models || job.set == ModelSet::Both) &&
+                            (!selection.tables || contains(*selection.tables, job.table));
+      if (selected && !contains(jobs, job.table, &Job::table)) jobs.push_back(job);
     }
   }
   return jobs;

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t kTopHeads = 2;  // of each kind
 
-// Of an attention, only the heads that have enough of it to count.
+// The top heads by a measure. If that is a kind of attention, they must have enough of it to count.
 std::vector<std::size_t> top_rows(const ScannedModel& model, const std::string& measure) {
   std::vector<std::size_t> rows = model.ranked_by(measure);
   const double least = measure == column::kDHead ? 0 : schema::kLeastAttention;

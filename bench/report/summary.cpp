@@ -235,7 +235,7 @@ std::string legend(const Verdicts& shown) {
        {Outcome::NotRun, "no such evidence here"}}};
   Labels parts;
   for (const auto& [outcome, meaning] : meanings) {
-    if (std::ranges::count(shown, outcome, &Verdict::outcome) > 0)
+    if (contains(shown, outcome, &Verdict::outcome))
       parts.push_back(fmt::format("{}: {}.", kOutcomes.of(outcome), meaning));
   }
   return fmt::format("{}", fmt::join(parts, " "));

@@ -24,7 +24,7 @@ Tag tag_of(Bearing bearing);
 std::string overall_answer(const Verdicts& verdicts);
 /// A row for each headline claim: what the paper says, and what its data and ours give.
 TextTable opening_rows(const Verdicts& verdicts);
-/// The same rows, each as a few short sentences.
+/// Each of those rows as a few short sentences.
 Labels opening_sentences(const Verdicts& verdicts);
 /// Our findings that have survived other choices.
 Labels highlights(const Verdicts& verdicts);

@@ -7,6 +7,7 @@
 #include <array>
 #include "bench/report/scale.hpp"
 #include "bench/report/text.hpp"
+#include "qk/support/contains.hpp"
 
 namespace qkspec::bench {
 namespace {
@@ -154,9 +155,7 @@ class Plot {
   double height = 0;
 
  private:
-  [[nodiscard]] bool has(Mark mark) const {
-    return std::ranges::count(chart_.traces, mark, &Trace::mark) > 0;
-  }
+  [[nodiscard]] bool has(Mark mark) const { return contains(chart_.traces, mark, &Trace::mark); }
 
   [[nodiscard]] std::vector<double> gather(std::vector<double> Trace::*axis) const {
     std::vector<double> values;

@@ -8,6 +8,7 @@
 #include "qk/scan/saving.hpp"
 #include "qk/scan/series.hpp"
 #include "qk/scan/summary.hpp"
+#include "qk/support/contains.hpp"
 #include "qk/table/csv.hpp"
 
 namespace qkspec::bench {
@@ -67,7 +68,7 @@ std::vector<Subject> subjects_of(const std::vector<KeyedTable>& parts) {
   return subjects;
 }
 
-// Of more than two models, each is compared with the first of its shape and family.
+// If there are more than two models, each is compared with the first of its shape and family.
 Document comparisons(const std::vector<ShownScan>& scans) {
   Document body;
   for (auto later = scans.begin(); later != scans.end(); ++later) {
@@ -146,7 +147,7 @@ Document body_of(const std::vector<KeyedTable>& parts, const LongTables& beside)
   Document body = scans(parts, beside);
   body += ablations(parts);
   body += training_section(parts);
-  const bool composition = std::ranges::count(parts, TableKind::Composition, &KeyedTable::kind) > 0;
+  const bool composition = contains(parts, TableKind::Composition, &KeyedTable::kind);
   if (composition && !body.empty()) body += {missing("Composition tables are not drawn.")};
   return body;
 }

@@ -70,7 +70,7 @@ eig::Dgeev* load_mkl() {
   return library == nullptr ? nullptr : reinterpret_cast<eig::Dgeev*>(dlsym(library, "dgeev_"));
 }
 
-// If the file's stem is taken, its whole name serves, and failing that its path.
+// If the file's stem is taken, its whole name is used, and failing that its path.
 void add_users_solver(std::vector<Contender>& all, const Path& file, const PeerOptions& options) {
   Contender peer = users_solver(file, options);
   for (const std::string& name : {peer.name, file.filename().string(), file.string()}) {

@@ -81,7 +81,7 @@ class Race {
     return stats::median(theirs_.at(setting));
   }
 
-  // Of the first `count` settings.
+  // Only the first `count` settings are considered.
   [[nodiscard]] double best(std::size_t count) const {
     double least = kMissing;
     for (std::size_t i = 0; i < count; ++i) least = std::fmin(least, seconds(i));

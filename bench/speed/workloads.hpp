@@ -17,7 +17,7 @@ struct Workload {
 
 /// Enough of them for a few milliseconds, unless a count is given.
 Workload gaussian_cores(std::size_t order, std::optional<std::size_t> count = {});
-/// Of polynomials with Gaussian coefficients: what a root finder solves.
+/// The companion matrices of polynomials with Gaussian coefficients, which a root finder solves.
 Workload companions(std::size_t order);
 /// Gaussian above the diagonal, and mirrored below it.
 Workload symmetric_cores(std::size_t order);

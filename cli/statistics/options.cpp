@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "cli/statistics/procedures.hpp"
+#include "qk/support/contains.hpp"
 #include "stats/intervals.hpp"
 #include "stats/permutation.hpp"
 
@@ -61,7 +62,7 @@ Settings settings_of(StatsOptions& options) {
 bool uses(Procedure procedure, std::string_view option) {
   StatsOptions any;
   return std::ranges::any_of(uses_of(any), [&](const Use& use) {
-    return use.setting.name == option && std::ranges::count(use.by, procedure) > 0;
+    return use.setting.name == option && contains(use.by, procedure);
   });
 }
 

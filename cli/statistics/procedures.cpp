@@ -150,7 +150,7 @@ stats::Adjusted adjust_column(const Table& table, const StatsOptions& options) {
   return adjusted;
 }
 
-// Of any procedure but Adjust.
+// This handles every procedure but Adjust.
 Json fields_of(Procedure procedure, Table& table, const StatsOptions& options) {
   using enum Procedure;
   if (procedure == Bootstrap) return bootstrap_mean(table, options);

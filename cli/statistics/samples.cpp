@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "qk/support/contains.hpp"
 #include "qk/support/progress.hpp"
 #include "qk/table/encoding.hpp"
 #include "stats/rounding.hpp"
@@ -153,7 +154,7 @@ Groups two_groups(const Table& table, const StatsOptions& options, stats::Infini
   for (size_t i = 0; i < rows.size(); ++i) groups[static_cast<size_t>(codes[i])].push_back(rows[i]);
   // The first group in the table is first even if its first rows were left out.
   size_t first = 0;
-  while (std::ranges::count(names, composed(group.text(first))) == 0) ++first;
+  while (!contains(names, composed(group.text(first)))) ++first;
   if (composed(group.text(first)) == names[1]) {
     std::swap(groups[0], groups[1]);
     std::swap(names[0], names[1]);

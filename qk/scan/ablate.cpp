@@ -75,7 +75,7 @@ struct HeadEffect {
   double screen = 0;  // the rise on the sequences that every head had
 
   [[nodiscard]] double rise() const { return stats::sum(rises) / stats::sum(targets); }
-  // Of a ratio of sums, with sequences as the independent units. One sequence gives none.
+  // The rise is a ratio of sums, with sequences as the independent units. One sequence gives none.
   [[nodiscard]] double standard_error() const {
     const double mean = rise();
     std::vector<double> residuals(rises.size());

@@ -8,6 +8,7 @@
 
 #include "qk/eig/blas.hpp"
 #include "qk/kernels/machine.hpp"
+#include "qk/support/contains.hpp"
 #include "qk/support/progress.hpp"
 #include "qk/table/encoding.hpp"
 
@@ -25,7 +26,7 @@ std::string approximation(const checkpoint::Architecture& a) {
 }
 
 void add_once(Words& words, const std::string& word) {
-  if (std::ranges::count(words, word) == 0) words.push_back(word);
+  if (!contains(words, word)) words.push_back(word);
 }
 
 }  // namespace
@@ -42,7 +43,7 @@ std::vector<HeadIndex> parse_heads(const std::string& list, const std::string& o
     if (dotted) read = std::from_chars(read.ptr + 1, last, head.head);
     if (!dotted || read.ec != std::errc() || read.ptr != last)
       fail("{} has '{}'; name heads as layer.head from 0, such as 5.2,4.11", option, word);
-    if (std::ranges::count(heads, head) == 0) heads.push_back(head);
+    if (!contains(heads, head)) heads.push_back(head);
   }
   return heads;
 }

@@ -26,7 +26,7 @@ void append_labelled(Table& all, const Row& labels, const Table& part);
 
 /// Warns if M describes this checkpoint's heads only approximately; provenance says so too.
 void warn_of_approximation(const checkpoint::Source& source);
-/// Of all in the checkpoint that was not used.
+/// Names all that the checkpoint holds and that was not used.
 void warn_of_unread(const checkpoint::Model& model);
 
 /// The models' files and `others`, which no output may replace.

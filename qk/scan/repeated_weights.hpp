@@ -4,7 +4,7 @@
 
 namespace qkspec::scan {
 
-/// Some published series serve one checkpoint under many names.
+/// Some published series hold one checkpoint under many names.
 class RepeatedWeights {
  public:
   /// Warns if an earlier revision of the model has the same heads.

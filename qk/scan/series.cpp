@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "qk/checkpoint/folders.hpp"
+#include "qk/support/contains.hpp"
 #include "qk/support/error.hpp"
 #include "qk/support/progress.hpp"
 
@@ -54,7 +55,7 @@ std::vector<std::string> revisions_in(const Path& folder) {
                      folder.string(), checkpoint::some_of(bare, 10)));
   if (revisions.empty() && !checkpoint::describes_model(folder)) return {""};
   std::vector<std::string> others = checkpoint::model_subfolders(folder);
-  std::erase_if(others, [&](const auto& name) { return std::ranges::count(revisions, name) > 0; });
+  std::erase_if(others, [&](const auto& name) { return contains(revisions, name); });
   if (!others.empty())
     warn(fmt::format(
         "{}: these subfolders hold models too, and are left out: {}; to measure one, give its name to --revision",
@@ -73,7 +74,7 @@ std::vector<NamedModel> group_into_series(const std::vector<std::string>& models
       continue;
     }
     const std::string run = whole_path(model).parent_path();
-    if (std::ranges::count(named, run, &NamedModel::model) == 0) named.push_back({run, {}});
+    if (!contains(named, run, &NamedModel::model)) named.push_back({run, {}});
     std::ranges::find(named, run, &NamedModel::model)
         ->revisions.push_back(whole_path(model).filename());
   }

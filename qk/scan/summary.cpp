@@ -61,7 +61,7 @@ std::string top_heads(const Table& heads, const char* title, const char* behavio
 
 std::string fingerprint(const Table& heads) {
   const double score = schema::model_score(heads, kShown);
-  if (!(stats::quantile(heads.numbers(column::kPrev), 1) >= schema::kLeastAttention) ||
+  if (!(stats::maximum(heads.numbers(column::kPrev)) >= schema::kLeastAttention) ||
       std::isnan(score))
     return fmt::format("none, since no head with a spectrum has prev of {} or more.",
                        schema::kLeastAttention);

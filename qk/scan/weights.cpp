@@ -6,6 +6,7 @@
 #include "qk/scan/checkpoints.hpp"
 #include "qk/schema/columns.hpp"
 #include "qk/spectra/null.hpp"
+#include "qk/support/contains.hpp"
 #include "qk/support/parallel.hpp"
 #include "qk/support/progress.hpp"
 #include "stats/describe.hpp"
@@ -104,8 +105,7 @@ Table WeightScanner::measure_composition(size_t layer) {
   const size_t heads = model_.architecture.heads;
   std::vector<size_t> wanted;
   for (size_t head = 0; head < heads; ++head) {
-    if (!options_.composition ||
-        std::ranges::count(*options_.composition, spectra::HeadIndex{layer, head}) > 0)
+    if (!options_.composition || contains(*options_.composition, spectra::HeadIndex{layer, head}))
       wanted.push_back(head);
   }
   Table table;

@@ -24,7 +24,7 @@ TEST_CASE("the record has every table of the plan, made by the plan's command, a
   std::set<Path> planned;
   const auto require_recorded = [&](const bench::Job& job) {
     CAPTURE(job.table);
-    CHECK(serves(job, record / job.table));
+    CHECK(is_reusable(job, record / job.table));
     for (const Path& table : tables_beside(job, record / job.table))
       planned.insert({table, with_suffix(table, ".json")});
   };

@@ -139,8 +139,7 @@ stats::Interval attenuation_interval(const ScannedModel& model) {
 
 bool screened(const ScannedModel& model, const std::string& effect) {
   const std::string column = column::sequences(effect);
-  return model.heads.has(column) &&
-         stats::quantile(model[column], 0) < stats::quantile(model[column], 1);
+  return model.heads.has(column) && stats::minimum(model[column]) < stats::maximum(model[column]);
 }
 
 void rise_figures(Checks& checks, const std::string& prefix, const ScannedModel& model,

@@ -16,7 +16,7 @@ Spectrum exact_eigenvalues(std::span<const double> matrix, std::size_t order);
 /// The largest distance in the best pairing of two spectra. Infinite if a value is NaN.
 double pairing_distance(std::span<const std::complex<double>> a,
                         std::span<const std::complex<double>> b);
-/// Likewise, with each distance divided by the size of the exact value.
+/// That error, with each distance divided by the size of the exact value.
 double worst_relative_error(std::span<const std::complex<double>> found,
                             std::span<const std::complex<double>> exact);
 
