@@ -32,7 +32,7 @@ help:
 	@echo 'make bench       time the solvers, the trainer and the scan beside their peers'
 	@echo 'make race        time and grade the eigenvalue solvers alone (PEER=FILE enters yours)'
 	@echo 'make replicate   measure what data/record lacks (AGAIN=1 measures all of it; PARTS=, MODELS=paper, FULL=1)'
-	@echo 'make reference   rewrite results/reference, data/expected.csv and the docs that follow from them'
+	@echo 'make reference   rewrite results/reference and data/expected.csv'
 	@echo 'make fuzz        fuzz the parsers (MINUTES=10 each, PARSERS=)'
 	@echo 'make build, make lint, make install PREFIX=..., make package, make clean'
 
@@ -96,7 +96,6 @@ reference: configure
 	@"$(QKSPEC)" reproduce --evidence author --strict --out "$(BUILD)/author-check" >/dev/null || test $$? = 1
 	@"$(QKSPEC)" reproduce --write-expected data/expected.csv --out "$(BUILD)/author-check" >/dev/null
 	@"$(QKSPEC)" reproduce --out results/reference
-	@"$(QKSPEC)" report results/reference --fill docs/findings.md
 
 replicate: configure
 	@$(compile) qkspec

@@ -12,7 +12,7 @@ install(FILES results/reference/bench-eigen.accuracy.csv
 install(FILES ${PROJECT_BINARY_DIR}/cli/qkspec.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${PROJECT_BINARY_DIR}/cli/qkspec.bash RENAME qkspec
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(FILES README.md CITATION.cff TYPE DOC)
+install(FILES README.md CHANGELOG.md CITATION.cff TYPE DOC)
 install(FILES LICENSE RENAME copyright TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 install(DIRECTORY results/reference DESTINATION ${CMAKE_INSTALL_DOCDIR}/results

@@ -136,13 +136,10 @@ void judge(const Evidence& evidence, Checks& checks) {
 
 void judge_printed(Checks& checks) {
   Groups models;
-  for (const std::string& label : seven_models()) {
-    const bool rotary = find_model(label)->positions == Positions::Rope;
-    const double score = checks.printed(label + " score").value;
-    models.add(rotary, score);
-    checks.plot({.row = rotary ? "with RoPE" : "without RoPE",
-                 .value = score,
-                 .legend = "the paper's 7 models"});
+    for (const std::string& label : seven_models())
+    models.add(find_model(label)->positions == Positions::Rope, checks.printed(label + " score").value);
+  for (const auto& [row, scores] : {std::pair{"with RoPE", models.high}, {"without RoPE", models.low}}) {
+    for (const double score : scores) checks.plot({.row = row, .value = score, .legend = "the paper's 7 models"});
   }
   checks.figure("p", test_separation(checks, kTopHeads, models, models).p);
 }

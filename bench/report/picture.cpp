@@ -44,7 +44,7 @@ double place_of(const Plotted& point, const Points& points, Labels& rows) {
   return static_cast<double>(std::ranges::find(rows, point.row) - rows.begin()) + offset;
 }
 
-void add_point(Chart& chart, const Panel& panel, const Plotted& point, double y) {
+void add_point(Chart& chart, const Panel& panel, const Plotted& point, double y, const Points& points) {
   const bool papers = point.whose == Whose::Papers;
   const Style style = papers ? kInk : kMeasured;
   const bool interval = std::isfinite(point.low + point.high);
@@ -71,9 +71,10 @@ void add_point(Chart& chart, const Panel& panel, const Plotted& point, double y)
     chart.x.covers.push_back(end * (bound ? 1.3 : 1.12));  // room for the words
   } else if (!point.label.empty()) {
     // A name goes on the side that faces away from the rest of its row.
-    const bool upper_row = y < 0.5;
-    chart.traces.push_back(
-        {point.label, upper_row ? Mark::WordsBefore : Mark::Words, style, {end}, {y}});
+    const bool leftmost = std::ranges::none_of(points, [&](const Plotted& other) {
+      return other.row == point.row && other.value < point.value;
+    });
+    chart.traces.push_back({point.label, leftmost ? Mark::WordsBefore : Mark::Words, style, {end}, {y}});
   }
 }
 
@@ -86,7 +87,7 @@ Chart draw(const Panel& panel, const Points& points) {
   }
   if (panel.scale == Panel::Scale::Ratios) chart.traces.push_back({"", Mark::Rule, kGrey, {1}});
   for (const Plotted& point : points)
-    add_point(chart, panel, point, place_of(point, points, chart.y.categories));
+    add_point(chart, panel, point, place_of(point, points, chart.y.categories), points);
   if (panel.scale != Panel::Scale::Ratios) return chart;
   const int most = static_cast<int>(std::min(std::ranges::max(chart.x.covers), 1e6));
   for (int times = 1; times <= most; times += 1 + most / 7)

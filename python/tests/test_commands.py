@@ -4,7 +4,9 @@ import io
 import itertools
 import json
 import os
+import random
 import signal
+import string
 import threading
 import time
 import warnings
@@ -15,7 +17,6 @@ import numpy as np
 import pandas
 import pytest
 import qkspec
-from conftest import ROOT
 
 
 def test_a_scan_is_a_table_with_its_provenance(model, tmp_path):
@@ -106,7 +107,10 @@ def test_training_a_range_of_seeds():
 
 def test_training_on_text(tmp_path):
     book, folder = tmp_path / "my book.txt", tmp_path / "model"
-    book.write_text((ROOT / "docs/python.md").read_text(encoding="utf-8") * 3, encoding="utf-8")
+    draw = random.Random(0)
+    words = ["".join(draw.choices(string.ascii_lowercase, k=draw.randint(2, 7))) for _ in range(300)]
+    lines = (" ".join(draw.choices(words, k=12)) + ".\n" for _ in range(500))
+    book.write_text("".join(lines), encoding="utf-8")
     shape = {"layers": 1, "heads": 2, "context": 129, "batch": 2, "vocabulary": 200}
     run = qkspec.train(text=book, steps=2, save=folder, save_every=1, **shape)
     assert list(run.step) == [0, 2]

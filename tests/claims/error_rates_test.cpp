@@ -69,6 +69,7 @@ TEST_CASE("the manual gives the error rates of the headline rules of training") 
   for (const auto& [name, truth] : std::vector<std::pair<std::string, Truth>>{
            {"the paper's means are exact", moved(bench::kApeFree, 600)},
            {"the paper's means have the error of five seeds", uncertain},
+           {"the slowdown is 2.0×", moved(bench::kApeSym, 1200)},
            {"the slowdown is 2.3×", moved(bench::kApeSym, 1380)},
            {"the slowdown is 3.6×", moved(bench::kApeSym, 2160)},
            {"there is no slowdown", moved(bench::kApeSym, 600)},

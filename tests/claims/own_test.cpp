@@ -1,6 +1,6 @@
 // The rules, on invented evidence that needs neither the author's tables nor a network.
 #include "bench/claims/all.hpp"
-#include "bench/report/pages.hpp"
+#include "bench/report/results.hpp"
 #include "qk/eig/solvers.hpp"
 #include "qk/scan/scan.hpp"
 #include "qk/table/csv.hpp"
@@ -58,6 +58,10 @@ std::multimap<std::string, Doctor> doctors() {
       {"symmetric-load", [](Tables& t) { negate(t["effects-gpt2"], "dICL_sym"); }},
       {"incremental-validity", [](Tables& t) { negate(t["pythia-410m"], "D_head"); }},
       {"incremental-validity", [](Tables& t) { negate(t["gpt2"], "D_head"); }},
+      {"head-triage",
+       [](Tables& t) {
+         for (const char* measure : {"rope_imag_frac", "D_head"}) negate(t["rope-2"], measure);
+       }},
       {"phase-attenuation", [](Tables& t) { negate(t["pythia-410m"], "rope_imag_frac"); }},
       {"phase-attenuation",
        [](Tables& t) { t["pythia-410m"].set("D_head", t["pythia-410m"].numbers("prev")); }}};

@@ -1,7 +1,7 @@
 // Our own questions, sensitivity, and the claims' use of screened sweeps.
 #include <cmath>
 
-#include "bench/report/pages.hpp"
+#include "bench/report/summary.hpp"
 #include "qk/table/csv.hpp"
 #include "qk/table/parquet.hpp"
 #include "tests/claims/synthetic.hpp"
@@ -20,8 +20,8 @@ TEST_CASE_METHOD(Workbench, "new-models holds each model to each rule") {
   tables["effects-new"].set("model", std::vector<std::string>(384, "new"));
   const bench::Verdict sound = judge("new-models", tables);
   CHECK(outcome(sound) == "supported");
-  CHECK(bench::tallies({judge("rerouting", tables), sound}) ==
-        bench::Cells{"On our own measurements: 1 reproduced."});
+  CHECK_HAS(to_terminal(bench::outcomes({judge("rerouting", tables), sound})),
+            "On our own measurements: 1 reproduced.\n");
   // The cells of its table that have this standing, as "model rule; ".
   const auto cells = [](const bench::Verdict& verdict, const std::string& standing) {
     const bench::Chart& table = verdict.charts.at(0);
@@ -89,7 +89,9 @@ TEST_CASE_METHOD(Workbench, "tables-from-weights turns on one cell", "[.author]"
   edit(effects, "sequences", [](double x, size_t row) { return row == 77 ? 16 : x; });
   CHECK(outcome(judge("tables-from-weights", tables)) == "supported");
   edit(tables["gpt2"], "dup", nudge);
-  CHECK_HAS(judge("tables-from-weights", tables).reason, "The rule fails: it asks for gpt2 dup");
+  const bench::Verdict failed = judge("tables-from-weights", tables);
+  CHECK_HAS(failed.reason, "The rule fails: it asks for gpt2 dup");
+  CHECK_HAS(failed.finding, "differ from the author's tables by up to 0.0020");
 }
 
 TEST_CASE("sensitivity on the author's tables finds where each conclusion gives way", "[.author]") {

@@ -45,6 +45,7 @@ Table model(const std::string& name, const std::string& family, bool rotary, siz
                   {"content_pos_frac", near(-u, 0.1)},
                   {"rope_imag_frac", rotary ? phase : kMissing},
                   {"freq_centroid", near(0, 1)},
+                  {"spectral_radius", rotary ? 2 - phase : 1 + phase},
                   {"dir_frac_null_mean", 0.707},
                   {"D_head_null_mean", 0.608},
                   {"dir_frac_z", 5.0},
@@ -113,6 +114,8 @@ Table synthetic_run(const std::string& arm, size_t seed, double formed, double l
     Row row = labels;
     row.insert(row.end(), {{"seed", static_cast<double>(seed)},
                            {"step", step},
+                           {"prev_best", step < formed ? 0.1 : 0.9},
+                           {"ind_best", step < formed ? 0.1 : 0.9},
                            {"ce_pred", step < formed                ? 3.0
                                        : step < formed + sharpening ? 2.0
                                                                     : 0.23},
@@ -129,14 +132,15 @@ Table synthetic_run(const std::string& arm, size_t seed, double formed, double l
 }
 
 void set_arm(Tables& tables, const std::string& arm, const std::vector<double>& formed,
-             double sharpening) {
-  const bool in_grid = contains(bench::kGrid, arm, [](const auto& one) { return arm_name(one); });
+             double sharpening, double last) {
+  const bool in_grid = arm == "ape sym denominator=live" ||
+                       contains(bench::kGrid, arm, [](const auto& one) { return arm_name(one); });
   const size_t seeds = in_grid && formed.size() == 5 ? 15 : formed.size();
   for (size_t seed = 0; seed < 15; ++seed) {
     const std::string name = fmt::format("{} {}", arm, seed);
     tables.erase(name);
     if (seed < seeds)
-      tables[name] = synthetic_run(arm, seed, formed[seed % formed.size()], 6000, sharpening);
+      tables[name] = synthetic_run(arm, seed, formed[seed % formed.size()], last, sharpening);
   }
 }
 

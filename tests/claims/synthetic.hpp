@@ -24,7 +24,7 @@ inline std::vector<double> around(double step) { return {step, step, step, step,
 /// Replaces an arm's runs by one for each step. Five steps are repeated to fill the 15 seeds of an
 /// arm of our grid.
 void set_arm(Tables& tables, const std::string& arm, const std::vector<double>& formed,
-             double sharpening = 100);
+             double sharpening = 100, double last = 6000);
 inline std::string outcome(const bench::Verdict& verdict) {
   return bench::kOutcomes.of(verdict.outcome);
 }

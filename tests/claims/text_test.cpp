@@ -85,9 +85,9 @@ TEST_CASE_METHOD(OnText, "text-clustering has three answers, and says how large 
     return judge("text-clustering", tables);
   };
   CHECK_HAS(with({14, 15, 16, 16, 16}).finding, "a gap of the paper's size");
+  CHECK_HAS(with({8, 9, 9, 10, 10}).finding, "smaller than the paper's");
   const Verdict small = with({8, 10, 12, 14, 16});
   CHECK(outcome(small) == "supported");
-  CHECK_HAS(small.finding, "smaller than the paper's");
   CHECK_HAS(small.finding, "a million parameters");
   // From SciPy's t.ppf, on Welch's 5.88 degrees of freedom.
   CHECK_NEAR(check_named(small, "gap in D_head percentile").low, 0.194516148, 1e-8);
@@ -96,12 +96,31 @@ TEST_CASE_METHOD(OnText, "text-clustering has three answers, and says how large 
   const Verdict none = with({3, 5, 5, 6, 8});
   CHECK(outcome(none) == "unsupported");
   CHECK_HAS(none.finding, "no gap is shown, and none of the paper's size");
-  CHECK(outcome(with({1, 2, 15, 16, 16})) == "inconclusive");
+  // Its interval ends at 0.40, which the former bound of 0.5 would have taken for a no.
+  const Verdict between = with({3, 5, 7, 9, 12});
+  CHECK(outcome(between) == "inconclusive");
+  CHECK(check_named(between, "former rule: 1 if the interval lies under 0.5").observed == 1);
   train("rope free", &Course::rank, {16, 16, 16, 16, 16});
   fill(tables["rope free 12"], "prev_1_1", 0.2);
   const Verdict headless = judge("text-clustering", tables);
   CHECK(outcome(headless) == "supported");
   CHECK_HAS(headless.reason, "seed 12, which has no previous-token head");
+}
+
+TEST_CASE_METHOD(OnText, "an answer that rests on the last few evaluations is open") {
+  train("ape free", &Course::rank, {4, 5, 5, 5, 6});
+  train("rope free", &Course::rank, {4, 5, 5, 6, 6});
+  const Verdict steady = judge("text-clustering", tables);
+  CHECK((steady.bearing == bench::Bearing::Limits && !steady.highlight.empty()));
+  for (auto& [name, run] : tables) {
+    if (name.starts_with("rope"))
+      edit(run, "D_head_1_1",
+           [](double rotation, size_t row) { return row < 110 ? 0.9 : rotation; });
+  }
+  const Verdict fragile = judge("text-clustering", tables);
+  CHECK(outcome(fragile) == outcome(steady));
+  CHECK((fragile.bearing == bench::Bearing::Open && fragile.highlight.empty()));
+  CHECK_HAS(fragile.finding, "the evaluation (step 5000, ");
 }
 
 TEST_CASE_METHOD(OnText, "dense-co-emergence times the phase against induction, and attention") {
@@ -115,13 +134,12 @@ TEST_CASE_METHOD(OnText, "dense-co-emergence times the phase against induction, 
   CHECK_NEAR(check_named(late, ratio).observed, std::pow(0.7 * 0.75 * 0.75 * 0.8 * 1, 0.2), 1e-9);
   CHECK_HAS(late.finding, "does not lead the head's own attention");
   CHECK_HAS(late.reason, "in 1 of 5 runs the head does not stand out by rope_imag_frac");
-  CHECK_HAS(with({1500, 1500, 9999, 9999, 9999}).finding, "rotation does not stand out before");
+  CHECK_HAS(with({1500, 1500, 9999, 9999, 9999}).finding, "phase does not stand out before");
   const Verdict early = with({0, 300, 400, 400, 500});
-  CHECK((outcome(early) == "unsupported" && early.bearing == bench::Bearing::Limits));
+  CHECK(outcome(early) == "unsupported");
   CHECK_NEAR(check_named(early, ratio).observed, std::pow(0.025 * 0.15 * 0.2 * 0.2 * 0.25, 0.2),
              1e-9);
-  CHECK_HAS(early.finding,
-            "from step 400, and induction forms at 2000 (medians); the rotation leads");
+  CHECK_HAS(early.finding, "from step 400, and induction forms at 2000 (medians); the phase leads");
   const Verdict mixed = with({700, 900, 1000, 1100, 1400});
   CHECK(outcome(mixed) == "inconclusive");
   CHECK_HAS(mixed.finding, "before half way to induction in 2 of 5 runs");
@@ -155,13 +173,13 @@ TEST_CASE_METHOD(OnText, "text-slowdown needs both delays, and shows a bound as 
         8800);
   CHECK(outcome(with("ape sym", near(2000))) == "unsupported");
   const Verdict never = with("ape sym", {9000, 9000, 12100, 1e5, 1e5});
-  CHECK((outcome(never) == "supported" && never.bearing == bench::Bearing::Limits));
+  CHECK((outcome(never) == "supported" && never.bearing == bench::Bearing::Confirms));
   CHECK(std::isnan(check_named(never, main).low));
   CHECK_HAS(never.finding, "at least 3.6× (1.6× with the exact gradient)");
   CHECK_HAS(never.finding, "3 of 5 runs have no induction head by step 12,000");
   CHECK_HAS(never.finding, "1 of them start to copy without such a head");
-  CHECK_HAS(never.cell, "too short to show a block");
-  CHECK_HAS(with("rope imag", near(1000)).cell, "brings induction sooner; under symmetry");
+  CHECK_HAS(never.finding, "too short to show a block");
+  CHECK_HAS(with("rope imag", near(1000)).highlight, "brings induction sooner");
   CHECK(outcome(with("rope imag", near(2000))) == "inconclusive");
   CHECK(!check_named(with("ape free", {3000, 3000, 3000, 3000, 1e5}), main).passed);
   CHECK(with("ape free", near(1e5)).bearing == bench::Bearing::Open);
@@ -227,11 +245,10 @@ TEST_CASE("in the author's denser run, the phase leads induction and not attenti
   };
   const Verdict verdict = on(folder);
   CHECK((outcome(verdict) == "unsupported" && verdict.pinned()));
-  CHECK_HAS(verdict.finding,
-            "from step 140, and induction forms at 347; the rotation does not lead");
+  CHECK_HAS(verdict.finding, "from step 140, and induction forms at 347; the phase does not lead");
   CHECK_HAS(
       verdict.finding,
-      "from step 47, and half of the rise comes at step 209 for attention and 255 for rotation");
+      "from step 47, and half of the rise comes at step 209 for attention and 255 for the phase");
   CHECK_NEAR(check_named(verdict, "onset/prev reaching 0.5").observed, 140.0 / 232, 1e-9);
 
   const Scratch scratch;

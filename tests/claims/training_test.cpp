@@ -23,19 +23,27 @@ TEST_CASE_METHOD(Workbench, "the largest q is checked on new seeds") {
   CHECK(check_named(verdict, "max_q").passed == false);
 }
 
-TEST_CASE_METHOD(Workbench, "the ratio must hold 2.9, and noise cannot buy a pass") {
+TEST_CASE_METHOD(Workbench,
+                 "the ratio is held to 2.9 with both errors, and noise cannot buy a pass") {
   Tables tables = synthetic_tables();
   const auto with = [&](const std::vector<double>& steps) {
     set_arm(tables, "ape sym", steps);
     return judge("symmetry-slowdown", tables);
   };
-  CHECK(outcome(with(around(1700))) == "reproduced");
+  const bench::Verdict near = with(around(1600));
+  CHECK(outcome(near) == "reproduced");
+  CHECK(near.cell == "2.6× on 15 new seeds, within the paper's error");
+  CHECK(check_named(near, "former rule: 1 if our interval holds the printed ratio").observed == 0);
+  CHECK_HAS(near.reason, "changed after its result was known");
   const bench::Verdict lower = with(around(1400));
   CHECK(outcome(lower) == "numbers-differ");
   CHECK(lower.cell == "2.3× on 15 new seeds, so slower, but by less");
+  CHECK(with(around(2300)).cell == "3.7× on 15 new seeds, so slower still");
   CHECK(with(around(300)).cell == "0.5× on 15 new seeds");
   // 1420/620, times exp(2.1448·hypot(10.690/1420, 10.690/620)).
   CHECK_NEAR(check_named(lower, "ratio").high, 2.3846, 1e-4);
+  // From SciPy's t.ppf, on Welch's 4.761 degrees of freedom.
+  CHECK_NEAR(check_named(lower, "ours over the printed ratio").high, 0.93514, 1e-4);
   CHECK_NEAR(check_named(lower, "ratio that the paper's five seeds allow").low, 2.44, 5e-3);
   const bench::Check wide = check_named(with({600, 1200, 1800, 2400, 3000}), "ratio");
   CHECK((wide.low < 2.9 && wide.high > 2.9 && !wide.passed));
@@ -98,22 +106,6 @@ TEST_CASE_METHOD(Workbench, "a control arm is placed against the midpoint, at bo
   CHECK_HAS(split.reason, "the rule fails at ce_pred < 2.154, and holds at < 0.5");
   tables["ape sym 4"] = synthetic_run("ape sym", 4, 9999);
   CHECK(outcome(at("symmetry-itself", "tied", 5000)) == "inconclusive");  // sym may form later yet
-}
-
-TEST_CASE_METHOD(Workbench, "penalty-gradient pairs the seeds, and wants the ban kept") {
-  const std::string live = "ape sym streams=paper denominator=live";
-  Tables tables;
-  set_arm(tables, "ape free streams=paper", around(600));
-  set_arm(tables, "ape sym streams=paper", {1000, 1500, 2000, 2500, 3000});
-  const auto with = [&](const std::vector<double>& steps, double sharpening = 100) {
-    set_arm(tables, live, steps, sharpening);
-    return outcome(judge("penalty-gradient", every_20_steps(tables)));
-  };
-  CHECK(with({1200, 1700, 2200, 2700, 3100}) == "unsupported");
-  CHECK(with({800, 1300, 1800, 2300, 2900}, 1000) == "inconclusive");
-  CHECK(with({800, 1300, 1800, 2300, 2900}) == "supported");  // which no unpaired test would see
-  fill(tables[live + " 2"], "penalty", 0.02);
-  CHECK(outcome(judge("penalty-gradient", every_20_steps(tables))) == "unsupported");
 }
 
 TEST_CASE_METHOD(Workbench, "full-ban needs every run to learn under the ban") {

@@ -1,7 +1,9 @@
 // The four rows, the picture and the terminal, on verdicts that are made up to suit each case.
 #include <sstream>
 
+#include <set>
 #include "bench/report/pages.hpp"
+#include "bench/report/summary.hpp"
 #include "bench/report/svg.hpp"
 #include "tests/report/markup.hpp"
 #include "tests/support/catch.hpp"
@@ -22,7 +24,8 @@ Verdict slowdown(EvidenceKind evidence, Outcome outcome, bool headline_matches =
           .headline = "ratio",
           .headline_claim = true,
           .cell = "2.9×",
-          .plotted = {{"the paper", 2.9, 2.4, 3.4}}};
+          .plotted = {{"the paper", 2.9, 2.4, 3.4}},
+          .panel = Panel{"Slowdown", "times", Panel::Scale::Ratios}};
 }
 
 Verdict question(const std::string& id, Outcome outcome, std::optional<Bearing> bearing,
@@ -34,15 +37,15 @@ Verdict question(const std::string& id, Outcome outcome, std::optional<Bearing> 
           .outcome = outcome,
           .bears_on = "symmetry-slowdown",
           .finding = bearing ? "it is 1.6×" : "",
-          .cell = "Done exactly, it is less",
           .bearing = bearing,
-          .plotted = std::move(plotted)};
+          .plotted = std::move(plotted),
+          .highlight = bearing == Bearing::Limits ? "Done exactly, it is less" : ""};
 }
 
 TEST_CASE("a cell says how the headline figure fared, and whose evidence it was") {
-  const auto row = [](const Verdicts& verdicts) { return summary(verdicts).at(0); };
+  const auto row = [](const Verdicts& verdicts) { return opening_sentences(verdicts).at(0); };
   const Verdict author = slowdown(EvidenceKind::Author, Outcome::Reproduced);
-  CHECK(row({author}) == "Symmetry slows learning. From the paper's data: Yes, 2.9×.");
+  CHECK(row({author}) == "Symmetry slows learning. On its own data: Yes, 2.9×.");
   CHECK_HAS(row({slowdown(EvidenceKind::Author, Outcome::NumbersDiffer)}), "Yes, 2.9×.");
   CHECK_HAS(row({slowdown(EvidenceKind::Author, Outcome::NumbersDiffer, false)}), "Partly");
   CHECK_HAS(row({slowdown(EvidenceKind::Own, Outcome::NumbersDiffer)}), "lesser figures differ");
@@ -59,35 +62,46 @@ TEST_CASE("a cell says how the headline figure fared, and whose evidence it was"
   CHECK_HAS(row({altered}), "on tables that differ from the author's");
 }
 
-TEST_CASE("only a question that limits the paper reaches the rows, and is drawn in orange") {
+TEST_CASE("every output shows a finding that survived, and a colour says only whose data it is") {
   const Verdict claim = slowdown(EvidenceKind::Author, Outcome::Reproduced);
-  for (const Bearing bearing : {Bearing::Confirms, Bearing::Limits, Bearing::Open}) {
-    const Verdicts verdicts{
-        claim, question("penalty-gradient", Outcome::Supported, bearing, {{"exact", 1.6}})};
-    const std::size_t limits = bearing == Bearing::Limits ? 1 : 0;
-    CHECK(count(summary(verdicts)[0], "But: Done exactly, it is less.") == limits);
-    CHECK(count(overall_answer(verdicts), "1 holds less widely") == limits);
-    const std::string panel = to_svg(opening_picture(verdicts).at(0));
-    CHECK(count(panel, ">limits the claim<") == limits);
-    CHECK(count(panel, "comes from the method</text>") == limits);
-    CHECK(count(verdicts_page({verdicts}, "none"), "Where the claims stop holding") == limits);
-    CHECK_HAS(terminal_page({verdicts}), kBearings.of(bearing));
-    CHECK(count(terminal_page({verdicts}), "supported") == 0);
+  std::set<std::string> pictures;
+  for (const Bearing bearing : {Bearing::Confirms, Bearing::Limits}) {
+    const Results results{
+        {claim, question("penalty-gradient", Outcome::Supported, bearing, {{"exact", 1.6}})}};
+    for (const std::string& page : {markdown_page(results), verdicts_page(results, "none")})
+      CHECK(count(page, "Done exactly, it is less.") == (bearing == Bearing::Limits ? 1 : 0));
+    CHECK_HAS(terminal_page(results), kBearings.of(bearing) + " the paper");
+    CHECK(count(terminal_page(results), "supported") == 0);
+    pictures.insert(to_svg(opening_picture(results.verdicts).at(0)));
   }
+  CHECK(pictures.size() == 1);
 }
 
-TEST_CASE("a question about text is shown as unmeasured until its runs come") {
-  const std::string page = "<!-- qkspec: real-text --><!-- end -->";
-  Verdicts verdicts{slowdown(EvidenceKind::Author, Outcome::Reproduced),
-                    question("text-slowdown", Outcome::NotRun, {})};
-  CHECK_HAS(to_svg(opening_picture(verdicts).at(0)), ">not measured yet<");
-  CHECK_HAS(fill_in(page, "page", verdicts), "- Is it so? **Not measured**.");
-  verdicts[1] = question("text-slowdown", Outcome::Supported, Bearing::Limits,
-                         {{.row = "on real text", .value = 3.97, .glyph = Glyph::LowerBound}});
+TEST_CASE("a bound is drawn as one, and a question on text fills its own marker") {
+  const Verdicts verdicts{
+      slowdown(EvidenceKind::Author, Outcome::Reproduced),
+      question("text-slowdown", Outcome::Supported, Bearing::Confirms,
+               {{.row = "on real text", .value = 3.97, .glyph = Glyph::LowerBound}}),
+      question("full-ban", Outcome::NotRun, {})};
   const std::string panel = to_svg(opening_picture(verdicts).at(0));
-  CHECK_HAS(panel, ">over 3.9×<");
-  CHECK(count(panel, "not measured") == 0);
-  CHECK_HAS(fill_in(page, "page", verdicts), "**Yes (limits)**: Done exactly, it is less.");
+  for (const char* words : {">over 3.9×<", "stopped before learning", ">2×<"})
+    CHECK_HAS(panel, words);
+  const std::string page = fill_in("<!-- qkspec: real-text --><!-- end -->", "page", verdicts);
+  CHECK_HAS(page, "**Yes**: it is 1.6×");
+  CHECK(count(page, "Is it so?") == 1);
+}
+
+TEST_CASE("each renderer keeps text as text, in every kind of block") {
+  TextTable table;
+  table.add({kAwkward});
+  table.rows.push_back({{kAwkward, kAwkward, kAwkward}});
+  const Document inner{Heading{2, kAwkward, kAwkward}, Paragraph{kAwkward}, List{{kAwkward}},
+                       Verbatim{kAwkward}, table};
+  const Document document{Fold{kAwkward, inner}, Columns{{inner}}};
+  CHECK(count(to_html(kAwkward, document).page, "<b>") == 0);
+  CHECK(count(to_markdown(document), "<b>") == 0);
+  CHECK(count(to_markdown(document), "&#60;b&#62;") == 15);
+  CHECK(count(to_terminal(document), kAwkward) == 15);
 }
 
 TEST_CASE("a page is filled at every marker, and never past the next one") {
@@ -102,13 +116,11 @@ TEST_CASE("a page is filled at every marker, and never past the next one") {
 TEST_CASE("the answer says what could not be tested, and a limit whose tables it rests on") {
   Verdict untested = slowdown(EvidenceKind::Author, Outcome::NotRun);
   untested.claim = "clustering";
-  CHECK(
-      overall_answer({untested, slowdown(EvidenceKind::Replay, Outcome::Reproduced)}) ==
-      "Our replays of the paper's runs bear out 1 of 2 headline claims, and 1 could not be tested.");
+  CHECK_HAS(overall_answer({untested, slowdown(EvidenceKind::Replay, Outcome::Reproduced)}),
+            "in our replay of its runs, one holds, and one has no evidence here.");
   Verdict limit = question("penalty-gradient", Outcome::Supported, Bearing::Limits);
   limit.inputs = {{.name = "mine.csv", .sha256 = "", .origin = Origin::Given}};
-  CHECK_HAS(summary({slowdown(EvidenceKind::Author, Outcome::Reproduced), limit})[0],
-            "it is less (with your tables).");
+  CHECK_HAS(highlights({limit}).at(0), "it is less (with your tables).");
 }
 
 TEST_CASE("the terminal keeps to 40 lines of 100 columns, and --details drops no note") {

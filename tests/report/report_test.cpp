@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "bench/report/pages.hpp"
+#include "bench/report/summary.hpp"
 #include "tests/claims/synthetic.hpp"
 #include "tests/report/markup.hpp"
 #include "tests/support/catch.hpp"
@@ -27,7 +28,7 @@ struct Judged : Workbench {
   }
   // Two of clustering, and one each of the series, the arms and the effects.
   static constexpr size_t kCharts = 5;
-  static constexpr size_t kPanels = 3;
+  static constexpr size_t kPanels = 2;
 
   Path out = scratch / "out";
   Verdicts verdicts;
@@ -65,22 +66,21 @@ TEST_CASE_METHOD(Judged, "the solvers' chart has a point an order, whatever else
 }
 
 TEST_CASE_METHOD(Judged, "every output opens with the same rows, which follow from the verdicts") {
-  const Cells lines = summary(verdicts);
+  const Labels lines = opening_sentences(verdicts);
   REQUIRE(lines.size() == 3);
-  CHECK(lines[0].starts_with(
-      "Only RoPE makes previous-token heads rotational. In our new experiments: Yes, p = 0.029"));
+  CHECK_HAS(lines[0], "In our new experiments: Yes, 7 of 7 models, p = 0.029");
   for (const char* name : {"verdicts.md", "verdicts.json", "report.html"}) {
     const std::string text = read_file(out / name);
-    CHECK(text.find("Only RoPE makes") < text.find("reproduced", text.find("</style>") + 1));
+    CHECK(text.find(verdicts[0].title) < text.find("reproduced", text.find("</style>") + 1));
   }
   CHECK_HAS(read_file(out / "report.html"), "0.02857 (not compared)");
-  CHECK(terminal_page({verdicts}).starts_with("1. Only RoPE makes"));
+  CHECK_HAS(terminal_page({verdicts}), "\n1. " + verdicts[0].title);
 
   Tables tables = synthetic_tables();
   negate(tables["rope-1"], "D_head");
   const Verdict turned = judge("clustering", tables);
-  CHECK_HAS(summary({turned})[0], "No, the 7 models are not in the paper's order");
-  CHECK(overall_answer({turned}) == "The evidence contradicts 1 of 1 headline claims.");
+  CHECK_HAS(opening_sentences({turned})[0], "No, the 7 models are not in the paper's order");
+  CHECK_HAS(overall_answer({turned}), "that we tested anew, one fails.");
 }
 
 TEST_CASE_METHOD(Judged, "a folder without a headline claim keeps no earlier picture") {
@@ -107,6 +107,15 @@ TEST_CASE("verdicts of the first release are drawn whole, and keep every field")
     INFO(field);
     CHECK(rewritten.at(field) == value);
   }
+}
+
+TEST_CASE("verdicts of the second release keep their picture, and what limited the paper") {
+  const Results old = read_results(source_path("tests/fixtures/verdicts-with-points"));
+  const Charts picture = opening_picture(old.verdicts);
+  REQUIRE(picture.size() == 2);
+  CHECK(picture[1].y.categories == Labels{"the paper", "15 new seeds", "with the exact gradient"});
+  CHECK_HAS(markdown_page(old), "With the exact one it is 1.6×.");
+  CHECK(old.verdicts[0].origin() == Origin::Record);
 }
 
 // make test-full installs Chromium, and runs this one.

@@ -215,6 +215,20 @@ TEST_CASE("interleaved pairs, wide heads and chosen composition") {
   }
 }
 
+TEST_CASE("a quick scan gives the full scan's values on its probes, and nothing that it skips") {
+  const std::string model = tiny_model(GENERATE("gpt2", "llama", "bert"));
+  const scan::Scan quick =
+      scan::run_scan({.models = {model}, .probe_length = 4, .quick = true}, {});
+  const scan::Scan full =
+      scan::run_scan({.models = {model}, .sequences = 4, .probe_length = 4}, {});
+  for (const char* same : {"D_head", "dir_frac", "spectral_radius", "prev", "ind"})
+    CHECK(quick.heads.numbers(same) == full.heads.numbers(same));
+  for (const char* skipped : {"rank", "self_match", "copying", "icl_score"})
+    CHECK(!schema::is_measured(quick.heads, skipped));
+  CHECK(quick.heads.numbers("probes")[0] == 4);
+  CHECK((quick.composition.rows() == 0 && quick.eigenvalues.rows() == full.eigenvalues.rows()));
+}
+
 TEST_CASE("the summary names the top heads and the fingerprint") {
   Table heads;
   for (size_t i = 0; i < 20; ++i) {
