@@ -71,7 +71,7 @@ std::string top_heads(std::vector<size_t> ks) {
                      last);
 }
 
-std::string cell(const Models& models, double p) {
+std::string brief(const Models& models, double p) {
   std::vector<size_t> ordered;
   std::vector<size_t> mixed;
   for (const size_t k : kJudgedKs)
@@ -124,22 +124,25 @@ void judge(const Evidence& evidence, Checks& checks) {
     checks.note(fmt::format("p is over {} families of {} models, which allow no less than {:.3g}",
                             usual.families.high.size() + usual.families.low.size(), models.size(),
                             *test.least_p));
-  checks.cell(cell(models, test.p));
+  checks.in_brief(brief(models, test.p));
   checks.finding(fmt::format(
       "by their top five heads, {} {} RoPE models rank above the other {}; p = {:.2g} over models, {:.2g} over families{}",
       usual.models.gap() > 0 ? "all" : "not all", usual.models.high.size(), usual.models.low.size(),
       usual.models.test().p, usual.families.test().p,
-      checks.decision() == kFails ? ". In all, " + cell(models, test.p) : ""));
+      checks.decision() == kFails ? ". In all, " + brief(models, test.p) : ""));
   plot_scores(checks, models, column::kDHead,
               checks.on_own_evidence() ? Whose::Ours : Whose::Papers);
 }
 
 void judge_printed(Checks& checks) {
   Groups models;
-    for (const std::string& label : seven_models())
-    models.add(find_model(label)->positions == Positions::Rope, checks.printed(label + " score").value);
-  for (const auto& [row, scores] : {std::pair{"with RoPE", models.high}, {"without RoPE", models.low}}) {
-    for (const double score : scores) checks.plot({.row = row, .value = score, .legend = "the paper's 7 models"});
+  for (const std::string& label : seven_models())
+    models.add(find_model(label)->positions == Positions::Rope,
+               checks.printed(label + " score").value);
+  for (const auto& [row, scores] :
+       {std::pair{"with RoPE", models.high}, {"without RoPE", models.low}}) {
+    for (const double score : scores)
+      checks.plot({.row = row, .value = score, .legend = "the paper's 7 models"});
   }
   checks.figure("p", test_separation(checks, kTopHeads, models, models).p);
 }

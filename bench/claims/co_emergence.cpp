@@ -95,7 +95,7 @@ std::string when(const std::vector<double>& steps) {
                            : fmt::format("at steps {}–{}", first, last);
 }
 
-std::string cell(const std::vector<HeadHistory>& all) {
+std::string brief(const std::vector<HeadHistory>& all) {
   std::vector<double> signature;
   std::vector<double> behaviour;
   std::vector<double> before;
@@ -146,7 +146,7 @@ void judge(const Evidence& evidence, Checks& checks) {
     checks.figure_if(values.size() == checkpoint_series().size(),
                      fmt::format("prev at step {}", step), stats::mean(values));
   }
-  checks.cell(cell(all));
+  checks.in_brief(brief(all));
   checks.finding(
       fmt::format("the head's attention comes {} and its rotary phase {}; "
                   "by the paper's main measure of rotation, in place of the phase, the rule {}",

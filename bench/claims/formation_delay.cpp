@@ -120,10 +120,10 @@ void apply(const Evidence& evidence, Checks& checks, Thresholds thresholds) {
   const std::string words = most < 1e-3 ? "p < 0.001" : fmt::format("p = {:.2g}", most);
   const bool all_learn =
       std::ranges::all_of(arms, [](const auto& arm) { return arm.unformed() == 0; });
-  checks.cell(checks.on_own_evidence()
-                  ? fmt::format("{} on {} new seeds{}", words, seeds,
-                                all_learn ? ", where every run still learns" : "")
-                  : words + ", corrected for four tests");
+  checks.in_brief(checks.on_own_evidence()
+                      ? fmt::format("{} on {} new seeds{}", words, seeds,
+                                    all_learn ? ", where every run still learns" : "")
+                      : words + ", corrected for four tests");
   checks.finding(
       fmt::format("on {} seeds, the weakest of four comparisons has a corrected {}", seeds, words));
   plot(checks, [&](const Recipe& slow, const Recipe& free) {

@@ -118,10 +118,10 @@ void apply(const Evidence& evidence, Checks& checks, Thresholds thresholds) {
                                         checks.on_own_evidence() ? "new " : "");
   const Decision agreement = checks.on_own_evidence() ? agrees(main, papers) : kUndecided;
   const bool less = interval.estimate < papers.interval().estimate;
-  checks.cell(agreement == kHolds                            ? found + ", within the paper's error"
-              : agreement == kUndecided || interval.low <= 1 ? found
-              : less                                         ? found + ", so slower, but by less"
-                                                             : found + ", so slower still");
+  checks.in_brief(agreement == kHolds ? found + ", within the paper's error"
+                  : agreement == kUndecided || interval.low <= 1 ? found
+                  : less ? found + ", so slower, but by less"
+                         : found + ", so slower still");
   checks.finding(fmt::format("it is {}, with a 95% interval of {:.1f}× to {:.1f}×{}", found,
                              interval.low, interval.high,
                              largest == kHolds ? "" : "; it is not clearly the largest slowdown"));

@@ -194,7 +194,7 @@ void Checks::conclude(Verdict& verdict) const {
   verdict.reason += '.';
   if (missing_.empty() || !failed_by_a_run_.empty()) {
     verdict.finding = finding_;
-    verdict.cell = cell_;
+    verdict.brief = brief_;
     verdict.highlight = highlight_;
     verdict.plotted = plotted_;
   } else {

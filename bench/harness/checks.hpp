@@ -74,7 +74,7 @@ class Checks {
   /// What was found, as a plain clause for the summary. It must not say that figures match.
   void finding(std::string clause) { finding_ = std::move(clause); }
   /// A headline claim's main figure in a few plain words, for the four opening rows.
-  void cell(std::string words) { cell_ = std::move(words); }
+  void in_brief(std::string words) { brief_ = std::move(words); }
   /// A sentence or two for the first screen. A question's is shown only if its answer survives.
   void highlight(std::string words) { highlight_ = std::move(words); }
   /// What an outcome of a question means for the paper. Unless it is told otherwise, supported
@@ -105,7 +105,7 @@ class Checks {
   Labels failed_by_a_run_;  // the names of those checks
   std::optional<Lack> lack_;
   std::string finding_;
-  std::string cell_;
+  std::string brief_;
   std::string highlight_;
   std::map<Outcome, Bearing> meanings_{{Outcome::Supported, Bearing::Confirms},
                                        {Outcome::Unsupported, Bearing::Limits},

@@ -156,7 +156,7 @@ struct Verdict {
   /// If its outcome is unexpected, the inputs that differ from those that gave the expected one.
   Labels changed_tables{};
   std::string title{};               // of a headline claim: its statement in a few words
-  std::string cell{};                // its few words in the four opening rows
+  std::string brief{};               // its few words in the four opening rows
   std::optional<Bearing> bearing{};  // of a question that ran
   std::vector<Plotted> plotted{};
   std::optional<Panel> panel{};

@@ -224,7 +224,7 @@ void declare(JsonFields& fields, Verdict& verdict) {
   fields.optional("finding", verdict.finding);
   fields.optional("coverage", verdict.coverage);
   fields.optional("title", verdict.title);
-  fields.optional("cell", verdict.cell);
+  fields.optional("cell", verdict.brief);
   fields.optional("bearing", verdict.bearing);
   fields.optional("survives", verdict.survives);
   fields.optional("highlight", verdict.highlight);

@@ -44,7 +44,8 @@ double place_of(const Plotted& point, const Points& points, Labels& rows) {
   return static_cast<double>(std::ranges::find(rows, point.row) - rows.begin()) + offset;
 }
 
-void add_point(Chart& chart, const Panel& panel, const Plotted& point, double y, const Points& points) {
+void add_point(Chart& chart, const Panel& panel, const Plotted& point, double y,
+               const Points& points) {
   const bool papers = point.whose == Whose::Papers;
   const Style style = papers ? kInk : kMeasured;
   const bool interval = std::isfinite(point.low + point.high);
@@ -74,7 +75,8 @@ void add_point(Chart& chart, const Panel& panel, const Plotted& point, double y,
     const bool leftmost = std::ranges::none_of(points, [&](const Plotted& other) {
       return other.row == point.row && other.value < point.value;
     });
-    chart.traces.push_back({point.label, leftmost ? Mark::WordsBefore : Mark::Words, style, {end}, {y}});
+    chart.traces.push_back(
+        {point.label, leftmost ? Mark::WordsBefore : Mark::Words, style, {end}, {y}});
   }
 }
 

@@ -27,7 +27,7 @@ const char* whose_tables(const Verdict& verdict) {
 
 TableCell answer_cell(const Verdict& verdict) {
   const bool printed = verdict.evidence == EvidenceKind::Printed;
-  TableCell cell{printed || verdict.cell.empty() ? finding_of(verdict) : verdict.cell,
+  TableCell cell{printed || verdict.brief.empty() ? finding_of(verdict) : verdict.brief,
                  kAnswers.of(verdict.answer())};
   if (!verdict.ran()) return cell;
   if (verdict.evidence == EvidenceKind::Replay) cell.text += " (in our replay of its runs)";

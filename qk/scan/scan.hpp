@@ -28,7 +28,8 @@ struct HeadFactors {
   spectra::Matrix query;
   spectra::Matrix key;
 };
-/// The factors of these heads in the stack that `source` is set to. stacks_of gives the other stacks.
+/// The factors of these heads in the stack that `source` is set to. stacks_of gives the other
+/// stacks.
 std::vector<HeadFactors> head_factors(const checkpoint::Source& source,
                                       const std::vector<spectra::HeadIndex>& heads);
 

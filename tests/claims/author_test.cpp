@@ -82,7 +82,7 @@ TEST_CASE("the author's tables give the recomputed figures", "[.author]") {
     CHECK(!verdict.evidence_missing);
     verdicts[verdict.claim] = verdict;
   }
-  CHECK(verdicts.size() == 14);
+  CHECK(verdicts.size() == 15);
   for (const Recomputed& figure : recomputed()) {
     CAPTURE(figure.claim, figure.check);
     CHECK_NEAR(check_named(verdicts[figure.claim], figure.check).observed, figure.value,
@@ -148,6 +148,7 @@ TEST_CASE("doctoring the author's tables turns each verdict, and the exit status
          edit(table, "pop_med_D", [](double x, size_t row) { return row == 11 ? 0.46 : x; });
        }},
       {"head-taxonomy", "gpt2", flip("dup")},
+      {"head-triage", "pythia-410m_head", flip("rope_imag_frac")},
       {"symmetric-load", "gpt2", set("dCE_sym", 0.02)},
       {"incremental-validity", "pythia-410m_head", flip("D_head")},
       {"phase-attenuation", "llama", flip("rope_imag_frac")}};

@@ -182,7 +182,7 @@ TEST_CASE_METHOD(
        [](double rotation, size_t row) { return row == 1 ? 5 : rotation; });
   const Verdict top_head = judge("clustering", tables);
   CHECK((outcome(top_head) == "contradicted" && top_head.answer() == bench::Answer::NotSettled));
-  CHECK_HAS(top_head.cell, "not by the top head alone");
+  CHECK_HAS(top_head.brief, "not by the top head alone");
   CHECK_HAS(top_head.reason, "at k = 1, rope-1 (0.03) is not above");
   negate(tables["rope-2"], "D_head");
   CHECK(judge("clustering", tables).answer() == bench::Answer::No);

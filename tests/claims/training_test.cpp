@@ -32,14 +32,14 @@ TEST_CASE_METHOD(Workbench,
   };
   const bench::Verdict near = with(around(1600));
   CHECK(outcome(near) == "reproduced");
-  CHECK(near.cell == "2.6× on 15 new seeds, within the paper's error");
+  CHECK(near.brief == "2.6× on 15 new seeds, within the paper's error");
   CHECK(check_named(near, "former rule: 1 if our interval holds the printed ratio").observed == 0);
   CHECK_HAS(near.reason, "changed after its result was known");
   const bench::Verdict lower = with(around(1400));
   CHECK(outcome(lower) == "numbers-differ");
-  CHECK(lower.cell == "2.3× on 15 new seeds, so slower, but by less");
-  CHECK(with(around(2300)).cell == "3.7× on 15 new seeds, so slower still");
-  CHECK(with(around(300)).cell == "0.5× on 15 new seeds");
+  CHECK(lower.brief == "2.3× on 15 new seeds, so slower, but by less");
+  CHECK(with(around(2300)).brief == "3.7× on 15 new seeds, so slower still");
+  CHECK(with(around(300)).brief == "0.5× on 15 new seeds");
   // 1420/620, times exp(2.1448·hypot(10.690/1420, 10.690/620)).
   CHECK_NEAR(check_named(lower, "ratio").high, 2.3846, 1e-4);
   // From SciPy's t.ppf, on Welch's 4.761 degrees of freedom.

@@ -1,5 +1,5 @@
-// The README and the findings are written, not generated. Their words are free, but each figure that
-// they quote must be one that the reference verdicts give, so that a stale sentence fails.
+// The README and the findings are written, not generated. Their words are free, but each figure
+// that they quote must be one that the reference verdicts give, so that a stale sentence fails.
 #include <algorithm>
 #include <cmath>
 #include <regex>
@@ -27,9 +27,11 @@ Labels matches(const std::string& text, const char* pattern) {
   return {std::sregex_token_iterator(text.begin(), text.end(), expression, 1), {}};
 }
 
-// The numbers in prose, with any × but no commas. Addresses, code and the names of models have none.
+// The numbers in prose, with any × but no commas. Addresses, code and the names of models have
+// none.
 Figures figures_in(const std::string& page) {
-  const std::regex others(R"(```[^`]*```|\]\([^)]*\)|https:\S*|<[^>]*>|[A-Z][A-Za-z-]*-?\d[\w.-]*|Debian 12 or 13|95%|,|\| \d\.)");
+  const std::regex others(
+      R"(```[^`]*```|\]\([^)]*\)|https:\S*|<[^>]*>|[A-Z][A-Za-z-]*-?\d[\w.-]*|Debian 12 or 13|95%|,|\| \d\.)");
   const Labels found = matches(std::regex_replace(page, others, ""), R"((\d+(?:\.\d+)?(?:×)?))");
   return {found.begin(), found.end()};
 }
@@ -49,7 +51,8 @@ struct Reference {
     }
     fail("the reference has no verdict on {}; run make reference", claim);
   }
-  [[nodiscard]] double value(const char* claim, const std::string& check, EvidenceKind kind = kOwn) const {
+  [[nodiscard]] double value(const char* claim, const std::string& check,
+                             EvidenceKind kind = kOwn) const {
     return check_named(of(claim, kind), check).observed;
   }
   [[nodiscard]] const std::vector<Choice>& choices(const char* claim, std::size_t kind) const {
@@ -63,12 +66,16 @@ struct Reference {
   void hold(const std::string& words) { held.merge(figures_in(words)); }
 
   void hold_first_screen() {
-    for (const char* claim : {"clustering", "co-emergence", "formation-delay", "symmetry-slowdown"}) {
-      hold(of(claim, kAuthor).cell);
+    for (const char* claim :
+         {"clustering", "co-emergence", "formation-delay", "symmetry-slowdown"}) {
+      hold(of(claim, kAuthor).brief);
       hold(of(claim).coverage);
     }
-    hold(1, {value("symmetry-slowdown", "ratio"), value("penalty-gradient", "ratio with the true gradient, new seeds"),
-             value("text-slowdown", "ape sym text denominator-live ratio")}, "×");
+    hold(1,
+         {value("symmetry-slowdown", "ratio"),
+          value("penalty-gradient", "ratio with the true gradient, new seeds"),
+          value("text-slowdown", "ape sym text denominator-live ratio")},
+         "×");
     hold(0, {static_cast<double>(of("clustering").plotted.size())});
   }
   void check_figures(const std::string& page) const {
@@ -102,30 +109,39 @@ TEST_CASE_METHOD(Reference, "the findings quote the reference's figures") {
   const Check& exact = check_named(of(gradient), "ratio with the true gradient, new seeds");
   hold(1, {exact.low, exact.high, value(gradient, "ratio with the true gradient")}, "×");
   hold(1, {value("symmetry-slowdown", "ratio", kAuthor)});
-  hold(0, {value("runs-from-seeds", "runs at the author's step"), static_cast<double>(slip_rows(verdicts).rows.size() - 1),
+  hold(0, {value("runs-from-seeds", "runs at the author's step"),
+           static_cast<double>(slip_rows(verdicts).rows.size() - 1),
            static_cast<double>(lesser_rows(verdicts).rows.size() - 1)});
-  for (const char* claim : {"text-slowdown", "size-fingerprint", "causal-mask"}) hold(of(claim).finding);
+  for (const char* claim : {"text-slowdown", "size-fingerprint", "causal-mask"})
+    hold(of(claim).finding);
   for (const char* measure : {"size", "rotation"}) {
     for (const char* whose : {"our language", "the author's"})
-      hold(2, {value("size-fingerprint", fmt::format("gap by {} among {} models", measure, whose))});
+      hold(2,
+           {value("size-fingerprint", fmt::format("gap by {} among {} models", measure, whose))});
   }
   hold(2, {value("size-fingerprint", "the author's llama-3-8b top head"),
-           value("clustering", "microsoft/phi-1_5 score"), value("clustering", "EleutherAI/gpt-neo-125m score")});
+           value("clustering", "microsoft/phi-1_5 score"),
+           value("clustering", "EleutherAI/gpt-neo-125m score")});
   for (const char* measure : {"rope_imag_frac", "D_head", "prev_on_one_probe"})
     hold(1, {value("head-triage", fmt::format("mean heads found by {}, of 5", measure))});
-  hold(0, {value("head-triage", "seconds for the weights"), value("head-triage", "seconds for one probe")});
+  hold(0, {value("head-triage", "seconds for the weights"),
+           value("head-triage", "seconds for one probe")});
   hold(1, {value("clustering", "least possible p")});
   hold(std::ranges::find(choices("clustering", 1), kFails, &Choice::holds)->label);
   hold(3, {value("controlled-clustering", "ape free D_head percentile p")});
   for (const int step : {1500, 6000}) {
     const auto rank = [&](const char* arm) {
-      return value("controlled-clustering", fmt::format("{} free D_head percentile, the author's runs at step {}", arm, step));
+      return value(
+          "controlled-clustering",
+          fmt::format("{} free D_head percentile, the author's runs at step {}", arm, step));
     };
     hold(2, {rank("rope") - rank("ape")});
   }
   const std::vector<Choice>& ends = choices("text-clustering", 0);
-  hold(0, {static_cast<double>(ends.size()), static_cast<double>(std::ranges::count(ends, kUndecided, &Choice::holds)),
-           value("dense-co-emergence", "signature onset", kAuthor), value("dense-co-emergence", "formation", kAuthor)});
+  hold(0, {static_cast<double>(ends.size()),
+           static_cast<double>(std::ranges::count(ends, kUndecided, &Choice::holds)),
+           value("dense-co-emergence", "signature onset", kAuthor),
+           value("dense-co-emergence", "formation", kAuthor)});
   hold("from the author's companion note: 1.3× and 160");
   const std::string essay = read_file(source_path("docs/findings.md"));
   check_figures(essay);
@@ -138,7 +154,8 @@ TEST_CASE_METHOD(Reference, "what the two pages say without a figure is so") {
     CAPTURE(claim);
     CHECK((of(claim).outcome == bench::Outcome::Supported && of(claim).survives == true));
   }
-  for (const char* claim : {"causal-mask", "controlled-clustering", "text-clustering", "dense-co-emergence"}) {
+  for (const char* claim :
+       {"causal-mask", "controlled-clustering", "text-clustering", "dense-co-emergence"}) {
     CAPTURE(claim);
     CHECK((of(claim).bearing == Bearing::Open && of(claim).survives != true));
   }
@@ -155,10 +172,13 @@ TEST_CASE_METHOD(Reference, "what the two pages say without a figure is so") {
 }
 
 TEST_CASE_METHOD(Reference, "the reference is not stale; if it is, run make reference") {
-  CHECK((to_svg(opening_picture(verdicts), 2) == read_file(source_path("results/reference/picture.svg"))));
-  for (const Verdict& now : judge({{"evidence", {"own"}}, {"claim", {"clustering", "formation-delay", "head-triage"}}})) {
+  CHECK((to_svg(opening_picture(verdicts), 2) ==
+         read_file(source_path("results/reference/picture.svg"))));
+  for (const Verdict& now : judge(
+           {{"evidence", {"own"}}, {"claim", {"clustering", "formation-delay", "head-triage"}}})) {
     const Chart& chart = now.charts.at(0);
-    CHECK((to_svg(chart) == read_file(source_path("results/reference/" + chart.file + "-own.svg"))));
+    CHECK(
+        (to_svg(chart) == read_file(source_path("results/reference/" + chart.file + "-own.svg"))));
   }
   const Scratch scratch;
   write_expected(scratch / "expected.csv", verdicts);

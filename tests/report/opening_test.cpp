@@ -23,7 +23,7 @@ Verdict slowdown(EvidenceKind evidence, Outcome outcome, bool headline_matches =
           .checks = {{.name = "ratio", .kind = CheckKind::Figure, .passed = headline_matches}},
           .headline = "ratio",
           .headline_claim = true,
-          .cell = "2.9×",
+          .brief = "2.9×",
           .plotted = {{"the paper", 2.9, 2.4, 3.4}},
           .panel = Panel{"Slowdown", "times", Panel::Scale::Ratios}};
 }

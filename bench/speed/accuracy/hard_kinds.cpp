@@ -74,7 +74,8 @@ Matrix companion(Draw& d) {
   return d.each([&](double i, double j) { return i == 0 ? d.any() : i == j + 1 ? 1 : 0; });
 }
 
-// The companion matrix of a polynomial whose roots are real, and whose coefficients span the decades.
+// The companion matrix of a polynomial whose roots are real, and whose coefficients span the
+// decades.
 Matrix companion_of_roots(Draw& d) {
   std::vector<double> c(d.n + 1);
   c[0] = 1;
