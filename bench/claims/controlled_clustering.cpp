@@ -47,6 +47,8 @@ When at_step(double step) {
   };
 }
 
+constexpr const char* kUnmeasured = "with no measures of heads 500 steps after formation";
+
 // Each has a value a run.
 struct BestHeads {
   std::vector<double> prev;
@@ -61,8 +63,7 @@ BestHeads best_heads(const std::vector<Run>& runs, const When& when = settled) {
     const auto row = when(run);
     if (!row || std::isnan(stats::sum(run.heads_at(column::kPrev, *row)) +
                            stats::sum(run.heads_at(column::kDHead, *row)))) {
-      best.left_out["with no measures of heads 500 steps after formation"].push_back(
-          run.recipe.seed);
+      best.left_out[kUnmeasured].push_back(run.recipe.seed);
       continue;
     }
     const std::size_t head = schema::ranked_by(run.heads_at(column::kPrev, *row))[0];
@@ -127,6 +128,7 @@ void judge(const Evidence& evidence, Checks& checks) {
                                            fmt::join(seeds, ", "), reason);
       // ALiBi's slopes allow no previous-token head, so the user need not be told.
       heads == &alibi ? checks.note("left out: " + what) : checks.left_out(what);
+      if (heads != &alibi && reason == kUnmeasured) checks.missing(what);
     }
   }
   const double p = apply(evidence, checks);

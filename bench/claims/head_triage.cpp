@@ -36,6 +36,10 @@ struct Finder {
   const char* measure;
   const char* words;
   double sign = 1;  // −1 if the heads are looked for among the lowest values
+
+  [[nodiscard]] bool is_in(const ScannedModel& model) const {
+    return schema::is_measured(model.heads, measure);
+  }
 };
 constexpr Finder kPhase{column::kRopeImagFrac, "the phase"};
 constexpr Finder kRotation{column::kDHead, "the rotation"};
@@ -53,8 +57,9 @@ struct Split {
   std::vector<double> rest;
 
   Split(const ScannedModel& model, const Finder& finder, size_t k) {
+    const std::vector<double>& values = schema::complete_column(model.heads, finder.measure);
     for (const size_t row : model.ranked_by(column::kPrev))
-      (top.size() < k ? top : rest).push_back(finder.sign * model[finder.measure][row]);
+      (top.size() < k ? top : rest).push_back(finder.sign * values[row]);
   }
   [[nodiscard]] double area() const { return (1 + stats::rank_biserial(top, rest)) / 2; }
   // How many of the top heads are among the finder's own top heads. A tie counts against it.
@@ -94,9 +99,7 @@ std::map<Decision, Labels> apply(const Evidence& evidence, Checks& checks, size_
 
 // The finders are compared on the same models, which are those with a probe if there are any.
 Models compared(Models models) {
-  const auto lacks_probe = [](const ScannedModel& model) {
-    return !model.heads.has(kProbe.measure);
-  };
+  const auto lacks_probe = [](const ScannedModel& model) { return !kProbe.is_in(model); };
   if (!std::ranges::all_of(models, lacks_probe)) std::erase_if(models, lacks_probe);
   return models;
 }
@@ -104,7 +107,7 @@ Models compared(Models models) {
 double mean_found(const Models& models, const Finder& finder, size_t k) {
   std::vector<double> counts;
   for (const ScannedModel& model : models) {
-    if (model.heads.has(finder.measure) && model.heads.rows() > k)
+    if (finder.is_in(model) && model.heads.rows() > k)
       counts.push_back(Split(model, finder, k).found());
   }
   return stats::mean(counts);
@@ -133,13 +136,13 @@ bool is_rarely_found(const Models& models) {
 void report_finders(Checks& checks, const Models& all, const Models& models) {
   for (const Finder& finder : kFinders) {
     for (const ScannedModel& model : all) {
-      if (!model.heads.has(finder.measure)) continue;
+      if (!finder.is_in(model)) continue;
       const Split split(model, finder, kTop);
       checks.report(fmt::format("{} area by {}", model.label, finder.measure), split.area());
       checks.report(fmt::format("{} heads found by {}", model.label, finder.measure),
                     split.found());
     }
-    for (size_t k = 1; k <= 10 && models[0].heads.has(finder.measure); ++k)
+    for (size_t k = 1; k <= 10 && finder.is_in(models[0]); ++k)
       checks.report(fmt::format("mean heads found by {}, of {}", finder.measure, k),
                     mean_found(models, finder, k));
   }
@@ -203,11 +206,11 @@ Charts charts(const Evidence& evidence, const Paper& /*paper*/) {
               {{"", Mark::Rule, kGrey, {0.5}}}};
   const Models models = compared(evidence.models);
   for (const Finder& finder : kFinders) {
-    if (!models[0].heads.has(finder.measure)) continue;
+    if (!finder.is_in(models[0])) continue;
     const auto row = static_cast<double>(found.y.categories.size());
     found.y.categories.emplace_back(finder.words);
     for (size_t i = 0; i < models.size(); ++i) {
-      if (!models[i].heads.has(finder.measure)) continue;
+      if (!finder.is_in(models[i])) continue;
       const Split split(models[i], finder, kTop);
       const double y =
           row + 0.6 * ((static_cast<double>(i) + 0.5) / static_cast<double>(models.size()) - 0.5);

@@ -129,9 +129,9 @@ void judge(const Evidence& evidence, Checks& checks) {
   }
   if (found.size() < kThresholds.size()) return;
   checks.finding(fmt::format(
-      "on 15 new seeds the slowdown is {} with the paper's gradient and {} with the exact one, or {} and {} by a stricter test of learning",
-      found[0].constant.words(), found[0].exact.words(), found[1].constant.words(),
-      found[1].exact.words()));
+      "on {} new seeds the slowdown is {} with the paper's gradient and {} with the exact one, or {} and {} by a stricter test of learning",
+      found[0].exact.slow.count, found[0].constant.words(), found[0].exact.words(),
+      found[1].constant.words(), found[1].exact.words()));
   if (checks.decision() == kHolds)
     checks.highlight(fmt::format(
         "Much of the 2.9× comes from the method. The paper's penalty holds its denominator constant "

@@ -1,7 +1,7 @@
 // The paper (§10) says that at its small scale no ban blocks induction. So every run must end
 // having solved the task, and every constrained run must end with its penalty near zero, which
 // shows that it found another way and did not just pay the penalty. A run has ended at step 6,000,
-// or 500 steps after formation.
+// or once it has solved the task, 500 steps after formation.
 #include "bench/claims/shared/training_rules.hpp"
 #include "bench/harness/claim.hpp"
 #include "bench/report/charts.hpp"
@@ -20,7 +20,7 @@ void judge(const Evidence& evidence, Checks& checks) {
   std::size_t ended = 0;
   std::size_t solved = 0;
   for (const Recipe& arm : kGrid) {
-    const std::vector<Run> runs = ended_runs(checks, evidence.runs(arm));
+    const std::vector<Run> runs = ended_runs(checks, evidence.runs(arm), kSolvedLoss);
     ended += runs.size();
     solved +=
         std::ranges::count_if(runs, [](const Run& run) { return final_loss(run) < kSolvedLoss; });

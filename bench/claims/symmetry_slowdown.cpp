@@ -122,9 +122,13 @@ void apply(const Evidence& evidence, Checks& checks, Thresholds thresholds) {
                   : agreement == kUndecided || interval.low <= 1 ? found
                   : less ? found + ", so slower, but by less"
                          : found + ", so slower still");
-  checks.finding(fmt::format("it is {}, with a 95% interval of {:.1f}× to {:.1f}×{}", found,
-                             interval.low, interval.high,
-                             largest == kHolds ? "" : "; it is not clearly the largest slowdown"));
+  const Interval shown = main.shown();
+  checks.finding(fmt::format(
+      "it is {}{}{}", found,
+      std::isnan(shown.low)
+          ? ""
+          : fmt::format(", with a 95% interval of {:.1f}× to {:.1f}×", shown.low, shown.high),
+      largest == kHolds ? "" : "; it is not clearly the largest slowdown"));
   if (checks.evidence() != EvidenceKind::Replay) plot_ratio(checks, kRow, main);
 }
 

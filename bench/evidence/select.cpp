@@ -118,16 +118,25 @@ class Selector {
     }
     for (const std::string& label : labels) {
       const auto found = find_scan(label, {{}, need.columns});
-      if (!found) {
-        if (const auto bare = find_scan(label, {}))
-          reject(bare->tables[0], fmt::format("{}, whose scan lacks one of {}", label,
-                                              fmt::join(need.columns, ", ")));
+      if (!found) continue;
+      if (found->model.heads.rows() < kLeastHeads) {
+        reject(found->tables[0],
+               fmt::format("{}, which has fewer than {} heads", label, kLeastHeads));
       } else if (!found->model.in_paper() &&
                  stats::maximum(found->model[column::kPrev]) < schema::kLeastAttention) {
         reject(found->tables[0], label + ", which has no previous-token head");
       } else if (need.counts(found->model.kind)) {
         use(*found, need.columns);
       }
+    }
+    // The models at hand may have been chosen, so those of ours that have no scan are named.
+    for (const std::string& label : from_author_ ? Labels() : need.models) {
+      const PlannedModel& model = *find_planned(label);
+      const bool decoder = find_model(label) != nullptr;
+      if (need.counts({model.positions, decoder, decoder}) &&
+          !(decoder && model.in(ModelSet::Paper)) && !labels.contains(label) &&
+          !labels.contains(label + " (encoder)"))
+        made_.missing_models.push_back(label);
     }
   }
 
@@ -285,7 +294,12 @@ class Selector {
     const auto is_measured = [&](const std::string& name) {
       return schema::is_measured(model.heads, name);
     };
-    if (!std::ranges::all_of(need.columns, is_measured)) return false;
+    if (const auto lacking = std::ranges::find_if_not(need.columns, is_measured);
+        lacking != need.columns.end()) {
+      reject(found.tables[0], fmt::format("{} in {}, which has no {}", model.label,
+                                          found.tables[0]->table().source, *lacking));
+      return false;
+    }
     for (const Sweeps* sweeps : sweeps_) {
       add_effect(found, *sweeps);
       if (!sweeps->optional && !is_measured(sweeps->effect)) return false;
@@ -387,7 +401,8 @@ class Selector {
   void sum_up_models() {
     const Models& models = made_.evidence.models;
     if (models.empty()) lack_measurements();
-    const size_t of_named = named_.size() - made_.missing_models.size();
+    const size_t of_named = std::ranges::count_if(
+        models, [&](const ScannedModel& model) { return contains(named_, model.label); });
     const size_t others = models.size() - of_named;
     const bool stacks =
         !std::ranges::all_of(models, [](const auto& model) { return model.kind.decoder_only; });

@@ -111,7 +111,7 @@ Selection Judge::select_for(const Claim& claim, EvidenceKind kind) const {
     return refusal("Our own questions are judged on own evidence alone.");
   if (kind == EvidenceKind::Printed)
     return claim.headline_claim
-               ? Selection{.evidence = {kind}, .inputs = {paper_.file}}
+               ? Selection{.evidence = {kind}}
                : refusal(
                      "Only the four headline claims can be tested on printed numbers; "
                      "use author or own evidence.");
@@ -149,6 +149,7 @@ Verdict Judge::decide(const Claim& claim, EvidenceKind kind, bool in_full) {
 
   std::ranges::copy(selection.used, std::back_inserter(used_));
   verdict.inputs = selection.inputs;
+  if (!claim.question) verdict.inputs.push_back(paper_.file);
   verdict.coverage = selection.coverage;
   double measuring = 0;
   for (const InputFile& file : verdict.inputs) measuring += file.seconds;

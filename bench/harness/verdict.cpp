@@ -64,8 +64,10 @@ Answer Verdict::answer() const {
   if (outcome == Outcome::Inconclusive) return Answer::Undecided;
   if (outcome == Outcome::Unsupported) return Answer::No;
   if (outcome == Outcome::Contradicted) {
-    const auto mostly_holds = [](const Sensitivity& s) { return !s.omits && s.bears_out(kHolds); };
-    return std::ranges::any_of(sensitivity, mostly_holds) ? Answer::NotSettled : Answer::No;
+    // The first kind of choice is the nearest to the rule's own.
+    return !sensitivity.empty() && !sensitivity[0].omits && sensitivity[0].bears_out(kHolds)
+               ? Answer::NotSettled
+               : Answer::No;
   }
   if (headline_check() != nullptr && headline_check()->passed == kFails) return Answer::Partly;
   if (evidence != EvidenceKind::Printed) return Answer::Yes;

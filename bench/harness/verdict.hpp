@@ -87,7 +87,7 @@ enum class Answer {
   Yes,
   Partly,      // the conclusion holds, but not the headline figure
   Undecided,   // there is too little evidence
-  NotSettled,  // the rule fails, but holds under most of its other choices of some kind
+  NotSettled,  // the rule fails, but holds under most of the choices nearest to its own
   No,
   Consistent,  // the printed numbers agree with each other, and nothing else was tested
   MostlyConsistent,

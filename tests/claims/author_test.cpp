@@ -176,13 +176,7 @@ TEST_CASE("a bad author's table is one line and exit 2, and leaves earlier resul
     CHECK(read_file(copy.scratch / "out/verdicts.json") == before);
   };
   const Path gpt2 = copy.scratch / "tables/gpt2_head_full.parquet";
-  copy.doctor("gpt2", [](Table& table) {
-    Table rest;
-    for (const Column& column : table.columns()) {
-      if (column.name != "prev") rest.add(column);
-    }
-    table = rest;
-  });
+  copy.doctor("gpt2", [](Table& table) { table = without(table, "prev"); });
   refused({}, "is cut off or altered");
   refused({"--unpinned"}, "has no column 'prev'");
   fs::resize_file(gpt2, 1000);

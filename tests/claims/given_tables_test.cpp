@@ -45,7 +45,7 @@ TEST_CASE_METHOD(Workbench, "a table that no verdict used is named, with the rea
   CHECK_HAS(
       notes,
       "effects-pythia.csv: no verdict used dInd_rope of EleutherAI/pythia-410m at v2, since there is no scan");
-  CHECK_HAS(notes, "Left out: ape-1, whose scan lacks one of D_head");
+  CHECK_HAS(notes, "ape-1.csv, which has no D_head");
   CHECK(notes.find("the scan of ape-2") == std::string::npos);
   CHECK_HAS(notes_on("rerouting", {folder}),
             "slow.csv: no verdict used ape sym rate-0.0005 seed 0");

@@ -92,6 +92,8 @@ TEST_CASE_METHOD(Workbench, "tables-from-weights turns on one cell", "[.author]"
   const bench::Verdict failed = judge("tables-from-weights", tables);
   CHECK_HAS(failed.reason, "The rule fails: it asks for gpt2 dup");
   CHECK_HAS(failed.finding, "differ from the author's tables by up to 0.0020");
+  tables["gpt2"].set("probes", std::vector(144, 4.0));  // a quick scan cannot refute the author
+  CHECK(outcome(judge("tables-from-weights", tables)) == "inconclusive");
 }
 
 TEST_CASE("sensitivity on the author's tables finds where each conclusion gives way", "[.author]") {

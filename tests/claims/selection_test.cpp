@@ -50,6 +50,39 @@ TEST_CASE_METHOD(Workbench, "no part of the seeds passes, and only a rule about 
   CHECK(outcome(judge("rerouting", tables)) == "contradicted");
 }
 
+TEST_CASE_METHOD(Workbench, "a run that was only stopped early decides nothing") {
+  Tables tables = synthetic_tables();
+  Table& run = tables["ape sym 5"];
+  run = synthetic_run("ape sym", 5, 1700, 2200);
+  edit(run, "ce_pred", [](double loss, size_t) { return std::max(loss, 0.51); });
+  const bench::Verdict verdict = judge("rerouting", tables);
+  CHECK(outcome(verdict) == "inconclusive");
+  CHECK_HAS(verdict.reason, "stopped at step 2200, before it had solved the task");
+  tables["ape free 12"] = synthetic_run("ape free", 12, 600, 700);
+  CHECK(outcome(judge("controlled-clustering", tables)) == "inconclusive");
+}
+
+TEST_CASE_METHOD(Workbench, "a definition that some runs cannot be read by is undecided") {
+  Tables tables = synthetic_tables();
+  const size_t all = judge("symmetry-slowdown", tables).sensitivity.at(0).choices.size();
+  tables["ape sym 3"] = without(tables["ape sym 3"], "ind_best");
+  const bench::Sensitivity definitions = judge("symmetry-slowdown", tables).sensitivity.at(0);
+  CHECK(definitions.choices.size() == all);
+  CHECK(definitions.count(bench::kUndecided) == 1);
+}
+
+TEST_CASE_METHOD(Workbench, "a tiny or a partial scan is named, and stops no claim") {
+  Tables tables = synthetic_tables();
+  tables["rope-1"] = tables["rope-1"].select(std::vector<size_t>{0, 1});
+  fill(tables["rope-2"], "freq_centroid", kMissing);
+  for (const char* claim : {"head-triage", "new-models", "size-fingerprint"}) {
+    const bench::Verdict verdict = judge(claim, tables);
+    CHECK_HAS(verdict.reason, "rope-1, which has fewer than 8 heads");
+    CHECK_HAS(verdict.reason, "microsoft/phi-1_5");  // ours, and not among these tables
+  }
+  CHECK(outcome(judge("new-models", tables)) == "inconclusive");
+}
+
 // A record of invented tables, with the outcomes that it gives as the expected ones.
 struct SmallRecord : Workbench {
   SmallRecord() {
@@ -99,6 +132,9 @@ TEST_CASE_METHOD(SmallRecord, "--strict fails if any table that was given is lef
   const Outcome result = reproduce({"--strict", "--own-tables", save(given)});
   CHECK(result.status == 3);
   CHECK_HAS(result.err, "short.csv");
+  given.erase("short");
+  given["bare"] = without(tables["gpt2"], "prev");
+  CHECK(reproduce({"--strict", "--own-tables", save(given)}).status == 3);
 }
 
 TEST_CASE_METHOD(SmallRecord, "a claim reads no table that it does not need") {
@@ -108,7 +144,7 @@ TEST_CASE_METHOD(SmallRecord, "a claim reads no table that it does not need") {
   const auto on = [](const char* claim) {
     return test::judge({{"claim", {claim}}, {"evidence", {"own"}}});
   };
-  CHECK(on("phase-channel").at(0).inputs.size() == 15);
+  CHECK(on("phase-channel").at(0).inputs.size() == 16);  // its runs, and the printed figures
   CHECK_FAILS(on("clustering"), "gpt2.csv: is cut off or altered");
 }
 

@@ -197,6 +197,14 @@ void fill(Table& table, const std::string& column, double value) {
   edit(table, column, [=](double, size_t) { return value; });
 }
 
+Table without(const Table& table, const std::string& column) {
+  Table rest;
+  for (const Column& kept : table.columns()) {
+    if (kept.name != column) rest.add(kept);
+  }
+  return rest;
+}
+
 void negate(Table& table, const std::string& column) {
   edit(table, column, [](double value, size_t) { return -value; });
 }

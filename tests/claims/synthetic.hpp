@@ -39,6 +39,7 @@ void edit(Table& table, const std::string& column,
           const std::function<double(double, std::size_t)>& change);
 void fill(Table& table, const std::string& column, double value);
 void negate(Table& table, const std::string& column);
+Table without(const Table& table, const std::string& column);
 
 /// Points QKSPEC_DATA at a folder with the paper's figures, no record and nothing expected.
 struct Workbench {

@@ -6,6 +6,7 @@
 #include "bench/report/pages.hpp"
 #include "bench/report/scale.hpp"
 #include "bench/report/svg.hpp"
+#include "bench/report/text.hpp"
 #include "qk/table/csv.hpp"
 #include "qk/train/recipe.hpp"
 #include "tests/claims/synthetic.hpp"

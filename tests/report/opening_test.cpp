@@ -5,6 +5,7 @@
 #include "bench/report/pages.hpp"
 #include "bench/report/summary.hpp"
 #include "bench/report/svg.hpp"
+#include "bench/report/text.hpp"
 #include "tests/report/markup.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/support.hpp"

@@ -106,7 +106,7 @@ TEST_CASE("a sweep screens every head on 16 sequences, and confirms the top 16 o
   with_threads(1, [&] { swept = run_ablation(options, std::nullopt).table; });
   with_threads(3,
                [&] { CHECK(to_csv(run_ablation(options, std::nullopt).table) == to_csv(swept)); });
-  const std::vector<size_t> order = ranked_by(swept.numbers("dICL_sym_screen"));
+  const std::vector<size_t> order = schema::ranked_by(swept.numbers("dICL_sym_screen"));
   for (size_t place = 0; place < 18; ++place) {
     const size_t row = order[place];
     options.heads = {{{row / 6, row % 6}}};

@@ -55,8 +55,10 @@ std::optional<std::array<std::string, 2>> check_against_midpoint(const Evidence&
       const Decision after = unless_overturned(above(gap, 0), free.unformed() + sym.unformed() > 0,
                                                arm.unformed() > 0);
       reading = {after ? *after == late : after, gap.estimate};
-      shares.push_back(fmt::format("{}{:.0f}%", arm.unformed() > 0 ? "over " : "",
-                                   std::floor(100 * share + (arm.unformed() > 0 ? 0 : 0.5))));
+      shares.push_back(free.unformed() + sym.unformed() > 0
+                           ? "an unknown share"
+                           : fmt::format("{}{:.0f}%", arm.unformed() > 0 ? "over " : "",
+                                         std::floor(100 * share + (arm.unformed() > 0 ? 0 : 0.5))));
       if (at.is_papers())
         checks.note(fmt::format("on average {} forms at step {}, ape free at {} and ape sym at {}",
                                 name, mean_step(arm), mean_step(free), mean_step(sym)));

@@ -31,14 +31,17 @@ double squared_error(Summary arm) {
 
 bool comparable(const Formation& arm) { return arm.unformed() == 0 && arm.runs.size() > 1; }
 
-// A definition of formation that some run cannot be read by is not tried.
+// A definition of formation that no run can be read by is not tried. If only some can, it is
+// undecided, so that a poorer table never makes an answer look firmer.
 void try_definition(Sensitivity& among, const std::string& label,
                     const schema::FormationRule& formed, const DelayRule& rule,
                     const Evidence& evidence, const Checks& blank) {
   const auto readable = [&](const Run& run) {
     return run.table->has(formed.condition.name) && contains(run["step"], formed.interval);
   };
-  if (!std::ranges::all_of(evidence.all_runs, readable)) return;
+  if (std::ranges::none_of(evidence.all_runs, readable)) return;
+  if (!std::ranges::all_of(evidence.all_runs, readable))
+    return among.choices.push_back({label, kUndecided});
   const std::array only{Threshold{formed, ""}};
   among.choices.push_back(try_rule(
       label, [&](Checks& checks) { rule(evidence, checks, only); }, among.value_name, blank));
@@ -208,12 +211,13 @@ Sensitivities vary_headline_delay(const DelayRule& rule, const std::string& show
   return all;
 }
 
-std::vector<Run> ended_runs(Checks& checks, std::vector<Run> runs) {
+std::vector<Run> ended_runs(Checks& checks, std::vector<Run> runs, double loss) {
   std::erase_if(runs, [&](const Run& run) {
-    if (is_whole(run) || run.settled_row()) return false;
-    checks.left_out(
-        fmt::format("{}, which was stopped at step {}, short of 500 steps after formation",
-                    run_name(run.recipe), run.last_step()));
+    if (is_whole(run) || (run.settled_row() && run[column::kCePred].back() < loss)) return false;
+    checks.left_out(fmt::format("{}, which was stopped at step {}, {}", run_name(run.recipe),
+                                run.last_step(),
+                                run.settled_row() ? "before it had solved the task"
+                                                  : "short of 500 steps after formation"));
     checks.missing(run_name(run.recipe));
     return true;
   });

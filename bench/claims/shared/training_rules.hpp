@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include <cmath>
 #include "bench/evidence/formation.hpp"
 #include "bench/harness/claim.hpp"
 
@@ -90,8 +91,9 @@ inline constexpr std::array kPapersThreshold{Threshold{schema::kPaperFormation, 
 Sensitivities vary_headline_delay(const DelayRule& rule, const std::string& shown,
                                   const Evidence& evidence, const Checks& blank);
 
-/// The runs that went 6,000 steps, or 500 past formation. The others count as missing.
-std::vector<Run> ended_runs(Checks& checks, std::vector<Run> runs);
+/// The runs that went 6,000 steps, or 500 past formation. A run that stops early must also have
+/// come under `loss`, since it might yet have. The others count as missing.
+std::vector<Run> ended_runs(Checks& checks, std::vector<Run> runs, double loss = HUGE_VAL);
 
 using OfRun = std::function<double(const Run&)>;
 
