@@ -127,7 +127,7 @@ TEST_CASE_METHOD(BesideRecord, "a respelt, rescanned or incomplete model adds no
   CHECK_HAS(judge("new-models", {{"a", rescanned}}).reason, "a copy is not another model");
   Table lacking = lookalike(gpt2, "new");
   fill(lacking, "dir_frac", kMissing);
-  CHECK_HAS(judge("new-models", {{"a", lacking}}).reason, "new, whose scan lacks");
+  CHECK_HAS(judge("new-models", {{"a", lacking}}).reason, "a.csv, which has no dir_frac");
 }
 
 TEST_CASE_METHOD(BesideRecord, "sweeps on two texts are not compared") {
