@@ -106,7 +106,8 @@ std::string brief(const std::vector<HeadHistory>& all) {
   }
   if (signature == behaviour && stats::minimum(before) == stats::maximum(before) &&
       stats::minimum(signature) == stats::maximum(signature))
-    return fmt::format("both come between steps {} and {}", before[0], signature[0]);
+    return fmt::format("by the rotary phase, both come between steps {} and {}", before[0],
+                       signature[0]);
   return fmt::format("the fingerprint comes {}, and the looking back {}", when(signature),
                      when(behaviour));
 }

@@ -186,7 +186,7 @@ void judge(const Evidence& evidence, Checks& checks) {
       costs));
   if (is_rarely_found(models))
     checks.highlight(fmt::format(
-        "The weights rarely find these heads. Of a RoPE model's top five, the paper's measures pick "
+        "The weights rarely find these heads. Of a RoPE model's top five, the paper's two measures pick "
         "out {:.1f} at best on average, and one random sequence through the model {:.1f}",
         std::max(found(kPhase), found(kRotation)), found(kProbe)));
 }

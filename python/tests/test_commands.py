@@ -108,7 +108,9 @@ def test_training_a_range_of_seeds():
 def test_training_on_text(tmp_path):
     book, folder = tmp_path / "my book.txt", tmp_path / "model"
     draw = random.Random(0)
-    words = ["".join(draw.choices(string.ascii_lowercase, k=draw.randint(2, 7))) for _ in range(300)]
+    words = [
+        "".join(draw.choices(string.ascii_lowercase, k=draw.randint(2, 7))) for _ in range(300)
+    ]
     lines = (" ".join(draw.choices(words, k=12)) + ".\n" for _ in range(500))
     book.write_text("".join(lines), encoding="utf-8")
     shape = {"layers": 1, "heads": 2, "context": 129, "batch": 2, "vocabulary": 200}

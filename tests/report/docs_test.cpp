@@ -111,9 +111,11 @@ TEST_CASE_METHOD(Reference, "the findings quote the reference's figures") {
   hold(1, {value("symmetry-slowdown", "ratio", kAuthor)});
   hold(0, {value("runs-from-seeds", "runs at the author's step"),
            static_cast<double>(slip_rows(verdicts).rows.size() - 1),
-           static_cast<double>(lesser_rows(verdicts).rows.size() - 1)});
+           static_cast<double>(lesser_rows(verdicts).rows.size() - 2)});
   for (const char* claim : {"text-slowdown", "size-fingerprint", "causal-mask"})
     hold(of(claim).finding);
+  hold(of("text-clustering").rule);
+  hold(1, {value("text-slowdown", "ape sym text ratio, by icl_score alone")}, "×");
   for (const char* measure : {"size", "rotation"}) {
     for (const char* whose : {"our language", "the author's"})
       hold(2,
@@ -169,6 +171,12 @@ TEST_CASE_METHOD(Reference, "what the two pages say without a figure is so") {
   CHECK(of("causal-mask").sensitivity.at(0).count(kFails) == 5);
   CHECK(value("symmetry-slowdown", "former rule: 1 if our interval holds the printed ratio") == 0);
   CHECK(!of("late-suppression").ran());
+  CHECK(of("co-emergence", kAuthor).sensitivity.at(0).count(kFails) == 1);
+  CHECK(
+      value(
+          "penalty-gradient",
+          "last ind_best with the paper's gradient, with 4 heads, context 128, batch 16 and rate 0.003") <
+      0.25);
 }
 
 TEST_CASE_METHOD(Reference, "the reference is not stale; if it is, run make reference") {
