@@ -111,7 +111,7 @@ class OpenModel {
         scan::probe_sequences(model, scan::TokenFile(std::nullopt), std::nullopt, 2,
                               std::clamp<std::size_t>((room - 1) / 2, 2, kHalf));
     Journal unsaved(std::nullopt);
-    return scan::measure_behaviour(model, probes, unsaved, "").heads;
+    return scan::measure_behaviour(model, probes, model.predicts(), unsaved, "").heads;
   }
 
   [[nodiscard]] auto factors(const std::string& name) const {

@@ -243,7 +243,7 @@ class Selector {
       return key.seed != recipe.seed || key.arm != arm;
     });
     const auto best = [&](bool live_first) {
-      std::ranges::stable_partition(candidates, [&](const Entry* entry) {
+      std::stable_partition(candidates.begin(), candidates.end(), [&](const Entry* entry) {
         return (entry->origin == Origin::Live) == live_first;
       });
       return first_sound_run(candidates, recipe, reading);

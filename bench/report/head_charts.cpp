@@ -60,7 +60,7 @@ Table rows_of_head(const Table& table, const ScannedModel& model, size_t row) {
 }
 
 Chart top_heads_by_model(Models models, const char* measure) {
-  std::ranges::stable_partition(models, &ScannedModel::rotary);
+  std::stable_partition(models.begin(), models.end(), std::mem_fn(&ScannedModel::rotary));
   Chart chart{"The top five previous-token heads",
               {fmt::format("rank by {} in its model (1 is the most)", column::meaning(measure))},
               {""}};
@@ -79,7 +79,7 @@ Chart top_heads_by_model(Models models, const char* measure) {
 }
 
 Chart percentiles_by_model(Models models, const Paper& paper) {
-  std::ranges::stable_partition(models, &ScannedModel::rotary);
+  std::stable_partition(models.begin(), models.end(), std::mem_fn(&ScannedModel::rotary));
   Chart chart = top_heads_by_model(models, column::kDHead);
   Trace printed{"the paper's median", Mark::Rings, kInk};
   for (size_t row = 0; row < models.size(); ++row) {

@@ -26,21 +26,21 @@ struct ScanKey {
   /// A quick scan with a single probe is kept apart from the model's proper scan.
   bool one_probe = false;
 
-  auto operator<=>(const ScanKey&) const = default;
+  auto operator<=>(const ScanKey&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 struct EffectKey {
   ScanKey scan;
   std::string effect;
   bool of_groups = false;  // several heads were removed together
 
-  auto operator<=>(const EffectKey&) const = default;
+  auto operator<=>(const EffectKey&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 struct RunKey {
   std::string arm;  // every setting but the seed and the text
   std::uint64_t seed = 0;
   std::string text{};  // the digests of the text and of its vocabulary, if there is a text
 
-  auto operator<=>(const RunKey&) const = default;
+  auto operator<=>(const RunKey&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 /// A table of formation steps sums up many runs, and has no key.
 using Key = std::variant<std::monostate, ScanKey, EffectKey, RunKey>;

@@ -65,7 +65,7 @@ std::size_t count_models(const Models& stacks) {
 void plot_scores(Checks& checks, Models models, std::string_view measure, Whose whose) {
   const std::string legend = fmt::format(
       "{} {} models", whose == Whose::Ours ? "our" : "the paper's", count_models(models));
-  std::ranges::stable_partition(models, with_rope);
+  std::stable_partition(models.begin(), models.end(), with_rope);
   for (const ScannedModel& model : models) {
     const double score = schema::model_score(model.heads, kTopHeads, measure);
     checks.plot({.row = model.rotary() ? "with RoPE" : "without RoPE",
