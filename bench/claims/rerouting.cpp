@@ -53,7 +53,7 @@ Claim claim() {
           .statement = "No ban blocks induction: every constrained model finds another way.",
           .rule = kRule,
           .headline = "rope_imag_frac",
-          .needs = {Runs{kGrid, kAllSeeds, {kSettlingSteps, kSolvedLoss}},
+          .needs = {Runs{kGrid, kAllSeeds, {kSettlingSteps, kSolvedLoss}, {.each_run = true}},
                     replays(kGrid, kUntilSharp, {.with_authors = true})},
           .judge = judge,
           .charts = charts};

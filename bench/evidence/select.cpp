@@ -184,12 +184,13 @@ class Selector {
     for (const Recipe& arm : need.arms) {
       const size_t found = add_arm(arm, need.seeds, need.reading);
       if (need.reading.optional) continue;
-      if (found == 0) lack_measurements();
+      if (found == 0 && !need.reading.each_run) lack_measurements();
       // The coverage is that of the arm which lacks the most seeds, or else of the largest.
       const std::pair standing(planned - found, planned);
       if (standing > worst_arm_) made_.coverage = out_of(found, planned, "seed");
       worst_arm_ = std::max(worst_arm_, standing);
     }
+    if (need.reading.each_run && made_.evidence.all_runs.empty()) lack_measurements();
   }
 
   // The author has no runs on our text, but has one run of a language model.

@@ -82,6 +82,8 @@ struct RunReading {
   bool live = false;
   /// It only reports on these runs, so they may be missing.
   bool optional = false;
+  /// It is about every run, so it can fail on one arm although another has no run at all.
+  bool each_run = false;
   /// It shows the author's runs of the same arms beside them.
   bool with_authors = false;
 };

@@ -48,6 +48,8 @@ TEST_CASE_METHOD(Workbench, "no part of the seeds passes, and only a rule about 
   CHECK(outcome(judge("symmetry-slowdown", tables)) == "inconclusive");
   fill(tables["ape sym 1"], "penalty", 0.02);
   CHECK(outcome(judge("rerouting", tables)) == "contradicted");
+  CHECK(outcome(judge("rerouting", {{"one", tables["ape sym 1"]}})) == "contradicted");
+  CHECK(outcome(judge("rerouting", {{"one", whole.at("ape sym 1")}})) == "inconclusive");
 }
 
 TEST_CASE_METHOD(Workbench, "a run that was only stopped early decides nothing") {
