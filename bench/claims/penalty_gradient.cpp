@@ -78,8 +78,11 @@ std::vector<Slowdowns> check_earlier(const Evidence& evidence, Checks& checks, c
         stats::mean_interval(stats::summarise(differences(constant, exact)));
     found.push_back({ratio_of(exact, arms.of(trio.free)), ratio_of(constant, arms.of(trio.free))});
     checks.report("steps gained" + ending, gain);
-    checks.report("ratio with the true gradient" + ending, found.back().exact.shown());
-    checks.report("ratio with the paper's gradient" + ending, found.back().constant.shown());
+    for (const auto& [whose, ratio] :
+         {std::pair{"the true", found.back().exact}, {"the paper's", found.back().constant}})
+      checks.report(fmt::format("ratio with {} gradient{}{}", whose, ending,
+                                ratio.may_be_larger ? ", a lower bound" : ""),
+                    ratio.shown());
     return Reading{unless_overturned(above(gain, 0), exact.unformed() > 0, constant.unformed() > 0),
                    gain.estimate};
   };
