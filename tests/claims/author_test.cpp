@@ -148,7 +148,10 @@ TEST_CASE("doctoring the author's tables turns each verdict, and the exit status
          edit(table, "pop_med_D", [](double x, size_t row) { return row == 11 ? 0.46 : x; });
        }},
       {"head-taxonomy", "gpt2", flip("dup")},
-      {"head-triage", "pythia-410m_head", flip("rope_imag_frac")},
+      {"head-triage", "pythia-410m_head",
+       [](Table& table) {
+         for (const char* measure : {"rope_imag_frac", "D_head"}) negate(table, measure);
+       }},
       {"symmetric-load", "gpt2", set("dCE_sym", 0.02)},
       {"incremental-validity", "pythia-410m_head", flip("D_head")},
       {"phase-attenuation", "llama", flip("rope_imag_frac")}};

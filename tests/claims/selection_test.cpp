@@ -60,9 +60,6 @@ TEST_CASE_METHOD(Workbench, "a run that was only stopped early decides nothing")
   const bench::Verdict verdict = judge("rerouting", tables);
   CHECK(outcome(verdict) == "inconclusive");
   CHECK_HAS(verdict.reason, "stopped at step 2200, before it had solved the task");
-  tables["ape free 12"] = synthetic_run("ape free", 12, 600, 700);
-  CHECK_HAS(judge("controlled-clustering", every_20_steps(tables)).reason,
-            "The rule needs all of its runs; missing: ape free seed 12");
 }
 
 TEST_CASE_METHOD(Workbench, "a definition that some runs cannot be read by is undecided") {

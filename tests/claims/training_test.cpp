@@ -1,6 +1,7 @@
 // The rules for training: replayed runs, the two headline figures, and our questions about delays.
 #include <cmath>
 
+#include <utility>
 #include "bench/evidence/author.hpp"
 #include "qk/table/csv.hpp"
 #include "tests/claims/synthetic.hpp"
@@ -181,6 +182,9 @@ TEST_CASE_METHOD(Workbench,
   CHECK(outcome(with(0.7, 0.3)) == "supported");
   CHECK(outcome(with(0.3, 0.7)) == "unsupported");
   CHECK(outcome(with(0.9, 0.6)) == "inconclusive");  // both rank first in their models
+  const Table whole = std::exchange(tables["ape free 12"], synthetic_run("ape free", 12, 600, 700));
+  CHECK_HAS(with(0.7, 0.3).reason, "The rule needs all of its runs; missing: ape free seed 12");
+  tables["ape free 12"] = whole;
   set_measure(tables, "ape free", "prev", [](double) { return 0.2; });
   const bench::Verdict headless = with(0.7, 0.3);
   CHECK(outcome(headless) == "inconclusive");
