@@ -22,7 +22,7 @@ constexpr const char* kGlossary =
     "A head is rotational if its query-key eigenvalues have larger imaginary parts than the other heads'. "
     "RoPE and ALiBi encode word order. A p under 0.05 counts as evidence.";
 
-constexpr std::ptrdiff_t kMostLines = 37;  // of 40, since three say where the rest is
+constexpr std::ptrdiff_t kMostLines = 36;  // of 40: two are empty, and two say where the rest is
 constexpr std::size_t kFewClaims = 3;      // so few were asked for by name, and are shown in full
 
 Document first_screen(const Verdicts& verdicts) {
