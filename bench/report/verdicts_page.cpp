@@ -16,7 +16,7 @@ namespace {
 
 constexpr const char* kTitle = "Does “Fingerprint, Not Blueprint” hold?";
 constexpr const char* kIntroduction =
-    "The paper argues that the way a transformer encodes word order leaves a fingerprint in its attention weights, and that banning this pattern slows learning but does not stop it.";
+    "The paper argues that the way a transformer encodes word order leaves a fingerprint in its attention weights, and that in small models banning such patterns slows learning but does not stop it.";
 constexpr const char* kGlossary =
     "Induction is copying from the context. It needs previous-token heads, which look one token back. "
     "A head is rotational if its query-key eigenvalues have larger imaginary parts than the other heads'. "
