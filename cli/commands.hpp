@@ -9,6 +9,7 @@ void show_heads(const Arguments& arguments, const Table& table, const std::strin
 
 Command reproduce_command();
 Command measure_command();
+Command check_command();
 Command scan_command();
 Command ablate_command();
 Command train_command();

@@ -77,6 +77,7 @@ under the installation prefix.
 std::vector<Command> all_commands() {
   return {reproduce_command(),
           measure_command(),
+          check_command(),
           scan_command(),
           ablate_command(),
           train_command(),
@@ -121,6 +122,7 @@ std::string overview() {
          "\n"
          "Examples:\n"
          "  qkspec reproduce\n"
+         "  qkspec check EleutherAI/pythia-70m\n"
          "  qkspec scan EleutherAI/pythia-160m -o heads.csv\n"
          "  qkspec report heads.csv -o report.html\n\n"
          "qkspec COMMAND --help shows a command's options and examples.\n";

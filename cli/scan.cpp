@@ -1,7 +1,7 @@
 #include "qk/scan/scan.hpp"
 
+#include "bench/report/pages.hpp"
 #include "cli/commands.hpp"
-#include "qk/scan/summary.hpp"
 #include "qk/support/outputs.hpp"
 #include "qk/support/progress.hpp"
 #include "qk/table/csv.hpp"
@@ -12,7 +12,7 @@ namespace {
 int scan_models(const Arguments& arguments) {
   const auto options = parsed(arguments, scan::ScanOptions{arguments.operands});
   const Table heads = scan::run_scan(options, arguments.output()).heads;
-  show_heads(arguments, heads, scan::summarise_heads(heads));
+  show_heads(arguments, heads, bench::scan_summary(heads));
   return 0;
 }
 

@@ -80,6 +80,12 @@ void define_tables(nb::module_& module) {
       Unlocked());
   module.def(
       "draw_files", [](const Paths& paths) { return bench::report_page(paths); }, Unlocked());
+  module.def(
+      "check",
+      [](const Table& heads) {
+        return std::pair(bench::check_page(heads), bench::check_json(heads));
+      },
+      Unlocked());
   module.def("save_page", save_page, Unlocked());
 }
 

@@ -47,14 +47,18 @@ When at_step(double step) {
   };
 }
 
-constexpr const char* kUnmeasured = "with no measures of heads 500 steps after formation";
+// Why a run has no best head.
+enum class LeftOut { Unmeasured, NoSuchHead };
+constexpr Names<LeftOut, 2> kLeftOut{
+    "reason",
+    {"with no measures of heads 500 steps after formation", "with no previous-token head"}};
 
 // Each has a value a run.
 struct BestHeads {
   std::vector<double> prev;
   std::vector<double> d_head;
   std::vector<double> percentile;
-  std::map<std::string, std::vector<std::uint64_t>> left_out;  // seeds, by reason
+  std::map<LeftOut, std::vector<std::uint64_t>> left_out;  // seeds, by reason
 };
 
 BestHeads best_heads(const std::vector<Run>& runs, const When& when = settled) {
@@ -63,12 +67,12 @@ BestHeads best_heads(const std::vector<Run>& runs, const When& when = settled) {
     const auto row = when(run);
     if (!row || std::isnan(stats::sum(run.heads_at(column::kPrev, *row)) +
                            stats::sum(run.heads_at(column::kDHead, *row)))) {
-      best.left_out[kUnmeasured].push_back(run.recipe.seed);
+      best.left_out[LeftOut::Unmeasured].push_back(run.recipe.seed);
       continue;
     }
     const std::size_t head = schema::ranked_by(run.heads_at(column::kPrev, *row))[0];
     if (run.heads_at(column::kPrev, *row)[head] < schema::kLeastAttention) {
-      best.left_out["with no previous-token head"].push_back(run.recipe.seed);
+      best.left_out[LeftOut::NoSuchHead].push_back(run.recipe.seed);
       continue;
     }
     best.prev.push_back(run.heads_at(column::kPrev, *row)[head]);
@@ -125,10 +129,10 @@ void judge(const Evidence& evidence, Checks& checks) {
        {std::pair{"rope free", &rope}, {"ape free", &ape}, {"alibi free", &alibi}}) {
     for (const auto& [reason, seeds] : heads->left_out) {
       const std::string what = fmt::format("{} seed{} {}, {}", arm, seeds.size() > 1 ? "s" : "",
-                                           fmt::join(seeds, ", "), reason);
+                                           fmt::join(seeds, ", "), kLeftOut.of(reason));
       // ALiBi's slopes allow no previous-token head, so the user need not be told.
       heads == &alibi ? checks.note("left out: " + what) : checks.left_out(what);
-      if (heads != &alibi && reason == kUnmeasured) checks.missing(what);
+      if (heads != &alibi && reason == LeftOut::Unmeasured) checks.missing(what);
     }
   }
   const double p = apply(evidence, checks);

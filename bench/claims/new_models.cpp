@@ -72,16 +72,19 @@ std::map<std::string, std::vector<Decision>> check_rules(const Models& all, Chec
   for (const ScannedModel& model : rotary)
     decided[model.label].push_back(
         check_incremental_validity(checks, model, partials.at(model.label)));
-  std::erase_if(rotary, [&](const ScannedModel& model) {
+  Models with_phase;
+  for (const ScannedModel& model : rotary) {
     if (schema::is_measured(model.heads, column::kRopeImagFrac) &&
-        schema::is_measured(model.heads, column::kFreqCentroid))
-      return false;
-    decided[model.label].push_back(
-        checks.conclusion(model.label + " phase-attenuation, with no phase", kUndecided, 0));
-    return true;
-  });
-  const std::vector<Decision> attenuated = check_phase_attenuation(checks, rotary);
-  for (std::size_t i = 0; i < rotary.size(); ++i) decided[rotary[i].label].push_back(attenuated[i]);
+        schema::is_measured(model.heads, column::kFreqCentroid)) {
+      with_phase.push_back(model);
+    } else {
+      decided[model.label].push_back(
+          checks.conclusion(model.label + " phase-attenuation, with no phase", kUndecided, 0));
+    }
+  }
+  const std::vector<Decision> attenuated = check_phase_attenuation(checks, with_phase);
+  for (std::size_t i = 0; i < with_phase.size(); ++i)
+    decided[with_phase[i].label].push_back(attenuated[i]);
   return decided;
 }
 

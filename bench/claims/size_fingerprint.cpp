@@ -37,12 +37,6 @@ void apply(const Evidence& evidence, Checks& checks, std::size_t k) {
   checks.report("gap", scores.models.gap());
 }
 
-std::string ranges(const Groups& scores) {
-  return fmt::format("{:.2f}–{:.2f} with RoPE and {:.2f}–{:.2f} without",
-                     stats::minimum(scores.low), stats::maximum(scores.low),
-                     stats::minimum(scores.high), stats::maximum(scores.high));
-}
-
 // Like beside like: the gaps by both measures, among the language models alone.
 void compare_with_rotation(Checks& checks, Models models, const std::string& whose) {
   std::erase_if(models, [](const ScannedModel& model) { return !model.kind.decoder_only; });
@@ -70,8 +64,7 @@ void judge(const Evidence& evidence, Checks& checks) {
 
   checks.meaning(Outcome::Supported, Bearing::Open);
   checks.meaning(Outcome::Unsupported, Bearing::Open);
-  const std::string found =
-      ranges(score_models(evidence.models, kTopHeads, kSize, without_rope).models);
+  const std::string found = score_ranges(evidence.models, kSize);
   checks.finding(fmt::format(
       "from smallest (0) to largest (1) eigenvalues, the previous-token heads of {} models rank {}. {}",
       count_models(evidence.models), found, kHistory));
@@ -85,12 +78,7 @@ void judge(const Evidence& evidence, Checks& checks) {
 }
 
 Charts charts(const Evidence& evidence, const Paper& /*paper*/) {
-  Chart chart = top_heads_by_model(evidence.models, kSize);
-  chart.file = "size-fingerprint";
-  chart.caption =
-      "Further right, a head's largest eigenvalue is larger than those of the model's other heads. "
-      "Single heads can lie on the other side from their model's median.";
-  return {chart};
+  return {sizes_by_model(evidence.models)};
 }
 
 }  // namespace

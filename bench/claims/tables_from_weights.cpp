@@ -19,7 +19,7 @@ void compare(Checks& checks, const ScannedModel& ours, const ScannedModel& their
              const std::string& column, std::optional<double> sequences, double& worst_of_all) {
   if (!theirs.heads.has(column) || (sequences && !ours.heads.has(column))) return;
   const std::string name = fmt::format("{} {} within 0.001", ours.label, column);
-  // A quick scan's few probes give attention only roughly.
+  // Only a scan on other probes than the paper's has this column.
   const bool rough = ours.heads.has("probes") &&
                      (column == column::kPrev || column == column::kDup || column == column::kInd);
   if (rough || !schema::is_measured(ours.heads, column)) {

@@ -31,8 +31,8 @@ std::vector<KeyedTable> peek_at_keys(const Path& path) {
   return {};
 }
 
-void list_record(std::vector<Entry>& entries) {
-  for (const Path& path : table_paths_under(record_folder())) {
+void list_record(const Path& folder, std::vector<Entry>& entries) {
+  for (const Path& path : table_paths_under(folder)) {
     const std::string name = path.lexically_relative(record_folder());
     std::vector<KeyedTable> parts = peek_at_keys(path);
     const bool unread = !parts.empty();
@@ -149,7 +149,8 @@ Path record_folder() { return data_folder() / "record"; }
 
 std::vector<Entry> list_tables(const TableFolders& folders) {
   std::vector<Entry> entries;
-  if (folders.record && std::filesystem::exists(record_folder())) list_record(entries);
+  const Path record = record_folder() / folders.record_part;
+  if (folders.record && std::filesystem::exists(record)) list_record(record, entries);
   for (const auto& [names, origin] :
        {std::pair{&folders.given, Origin::Given}, {&folders.live, Origin::Live}}) {
     for (const std::string& folder : *names) {

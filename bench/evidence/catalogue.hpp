@@ -42,6 +42,8 @@ struct TableFolders {
   bool record = true;
   Labels given{};
   Labels live{};
+  /// Only this subfolder of the record is listed, if it is given.
+  std::string record_part{};
 };
 
 struct Catalogue {

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "bench/harness/checks.hpp"
+#include "qk/schema/fingerprint.hpp"
 
 namespace qkspec::bench {
 
@@ -24,8 +25,7 @@ inline std::string family_of(const ScannedModel& model) { return model.family; }
 Sensitivity omit_each_family(const Rule& rule, const std::string& shown, const Evidence& evidence,
                              const Checks& blank, Grouping family = family_of);
 
-/// How many of a model's top previous-token heads a rule reads, as the paper does.
-inline constexpr std::size_t kTopHeads = 5;
+using schema::kTopHeads;
 using TopHeadsRule = std::function<void(const Evidence&, Checks&, std::size_t k)>;
 /// Such a rule for each k from 1 to 10.
 Sensitivity vary_k(const TopHeadsRule& rule, const std::string& shown, const Evidence& evidence,

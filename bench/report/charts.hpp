@@ -8,10 +8,13 @@
 
 namespace qkspec::bench {
 
-/// The percentiles, by a measure, of each model's top five previous-token heads, and their median.
-Chart top_heads_by_model(Models models, const char* measure);
-/// That chart for D_head, with the scores that the paper prints.
+/// The models with RoPE and then the others, each in their own order.
+Models rope_first(Models models);
+/// The ranks by rotation of each model's top five previous-token heads, their median, and the score
+/// that the paper prints.
 Chart percentiles_by_model(Models models, const Paper& paper);
+/// Those heads' ranks by the size of their largest eigenvalue, and their median.
+Chart sizes_by_model(const Models& models);
 /// The difference of means under every way to label as many of the units RoPE.
 Chart permutation_distribution(const std::vector<double>& rope, const std::vector<double>& other);
 

@@ -6,6 +6,7 @@
 #include <map>
 
 #include <array>
+#include "qk/schema/fingerprint.hpp"
 #include "stats/describe.hpp"
 
 namespace qkspec::bench {
@@ -59,8 +60,14 @@ Table rows_of_head(const Table& table, const ScannedModel& model, size_t row) {
   return table.select(rows);
 }
 
-Chart top_heads_by_model(Models models, const char* measure) {
+Models rope_first(Models models) {
   std::stable_partition(models.begin(), models.end(), std::mem_fn(&ScannedModel::rotary));
+  return models;
+}
+
+namespace {
+
+Chart top_heads_by_model(const Models& models, const char* measure) {
   Chart chart{"The top five previous-token heads",
               {fmt::format("rank by {} in its model (1 is the most)", column::meaning(measure))},
               {""}};
@@ -68,7 +75,8 @@ Chart top_heads_by_model(Models models, const char* measure) {
   Trace medians{"median", Mark::Ticks, kInk};
   for (const ScannedModel& model : models) {
     const auto y = static_cast<double>(chart.y.categories.size());
-    const std::vector<double> top = schema::top_percentiles(model.heads, 5, measure);
+    const std::vector<double> top =
+        schema::top_percentiles(model.heads, schema::kTopHeads, measure);
     chart.y.categories.push_back(model.short_name());
     chart.traces.push_back({plain_name(model.kind.positions), Mark::Points,
                             style_of(model.kind.positions), top, std::vector(top.size(), y)});
@@ -78,8 +86,19 @@ Chart top_heads_by_model(Models models, const char* measure) {
   return chart;
 }
 
+}  // namespace
+
+Chart sizes_by_model(const Models& models) {
+  Chart chart = top_heads_by_model(rope_first(models), column::kSpectralRadius);
+  chart.file = "size-fingerprint";
+  chart.caption =
+      "Further right, a head's largest eigenvalue is larger than those of the model's other heads. "
+      "Single heads can lie on the other side from their model's median.";
+  return chart;
+}
+
 Chart percentiles_by_model(Models models, const Paper& paper) {
-  std::stable_partition(models.begin(), models.end(), std::mem_fn(&ScannedModel::rotary));
+  models = rope_first(std::move(models));
   Chart chart = top_heads_by_model(models, column::kDHead);
   Trace printed{"the paper's median", Mark::Rings, kInk};
   for (size_t row = 0; row < models.size(); ++row) {

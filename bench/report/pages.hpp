@@ -20,6 +20,13 @@ std::string fill_in(std::string page, const std::string& source, const Verdicts&
 /// The panels of the picture that opens the report. Only those that have a point are drawn.
 Charts opening_picture(const Verdicts& verdicts);
 
+/// What check prints for a heads table: each stack's fingerprint, in words or as a line of JSON.
+std::string check_page(const Table& heads);
+std::string check_json(const Table& heads);
+/// What scan prints: those words, and each stack's other notable heads. Empty for a scan of
+/// weights.
+std::string scan_summary(const Table& heads);
+
 /// Draws tables of any kind that qkspec makes, which it tells apart by their columns: heads,
 /// eigenvalues, kernels, effects and training runs. Eigenvalues and kernels follow their heads
 /// table in the list. A model at several steps is drawn through training, and two models of one

@@ -1,22 +1,23 @@
 #include <algorithm>
 
+#include <fmt/ranges.h>
 #include <cmath>
-#include "bench/evidence/select.hpp"
 #include "bench/report/charts.hpp"
+#include "bench/report/fingerprint.hpp"
 #include "bench/report/sections.hpp"
-#include "qk/scan/summary.hpp"
 
 namespace qkspec::bench {
 namespace {
 
-constexpr std::size_t kTopHeads = 2;  // of each kind
+constexpr std::size_t kDrawnHeads = 2;  // of each kind
 
 // The top heads by a measure. If that is a kind of attention, they must have enough of it to count.
-std::vector<std::size_t> top_rows(const ScannedModel& model, const std::string& measure) {
+std::vector<std::size_t> top_rows(const ScannedModel& model, const std::string& measure,
+                                  std::size_t most = kDrawnHeads) {
   std::vector<std::size_t> rows = model.ranked_by(measure);
   const double least = measure == column::kDHead ? 0 : schema::kLeastAttention;
   std::erase_if(rows, [&](std::size_t row) { return !(model[measure][row] >= least); });
-  rows.resize(std::min(rows.size(), kTopHeads));
+  rows.resize(std::min(rows.size(), most));
   return rows;
 }
 
@@ -24,15 +25,17 @@ Document top_heads(const ShownScan& scan, const std::string& measure, const char
   Charts charts;
   for (const std::size_t row : top_rows(scan.model, measure)) {
     if (scan.model.eigenvalues.rows() > 0) charts.push_back(eigenvalue_cloud(scan.model, row));
-    if (scan.kernels.rows() == 0) continue;
+    if (!scan.kernels.has(column::kAttention)) continue;
     const Table kernel = rows_of_head(scan.kernels, scan.model, row);
     charts.push_back(
         {"Where head " + scan.model.head_name(row) + " looks",
          {"key's offset from the query (tokens)"},
-         {"mean score before the softmax"},
-         {{"", Mark::Line, kMeasured, kernel.numbers("offset"), kernel.numbers("score")}},
+         {.label = "share of its attention", .covers = {0}},
+         {{"", Mark::Line, kMeasured, kernel.numbers("offset"),
+           kernel.numbers(column::kAttention)}},
          "",
-         "A peak shows how far back the head prefers to look: −1 is the previous token."});
+         "This is its mean attention in the second half of a random sequence that is said twice. "
+         "−1 is the previous token, and an induction head peaks at 1 less than the length of the repeat."});
   }
   if (charts.empty()) return {};
   return {Heading{3, heading}, Figures{charts}};
@@ -89,23 +92,49 @@ Document most_moved(const ScannedModel& before, const ScannedModel& after, const
 
 }  // namespace
 
-Document summary_block(const std::string& summary) {
-  return {Verbatim{summary.substr(summary.find('\n', 1) + 1)}};
+std::string checkpoint_name(const ShownScan& scan) {
+  return scan.revision == "main" ? scan.name : scan.name + " at " + scan.revision;
+}
+
+Document notable_heads(const ScannedModel& model) {
+  Document out;
+  for (const auto& [measure, kind] :
+       {std::pair{column::kNext, "next-token"}, {column::kInd, "induction"}}) {
+    if (!schema::is_measured(model.heads, measure) ||
+        (model.kind.causal && measure == std::string(column::kNext)))
+      continue;
+    Labels heads;
+    for (const std::size_t row : top_rows(model, measure, schema::kTopHeads))
+      heads.push_back(fmt::format("{} ({:.2f})", model.head_name(row), model[measure][row]));
+    out += {Paragraph{
+        heads.empty()
+            ? fmt::format(
+                  "It has no {} head, which takes {} of such attention; the most is {:.2f}.", kind,
+                  schema::kLeastAttention, model[measure][model.ranked_by(measure)[0]])
+            : fmt::format("Its top {} heads, with their share of such attention: {}.", kind,
+                          fmt::join(heads, ", "))}};
+  }
+  if (schema::is_measured(model.heads, column::kInductionLoss) &&
+      model.heads.has(column::kIclScore))
+    out += {Paragraph{fmt::format(
+        "On random tokens that it has seen once, its loss is {:.4f} (induction_loss), a change of {:.2f} from the first time (icl_score).",
+        model[column::kInductionLoss][0], model[column::kIclScore][0])}};
+  return out;
 }
 
 Document scan_section(const ShownScan& scan) {
   const ScannedModel& model = scan.model;
   Document out{Heading{2, scan.name + " at " + scan.revision}};
-  if (model.heads.has(column::kInductionLoss))
-    out += summary_block(scan::summarise_heads(model.heads));
+  out += notable_heads(model);
   out += {Figures{maps_of(model)}};
   const bool behaviour =
       schema::is_measured(model.heads, column::kPrev) && model.heads.has(column::kInd);
   if (!behaviour) out += {missing("Attention was not measured; scan more than the weights alone.")};
-  if (model.eigenvalues.rows() == 0 || (behaviour && scan.kernels.rows() == 0))
+  if (model.eigenvalues.rows() == 0 || (behaviour && !scan.kernels.has(column::kAttention)))
     out += {missing(
         "Spectra or kernels are missing. "
-        "Keep the .eigenvalues.csv and .kernels.csv files beside the table, or in Python use qkspec.inspect.")};
+        "Keep the .eigenvalues.csv and .kernels.csv files beside the table, or in Python use qkspec.inspect. "
+        "If the kernels have no attention column, scan the model again.")};
   Document telling;
   if (behaviour) {
     telling += top_heads(scan, column::kPrev, "The top previous-token heads");
@@ -115,23 +144,31 @@ Document scan_section(const ShownScan& scan) {
          telling.empty() ? top_heads(scan, column::kDHead, "The most rotational heads") : telling;
 }
 
-Document standing_section(const std::vector<ShownScan>& scans) {
+Document fingerprint_section(const std::vector<ShownScan>& scans) {
+  Document out;
+  Models measured;
   Models ranked;
   for (const ShownScan& scan : scans) {
-    if (!schema::is_measured(scan.model.heads, column::kPrev) ||
-        top_rows(scan.model, column::kPrev).empty())
-      continue;
+    if (!schema::is_measured(scan.model.heads, column::kPrev)) continue;
+    if (out.empty()) measured = measured_models();
+    out += {Heading{2, "Does " + checkpoint_name(scan) + " have the fingerprint?"}};
+    out += fingerprint_answer(checkpoint_name(scan), scan.model, measured);
+    if (!schema::head_score(scan.model.heads, column::kDHead).side) continue;
     ranked.push_back(scan.model);
     ranked.back().label = "▸ " + scan.name.substr(scan.name.rfind('/') + 1);
   }
-  if (ranked.empty()) return {};
-  const bool only_decoders = std::ranges::all_of(ranked, is_language_model, &ScannedModel::kind);
-  const EveryScan others{
-      {}, {column::kPrev, column::kDHead}, only_decoders ? is_language_model : is_any_stack};
-  std::ranges::move(select({list_tables({})}, {others}, EvidenceKind::Own).evidence.models,
-                    std::back_inserter(ranked));
-  return {Heading{2, "Among the models that qkspec has measured"}, Paragraph{"Yours are marked ▸."},
-          Figures{{percentiles_by_model(ranked, Paper())}}};
+  if (ranked.empty()) return out;
+  if (std::ranges::all_of(ranked, is_language_model, &ScannedModel::kind))
+    std::erase_if(measured,
+                  [](const ScannedModel& model) { return !is_language_model(model.kind); });
+  ranked.insert(ranked.end(), measured.begin(), measured.end());
+  Charts charts{percentiles_by_model(ranked, Paper())};
+  std::erase_if(ranked, [](const ScannedModel& model) {
+    return !schema::is_measured(model.heads, column::kSpectralRadius);
+  });
+  if (ranked.size() > measured.size()) charts.push_back(sizes_by_model(ranked));
+  return out += {Heading{2, "Among the models that qkspec has measured"},
+                 Paragraph{"Yours are marked ▸."}, Figures{charts}};
 }
 
 bool same_shape(const ShownScan& a, const ShownScan& b) {

@@ -14,12 +14,14 @@ struct ShownScan {
   Table kernels{};
 };
 
-/// What scan or ablate printed, without the first line, which names the checkpoint.
-Document summary_block(const std::string& summary);
-/// Its summary, its maps, and its top heads' spectra and kernels.
+/// Its name, and its revision unless that is the usual one.
+std::string checkpoint_name(const ShownScan& scan);
+/// Its induction loss, and its top induction heads and next-token heads.
+Document notable_heads(const ScannedModel& model);
+/// Those, its maps, and its top previous-token and induction heads' spectra and kernels.
 Document scan_section(const ShownScan& scan);
-/// Where the scans stand among the models that come with qkspec.
-Document standing_section(const std::vector<ShownScan>& scans);
+/// Each scan's fingerprint, and charts of where they stand among the models that come with qkspec.
+Document fingerprint_section(const std::vector<ShownScan>& scans);
 
 /// Whether they have the same layers and heads.
 bool same_shape(const ShownScan& a, const ShownScan& b);

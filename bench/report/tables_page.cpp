@@ -3,6 +3,7 @@
 #include <set>
 
 #include "bench/report/charts.hpp"
+#include "bench/report/fingerprint.hpp"
 #include "bench/report/pages.hpp"
 #include "bench/report/sections.hpp"
 #include "qk/scan/saving.hpp"
@@ -123,7 +124,8 @@ Document scans(const std::vector<KeyedTable>& parts, const LongTables& beside) {
   body += drop_copies_of_last_step(shown);
   body += comparisons(shown);
   for (const ShownScan& scan : shown) body += scan_section(scan);
-  return body += standing_section(shown);
+  Document page = fingerprint_section(shown);
+  return page += body;
 }
 
 Document ablations(const std::vector<KeyedTable>& parts) {
@@ -131,7 +133,8 @@ Document ablations(const std::vector<KeyedTable>& parts) {
   for (const KeyedTable& part : parts) {
     if (part.kind != TableKind::Effects) continue;
     body += {Heading{2, "The ablation " + schema::describe(part.kind, part.key)}};
-    body += summary_block(scan::summarise_effects(*part.table));
+    const std::string summary = scan::summarise_effects(*part.table);
+    body += {Verbatim{summary.substr(summary.find('\n', 1) + 1)}};  // without the checkpoint's name
     const auto& key = std::get<schema::EffectKey>(part.key);
     if (key.of_groups) continue;
     Chart map = head_map(*part.table, key.effect);
@@ -152,12 +155,40 @@ Document body_of(const std::vector<KeyedTable>& parts, const LongTables& beside)
   return body;
 }
 
+// Each stack's answer for a terminal, with more about its heads if that is wanted.
+std::string answers(const Table& heads, bool with_notable_heads) {
+  if (!heads.has(column::kPrev)) return "";
+  const Models measured = measured_models();
+  Document page;
+  for (const KeyedTable& part : split_table(heads)) {
+    const ShownScan scan = shown_scan(scan_key_of(part.key).model, part,
+                                      [](const KeyedTable&, TableKind) { return Table(); });
+    if (!schema::is_measured(scan.model.heads, column::kPrev)) {
+      page += {Paragraph{"Only the weights of " + checkpoint_name(scan) + " were measured."}};
+      continue;
+    }
+    page += fingerprint_answer(checkpoint_name(scan), scan.model, measured);
+    if (with_notable_heads) page += notable_heads(scan.model);
+  }
+  return to_terminal(page);
+}
+
 bool is_drawn_beside_scan(const Table& table) {
   const auto kind = schema::kind_of(table);
   return kind == TableKind::Eigenvalues || kind == TableKind::Kernels;
 }
 
 }  // namespace
+
+std::string check_page(const Table& heads) { return answers(heads, false); }
+
+std::string scan_summary(const Table& heads) { return answers(heads, true); }
+
+std::string check_json(const Table& heads) {
+  std::string lines;
+  for (const KeyedTable& part : split_table(heads)) lines += fingerprint_json(to_model(part));
+  return lines;
+}
 
 Html draw_tables(const std::vector<Table>& tables) {
   std::vector<KeyedTable> parts;
@@ -202,9 +233,11 @@ Html draw_inspection(const Table& heads, const Table& eigenvalues, const Table& 
   const auto beside = [&](const KeyedTable& part, TableKind kind) {
     return rows_of_checkpoint(kind == TableKind::Kernels ? kernels : eigenvalues, part);
   };
-  Document body;
+  std::vector<ShownScan> shown;
   for (const auto& [name, steps] : subjects_of(parts))
-    body += scan_section(shown_scan(name, *steps.rbegin()->second, beside));
+    shown.push_back(shown_scan(name, *steps.rbegin()->second, beside));
+  Document body = fingerprint_section(shown);
+  for (const ShownScan& scan : shown) body += scan_section(scan);
   if (body.empty()) fail("{}: is not a heads table; give the first table of a scan", heads.source);
   return to_html("qkspec: " + scan_key_of(parts[0].key).model, body);
 }

@@ -11,8 +11,9 @@ target_compile_options(qkspec_accuracy PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-may
 add_executable(bench-train train.cpp)
 target_link_libraries(bench-train PRIVATE qkspec::speed qkspec::train)
 
-add_executable(bench-scan memory.cpp scan.cpp)
-target_link_libraries(bench-scan PRIVATE qkspec::speed qkspec::hub qkspec::scan)
+add_executable(bench-scan check_race.cpp memory.cpp scan.cpp)
+target_link_libraries(bench-scan PRIVATE qkspec::speed qkspec::hub qkspec::scan nlohmann_json::nlohmann_json)
+add_dependencies(bench-scan qkspec)
 
 add_executable(bench-eigen attempt.cpp contenders.cpp eigen.cpp batch_timings.cpp external_solvers.cpp workloads.cpp)
 target_link_libraries(bench-eigen PRIVATE qkspec::accuracy qkspec::speed qkspec::hub qkspec::spectra

@@ -1,6 +1,7 @@
 // Scans of GPT-2, each beside a peer on the same threads: the weights with a null beside NumPy, and
 // the whole scan beside TransformerLens, transformers and ONNX Runtime. All are timed from opening
 // the checkpoint, and the heads tables are compared before a ratio is given.
+// check_race.cpp adds the races of qkspec check.
 #include "qk/scan/scan.hpp"
 
 #include <unistd.h>
@@ -8,6 +9,7 @@
 #include <cmath>
 #include <set>
 
+#include "bench/speed/check_race.hpp"
 #include "bench/speed/memory.hpp"
 #include "bench/speed/peer.hpp"
 #include "bench/speed/timing.hpp"
@@ -26,12 +28,15 @@ namespace {
 
 struct ScanRaceOptions {
   std::string model = "openai-community/gpt2";
+  std::string large_model = "microsoft/phi-1_5";
   std::size_t null_draws = 300;
 };
 
 Settings settings_of(ScanRaceOptions& o) {
   return {
       {"model", "MODEL", "the model to scan, of the GPT-2 family", field::text(o.model)},
+      {"large-model", "MODEL", "the model on which check is timed beside a scan of the weights",
+       field::text(o.large_model)},
       {"null", "DRAWS", "in the scan of the weights, compare each head with this many random ones",
        field::count(o.null_draws, 30, 100'000)}};
 }
@@ -132,19 +137,29 @@ void race(benchmark::State& state, const Arguments& arguments, const std::string
 int run(const Arguments& arguments) {
   choose_instruction_set(arguments);
   Table summary;
+  const auto add = [](const char* name, const std::function<void(benchmark::State&)>& body) {
+    register_benchmark(name, body)->UseManualTime()->Iterations(1)->Unit(benchmark::kSecond);
+  };
+  const auto options = parsed<ScanRaceOptions>(arguments);
+  for (const auto& [name, peer] : {std::pair("check/script", CheckPeer::Script),
+                                   {"check/default-scan", CheckPeer::DefaultScan},
+                                   {"check/large", CheckPeer::WeightsOnly}}) {
+    add(name, [&, peer = peer](benchmark::State& state) {
+      race_check(state, arguments,
+                 peer == CheckPeer::WeightsOnly ? options.large_model : options.model, peer,
+                 summary);
+    });
+  }
   for (const auto& [name, library] : {std::pair("scan/weights", ""),
                                       {"scan/whole", "lens"},
                                       {"scan/whole-transformers", "transformers"},
                                       {"scan/whole-onnx", "onnx"}}) {
-    register_benchmark(name,
-                       [&, peer = std::string(library)](benchmark::State& state) {
-                         race(state, arguments, peer, summary);
-                       })
-        ->UseManualTime()
-        ->Iterations(1)
-        ->Unit(benchmark::kSecond);
+    add(name, [&, peer = std::string(library)](benchmark::State& state) {
+      race(state, arguments, peer, summary);
+    });
   }
-  run_and_summarise(arguments, "A scan: of the weights with the matched null, and whole",
+  run_and_summarise(arguments,
+                    "qkspec check; a scan of the weights with the matched null; and a whole scan",
                     [&] { return summary; });
   return 0;
 }
@@ -158,7 +173,7 @@ int main(int argc, char** argv) {
     return benchmark_main(
         argc, argv,
         {"bench-scan",
-         "Times scans of GPT-2 beside NumPy, TransformerLens, transformers and ONNX Runtime.",
+         "Times check and scans of GPT-2 beside NumPy, TransformerLens, transformers and ONNX Runtime.",
          "",
          0,
          0,

@@ -1,6 +1,7 @@
 """Measures attention heads, and tests the paper "Fingerprint, Not Blueprint", on a CPU.
 
 >>> import qkspec
+>>> qkspec.check("EleutherAI/pythia-70m")
 >>> found = qkspec.inspect("openai-community/gpt2", sequences=20)
 >>> found.heads.nlargest(3, "prev")
 >>> qkspec.attention("openai-community/gpt2", "The cat sat on the mat", heads=["4.11"])
@@ -11,6 +12,7 @@ from pathlib import Path
 from . import _core, stats
 from ._attention import Attention, Attentions, attention
 from ._callback import ScanCallback
+from ._check import Check, check
 from ._core import Error, Unavailable
 from ._eig import eigvals
 from ._inspection import Inspection, inspect
@@ -24,6 +26,7 @@ from ._verdicts import reproduce
 __all__ = [
     "Attention",
     "Attentions",
+    "Check",
     "Error",
     "Inspection",
     "QkspecWarning",
@@ -32,6 +35,7 @@ __all__ = [
     "Unavailable",
     "ablate",
     "attention",
+    "check",
     "eigvals",
     "inspect",
     "report",

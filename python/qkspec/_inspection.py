@@ -30,7 +30,7 @@ class Inspection:
     eigenvalues: DataFrame
     """A row an eigenvalue: `re` and `im`, and a random head's as `null_re` and `null_im`."""
     kernels: DataFrame
-    """Each head's mean `score` on the probes, by the `offset` from the query to the key."""
+    """Each head's mean `attention` and `score` on the probes, by the key's `offset`."""
     composition: DataFrame
     """How much each head's keys read of what each earlier head writes."""
     _model: str | Weights | None = field(default=None)
@@ -79,6 +79,7 @@ def inspect(
     revision: str | None = None,
     weights_only: bool = False,
     quick: bool = False,
+    settle: bool = False,
     sequences: int | None = None,
     probe_length: int | None = None,
     tokens: PathLike | Ids | None = None,

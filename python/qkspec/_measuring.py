@@ -51,6 +51,7 @@ def scan(
     revision: str | list[str] | None = None,
     weights_only: bool = False,
     quick: bool = False,
+    settle: bool = False,
     sequences: int | None = None,
     probe_length: int | None = None,
     tokens: PathLike | Ids | None = None,

@@ -1,5 +1,8 @@
+import json
 import pickle
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -21,6 +24,20 @@ def test_an_inspection_has_all_of_a_scan_s_tables(model, found):
     assert len(found.kernels.groupby(["layer", "head"])) == 8
     assert len(found.composition) == 4 * 4
     assert qkspec.inspect(model, weights_only=True).kernels.empty
+
+
+def test_check_gives_the_commands_answer(model, tmp_path):
+    def printed(*words):
+        command = [sys.executable, "-m", "qkspec", "check", model, *words]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+    found = qkspec.check(model, output=tmp_path / "page.html")
+    assert found.answers == [json.loads(printed("--json"))]
+    assert found["positions"] == "rope" and len(found["heads"]) == 5
+    assert f"{found}\n" == printed()
+    assert "have the fingerprint?" in (tmp_path / "page.html").read_text()
+    with pytest.raises(qkspec.Error, match="2 answers"):
+        qkspec.check([model, FIXTURES / "gpt2"])["heads"]
 
 
 @pytest.mark.parametrize("family", ["llama", "gpt2", "bert"])

@@ -44,6 +44,7 @@ seen = view.weights[0, second : second + 3].argmax(axis=1)
 assert [view.labels[i] for i in seen] == [" D", "allow", "ay"] and seen.max() < second
 assert effects.dInd_head[3] > 2 * effects.dInd_head[:3].sum()
 assert previous.prev > 0.5 and previous.layer < induction.layer.min()
+assert fingerprint["heads"][0] == previous["name"] and fingerprint["rotation"]["side"] == "low"
 assert previous.positions == "ape" and abs(d_head - previous.D_head) < 1e-9
 assert d_head < previous.D_head_null_mean - 2 * previous.D_head_null_std
 """

@@ -162,7 +162,8 @@ void Attention::weigh(size_t layer, size_t head, const Stream& stream, size_t fi
     for (float& score : scores) score *= scale;
     if (a_.score_cap > 0) kernels::soft_cap(scores, static_cast<float>(a_.score_cap));
     if (a_.positions == Positions::Alibi) add_alibi(scores, head, query, oldest);
-    std::ranges::fill(weights_[i], 0.0F);
+    std::ranges::fill(weights_[i].first(oldest), 0.0F);
+    std::ranges::fill(weights_[i].subspan(oldest + seen), 0.0F);
     const Span weights = weights_[i].subspan(oldest, seen);
     kernels::softmax(weights, scores);
     if (stream.watch) stream.watch({layer, head, query, oldest, scores, weights});

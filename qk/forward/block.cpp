@@ -20,26 +20,47 @@ void project(Rows& out, Rows& in, const Packed& weights) {
   multiply(out.pointers(), Write::Assign, in.pointers(), weights);
 }
 
+// From weights that are stored output by output, as most families' are.
+void pack_by_outputs(Packed& packed, std::span<const Linear> parts, size_t panel, float* vectors) {
+  const size_t height = parts[0].weight.rows;  // of each
+  const size_t first = panel * kPanelWidth;
+  const size_t end = std::min(first + kPanelWidth, packed.columns);
+  for (size_t at = first, count = 0; at < end; at += count) {
+    count = std::min(end - at, height - at % height);
+    parts[at / height]
+        .weight.row_range(at % height, count)
+        .read(&vectors[(at - first) * packed.depth]);
+  }
+  packed.set_panel(panel, {vectors, packed.depth, end - first});
+}
+
+// From weights that are stored input by input, as GPT-2's are, which then need no transposing.
+void pack_by_inputs(Packed& packed, std::span<const Linear> parts, size_t group, float* rows) {
+  const size_t first = group * kPanelWidth;
+  const size_t count = std::min(kPanelWidth, packed.depth - first);
+  float* to = rows;
+  for (size_t input = first; input < first + count; ++input) {
+    for (const Linear& part : parts) {
+      part.weight.transposed().row_range(input, 1).read(to);
+      to += part.weight.rows;
+    }
+  }
+  packed.set_rows({rows, packed.columns, count}, first);
+}
+
 }  // namespace
 
 void pack(Packed& packed, std::span<const Linear> parts) {
   const size_t height = parts[0].weight.rows;  // of each
-  const size_t depth = parts[0].weight.columns;
-  packed.resize(depth, parts.size() * height);
+  packed.resize(parts[0].weight.columns, parts.size() * height);
   for (size_t part = 0; part < parts.size(); ++part)
     parts[part].bias.read(&packed.bias[part * height]);
+  const bool by_inputs = parts[0].weight.row_stride == 1;
+  const size_t lines = by_inputs ? packed.depth : packed.columns;
   std::vector<std::vector<float>> buffers(thread_count());
-  parallel_for(kernels::whole_panels(packed.columns) / kPanelWidth, [&](size_t panel,
-                                                                        size_t worker) {
-    std::vector<float>& vectors = buffers[worker];
-    vectors.resize(kPanelWidth * depth);
-    const size_t first = panel * kPanelWidth;
-    const size_t end = std::min(first + kPanelWidth, packed.columns);
-    for (size_t at = first, count = 0; at < end; at += count) {
-      count = std::min(end - at, height - at % height);
-      parts[at / height].weight.row_range(at % height, count).read(&vectors[(at - first) * depth]);
-    }
-    packed.set_panel(panel, {vectors.data(), depth, end - first});
+  parallel_for(kernels::whole_panels(lines) / kPanelWidth, [&](size_t group, size_t worker) {
+    buffers[worker].resize(kPanelWidth * (by_inputs ? packed.columns : packed.depth));
+    (by_inputs ? pack_by_inputs : pack_by_outputs)(packed, parts, group, buffers[worker].data());
   });
 }
 

@@ -99,7 +99,11 @@ void Transformer::read_logits(std::span<const Stream> streams, const Reader& rea
   }
   const std::vector<float*> inputs = normalised.pointers();
 
-  const std::vector<size_t> edges = share_out(rows.size(), rows.size());
+  // In whole tiles of a product, so that only the last share is filled out with idle rows.
+  constexpr size_t kTile = 12;
+  const size_t tiles = (rows.size() + kTile - 1) / kTile;
+  std::vector<size_t> edges = share_out(tiles, tiles * kTile);
+  for (size_t& edge : edges) edge = std::min(edge * kTile, rows.size());
   provide_workspaces(edges.size() - 1);
   for (size_t first = 0; first < model_.tokens.rows; first += kSlabTokens) {
     const size_t count = std::min(kSlabTokens, model_.tokens.rows - first);

@@ -16,8 +16,9 @@ using forward::Sequence;
 using std::size_t;
 using Sums = std::vector<double>;
 
-// A head's sums over its queries are these, then the score and the count at each offset.
+// A head's sums over its queries are these, and then an OffsetSum of each kind at each offset.
 enum Slot : size_t { Queries, Prev, Dup, Ind, Next, NextQueries, FirstOffset };
+enum OffsetSum : size_t { Score, Weight, Count, OffsetSums };
 // The model's.
 enum LossSum : size_t { FirstHalf, SecondHalf, Targets, Losses };
 
@@ -27,7 +28,7 @@ struct Layout {
   size_t ahead;
 
   [[nodiscard]] size_t offsets() const { return behind + 1 + ahead; }
-  [[nodiscard]] size_t per_head() const { return FirstOffset + 2 * offsets(); }
+  [[nodiscard]] size_t per_head() const { return FirstOffset + OffsetSums * offsets(); }
   [[nodiscard]] size_t per_layer() const { return heads * per_head(); }
 };
 
@@ -43,10 +44,11 @@ void add_row(double* sums, const forward::AttentionRow& row, size_t half, Layout
   sums[Ind] += weight(row.query - half + 1);
   sums[Next] += weight(row.query + 1);
   sums[NextQueries] += row.query < 2 * half ? 1 : 0;
-  double* at = sums + FirstOffset + 2 * (layout.behind + row.first_key - row.query);
-  for (size_t j = 0; j < row.scores.size(); ++j) {
-    at[2 * j] += row.scores[j];
-    at[2 * j + 1] += 1;
+  double* at = sums + FirstOffset + OffsetSums * (layout.behind + row.first_key - row.query);
+  for (size_t j = 0; j < row.scores.size(); ++j, at += OffsetSums) {
+    at[Score] += row.scores[j];
+    at[Weight] += row.weights[j];
+    at[Count] += 1;
   }
 }
 
@@ -108,12 +110,14 @@ Behaviour tabulate(const Sums& sums, Layout layout) {
          {column::kIclScore, mean(losses[SecondHalf] - losses[FirstHalf], losses[Targets])},
          {column::kNext, mean(own[Next], own[NextQueries])}});
     for (size_t slot = 0; slot < layout.offsets(); ++slot) {
-      const double* at = own + FirstOffset + 2 * slot;
-      if (at[1] == 0) continue;  // beyond the layer's window
+      const double* at = own + FirstOffset + OffsetSums * slot;
+      if (at[Count] == 0) continue;  // beyond the layer's window
       Row row = place({head / layout.heads, head % layout.heads});
       row.insert(row.end(),
                  {{"offset", static_cast<double>(slot) - static_cast<double>(layout.behind)},
-                  {"score", mean(at[0], at[1])}});
+                  {"score", mean(at[Score], at[Count])},
+                  // Over every query, even one that cannot see so far, so that it sums to 1.
+                  {column::kAttention, mean(at[Weight], own[Queries])}});
       result.kernels.append(row);
     }
   }

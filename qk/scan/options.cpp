@@ -64,7 +64,10 @@ Settings settings_of(ScanOptions& o) {
               field::on_switch(o.weights_only)},
              {"sequences", "N",
               "how many probes to run (default: 200, or 150 for each of several checkpoints that qkspec did not train)",
-              field::count(o.sequences, 1, kMaxSequences)}} +
+              field::count(o.sequences, 1, kMaxSequences)},
+             {"settle", "",
+              "run four times as many probes if a close call between heads could change the fingerprint",
+              field::on_switch(o.settle)}} +
          probe_settings(o.tokens, o.probe_length) +
          Settings{{"stack", "WHICH", "in a model with an encoder and a decoder, scan only the {}",
                    field::choice(o.stack, checkpoint::kStacks)}} +

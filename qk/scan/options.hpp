@@ -29,6 +29,8 @@ struct ScanOptions {
   bool discard_downloads = false;
   /// A few probes with no logits, and only the measures that follow from a head's own weights.
   bool quick = false;
+  /// Four times as many probes for a stack whose fingerprint the first ones leave in doubt.
+  bool settle = false;
 };
 
 struct AblateOptions {

@@ -11,6 +11,7 @@
 #include "qk/scan/series.hpp"
 #include "qk/scan/weights.hpp"
 #include "qk/schema/columns.hpp"
+#include "qk/schema/fingerprint.hpp"
 #include "qk/support/parallel.hpp"
 #include "qk/support/progress.hpp"
 #include "qk/table/provenance.hpp"
@@ -29,10 +30,13 @@ bool runs_text(const ScanOptions& options) { return !options.weights_only && !op
 void warn_of_unused(const ScanOptions& options) {
   for (const auto& [name, given] : {std::pair{"tokens", options.tokens.has_value()},
                                     {"sequences", options.sequences.has_value()},
+                                    {"settle", options.settle},
                                     {"probe-length", options.probe_length.has_value()}}) {
     if (given && !runs_text(options))
       warn(fmt::format("--{} is not used, since no text is run through the model", name));
   }
+  if (options.settle && options.tokens)
+    warn("--settle is not used, since --tokens gives the probes");
   if (options.probe_length && options.tokens)
     warn("--probe-length is not used, since --tokens gives the probes");
 }
@@ -120,14 +124,29 @@ class Scanner {
     warn_of_zero_heads(model.name, scan.heads);
     if (!runs) return scan;
     const Stopwatch on_probes;
+    const Table of_weights = scan.heads;
+    add_behaviour(scan, model, probes, journal, key);
+    if (options_.settle && !options_.tokens && schema::needs_more_probes(scan.heads)) {
+      scan.heads = of_weights;
+      add_behaviour(
+          scan, model,
+          probe_sequences(model, tokens_, 4 * probes.size(), usual, options_.probe_length), journal,
+          key);
+    }
+    probes_seconds += on_probes.seconds();
+    return scan;
+  }
+
+  void add_behaviour(Scan& scan, const Model& model, const Sequences& probes, Journal& journal,
+                     const std::string& key) const {
     Behaviour behaviour = measure_behaviour(model, probes, model.predicts() && !options_.quick,
                                             journal, key + " attention " + digest(probes));
-    probes_seconds += on_probes.seconds();
-    if (options_.quick)
+    const bool as_in_paper = !options_.quick && !options_.tokens && probes.size() == kProbes &&
+                             probes[0].size() == 2 * kProbeLength + 1;
+    if (!as_in_paper)
       scan.heads.set("probes", std::vector(scan.heads.rows(), static_cast<double>(probes.size())));
     for (const Column& measured : behaviour.heads.columns()) scan.heads.add(measured);
     scan.kernels = std::move(behaviour.kernels);
-    return scan;
   }
 
   Scan measure_weights(const Model& model, Journal& journal, const std::string& key) {
@@ -188,6 +207,11 @@ Scan run_scan(ScanOptions options, const std::optional<Path>& output, const InMe
   if (output) require_writable(scan_paths(*output), input_files(sources, {options.tokens}));
   for (const Source& source : sources) {
     for (const Source& stack : stacks_of(source, options.stack)) {
+      if (options.quick && runs_text(options) && stack.architecture.has_experts)
+        fail(
+            "{}: is a mixture of experts, which qkspec cannot run; "
+            "qkspec scan --weights-only measures its weights",
+            stack.name);
       if (options.composition) require_heads(stack, *options.composition);
       warn_of_approximation(stack);
     }
@@ -216,6 +240,10 @@ Scan run_scan(ScanOptions options, const std::optional<Path>& output, const InMe
   save_scan(*output, all, all.provenance);
   scanner.finish();
   return all;
+}
+
+std::vector<Path> files_of_models(const ScanOptions& options) {
+  return input_files(find_checkpoints(options.models, options.revisions, false), {});
 }
 
 std::vector<HeadFactors> head_factors(const Source& source,

@@ -23,6 +23,9 @@ struct Scan {
 /// tables and their provenance are saved at the end.
 Scan run_scan(ScanOptions options, const std::optional<Path>& output, const InMemory& given = {});
 
+/// The files on disk of the models that such a scan reads. No output may replace them.
+std::vector<Path> files_of_models(const ScanOptions& options);
+
 /// A head's operator is M = query·keyᵀ. Each factor is d × k, with the norm folded in.
 struct HeadFactors {
   spectra::Matrix query;

@@ -27,6 +27,7 @@ inline constexpr const char* kPrev = "prev";
 inline constexpr const char* kNext = "next";
 inline constexpr const char* kDup = "dup";
 inline constexpr const char* kInd = "ind";
+inline constexpr const char* kAttention = "attention";  // at one offset, in a kernels table
 inline constexpr const char* kPrevOnOneProbe = "prev_on_one_probe";
 
 // Measures of a whole model.

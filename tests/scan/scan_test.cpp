@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "qk/scan/ablate.hpp"
-#include "qk/scan/summary.hpp"
 #include "qk/table/csv.hpp"
 #include "stats/describe.hpp"
 #include "tests/support/catch.hpp"
@@ -61,6 +60,10 @@ TEST_CASE("attention measures and kernels follow their definitions") {
   }
   CHECK_NEAR(scan.heads.numbers("induction_loss")[0], probe.loss(6, 10), 1e-5);
   CHECK_NEAR(scan.heads.numbers("icl_score")[0], probe.loss(6, 10) - probe.loss(1, 5), 1e-5);
+  // Attention is a mean over every query, even one that cannot see so far back.
+  const std::vector<double>& shares = scan.kernels.numbers("attention");
+  CHECK_NEAR(shares[shares.size() - 2], scan.heads.numbers("prev").back(), 1e-7);
+  CHECK_NEAR(stats::sum(shares), static_cast<double>(scan.heads.rows()), 1e-5);
   // Scores differ as the logarithms of their weights do.
   const size_t last = scan.kernels.rows() - 1;
   const std::vector<double>& scores = scan.kernels.numbers("score");
@@ -227,33 +230,6 @@ TEST_CASE("a quick scan gives the full scan's values on its probes, and nothing 
     CHECK(!schema::is_measured(quick.heads, skipped));
   CHECK(quick.heads.numbers("probes")[0] == 4);
   CHECK((quick.composition.rows() == 0 && quick.eigenvalues.rows() == full.eigenvalues.rows()));
-}
-
-TEST_CASE("the summary names the top heads and the fingerprint") {
-  Table heads;
-  for (size_t i = 0; i < 20; ++i) {
-    const auto x = static_cast<double>(i);
-    heads.append({{"model", "m"},
-                  {"revision", "main"},
-                  {"positions", "ape"},
-                  {"layer", 3.0},
-                  {"head", x},
-                  {"D_head", i == 0 ? kMissing : x},
-                  {"prev", x / 20},
-                  {"ind", 1 - x / 20},
-                  {"induction_loss", 1.0},
-                  {"icl_score", -1.0}});
-  }
-  CHECK_HAS(summarise_heads(heads), "3.19                 0.950          19.000        1.00");
-  CHECK_HAS(summarise_heads(heads), "Fingerprint: rotational, against what the paper predicts");
-  heads.set("prev", heads.numbers("ind"));
-  CHECK_HAS(summarise_heads(heads), "Fingerprint: not rotational, as the paper predicts");
-  std::vector<double> middling(20, 0.1);
-  std::fill_n(&middling[8], 5, 0.9);
-  heads.set("prev", middling);
-  CHECK_HAS(summarise_heads(heads), "Fingerprint: unclear");
-  heads.set("prev", std::vector<double>(20, 0.1));
-  CHECK_HAS(summarise_heads(heads), "Fingerprint: none");
 }
 
 }  // namespace

@@ -144,7 +144,7 @@ struct TinyScan {
   TinyScan() { TinyGpt2(16, 2, 2, 50).save(scratch / "tiny"); }
   [[nodiscard]] Outcome bench_scan(const std::string& python) const {
     return run({"bench-scan", "--model", scratch / "tiny", "--null", "30", "--python", python,
-                "--benchmark_filter=weights", "-o", scratch / "times.csv"});
+                "--benchmark_filter=scan/weights", "-o", scratch / "times.csv"});
   }
 };
 
@@ -170,6 +170,21 @@ TEST_CASE_METHOD(TinyScan, "bench-scan gives a ratio only if the peer's table ag
   const Outcome doctored = against();
   CHECK(doctored.status == 2);
   CHECK_HAS(doctored.err, "D_head differs from ours by 1e-06 in row 2");
+}
+
+TEST_CASE_METHOD(TinyScan, "check gets a ratio only to a script that gives its answer") {
+  write_file(scratch / "python", "#!/bin/sh\ncat \"$(dirname \"$0\")/answer\"\n");
+  std::filesystem::permissions(scratch / "python", std::filesystem::perms::owner_all);
+  std::string answer = run({"qkspec", "check", scratch / "tiny", "--json"}).out;
+  const auto against = [&] {
+    write_file(scratch / "answer", answer);
+    return run({"bench-scan", "--model", scratch / "tiny", "--python", scratch / "python",
+                "--benchmark_filter=check/script", "-o", scratch / "times.csv"});
+  };
+  REQUIRE(against().status == 0);
+  CHECK(read_csv(scratch / "times.csv").numbers("speedup")[0] > 0);
+  answer.insert(answer.find('[') + 1, R"("9.9",)");
+  CHECK_HAS(against().err, "not doing the same job");
 }
 
 TEST_CASE_METHOD(TinyScan, "bench-scan's NumPy peer does the same job as the scan", "[.numpy]") {

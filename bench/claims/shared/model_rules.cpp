@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <set>
+#include "bench/report/charts.hpp"
 #include "stats/adjust.hpp"
 #include "stats/clustered_partial.hpp"
 #include "stats/describe.hpp"
@@ -62,17 +63,17 @@ std::size_t count_models(const Models& stacks) {
   return names.size();
 }
 
-void plot_scores(Checks& checks, Models models, std::string_view measure, Whose whose) {
+void plot_scores(Checks& checks, const Models& models, std::string_view measure, Whose whose) {
   const std::string legend = fmt::format(
       "{} {} models", whose == Whose::Ours ? "our" : "the paper's", count_models(models));
-  std::stable_partition(models.begin(), models.end(), with_rope);
-  for (const ScannedModel& model : models) {
+  for (const ScannedModel& model : rope_first(models)) {
     const double score = schema::model_score(model.heads, kTopHeads, measure);
-    checks.plot({.row = model.rotary() ? "with RoPE" : "without RoPE",
-                 .value = score,
-                 .whose = whose,
-                 .legend = legend,
-                 .label = score > 1.0 / 3 && score < 2.0 / 3 ? model.short_name() : ""});
+    checks.plot(
+        {.row = model.rotary() ? "with RoPE" : "without RoPE",
+         .value = score,
+         .whose = whose,
+         .legend = legend,
+         .label = schema::third_of(score) == schema::Third::Middle ? model.short_name() : ""});
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bench/harness/claim.hpp"
+#include "bench/report/fingerprint.hpp"
 #include "stats/correlation.hpp"
 
 namespace qkspec::bench::claims {
@@ -32,7 +33,7 @@ double check_families(Checks& checks, const Scores& scores);
 /// A model with two stacks counts once.
 std::size_t count_models(const Models& stacks);
 /// Adds each model's score to the opening picture, and names those that are near the middle.
-void plot_scores(Checks& checks, Models models, std::string_view measure, Whose whose);
+void plot_scores(Checks& checks, const Models& models, std::string_view measure, Whose whose);
 
 /// The rank by `prev` of the head with the largest dInd_rope.
 double prev_rank_of_largest_effect(const ScannedModel& model);

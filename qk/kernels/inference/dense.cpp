@@ -12,7 +12,7 @@ namespace qkspec::kernels::HWY_NAMESPACE {
 constexpr size_t kDepth = Packed::kDepthBlock;
 // A block of the left factor stays in L2, while the right one streams by.
 constexpr size_t kRowBlock = 264;
-constexpr size_t kTileRows = 12;  // every tile's height divides this
+constexpr size_t kTileRows = kHas32Registers ? 12 : 6;  // every tall tile's height divides this
 
 template <Write How>
 struct ScatterTo {
@@ -108,6 +108,18 @@ void pack_panel(Packed& b, size_t panel, Strided vectors) {
   }
 }
 
+void pack_rows(Packed& b, Strided rows, size_t top) {
+  std::array<const float*, kW> starts;
+  for (size_t first = 0; first < rows.rows; first += kW) {
+    const size_t count = std::min(kW, rows.rows - first);
+    for (size_t i = 0; i < count; ++i) starts[i] = rows.data + (first + i) * rows.stride;
+    for (size_t column = 0; column < b.columns; column += kW) {
+      gather({&b.values[b.offset(top + first, column / kW)], kW, 1}, {starts.data(), count}, column,
+             std::min(kW, b.columns - column));
+    }
+  }
+}
+
 }  // namespace qkspec::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -118,6 +130,7 @@ using std::size_t;
 
 HWY_EXPORT(multiply_rows);
 HWY_EXPORT(pack_panel);
+HWY_EXPORT(pack_rows);
 
 // A cache line more than is needed keeps a column from falling into one set of the cache.
 void Rows::resize(size_t rows, size_t columns) {
@@ -151,15 +164,8 @@ void Packed::set_panel(size_t panel, Strided vectors) {
   HWY_DYNAMIC_DISPATCH(pack_panel)(*this, panel, vectors);
 }
 
-void Packed::set_rows(Strided rows) {
-  for (size_t row = 0; row < whole_panels(depth); ++row) {
-    for (size_t first = 0; first < columns; first += kPanelWidth) {
-      float* to = &values[offset(row, first / kPanelWidth)];
-      const size_t count = row < depth ? std::min(kPanelWidth, columns - first) : 0;
-      if (count > 0) std::copy_n(rows.data + row * rows.stride + first, count, to);
-      std::fill(to + count, to + kPanelWidth, 0.0F);
-    }
-  }
+void Packed::set_rows(Strided rows, size_t top) {
+  HWY_DYNAMIC_DISPATCH(pack_rows)(*this, rows, top);
 }
 
 void multiply(std::span<float* const> out, Write write, std::span<const float* const> a,

@@ -59,8 +59,8 @@ struct Packed {
   void resize(std::size_t new_depth, std::size_t new_columns);
   /// Sets one panel's columns to up to 32 vectors of `depth` floats.
   void set_panel(std::size_t panel, Strided vectors);
-  /// Sets every row.
-  void set_rows(Strided rows);
+  /// Sets the rows from `top` on, in whole groups of 32 but for the matrix's last rows.
+  void set_rows(Strided rows, std::size_t top = 0);
   /// Where the 32 floats of a row of a panel start.
   [[nodiscard]] std::size_t offset(std::size_t row, std::size_t panel) const;
 
