@@ -40,7 +40,10 @@ struct FromBias {
 
 // Columns first … first + depth − 1 of `a`, as panels with zeros past either end.
 void gather(Panels to, std::span<const float* const> a, size_t first, size_t depth) {
+  constexpr size_t kRowsAhead = 6;  // the runs are too short for the processor to fetch by itself
   for (size_t row = 0; row < to.rows; ++row) {
+    for (size_t column = 0; column < depth && row + kRowsAhead < a.size(); column += 16)
+      __builtin_prefetch(a[row + kRowsAhead] + first + column);
     for (size_t panel = 0; panel < to.count; ++panel) {
       float* out = to.row(panel, row);
       const size_t count = row < a.size() ? std::min(kW, depth - panel * kW) : 0;
