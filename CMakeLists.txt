@@ -1,4 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
+if(SKBUILD AND QKSPEC_PYTHON_MODULE)
+  include(cmake/Pip.cmake)
+elseif(EXISTS ${CMAKE_CURRENT_BINARY_DIR}/conda-forge/qkspec-pins)
+  set(QKSPEC_CONDA_PREFIX ${CMAKE_CURRENT_BINARY_DIR}/conda-forge)
+  include(cmake/Conda.cmake)
+endif()
 project(qkspec VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "A CPU benchmark suite that tests the paper Fingerprint, Not Blueprint")
 

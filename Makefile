@@ -5,6 +5,8 @@ JOBS ?= $(shell nproc)
 PREFIX ?= /usr/local
 CMAKE_FLAGS ?=
 export BUILD JOBS PARSERS MINUTES
+# The tools that scripts/setup takes from conda-forge, where the system's do not serve.
+export PATH := $(shell realpath -m "$(BUILD)")/conda-forge/bin:$(PATH)
 
 QKSPEC = $(BUILD)/bin/qkspec
 compile = cmake --build "$(BUILD)" --parallel $(JOBS) --target
@@ -26,7 +28,7 @@ MAKEFLAGS += --no-print-directory
 
 help:
 	@echo 'make reproduce   measure, and judge every claim (QUICK=1 measures nothing; STRICT=1 fails on missing evidence)'
-	@echo 'make test        run the tests (make test-full: also a browser, the package, Slurm, transformers, conda, ARM, sanitizers)'
+	@echo 'make test        run the tests (make test-full: also a browser, the package, Slurm, transformers, a bare system, ARM, sanitizers)'
 	@echo 'make test-python build the Python package, and run its tests'
 	@echo 'make wheel       build a Python wheel that holds every library it needs'
 	@echo 'make bench       time the solvers, the trainer and the scan beside their peers'
@@ -37,7 +39,7 @@ help:
 	@echo 'make build, make lint, make install PREFIX=..., make package, make clean'
 
 configure:
-	@scripts/setup build
+	@scripts/setup build $(CMAKE_FLAGS)
 	@scripts/configure $(CMAKE_FLAGS)
 
 build: configure
@@ -79,7 +81,8 @@ test-full: test test-python wheel package
 	@tests/cluster/run "$(QKSPEC)"
 	@tests/compare/run "$(BUILD)"
 	@tests/real/run "$(BUILD)"
-	@tests/conda/run "$(BUILD)/conda"
+	@tests/conda/run "$(BUILD)/bare"
+	@$(MAKE) build BUILD="$(BUILD)/apart" CMAKE_FLAGS='-DQKSPEC_UNITY=OFF -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-O0'
 	@scripts/setup arm
 	@tests/arm/run "$(BUILD)/arm"
 	@scripts/setup clang

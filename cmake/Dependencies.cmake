@@ -8,8 +8,8 @@ macro(qkspec_find debian name)
 endmacro()
 
 qkspec_find(libomp-dev OpenMP COMPONENTS CXX)
-qkspec_find(libfmt-dev fmt)
-qkspec_find(libhwy-dev hwy)
+qkspec_find(libfmt-dev fmt 9)
+qkspec_find(libhwy-dev hwy 1.0)
 qkspec_find(libssl-dev OpenSSL COMPONENTS Crypto)
 qkspec_find(libboost-dev Boost CONFIG)
 qkspec_find(libeigen3-dev Eigen3 CONFIG)
@@ -47,5 +47,6 @@ if(missing_packages)
   list(JOIN missing_names ", " missing_names)
   list(JOIN missing_packages " " missing_packages)
   message(FATAL_ERROR "qkspec needs these libraries, which were not found: ${missing_names}. "
-                      "On Debian or Ubuntu, run:\n  sudo apt-get install ${missing_packages}")
+                      "On Debian or Ubuntu, run:\n  sudo apt-get install ${missing_packages}\n"
+                      "Without root, use the conda environment that environment.yml describes.")
 endif()

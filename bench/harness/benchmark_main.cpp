@@ -1,5 +1,6 @@
 #include "bench/harness/benchmark_main.hpp"
 
+#include "bench/harness/libraries.hpp"
 #include "bench/harness/reporter.hpp"
 #include "qk/eig/blas.hpp"
 #include "qk/support/build_info.hpp"
@@ -33,6 +34,7 @@ int benchmark_main(int argc, char** argv, Command command) {
   benchmark::AddCustomContext("commit", commit());
   benchmark::AddCustomContext("cpu", cpu_name());
   benchmark::AddCustomContext("blas_kernel", eig::blas_kernel());
+  benchmark::AddCustomContext("libraries", library_versions());
   command.summary += "\nGoogle Benchmark's flags, such as --benchmark_format=json, work too.";
   const int status = run_command(command, ours);
   benchmark::Shutdown();

@@ -42,21 +42,26 @@ bool is_generated(const std::string& source) {
 // Runs a program in `folder`. What it prints is shown only if it fails.
 void run_tool(const Path& folder, Labels words) {
   const Path log = folder / "log";
+  // A shell changes the folder, since posix_spawn cannot before glibc 2.29, which many clusters
+  // lack.
+  Labels command{"/bin/sh", "-c", R"(cd "$0" && exec "$@")", std::filesystem::absolute(folder)};
+  command.insert(command.end(), words.begin(), words.end());
   std::vector<char*> argv;
-  for (std::string& word : words) argv.push_back(word.data());
+  for (std::string& word : command) argv.push_back(word.data());
   argv.push_back(nullptr);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, 1, log.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
   posix_spawn_file_actions_adddup2(&actions, 1, 2);
-  posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
   pid_t child = 0;
   const int error = posix_spawnp(&child, argv[0], &actions, nullptr, argv.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) text_unavailable("this system has no " + words[0]);
+  if (error != 0) text_unavailable("this system has no " + command[0]);
   int status = -1;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
   if (status == 0) return;
+  if (WIFEXITED(status) && WEXITSTATUS(status) == 127)
+    text_unavailable("this system has no " + words[0]);
   std::string last = "no message";
   std::istringstream lines(read_file(log));
   for (std::string line; std::getline(lines, line);) last = line.empty() ? last : line;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "bench/harness/libraries.hpp"
 #include "bench/report/pages.hpp"
 #include "bench/report/svg.hpp"
 #include "bench/report/text.hpp"
@@ -53,7 +54,8 @@ Results with_context(Results results) {
   results.context = {{"commit", commit()},
                      {"compiler", compiler()},
                      {"cpu", cpu_name()},
-                     {"blas_kernel", eig::blas_kernel()}};
+                     {"blas_kernel", eig::blas_kernel()},
+                     {"libraries", library_versions()}};
   return results;
 }
 

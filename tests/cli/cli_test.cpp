@@ -56,6 +56,10 @@ TEST_CASE_METHOD(Bare, "without the author's tables the headline claims still ge
   CHECK(json["format"] == 1);
   for (const char* key : {"commit", "compiler", "cpu", "blas_kernel"})
     CHECK(json["context"].contains(key));
+  for (const char* name : {"Armadillo", "Boost", "Eigen", "fmt", "Highway", "nlohmann-json",
+                           "SentencePiece", "Snappy", "OpenBLAS", "libcurl", "OpenSSL", "zlib"})
+    CHECK_THAT(json["context"]["libraries"].get<std::string>(),
+               Catch::Matchers::Matches(fmt::format(R"((.*, )?{} \d+\.\d.*)", name)));
   std::map<std::string, std::string> outcomes;
   for (const Json& verdict : json["verdicts"]) {
     outcomes[verdict["claim"].get<std::string>() + "/" + verdict["evidence"].get<std::string>()] =
