@@ -8,6 +8,7 @@ dependencies:
   - gcc=15.3.0
   - gxx=15.3.0
   - conda-gcc-specs=15.3.0 # with which programs find these libraries without activation
+  - binutils=2.46.1
   - cmake=4.4.4
   - ninja=1.13.2
   - pkg-config=0.29.2

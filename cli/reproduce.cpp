@@ -63,6 +63,10 @@ Reproduction reproduce(const ReproduceOptions& options) {
       warn(fmt::format("--claim {} is not used, since it is judged only on own evidence", id));
   }
   if (options.preview) return made;
+  if (options.judging.expected && !options.strict && !judge.expects_any(made.results.verdicts))
+    fail(
+        "{}: lists none of the selected verdicts, and so checks nothing; select others, or drop --expected",
+        options.judging.expected->string());
   const bench::Labels unverified =
       options.strict ? judge.require_expected(claims, made.results.verdicts) : bench::Labels();
   if (!options.write_expected) made.exit = bench::exit_of(made.results.verdicts);

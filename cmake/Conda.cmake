@@ -4,6 +4,3 @@ set(CMAKE_C_COMPILER ${QKSPEC_CONDA_PREFIX}/bin/cc CACHE FILEPATH "")
 set(CMAKE_CXX_COMPILER ${QKSPEC_CONDA_PREFIX}/bin/c++ CACHE FILEPATH "")
 set(PKG_CONFIG_EXECUTABLE ${QKSPEC_CONDA_PREFIX}/bin/pkg-config CACHE FILEPATH "")
 list(PREPEND CMAKE_PREFIX_PATH ${QKSPEC_CONDA_PREFIX})
-# Its binutils have only their long names, such as x86_64-conda-linux-gnu-ar, but for this folder.
-file(GLOB binutils ${QKSPEC_CONDA_PREFIX}/*-conda-linux-gnu/bin)
-list(PREPEND CMAKE_PROGRAM_PATH ${binutils})

@@ -40,7 +40,9 @@ function(qkspec_test folder)
     list(APPEND tests ${folder}-${tag})
   endforeach()
   # No test may reach the network, and tests that run side by side must not spin while they wait.
+  # Catch2's version 2 passes if a tag selects nothing.
   set_tests_properties(${tests} PROPERTIES SKIP_RETURN_CODE ${skipped}
+                       FAIL_REGULAR_EXPRESSION "No tests ran"
                        ENVIRONMENT "HF_HUB_OFFLINE=1;OMP_WAIT_POLICY=passive")
 endfunction()
 
@@ -54,7 +56,8 @@ qkspec_test(eig PLAIN eig/kinds.cpp LIBRARIES qkspec::accuracy LAPACK::LAPACK)
 qkspec_test(spectra LIBRARIES qkspec::scan NEEDS author gpt2)
 qkspec_test(forward LIBRARIES qkspec::forward)
 qkspec_test(scan LIBRARIES qkspec::scan)
-qkspec_test(train PLAIN train/plain_model.cpp LIBRARIES qkspec::train qkspec::scan hwy::hwy)
+qkspec_test(train PLAIN train/plain_model.cpp LIBRARIES qkspec::train qkspec::scan hwy::hwy
+  NEEDS released)
 add_library(qkspec_test_synthetic STATIC claims/synthetic.cpp)
 target_compile_options(qkspec_test_synthetic PRIVATE ${cold_flags})
 target_link_libraries(qkspec_test_synthetic PUBLIC qkspec_test_support qkspec::claims qkspec::report)
@@ -65,12 +68,16 @@ qkspec_test(cli LIBRARIES nlohmann_json::nlohmann_json)
 qkspec_test(speed LIBRARIES qkspec::scan NEEDS numpy)
 add_library(closed_form MODULE ${PROJECT_SOURCE_DIR}/examples/peers/closed_form.c)
 add_library(faulty_peer MODULE speed/faulty_peer.c)
-set_target_properties(closed_form faulty_peer PROPERTIES PREFIX "" EXPORT_COMPILE_COMMANDS OFF)
+add_library(misnamed_peer MODULE speed/misnamed_peer.c)
+set_target_properties(closed_form faulty_peer misnamed_peer
+  PROPERTIES PREFIX "" EXPORT_COMPILE_COMMANDS OFF)
+target_link_libraries(misnamed_peer PRIVATE LAPACK::LAPACK)
 target_link_libraries(closed_form PRIVATE m)
 list(GET LAPACK_LIBRARIES 0 lapack)
 target_compile_definitions(test-speed PRIVATE QKSPEC_LAPACK="${lapack}"
-  QKSPEC_EXAMPLE_PEER="$<TARGET_FILE:closed_form>" QKSPEC_FAULTY_PEER="$<TARGET_FILE:faulty_peer>")
-add_dependencies(test-speed bench-eigen bench-scan closed_form faulty_peer)
+  QKSPEC_EXAMPLE_PEER="$<TARGET_FILE:closed_form>" QKSPEC_FAULTY_PEER="$<TARGET_FILE:faulty_peer>"
+  QKSPEC_MISNAMED_PEER="$<TARGET_FILE:misnamed_peer>")
+add_dependencies(test-speed bench-eigen bench-scan closed_form faulty_peer misnamed_peer)
 
 qkspec_test(faults)
 qkspec_test(limits)
@@ -97,6 +104,8 @@ foreach(folder claims faults limits report scan train)
 endforeach()
 add_dependencies(test-cli qkspec bench-eigen ${claim_programs})
 add_dependencies(test-train bench-train)
+
+add_test(NAME setup COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/setup/run)
 
 if(NOT QKSPEC_SANITIZE)
   add_test(NAME install COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR}

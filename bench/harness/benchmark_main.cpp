@@ -1,7 +1,6 @@
 #include "bench/harness/benchmark_main.hpp"
 
 #include "bench/harness/libraries.hpp"
-#include "bench/harness/reporter.hpp"
 #include "qk/eig/blas.hpp"
 #include "qk/support/build_info.hpp"
 #include "qk/support/error.hpp"
@@ -46,10 +45,10 @@ benchmark::internal::Benchmark* register_benchmark(
   return benchmark::RegisterBenchmark(name.c_str(), body);
 }
 
-void run_benchmarks(benchmark::BenchmarkReporter* reporter) {
-  Reporter shown(*benchmark::CreateDefaultDisplayReporter());
+void run_benchmarks(benchmark::BenchmarkReporter* reporter, const Summaries* summaries) {
+  Reporter shown(*benchmark::CreateDefaultDisplayReporter(), summaries);
   const auto in_format = reporter_for(out_format);
-  Reporter saved(*in_format);
+  Reporter saved(*in_format, summaries);
   if (benchmark::RunSpecifiedBenchmarks(reporter != nullptr ? reporter : &shown,
                                         out_file.empty() ? nullptr : &saved) == 0) {
     fail("--benchmark_filter matches nothing; --benchmark_list_tests shows the names");

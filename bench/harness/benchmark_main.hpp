@@ -3,6 +3,7 @@
 
 #include <benchmark/benchmark.h>
 
+#include "bench/harness/reporter.hpp"
 #include "qk/options/arguments.hpp"
 
 namespace qkspec::bench {
@@ -15,7 +16,8 @@ benchmark::internal::Benchmark* register_benchmark(
 
 /// Runs what is registered, and fails if the filter matches nothing. A null reporter is the usual
 /// one.
-void run_benchmarks(benchmark::BenchmarkReporter* reporter = nullptr);
+void run_benchmarks(benchmark::BenchmarkReporter* reporter = nullptr,
+                    const Summaries* summaries = nullptr);
 
 struct Claim;
 

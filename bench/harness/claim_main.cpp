@@ -31,6 +31,17 @@ void label(benchmark::State& state, const Verdict& verdict) {
   state.counters["measure_seconds"] = verdict.measure_seconds;
 }
 
+// "reproduced: p = 0.02857", and then what was found. JSON and CSV have every figure.
+std::string in_brief(const Verdict& verdict) {
+  const std::string outcome = kOutcomes.of(verdict.outcome) + ": ";
+  const Check* headline = verdict.headline_check();
+  if (!verdict.ran() || headline == nullptr) return outcome + verdict.reason;
+  return fmt::format(
+      "{}{} = {}{}{}", outcome, headline->name,
+      headline->observed_text.empty() ? format_figure(headline->observed) : headline->observed_text,
+      verdict.finding.empty() ? "" : "; ", verdict.finding);
+}
+
 struct ClaimOptions {
   JudgeOptions judging{};
   bool measure = false;
@@ -57,22 +68,24 @@ int run_claim(const Claim& claim, const ClaimOptions& given) {
   const ModelSet models = given.models.value_or(ModelSet::Small);
   Judge judge(options);
   std::map<EvidenceKind, Verdict> latest;
+  Summaries summaries;
   for (const EvidenceKind kind : judge.kinds(claim)) {
     if (measuring && (kind == EvidenceKind::Author || kind == EvidenceKind::Printed))
       fail("{} evidence cannot be measured; drop --measure or --evidence", kEvidenceKinds.of(kind));
     // This first verdict reads the tables, outside the clock.
     const bool once = measuring || !judge.decide(claim, kind).ran();
-    auto* entry = register_benchmark(
-        claim.id + "/" + kEvidenceKinds.of(kind), [&, kind](benchmark::State& state) {
-          while (state.KeepRunning())
-            latest[kind] = measuring ? measure_and_decide(claim, kind, models, options)
-                                     : judge.decide(claim, kind);
-          label(state, latest[kind]);
-        });
+    const std::string name = claim.id + "/" + kEvidenceKinds.of(kind);
+    auto* entry = register_benchmark(name, [&, kind, name](benchmark::State& state) {
+      while (state.KeepRunning())
+        latest[kind] = measuring ? measure_and_decide(claim, kind, models, options)
+                                 : judge.decide(claim, kind);
+      label(state, latest[kind]);
+      summaries[name] = in_brief(latest[kind]);
+    });
     entry->UseRealTime()->Unit(benchmark::kMillisecond);
     if (once) entry->Iterations(1);
   }
-  run_benchmarks();
+  run_benchmarks(nullptr, &summaries);
   std::vector<Verdict> verdicts;
   verdicts.reserve(latest.size());
   for (const auto& [kind, verdict] : latest) verdicts.push_back(verdict);

@@ -230,13 +230,13 @@ Verdicts Judge::judge(const std::vector<Claim>& claims) {
     }
     progress.advance(1);
   }
-  const auto listed = [&](const Verdict& one) {
-    return expected_.outcomes.contains({one.claim, one.evidence});
-  };
-  if (options_.expected && std::ranges::none_of(verdicts, listed))
-    warn(options_.expected->string() +
-         ": lists none of the selected verdicts, and so checks nothing");
   return verdicts;
+}
+
+bool Judge::expects_any(const Verdicts& verdicts) const {
+  return std::ranges::any_of(verdicts, [&](const Verdict& one) {
+    return expected_.outcomes.contains({one.claim, one.evidence});
+  });
 }
 
 Labels Judge::require_expected(const std::vector<Claim>& claims, Verdicts& verdicts) const {

@@ -43,6 +43,8 @@ class Judge {
 
   /// After judging: what became of the user's tables, and how live runs compare.
   [[nodiscard]] Labels notes() const;
+  /// Whether the expected outcomes list any of these.
+  [[nodiscard]] bool expects_any(const Verdicts& verdicts) const;
   /// For --strict. Marks each verdict that has an expected outcome and did not run as missing its
   /// evidence. Returns why the verdicts do not show all that is expected of these claims, if so.
   Labels require_expected(const std::vector<Claim>& claims, Verdicts& verdicts) const;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 #include <sstream>
+#include <utility>
 
 #include "qk/support/error.hpp"
 
@@ -36,9 +37,17 @@ bool was_skipped(const auto& run) {
   }
 }
 
+bool is_console(const benchmark::BenchmarkReporter& reporter) {
+  return dynamic_cast<const benchmark::ConsoleReporter*>(&reporter) != nullptr;
+}
+
 }  // namespace
 
+Reporter::Reporter(benchmark::BenchmarkReporter& inner, const Summaries* summaries)
+    : inner_(inner), summaries_(is_console(inner) ? summaries : nullptr) {}
+
 bool Reporter::ReportContext(const Context& context) {
+  if (summaries_ != nullptr) return true;
   inner_.SetOutputStream(&GetOutputStream());
   inner_.SetErrorStream(&GetErrorStream());
   return inner_.ReportContext(context);
@@ -54,7 +63,9 @@ void Reporter::ReportRuns(const std::vector<Run>& runs) {
     }
     run.counters = counters;
     run.report_label = printable(run.report_label);
-    if (is_csv(inner_)) {
+    if (summaries_ != nullptr) {
+      report_summary(run);
+    } else if (is_csv(inner_)) {
       held_.push_back(run);
     } else if (was_skipped(run)) {
       report_skipped(run);
@@ -64,9 +75,32 @@ void Reporter::ReportRuns(const std::vector<Run>& runs) {
   }
 }
 
+void Reporter::report_summary(const Run& run) {
+  constexpr std::size_t kColumns = 100;
+  constexpr std::size_t kNameColumns = 28;
+  const bool aggregate = run.run_type == Run::RT_Aggregate;
+  if (was_skipped(run) && run.repetition_index > 0) return;
+  const std::string& name = run.run_name.function_name;
+  std::string time = "-";
+  if (aggregate && run.aggregate_unit == benchmark::kPercentage) {
+    time = fmt::format("{:.2f} %", 100 * run.real_accumulated_time);
+  } else if (!was_skipped(run)) {
+    time = fmt::format("{:.2f} {}", run.GetAdjustedRealTime(),
+                       benchmark::GetTimeUnitString(run.time_unit));
+  }
+  std::string line = fmt::format("{:{}}{:>10} ", name, kNameColumns, time);
+  const std::size_t margin = line.size();
+  std::istringstream words(aggregate ? run.aggregate_name : printable(summaries_->at(name)));
+  for (std::string word; words >> word; line += ' ' + word) {
+    if (line.size() > margin && line.size() + 1 + word.size() > kColumns)
+      GetOutputStream() << std::exchange(line, std::string(margin, ' ')) << '\n';
+  }
+  GetOutputStream() << line << '\n' << std::flush;
+}
+
 void Reporter::report_skipped(Run run) {
   if (run.repetition_index > 0) return;
-  if (dynamic_cast<benchmark::ConsoleReporter*>(&inner_) != nullptr) {
+  if (is_console(inner_)) {
     GetOutputStream() << run.benchmark_name() << "   " << run.report_label << '\n';
     return;
   }

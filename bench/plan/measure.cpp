@@ -48,7 +48,7 @@ void record(const Job& job, const Path& from, const Path& to) {
 
 // Its unfinished work stays, since that has checks of its own.
 void discard_damaged(const Job& job, const Path& table) {
-  if (fs::exists(table)) warn(table.string() + ": is damaged, and is measured again");
+  if (fs::exists(table)) inform(table.string() + ": is damaged, and is measured again");
   for (const Path& file : tables_beside(job, table)) {
     fs::remove(file);
     fs::remove(with_suffix(file, ".json"));

@@ -28,8 +28,12 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     add_library(qkspec_eigen_${set} STATIC ${PROJECT_SOURCE_DIR}/qk/eig/eigen.cpp)
     target_link_libraries(qkspec_eigen_${set} PRIVATE qkspec::support Eigen3::Eigen)
     target_compile_options(qkspec_eigen_${set} PRIVATE ${${set}_flags} -ffp-contract=fast -w)
+    # Its code for small fixed orders takes minutes to compile, and matters only to a real race.
+    if(NOT QKSPEC_SANITIZE AND NOT CMAKE_BUILD_TYPE STREQUAL Debug)
+      target_compile_definitions(qkspec_eigen_${set} PRIVATE QKSPEC_EIGEN_FIXED_ORDERS)
+    endif()
     target_compile_definitions(qkspec_eigen_${set} PRIVATE
-      QKSPEC_EIGEN_FIXED_ORDERS Eigen=Eigen_${set} solve_with_eigen=solve_with_eigen_${set})
+      Eigen=Eigen_${set} solve_with_eigen=solve_with_eigen_${set})
     set_target_properties(qkspec_eigen_${set} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
     target_link_libraries(bench-eigen PRIVATE qkspec_eigen_${set})
   endforeach()

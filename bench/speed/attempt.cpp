@@ -23,7 +23,7 @@ void check_answer(Attempt& tried, const checkpoint::MatrixBatch& batch, bool sin
   const size_t size = batch.order * batch.order;
   const size_t stride = 1 + batch.values.size() * (batch.order + 100) / 5'000'000;
   size_t worst = 0;
-  tried.backward_error = 0;
+  tried.backward_error = std::fmax(tried.backward_error, 0);
   for (size_t i = 0; i < batch.count(); ++i) {
     const auto measure = i % stride == 0 ? eig::backward_error : eig::trace_error;
     const double error =
@@ -35,6 +35,18 @@ void check_answer(Attempt& tried, const checkpoint::MatrixBatch& batch, bool sin
   }
   tried.wrong = tried.backward_error >= eig::kErrorThreshold;
   if (tried.wrong) tried.failure = fmt::format("wrong answer for matrix {}", worst);
+}
+
+// Runs `body`, and returns "no answer: " and the cause if the solver fails in it.
+std::string failure_of(const auto& body) {
+  try {
+    body();
+  } catch (const eig::MatrixError& error) {
+    return fmt::format("no answer: {}", error.what());
+  } catch (const PeerError& error) {
+    return fmt::format("no answer: {}", error.what());
+  }
+  return "";
 }
 
 Row grade(const Contender& contender, const HardKind& kind) {
@@ -60,25 +72,24 @@ Row grade(const Contender& contender, const HardKind& kind) {
 
 }  // namespace
 
-std::string failure_of(const std::function<void()>& body) {
-  try {
-    body();
-  } catch (const eig::MatrixError& error) {
-    return fmt::format("no answer: {}", error.what());
-  } catch (const PeerError& error) {
-    return fmt::format("no answer: {}", error.what());
-  }
-  return "";
-}
-
 Attempt attempt(const Contender& contender, const checkpoint::MatrixBatch& batch) {
   Attempt tried;
-  tried.failure = failure_of([&] {
-    tried.timed_solve = contender.prepare(batch);
-    tried.timed_solve(&tried.spectra);
-  });
-  if (tried.failure.empty()) check_answer(tried, batch, contender.single);
+  tried.failure = failure_of([&] { tried.timed_solve = contender.prepare(batch); });
+  if (tried.failure.empty()) solve_and_check(tried, contender, batch);
   return tried;
+}
+
+double solve_and_check(Attempt& tried, const Contender& contender,
+                       const checkpoint::MatrixBatch& batch) {
+  double seconds = kMissing;
+  tried.failure = failure_of([&] { seconds = tried.timed_solve(tried.spectra); });
+  if (!tried.failure.empty()) return seconds;
+  // Most solvers give the same bits at every call, which need no second check.
+  const auto bytes = std::as_bytes(std::span(tried.spectra.values));
+  const size_t hash =
+      std::hash<std::string_view>()({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  if (tried.checked.insert(hash).second) check_answer(tried, batch, contender.single);
+  return seconds;
 }
 
 Table grade_accuracy(const std::vector<Contender>& contenders) {

@@ -20,12 +20,11 @@ void time_solver(benchmark::State& state, BatchTimings& timed, SolverTimings& so
   if (!timed.batch) return skip(state, timed.unavailable);
   if (!solver.tried) solver.tried = attempt(*solver.contender, *timed.batch);
   Attempt& tried = *solver.tried;
-  tried.spectra.values = {};
   std::vector<double> solves;
   // Google Benchmark aborts if a skipped round has not started its loop, and others were timed.
   while (state.KeepRunning()) {
     if (tried.failure.empty())
-      tried.failure = failure_of([&] { solves.push_back(tried.timed_solve(nullptr)); });
+      solves.push_back(solve_and_check(tried, *solver.contender, *timed.batch));
     if (!tried.failure.empty()) {
       solver.seconds.clear();
       return skip(state, fmt::format("{} on {}: {}", solver.contender->name, timed.workload.name,
@@ -33,6 +32,7 @@ void time_solver(benchmark::State& state, BatchTimings& timed, SolverTimings& so
     }
     state.SetIterationTime(solves.back());
   }
+  tried.spectra.values = std::vector<std::complex<double>>();
   // Google Benchmark first tries shorter rounds, to settle their length.
   if (solves.size() > solver.solves) solver.seconds.clear();
   solver.solves = solves.size();

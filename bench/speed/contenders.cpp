@@ -1,6 +1,7 @@
 #include "bench/speed/contenders.hpp"
 
 #include <dlfcn.h>
+#include <link.h>
 
 #include <cstdlib>
 
@@ -28,16 +29,17 @@ template <class T>
 Contender in_process(const std::string& name, Role role, auto solve) {
   const auto prepare = [solve](const MatrixBatch& batch) -> TimedSolve {
     if constexpr (std::is_same_v<T, float>) eig::require_floats(batch.values, batch.order);
-    return
-        [solve, order = batch.order,
-         matrices = std::vector<T>(batch.values.begin(), batch.values.end())](eig::Spectra* kept) {
-          const Stopwatch watch;
-          const eig::SpectraOf<T> spectra = solve(std::span<const T>(matrices), order);
-          const double seconds = watch.seconds();
-          if (kept != nullptr)
-            *kept = {order, {spectra.values.begin(), spectra.values.end()}, spectra.handed_over};
-          return seconds;
-        };
+    return [solve, order = batch.order,
+            matrices =
+                std::vector<T>(batch.values.begin(), batch.values.end())](eig::Spectra& answer) {
+      const Stopwatch watch;
+      const eig::SpectraOf<T> spectra = solve(std::span<const T>(matrices), order);
+      const double seconds = watch.seconds();
+      answer.order = order;
+      answer.values.assign(spectra.values.begin(), spectra.values.end());
+      answer.handed_over = spectra.handed_over;
+      return seconds;
+    };
   };
   return {name, prepare, role, sizeof(T) == 4};
 }
@@ -62,12 +64,13 @@ eig::Dgeev* load_mkl() {
   if (!can_bind_deeply()) return nullptr;
   const auto named = environment("QKSPEC_MKL");
   void* library = named ? open_library(*named) : nullptr;
-  if (named && library == nullptr)
-    fail("{}: does not load; set QKSPEC_MKL to libmkl_rt.so, or unset it", *named);
+  if (named && (library == nullptr || dlsym(library, "MKL_Get_Version") == nullptr))
+    fail("{}: does not load, or is not MKL; set QKSPEC_MKL to libmkl_rt.so, or unset it", *named);
   for (const char* name : {"libmkl_rt.so", "libmkl_rt.so.3", "libmkl_rt.so.2"}) {
     if (library == nullptr) library = open_library(name);
   }
-  return library == nullptr ? nullptr : reinterpret_cast<eig::Dgeev*>(dlsym(library, "dgeev_"));
+  if (library == nullptr) return nullptr;
+  return reinterpret_cast<eig::Dgeev*>(own_function(library, "dgeev_"));
 }
 
 // If the file's stem is taken, its whole name is used, and failing that its path.
@@ -121,6 +124,16 @@ eig::Spectra solve_each(std::span<const double> matrices, std::size_t order,
 void* open_library(const std::string& file) {
   setenv("MKL_THREADING_LAYER", "SEQUENTIAL", 1);
   return dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL | (can_bind_deeply() ? RTLD_DEEPBIND : 0));
+}
+
+void* own_function(void* library, const char* name) {
+  void* function = dlsym(library, name);
+  link_map* opened = nullptr;
+  Dl_info holder{};
+  if (function == nullptr || dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&opened)) != 0 ||
+      dladdr(function, &holder) == 0)
+    return nullptr;
+  return std::string_view(holder.dli_fname) == opened->l_name ? function : nullptr;
 }
 
 std::vector<Contender> contenders(const PeerOptions& options) {

@@ -9,9 +9,9 @@
 
 namespace qkspec::bench {
 
-/// Solves one batch each time that it is called, and returns the seconds that it took. If it is
-/// given spectra, it fills them. It throws a MatrixError or a PeerError if the solver fails.
-using TimedSolve = std::function<double(eig::Spectra*)>;
+/// Solves one batch each time that it is called, fills the spectra, and returns the seconds that
+/// the solver took. It throws a MatrixError or a PeerError if the solver fails.
+using TimedSolve = std::function<double(eig::Spectra&)>;
 
 /// Speed-ups are over the fastest `Peer`. A `Symmetric` solver takes no other kind of matrix.
 enum class Role { Peer, Ours, Symmetric };
@@ -44,5 +44,8 @@ eig::Spectra solve_each(std::span<const double> matrices, std::size_t order,
 
 /// Loads a LAPACK, or any shared library, to run on one thread. Null if it does not load.
 void* open_library(const std::string& file);
+/// Null unless that file itself holds the function. dlsym would also search the libraries that it
+/// links, and so find another's solver.
+void* own_function(void* library, const char* name);
 
 }  // namespace qkspec::bench

@@ -83,7 +83,7 @@ int status_of(const std::list<BatchTimings>& batches) {
   for (const BatchTimings& timed : batches) {
     for (const SolverTimings& solver : timed.solvers) {
       if (solver.contender->role != Role::Ours || !solver.tried || !solver.tried->wrong) continue;
-      warn("the batched solver's error is past LAPACK's threshold on " + timed.workload.name);
+      inform("the batched solver's error is past LAPACK's threshold on " + timed.workload.name);
       return 1;
     }
   }

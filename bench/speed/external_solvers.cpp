@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <fstream>
 #include <sstream>
 
 #include "bench/speed/peer.hpp"
@@ -26,9 +27,13 @@ std::vector<T> read_array(const Path& path) {
   return values;
 }
 
+// This is done after every timed call, so it does not wait for the disk as write_file does.
 template <class T>
 void write_array(const Path& path, const std::vector<T>& values) {
-  write_file(path, {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)});
+  std::ofstream file(path, std::ios::binary);
+  file.write(reinterpret_cast<const char*>(values.data()),
+             static_cast<std::streamsize>(values.size() * sizeof(T)));
+  if (!file.flush()) fail("{}: cannot be written; free some space, or set TMPDIR", path.string());
 }
 
 // It starts again when it is next needed, if it has stopped.
@@ -48,11 +53,12 @@ Contender in_another_process(const std::string& name, const std::shared_ptr<Proc
   return {name, [process](const checkpoint::MatrixBatch& batch) -> TimedSolve {
             const auto folder = std::make_shared<TemporaryFolder>();
             write_array(folder->path / "matrices", batch.values);
-            return [process, folder, order = batch.order](eig::Spectra* kept) {
-              const double seconds = process->peer().time_once(
-                  fmt::format("{} {:d} {}", order, kept != nullptr, folder->path.string()));
-              if (kept != nullptr)
-                *kept = {order, read_array<std::complex<double>>(folder->path / "values")};
+            return [process, folder, order = batch.order](eig::Spectra& answer) {
+              const double seconds =
+                  process->peer().time_once(fmt::format("{} {}", order, folder->path.string()));
+              answer = {order, read_array<std::complex<double>>(folder->path / "values")};
+              // Truncating it at the next call would make some file systems write it out.
+              std::filesystem::remove(folder->path / "values");
               return seconds;
             };
           }};
@@ -83,10 +89,10 @@ std::vector<std::complex<double>> solve_in_parts(BatchFunction* solve,
 auto solver_in(const std::string& file) {
   void* library = open_library(file);
   if (library == nullptr) fail("is neither a .py file nor a library that loads ({})", dlerror());
-  auto* batch = reinterpret_cast<BatchFunction*>(dlsym(library, "qkspec_eigvals"));
-  auto* dgeev = reinterpret_cast<eig::Dgeev*>(dlsym(library, "dgeev_"));
+  auto* batch = reinterpret_cast<BatchFunction*>(own_function(library, "qkspec_eigvals"));
+  auto* dgeev = reinterpret_cast<eig::Dgeev*>(own_function(library, "dgeev_"));
   if (batch == nullptr && dgeev == nullptr)
-    fail("exports neither qkspec_eigvals nor dgeev_; in C++, declare it extern \"C\"");
+    fail("itself exports neither qkspec_eigvals nor dgeev_; in C++, declare it extern \"C\"");
   return [batch, dgeev](const std::vector<double>& matrices, size_t order) {
     if (batch != nullptr) return solve_in_parts(batch, matrices, order);
     return solve_each(matrices, order, with_dgeev(dgeev)).values;
@@ -110,16 +116,15 @@ void serve(int socket, const std::string& file) {
     }
     std::istringstream request(std::exchange(line, ""));
     size_t order = 0;
-    bool save = false;
     std::string folder;
-    std::getline(request >> order >> save >> std::ws, folder);
+    std::getline(request >> order >> std::ws, folder);
     try {
       std::vector<double>& batch = batches[folder];
       if (batch.empty()) batch = read_array<double>(Path(folder) / "matrices");
       const Stopwatch watch;
       const auto values = solve(batch, order);
       const double seconds = watch.seconds();
-      if (save) write_array(Path(folder) / "values", values);
+      write_array(Path(folder) / "values", values);
       answer(socket, fmt::format("{}", seconds));
     } catch (const std::exception& error) {
       answer(socket, std::string("!") + error.what());
@@ -135,6 +140,9 @@ std::optional<Contender> python_library(const std::string& library, const PeerOp
   try {
     process->peer();
   } catch (const PeerError& error) {
+    if (library == "numpy")
+      fail("NumPy cannot be timed: {}; give --python or QKSPEC_PYTHON a Python that has it",
+           error.what());
     warn(fmt::format("skipped the peer {}: {}; make bench installs it", library, error.what()));
     return std::nullopt;
   }

@@ -6,7 +6,8 @@
 
 namespace qkspec::bench {
 
-/// `library` is numpy or torch. Nothing, with a warning, if that Python lacks it.
+/// `library` is numpy or torch. That Python must have NumPy. If it lacks PyTorch, this says so and
+/// returns nothing.
 std::optional<Contender> python_library(const std::string& library, const PeerOptions& options);
 /// A Python file or a shared library. Fails if it is neither, or offers no solver.
 Contender users_solver(const Path& file, const PeerOptions& options);

@@ -70,8 +70,8 @@ class Race {
             {"torch_compiled_ms", 1e3 * seconds(1)},
             {"torch_eager_bf16_ms", 1e3 * seconds(2)},
             {"torch_compiled_bf16_ms", 1e3 * seconds(3)},
-            {"speedup", best(2) / ours},
-            {"speedup_any_precision", best(kSettings.size()) / ours}};
+            {"speedup", speedup(2)},
+            {"speedup_any_precision", speedup(kSettings.size())}};
   }
 
   [[nodiscard]] std::string peer_name() const { return peers_[0] ? peers_[0]->name : "none"; }
@@ -86,6 +86,15 @@ class Race {
     double least = kMissing;
     for (std::size_t i = 0; i < count; ++i) least = std::fmin(least, seconds(i));
     return least;
+  }
+
+  // Over the best of the first `count` settings. There is none if one of them did not run, since
+  // that one may be the best.
+  [[nodiscard]] double speedup(std::size_t count) const {
+    for (std::size_t i = 0; i < count; ++i) {
+      if (!peers_.at(i)) return kMissing;
+    }
+    return best(count) / stats::median(ours_);
   }
 
   // A step's time does not depend on its tokens, so the task's stand in for text.

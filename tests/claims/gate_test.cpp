@@ -64,7 +64,9 @@ TEST_CASE_METHOD(Gate, "a gate that would check nothing does not pass") {
     CHECK_HAS(empty.err, "e.csv: expects no outcome");
   }
   const std::string other = "clustering,printed,consistent\n";
-  CHECK_HAS(reproduce(other, {}).err, "lists none of the selected verdicts");
+  const Outcome unlisted = reproduce(other, {});
+  CHECK(unlisted.status == 2);
+  CHECK_HAS(unlisted.err, "lists none of the selected verdicts");
   CHECK(reproduce(other, {"--strict"}).status == 3);
   const Path unread = save({{"run", synthetic_run("alibi free", 0, 500)}});
   const Outcome idle = reproduce(printed, {"--strict", "--own-tables", unread});

@@ -1,5 +1,6 @@
 // Google Benchmark's formats, from every program that is built on it.
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "qk/table/csv.hpp"
 #include "tests/support/catch.hpp"
@@ -27,7 +28,7 @@ TEST_CASE_METHOD(WithoutDownloads, "rows with different counters can be written 
     REQUIRE(result.status == 0);
     for (const std::string& text : {result.out, read_file(scratch / "saved")}) {
       CHECK_HAS(text, "not-run: ");
-      CHECK_HAS(text, "p over families");
+      CHECK_HAS(text, format == "console" ? "consistent: p = 0.02857" : "p over families");
       CHECK(text.find("ERROR") == std::string::npos);
       if (format == "json") CHECK(nlohmann::json::accept(text));
     }
@@ -36,6 +37,16 @@ TEST_CASE_METHOD(WithoutDownloads, "rows with different counters can be written 
     CHECK(std::isnan(table.numbers("real_time").front()));  // the author's tables are not here
     CHECK(std::ranges::count_if(table.numbers("p"),
                                 [](double p) { return std::abs(p - 1.0 / 35) < 1e-6; }) >= 2);
+  }
+}
+
+TEST_CASE_METHOD(WithoutDownloads, "a claim's verdicts fit a console of 100 columns") {
+  for (const char* program : {"claim-clustering", "claim-head-triage", "claim-text-slowdown"}) {
+    const Outcome result = run({program, "--benchmark_min_time=0", "--benchmark_repetitions=2"});
+    REQUIRE(result.status == 0);
+    CHECK_HAS(result.out, " = ");
+    std::istringstream lines(result.out);
+    for (std::string line; std::getline(lines, line);) CHECK(line.size() <= 100);
   }
 }
 

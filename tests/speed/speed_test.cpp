@@ -102,6 +102,30 @@ TEST_CASE_METHOD(Race, "a peer that crashes after some timed rounds keeps no tim
   CHECK(timed("order1", "lapack-symmetric"));
 }
 
+TEST_CASE_METHOD(Race, "a peer that is right only in its first calls keeps no time") {
+  const Outcome result = race({batch(6), "--peer", QKSPEC_FAULTY_PEER, "--peer-timeout", "1", "-o",
+                               output, "--benchmark_repetitions=6"});
+  REQUIRE(result.status == 0);
+  CHECK(!timed("order6", "faulty_peer"));
+  CHECK_HAS(cell("failure", "order6", "faulty_peer"), "wrong answer");
+}
+
+TEST_CASE_METHOD(Race, "no solver is timed under another's name") {
+  const Outcome linked = race({batch(2), "--peer", QKSPEC_MISNAMED_PEER});
+  CHECK(linked.status == 2);
+  CHECK_HAS(linked.err, "itself exports neither qkspec_eigvals nor dgeev_");
+
+  const ScopedVariable mkl("QKSPEC_MKL", QKSPEC_LAPACK);
+  const Outcome other = race({batch(2), "--benchmark_format=json"});
+  CHECK(other.out.find("/mkl") == std::string::npos);
+}
+
+TEST_CASE_METHOD(Race, "a Python that was named, and does not start, is refused") {
+  const Outcome result = race({batch(2), "--python", scratch / "absent"});
+  CHECK(result.status == 2);
+  CHECK_HAS(result.err, "absent does not start");
+}
+
 TEST_CASE_METHOD(Race, "a file that offers no solver is refused") {
   write_file(scratch / "notes.txt", "no library");
   for (const auto& [file, cause] : {std::pair("absent.so", "absent.so: is not a file"),
@@ -132,10 +156,35 @@ TEST_CASE_METHOD(Race, "Python files enter the race", "[.numpy]") {
   CHECK(timed("order4", "numpy"));
   CHECK_HAS(cell("failure", "order5", "numpy"), "shape (3, 4), not (3, 5)");
 
-  write_file(scratch / "empty.py", "");
-  const Outcome refused = race({batch(2), "--peer", scratch / "empty.py"});
-  CHECK(refused.status == 2);
-  CHECK_HAS(refused.err, "must define a function eigvals(stack)");
+  for (const char* source : {"", "from numpy.linalg import *\ndef eigenvalues(stack): pass\n"}) {
+    write_file(scratch / "none.py", source);
+    const Outcome refused = race({batch(2), "--peer", scratch / "none.py"});
+    CHECK(refused.status == 2);
+    CHECK_HAS(refused.err, "must define a function eigvals(stack)");
+  }
+}
+
+TEST_CASE_METHOD(Race, "a Python peer's answer is made on the clock, and checked at every call",
+                 "[.numpy]") {
+  require_numpy();
+  write_file(scratch / "lazy.py",
+             "import time, numpy\n"
+             "class Lazy:\n"
+             "    def __init__(self, stack): self.stack = stack\n"
+             "    def __array__(self, dtype=None, copy=None):\n"
+             "        time.sleep(0.03)\n"
+             "        return numpy.linalg.eigvals(self.stack)\n"
+             "def eigvals(stack): return Lazy(stack)\n");
+  write_file(scratch / "once.py",
+             "import itertools, numpy\n"
+             "calls = itertools.count()\n"
+             "def eigvals(stack): return numpy.linalg.eigvals(stack) + min(next(calls), 1)\n");
+  REQUIRE(
+      race({batch(4), "--peer", scratch / "lazy.py", "--peer", scratch / "once.py", "-o", output})
+          .status == 0);
+  CHECK(std::stod(cell("us_per_matrix", "order4", "lazy")) >= 10'000);  // a third of its sleep
+  CHECK(!timed("order4", "once"));
+  CHECK_HAS(cell("failure", "order4", "once"), "wrong answer");
 }
 
 struct TinyScan {

@@ -10,6 +10,7 @@ TEST_CASE("bench-train compares a real step with the peer's best setting") {
   const Scratch scratch;
   write_file(scratch / "python", R"(#!/bin/sh
 case "$*" in
+  *"ape compiled float32"*) exit 1 ;;
   *" 1 4 4 160 12 1024 0.25 rope compiled float32 "*) seconds=3 ;;
   *"eager bfloat16"*) seconds=2 ;;
   *) seconds=50 ;;
@@ -29,6 +30,13 @@ while read -r _; do echo $seconds; done
   CHECK(race.numbers("torch_eager_ms")[0] == 50'000);
   // 1,920 tokens through 917,504 weights, and attention: three products of two operations each.
   CHECK_NEAR(race.numbers("gflops")[0] * ms / 1000, 11.52, 0.12);
+
+  // The setting that does not start may be the peer's best.
+  REQUIRE(run({"bench-train", "--benchmark_filter=train/ape", "--python", scratch / "python", "-o",
+               scratch / "race.csv"})
+              .status == 0);
+  CHECK(read_csv(scratch / "race.csv").numbers("torch_eager_ms")[0] == 50'000);
+  CHECK(read_csv(scratch / "race.csv").text("speedup", 0).empty());
 }
 
 }  // namespace

@@ -5,19 +5,19 @@
 #include "qk/support/digest.hpp"
 #include "qk/train/source.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/support.hpp"
 
 namespace qkspec::test {
 namespace {
 
 using namespace train;
 
-TEST_CASE("four steps on the paper's task give the released parameters, bit for bit") {
+TEST_CASE("four steps on the paper's task give the released parameters, bit for bit",
+          "[.released]") {
   // Other instruction sets, and later releases of Highway, add across a vector in another order.
   if (std::ranges::count(kernels::instruction_sets(), "AVX2") == 0 ||
-      HWY_MAJOR * 100 + HWY_MINOR != 100) {
-    WARN("skipped: the released bits are those of AVX2 under Highway 1.0");
-    return;
-  }
+      HWY_MAJOR * 100 + HWY_MINOR != 100)
+    skip("the test of the released bits, which are those of AVX2 under Highway 1.0");
   // SHA-256 of the parameters in the state that the release saved.
   const std::vector<std::pair<Recipe, std::string>> released{
       {{Positions::Ape, Arm::Sym, 1}, "ac17ce8f44049233"},

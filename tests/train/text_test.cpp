@@ -65,7 +65,7 @@ TEST_CASE_METHOD(SmallRun, "a scan of the saved series gives the run table's row
     CHECK(heads.text("revision", row) == "checkpoint-" + run.text("step", at));
     CHECK_NEAR(heads.numbers("icl_score")[row], run.numbers("icl_score")[at], 1e-5);
     for (const char* measure : {"prev", "ind", "dir_frac", "D_head", "rope_imag_frac"}) {
-      if (!heads.has(measure)) continue;
+      if (measure == std::string("rope_imag_frac") && !heads.has(measure)) continue;
       const std::string column = fmt::format("{}_{}_{}", measure, row / 3 % 3, row % 3);
       CAPTURE(column, at);
       CHECK_NEAR(heads.numbers(measure)[row], run.numbers(column)[at], 2e-6);

@@ -1,8 +1,8 @@
 """NumPy's eigvals, PyTorch's, or that of a user's file, for bench-eigen.
 
 Usage: eig_peer.py numpy|torch|FILE.py THREADS. It prints a name. Each line of standard input then
-gives an order, whether to save the values, and a folder of raw float64 matrices; it prints the
-seconds, or an error after "!". Each thread takes an equal part of a batch.
+gives an order and a folder of raw float64 matrices; it saves their eigenvalues there, and prints
+the seconds, or an error after "!". Each thread takes an equal part of a batch.
 """
 
 import os
@@ -29,8 +29,10 @@ def load(source: str) -> tuple[Function, Function]:
     module = sys.modules["peer"] = ModuleType("peer")
     module.__file__ = source
     sys.path.append(str(Path(source).parent))
-    exec(compile(Path(source).read_bytes(), source, "exec"), vars(module))
-    if not callable(getattr(module, "eigvals", None)):
+    code = compile(Path(source).read_bytes(), source, "exec")
+    exec(code, vars(module))
+    # One that the file never names came with `import *`, and is another's solver.
+    if "eigvals" not in code.co_names or not callable(getattr(module, "eigvals", None)):
         raise LookupError("it must define a function eigvals(stack)")
     return module.eigvals, lambda stack: stack
 
@@ -47,22 +49,25 @@ def serve(answer: Callable[[object], None], requests: Iterable[str]) -> None:
         matrices = np.fromfile(f"{folder}/matrices").reshape(-1, order, order)
         return [part for part in np.array_split(matrices, threads) if len(part)]
 
-    def lap(order: str, save: str, folder: str) -> float:
+    def solve_now(part: Any) -> Any:
+        """Making an array of the answer is timed too, since a lazy one does its work then."""
+        return np.asarray(solve(part), dtype=np.complex128)
+
+    def lap(order: str, folder: str) -> float:
         batch = [convert(part.copy()) for part in parts(folder, int(order))]  # it may overwrite
         start = time.perf_counter()
-        values = list((pool.map if len(batch) > 1 else map)(solve, batch))
+        values = list((pool.map if len(batch) > 1 else map)(solve_now, batch))
         seconds = time.perf_counter() - start
-        if save == "1":
-            for given, found in zip(batch, values, strict=True):
-                if np.shape(found) != given.shape[:2]:
-                    raise ValueError(f"eigvals gave shape {np.shape(found)}, not {given.shape[:2]}")
-            np.concatenate(values).astype(np.complex128).tofile(f"{folder}/values")
+        for given, found in zip(batch, values, strict=True):
+            if found.shape != given.shape[:2]:
+                raise ValueError(f"eigvals gave shape {found.shape}, not {given.shape[:2]}")
+        np.concatenate(values).tofile(f"{folder}/values")
         return seconds
 
     answer(sys.argv[1])
     for line in requests:
         try:
-            answer(lap(*line.rstrip("\n").split(" ", 2)))
+            answer(lap(*line.rstrip("\n").split(" ", 1)))
         except Exception as error:
             answer(f"!{type(error).__name__}: {error}")
 
