@@ -31,15 +31,14 @@ void label(benchmark::State& state, const Verdict& verdict) {
   state.counters["measure_seconds"] = verdict.measure_seconds;
 }
 
-// "reproduced: p = 0.02857", and then what was found. JSON and CSV have every figure.
+// "reproduced: p = 0.02857". JSON and CSV have the reason, and every figure.
 std::string in_brief(const Verdict& verdict) {
   const std::string outcome = kOutcomes.of(verdict.outcome) + ": ";
   const Check* headline = verdict.headline_check();
   if (!verdict.ran() || headline == nullptr) return outcome + verdict.reason;
-  return fmt::format(
-      "{}{} = {}{}{}", outcome, headline->name,
-      headline->observed_text.empty() ? format_figure(headline->observed) : headline->observed_text,
-      verdict.finding.empty() ? "" : "; ", verdict.finding);
+  const std::string& text = headline->observed_text;
+  return outcome + headline->name + " = " +
+         (text.empty() ? format_figure(headline->observed) : text);
 }
 
 struct ClaimOptions {
