@@ -82,6 +82,7 @@ test-full: test test-python wheel package
 	@tests/compare/run "$(BUILD)"
 	@tests/real/run "$(BUILD)"
 	@tests/conda/run "$(BUILD)/bare"
+	@echo 'building each file apart, without optimisation'
 	@$(MAKE) build BUILD="$(BUILD)/apart" CMAKE_FLAGS='-DQKSPEC_UNITY=OFF -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-O0'
 	@scripts/setup arm
 	@tests/arm/run "$(BUILD)/arm"

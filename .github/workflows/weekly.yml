@@ -13,8 +13,8 @@ jobs:
     runs-on: ubuntu-latest
     container:
       image: debian:12
-      # For the network namespace that the test's Slurm runs in.
-      options: --init --cap-add SYS_ADMIN --cap-add NET_ADMIN
+      # For the network namespace that the test's Slurm runs in, and the mounts of the bare system.
+      options: --init --cap-add SYS_ADMIN --cap-add NET_ADMIN --security-opt apparmor=unconfined
     timeout-minutes: 180
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends bzip2 ca-certificates curl git make
