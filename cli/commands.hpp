@@ -13,6 +13,7 @@ Command check_command();
 Command scan_command();
 Command ablate_command();
 Command train_command();
+Command compare_command();
 Command eig_command();
 Command stats_command();
 Command report_command();

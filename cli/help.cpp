@@ -81,6 +81,7 @@ std::vector<Command> all_commands() {
           scan_command(),
           ablate_command(),
           train_command(),
+          compare_command(),
           eig_command(),
           stats_command(),
           report_command(),

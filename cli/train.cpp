@@ -36,7 +36,8 @@ look it up is called induction. The table has a row for each evaluation. The pen
           with_other_defaults(settings_of(on_task), "with --text", settings_of(on_text)),
           {{"output,o", "FILE",
             "save the run's table here, or for a range of seeds in this folder; the same command then resumes"}}),
-      {"--positions ape --penalty sym --stop-after-formation 500 -o run.csv",
+      {"--small --positions ape --stop-after-formation 100 -o run.csv",
+       "--positions ape --penalty sym --stop-after-formation 500 -o run.csv",
        "--positions ape --penalty sym --streams paper --seed 0-4 --stop-after-formation 0 -o runs",
        "--text book.txt --steps 3000 --save model --save-every 500 -o run.csv"},
       run_train};

@@ -14,6 +14,7 @@
 
 #include <memory>
 
+#include "bench/report/document.hpp"
 #include "qk/options/settings.hpp"
 #include "qk/support/error.hpp"
 
@@ -28,6 +29,11 @@ using Keywords = std::map<std::string, Words>;
 using Measured = std::pair<Table, std::string>;
 
 Measured measured(Table table, const Row& provenance);
+
+/// A page, the same for a notebook's cell, and the SVG of each chart by its name.
+using Drawn =
+    std::tuple<std::string, std::string, std::vector<std::pair<std::string, std::string>>>;
+Drawn drawn(bench::Html html);
 
 template <class Options>
 Options from_keywords(const Keywords& keywords, Options options = {}) {

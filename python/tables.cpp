@@ -1,5 +1,6 @@
 // Tables to and from Python's columns, their files, and their charts.
 #include "bench/report/pages.hpp"
+#include "bench/report/svg.hpp"
 #include "python/bindings.hpp"
 #include "qk/table/csv.hpp"
 #include "qk/table/provenance.hpp"
@@ -46,15 +47,18 @@ void save_page(const Path& path, const std::string& page, const Paths& inputs) {
   write_file(path, page);
 }
 
-std::pair<std::string, std::string> both(bench::Html html) {
-  return {std::move(html.page), std::move(html.fragment)};
-}
-
 }  // namespace
 
 Measured measured(Table table, const Row& provenance) {
   std::string json = provenance_json(to_csv(table), provenance);
   return {std::move(table), std::move(json)};
+}
+
+Drawn drawn(bench::Html html) {
+  std::vector<std::pair<std::string, std::string>> figures;
+  figures.reserve(html.figures.size());
+  for (const auto& [name, chart] : html.figures) figures.emplace_back(name, to_svg(chart));
+  return {std::move(html.page), std::move(html.fragment), std::move(figures)};
 }
 
 void define_tables(nb::module_& module) {
@@ -70,16 +74,17 @@ void define_tables(nb::module_& module) {
       Unlocked());
   module.def("save_table", save_rows, Unlocked());
   module.def(
-      "draw_tables", [](const std::vector<Table>& all) { return both(bench::draw_tables(all)); },
+      "draw_tables", [](const std::vector<Table>& all) { return drawn(bench::draw_tables(all)); },
       Unlocked());
   module.def(
       "draw_inspection",
       [](const Table& heads, const Table& eigenvalues, const Table& kernels) {
-        return both(bench::draw_inspection(heads, eigenvalues, kernels));
+        return drawn(bench::draw_inspection(heads, eigenvalues, kernels));
       },
       Unlocked());
   module.def(
-      "draw_files", [](const Paths& paths) { return bench::report_page(paths); }, Unlocked());
+      "draw_files", [](const Paths& paths) { return drawn(bench::report_page(paths)); },
+      Unlocked());
   module.def(
       "check",
       [](const Table& heads) {

@@ -20,6 +20,12 @@ std::vector<double> Formation::ranked() const {
 
 std::size_t Formation::unformed() const { return std::ranges::count(runs, false, &Point::formed); }
 
+double Formation::typical_step() const {
+  double sum = 0;
+  for (const Point& run : runs) sum += std::log(run.step);
+  return std::exp(sum / static_cast<double>(runs.size()));
+}
+
 void Formations::add(const Recipe& run, double step, bool formed) {
   auto found = std::ranges::find(*this, with_seed(run, 0), &Formation::arm);
   if (found == end()) found = insert(found, {with_seed(run, 0)});

@@ -21,6 +21,8 @@ struct Formation {
   [[nodiscard]] std::vector<double> ranked() const;
   [[nodiscard]] std::size_t unformed() const;
   [[nodiscard]] stats::Summary summary() const { return stats::summarise(steps()); }
+  /// The geometric mean of the steps, which is a lower bound if a run never formed.
+  [[nodiscard]] double typical_step() const;
 };
 
 /// Several arms, in the order in which they were added.

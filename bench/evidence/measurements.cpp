@@ -170,7 +170,8 @@ HeadHistory eventual_prev_head(std::vector<HeadHistory> heads) {
 }
 
 std::string plain_name(Positions positions) {
-  return std::array{"learned positions", "RoPE", "ALiBi"}.at(static_cast<std::size_t>(positions));
+  return std::array{"learned positions", "RoPE", "ALiBi", "no positions"}.at(
+      static_cast<std::size_t>(positions));
 }
 
 std::string plain_name(Recipe arm) {

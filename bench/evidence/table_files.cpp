@@ -88,7 +88,11 @@ const schema::ScanKey& scan_key_of(const schema::Key& key) {
 std::vector<KeyedTable> split_table(const Table& table) {
   if (table.rows() == 0) fail("{}: has no rows; measure it again, or remove it", table.source);
   const auto kind = schema::kind_of(table);
-  if (!kind) warn(table.source + ": is not a heads, effects or run table, and is skipped");
+  // A chart's points and a comparison's figures lie beside the runs that they were drawn from.
+  const bool derived = (table.has("trace") && table.has("mark")) ||
+                       (table.has("ratio") && table.has("bound") && table.has("answer"));
+  if (!kind && !derived)
+    warn(table.source + ": is not a heads, effects or run table, and is skipped");
   if (!kind || kind == TableKind::Kernels) return {};  // kernels are only drawn, beside their scan
   std::vector<KeyedTable> parts;
   for (const auto& [key, rows] : rows_by_key(table, *kind))
@@ -143,7 +147,7 @@ std::vector<KeyedTable> read_table_folder(const Path& folder, Origin origin) {
 }
 
 // Names that start with a dot or ~$ are editors' locks and copies, as are hidden folders' files.
-// Provenance, training state and unfinished parts belong to a table.
+// Provenance, training state, unfinished parts and charts belong to a table.
 std::vector<Path> table_paths_under(const Path& folder) {
   if (!fs::is_directory(folder))
     fail("{}: is not a folder; name the folder that holds the tables", folder.string());
@@ -156,7 +160,7 @@ std::vector<Path> table_paths_under(const Path& folder) {
     const std::string type = extension(name);
     const bool provenance = type == ".json" && fs::exists(Path(entry->path()).replace_extension());
     if (name.starts_with('.') || name.starts_with("~$") || provenance || type == ".state" ||
-        type == ".parts") {
+        type == ".parts" || type == ".svg" || name == "comparison.html") {
       entry.disable_recursion_pending();
     } else if (could_be_table(name) && entry->is_regular_file()) {
       paths.push_back(entry->path());
@@ -185,7 +189,8 @@ std::vector<Path> files_to_protect(const Path& folder) {
 ModelKind model_kind(const Table& heads) {
   const std::string positions = lower_case(heads.text("positions", 0));
   if (!contains(kPositions.spellings, positions))
-    fail("{}: column 'positions' is '{}'; make it ape, rope or alibi", heads.source, positions);
+    fail("{}: column 'positions' is '{}'; make it ape, rope, alibi or none", heads.source,
+         positions);
   const bool encoder = heads.has("stack") && lower_case(heads.text("stack", 0)) == "encoder";
   ModelKind kind{kPositions.parse(positions)};
   kind.causal = heads.has("causal") ? heads.numbers("causal")[0] != 0 : !encoder;

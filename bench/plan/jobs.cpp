@@ -6,6 +6,7 @@
 #include "qk/scan/ablate.hpp"
 #include "qk/scan/checkpoints.hpp"
 #include "qk/support/contains.hpp"
+#include "qk/train/trainer.hpp"
 
 namespace qkspec::bench {
 namespace {
@@ -223,15 +224,18 @@ Jobs jobs_of(const Need& need) {
 double training_cost(const train::RunOptions& options) {
   const bool on_text = options.recipe.text.has_value();
   const double formation = on_text ? 7000 : has_penalty(options.recipe.arm) ? 1600 : 800;
-  const bool whole = !options.stop_after_formation && !options.stop_at_loss;
-  const double steps =
-      whole ? static_cast<double>(options.steps)
-            : formation + static_cast<double>(options.stop_after_formation.value_or(0));
-  const auto work = [](const train::Shape& shape) {
-    return static_cast<double>(shape.batch * shape.context * shape.all_heads());
-  };
-  return steps * (on_text ? kTextStepCost
-                          : kStepCost * work(options.recipe.shape) / work(train::kPaperShape));
+  // A model without positions may well never form.
+  const bool whole = (!options.stop_after_formation && !options.stop_at_loss) ||
+                     options.recipe.positions == Positions::None;
+  const auto most = static_cast<double>(options.steps);
+  const auto after = static_cast<double>(options.stop_after_formation.value_or(0));
+  Recipe usual = options.recipe;
+  usual.shape = train::defaults_for(usual).shape;
+  const double size = usual == options.recipe
+                          ? 1
+                          : train::step_operations(options.recipe) / train::step_operations(usual);
+  return (whole ? most : std::min(most, formation + after)) * size *
+         (on_text ? kTextStepCost : kStepCost);
 }
 
 Job run_job(const train::RunOptions& options) {

@@ -33,10 +33,30 @@ Chart median_curves(const std::vector<HeadHistory>& all);
 /// A point for each run, in a row for each arm.
 Chart formation_by_arm(const Formations& formations);
 Chart formation_by_arm(const std::vector<Run>& runs, const schema::FormationRule& rule);
-/// A column of each run through training, over the same column of the author's runs. Unless
-/// `whole`, runs on the paper's task are drawn only until the last of them has settled.
+/// A column of each run through training, over the same column of the author's runs. Runs
+/// on the paper's task are drawn only until the last of them has settled.
 Chart run_curves(const std::vector<Run>& runs, const std::string& column, std::string caption,
-                 const std::vector<Run>& authors = {}, bool whole = false);
+                 const std::vector<Run>& authors = {});
+
+/// How a chart shows an arm, whose seed is 0.
+struct ArmLook {
+  Recipe arm;
+  std::string name;
+  Style style;
+};
+using ArmLooks = std::vector<ArmLook>;
+/// For a user's own arms: names that hold only what differs between them, and a colour each.
+ArmLooks contrasting_looks(const Formations& formations);
+/// The colour of the nth arm of a chart.
+Style arm_style(std::size_t n);
+/// An arm's typical step, such as "1,080", or "over 6,000" if a run never formed.
+std::string typical_step_words(const Formation& formation);
+/// formation_by_arm() in these looks, with each arm's typical step written beside it.
+Chart formation_of_arms(const Formations& formations, const ArmLooks& looks);
+/// run_curves() in these looks, to the end. The column that shows induction marks where each run
+/// formed.
+Chart curves_of_arms(const std::vector<Run>& runs, const ArmLooks& looks, const std::string& column,
+                     std::string caption);
 
 /// The heads that end on top, with their behaviour and their spectra.
 Charts forming_charts(const std::vector<HeadHistory>& heads);

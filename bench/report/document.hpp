@@ -101,10 +101,17 @@ inline Document& operator+=(Document& document, const Document& more) {
 std::string to_terminal(const Document& document);
 std::string to_markdown(const Document& document);
 
+/// A chart, under a name that suits a file and that no other in its document has.
+struct Figure {
+  std::string name;
+  Chart chart;
+};
+
 /// HTML with inline SVG. It has no script, and fetches nothing.
 struct Html {
   std::string page;      // a whole document, to save as a file
   std::string fragment;  // one element, whose styles touch nothing outside it: for a notebook
+  std::vector<Figure> figures{};
 };
 Html to_html(const std::string& title, const Document& document);
 /// The rules of its style sheet, which touch only what is inside an element of the class "qkspec".

@@ -63,7 +63,7 @@ void write_results(const Path& folder, Results results) {
   results = with_context(std::move(results));
   const Verdicts& verdicts = results.verdicts;
   const std::array contents{markdown_page(results), to_junit(verdicts),
-                            verdicts_page(results, folder), charts_json(results),
+                            verdicts_page(results, folder).page, charts_json(results),
                             verdicts_json(results)};
   std::vector<FileContent> files;
   for (const Verdict& verdict : verdicts) {

@@ -34,7 +34,8 @@ Shading shading_of(const std::string& name) {
 }
 
 Style style_of(Positions positions) {
-  return std::array{kWithLearned, kWithRope, kWithAlibi}.at(static_cast<std::size_t>(positions));
+  return std::array{kWithLearned, kWithRope, kWithAlibi, kControl}.at(
+      static_cast<std::size_t>(positions));
 }
 
 Style style_of(const Recipe& arm) {

@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "bench/report/document.hpp"
+#include "bench/report/figures.hpp"
 #include "bench/report/svg.hpp"
 #include "bench/report/text.hpp"
 #include "qk/support/error.hpp"
@@ -183,7 +184,8 @@ Html to_html(const std::string& title, const Document& document) {
                       element("title", escape_xml(title)), scoped_style(), page_style(),
                       element("h1", escape_xml(title)), body),
           element("div", body + element("style", scoped_style()),
-                  R"(class="qkspec tex2jax_ignore mathjax_ignore")")};
+                  R"(class="qkspec tex2jax_ignore mathjax_ignore")"),
+          figures_of(document)};
 }
 
 }  // namespace qkspec::bench

@@ -12,7 +12,7 @@ std::string terminal_page(const Results& results, bool details = false);
 /// verdicts.md, which has every check and no chart.
 std::string markdown_page(const Results& results);
 /// report.html. The solvers' timings are looked for in `folder`, and then in `reference` beside it.
-std::string verdicts_page(const Results& results, const Path& folder);
+Html verdicts_page(const Results& results, const Path& folder);
 /// Rewrites what stands between "<!-- qkspec: NAME -->" and "<!-- end -->" in a Markdown page,
 /// where NAME is summary, verdicts, findings, slips, questions or real-text.
 std::string fill_in(std::string page, const std::string& source, const Verdicts& verdicts);
@@ -35,9 +35,9 @@ Html draw_tables(const std::vector<Table>& tables);
 /// One scan alone: its maps, and its top heads' spectra and kernels. The last two may be empty.
 Html draw_inspection(const Table& heads, const Table& eigenvalues, const Table& kernels);
 /// Draws the tables in these files and folders.
-std::string tables_page(const std::vector<Path>& paths);
+Html tables_page(const std::vector<Path>& paths);
 /// The page of verdicts if `inputs` is one folder of verdicts, and otherwise the page of tables.
-std::string report_page(const std::vector<Path>& inputs);
+Html report_page(const std::vector<Path>& inputs);
 /// The files that report_page() reads.
 std::vector<Path> files_of_report(const std::vector<Path>& inputs);
 

@@ -242,7 +242,7 @@ Html draw_inspection(const Table& heads, const Table& eigenvalues, const Table& 
   return to_html("qkspec: " + scan_key_of(parts[0].key).model, body);
 }
 
-std::string tables_page(const std::vector<Path>& paths) {
+Html tables_page(const std::vector<Path>& paths) {
   std::vector<KeyedTable> parts;
   std::set<std::tuple<Path, TableKind, schema::Key>> read;  // a file may be named twice
   for (const Path& path : paths) {
@@ -263,7 +263,7 @@ std::string tables_page(const std::vector<Path>& paths) {
         "{}: holds no verdicts, and no heads, effects or run table; "
         "name the --out of reproduce, or the -o of scan, ablate or train",
         paths[0].string());
-  return to_html("qkspec: measurements", body).page;
+  return to_html("qkspec: measurements", body);
 }
 
 std::vector<Path> files_of_report(const std::vector<Path>& inputs) {
@@ -279,7 +279,7 @@ std::vector<Path> files_of_report(const std::vector<Path>& inputs) {
   return files;
 }
 
-std::string report_page(const std::vector<Path>& inputs) {
+Html report_page(const std::vector<Path>& inputs) {
   namespace fs = std::filesystem;
   const bool verdicts = inputs.size() == 1 &&
                         (fs::exists(inputs[0] / "verdicts.json") || inputs[0] == "results/latest");

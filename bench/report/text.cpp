@@ -57,6 +57,12 @@ std::string sentence(const std::string& clause) {
          (clause.ends_with('.') ? "" : ".");
 }
 
+std::string with_commas(double number) {
+  std::string digits = fmt::format("{:.0f}", number);
+  for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
+  return digits;
+}
+
 std::size_t letters(const std::string& text) { return std::ranges::count_if(text, starts_letter); }
 
 std::vector<std::string> break_lines(const std::string& text, std::size_t width, bool keep_words) {

@@ -17,6 +17,9 @@ std::string capitalised(std::string text);
 /// With its first letter in upper case, and with a full stop.
 std::string sentence(const std::string& clause);
 
+/// A whole number, such as "12,000".
+std::string with_commas(double number);
+
 /// In characters, not bytes.
 std::size_t letters(const std::string& text);
 /// Lines of at most `width` characters, and at least one. A longer word is split, unless it is to

@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <set>
 
 #include <cmath>
+#include "bench/evidence/comparison.hpp"
 #include "bench/report/charts.hpp"
 #include "qk/support/contains.hpp"
 #include "stats/describe.hpp"
@@ -8,34 +10,94 @@
 namespace qkspec::bench {
 namespace {
 
-// The names of the arms, in the order in which they come. Streams and the text are left out
-// if all share them.
-class ArmNames {
- public:
-  template <class Item>
-  ArmNames(const std::vector<Item>& items, Recipe Item::*recipe) {
-    for (const Item& item : items) {
-      mixed_ |= (item.*recipe).variant.streams != (items[0].*recipe).variant.streams;
-      several_texts_ |= (item.*recipe).text != (items[0].*recipe).text;
-    }
-    for (const Item& item : items) {
-      if (index(item.*recipe) == names.size()) names.push_back(name(item.*recipe));
-    }
-  }
-  [[nodiscard]] std::size_t index(const Recipe& recipe) const {
-    return std::ranges::find(names, name(recipe)) - names.begin();
-  }
+std::size_t place_of(const ArmLooks& looks, const Recipe& run) {
+  return std::ranges::find(looks, with_seed(run, 0), &ArmLook::arm) - looks.begin();
+}
 
-  Labels names;
-
- private:
-  [[nodiscard]] std::string name(Recipe recipe) const {
-    if (!mixed_) recipe.variant.streams = train::Streams::Own;
-    return plain_name(recipe) + (several_texts_ && recipe.text ? ", on " + recipe.text->name : "");
+// The claims' arms have the same names and colours in every chart. They are listed in the order in
+// which they come, and their streams and text are left out if all share them.
+template <class Item>
+ArmLooks usual_looks(const std::vector<Item>& items, Recipe Item::*recipe) {
+  bool mixed = false;
+  bool several_texts = false;
+  for (const Item& item : items) {
+    mixed |= (item.*recipe).variant.streams != (items[0].*recipe).variant.streams;
+    several_texts |= (item.*recipe).text != (items[0].*recipe).text;
   }
-  bool mixed_ = false;
-  bool several_texts_ = false;
-};
+  ArmLooks looks;
+  for (const Item& item : items) {
+    const Recipe arm = with_seed(item.*recipe, 0);
+    if (place_of(looks, arm) < looks.size()) continue;
+    looks.push_back({arm,
+                     plain_name(mixed ? arm : on_own_streams(arm)) +
+                         (several_texts && arm.text ? ", on " + arm.text->name : ""),
+                     style_of(arm)});
+  }
+  return looks;
+}
+
+// The options in which some two of the arms differ. No positions at all is also RoPE that rotates
+// nothing, so that difference is named only once.
+Labels differing_options(const Arms& arms) {
+  std::set<std::string> among_all;
+  std::set<std::string> among_positioned;
+  for (auto one = arms.begin(); one != arms.end(); ++one) {
+    for (auto other = arms.begin(); other != one; ++other) {
+      const Labels names = train::differences(*one, *other);
+      among_all.insert(names.begin(), names.end());
+      if (one->positions != Positions::None && other->positions != Positions::None)
+        among_positioned.insert(names.begin(), names.end());
+    }
+  }
+  const char* doubled = among_positioned.contains("rotary") ? "positions" : "rotary";
+  if (!among_positioned.contains(doubled)) among_all.erase(doubled);
+  Labels options = train::arm_options();
+  std::erase_if(options, [&](const std::string& option) { return !among_all.contains(option); });
+  return options;
+}
+
+// A row for each arm, with a point for each run. One that never formed is put at its last step.
+Chart formation_rows(const Formations& formations, const ArmLooks& looks) {
+  Chart chart{
+      "When induction forms, a point a seed", {.label = "training step", .covers = {0}}, {""}};
+  for (const ArmLook& look : looks) chart.y.categories.push_back(look.name);
+  Trace unformed{"not formed by then", Mark::Points, kGrey};
+  for (const Formation& formation : formations) {
+    const std::size_t arm = place_of(looks, formation.arm);
+    const std::vector<Formation::Point>& own = formation.runs;
+    Trace formed{"", Mark::Points, looks.at(arm).style};
+    formed.pattern = 0;
+    for (std::size_t i = 0; i < own.size(); ++i) {
+      const double spread =
+          0.6 * ((static_cast<double>(i) + 0.5) / static_cast<double>(own.size()) - 0.5);
+      (own[i].formed ? formed : unformed).add(own[i].step, static_cast<double>(arm) + spread);
+    }
+    chart.traces.push_back(formed);
+  }
+  if (!unformed.x.empty()) chart.traces.push_back(unformed);
+  return chart;
+}
+
+// A line for each run, as far as the step `end`, over the author's.
+Chart run_lines(const std::vector<Run>& runs, const ArmLooks& looks, const std::string& column,
+                const std::vector<Run>& authors = {}, double end = HUGE_VAL) {
+  Chart chart{
+      capitalised(column::meaning(column)) + ", a line a run", {"training step"}, axis_of(column)};
+  const auto draw = [&](const Run& run, Trace trace) {
+    for (std::size_t row = 0; row < run.table->rows() && run["step"][row] <= end; ++row)
+      trace.add(run["step"][row], run[column][row]);
+    chart.traces.push_back(std::move(trace));
+  };
+  for (const Run& run : authors) draw(run, {"the author's runs", Mark::Band, kGrey});
+  for (const Run& run : runs) {
+    const std::size_t arm = place_of(looks, run.recipe);
+    draw(run, {.name = looks.at(arm).name, .style = looks[arm].style, .pattern = arm});
+  }
+  if (column == column::kIndBest && !runs.empty() && runs[0].recipe.text)
+    chart.traces.push_back(
+        {"an induction head", Mark::Level, kGrey, {}, {schema::kHasInductionHead.level}});
+  return chart;
+}
 
 // Step 0 has no place on a logarithmic axis; Pythia's step 1 has the same weights.
 Axis checkpoint_steps() { return {"training step", true}; }
@@ -135,26 +197,14 @@ Chart median_curves(const std::vector<HeadHistory>& all) {
 }
 
 Chart formation_by_arm(const Formations& formations) {
-  const ArmNames arms(formations, &Formation::arm);
-  Chart chart{"When induction forms, a point a seed",
-              {.label = "training step", .covers = {0}},
-              {"", false, arms.names}};
+  const ArmLooks looks = usual_looks(formations, &Formation::arm);
+  Chart chart = formation_rows(formations, looks);
   Trace means{"mean", Mark::Ticks, kInk};
-  Trace unformed{"not formed by then", Mark::Points, kGrey};
   for (const Formation& formation : formations) {
-    const std::size_t arm = arms.index(formation.arm);
-    const std::vector<Formation::Point>& own = formation.runs;
-    Trace formed{"", Mark::Points, style_of(formation.arm)};
-    formed.pattern = 0;
-    for (std::size_t i = 0; i < own.size(); ++i) {
-      const double spread =
-          0.6 * ((static_cast<double>(i) + 0.5) / static_cast<double>(own.size()) - 0.5);
-      (own[i].formed ? formed : unformed).add(own[i].step, static_cast<double>(arm) + spread);
-    }
-    if (formed.x.size() == own.size()) means.add(stats::mean(formed.x), static_cast<double>(arm));
-    chart.traces.push_back(formed);
+    if (formation.unformed() == 0)
+      means.add(stats::mean(formation.steps()),
+                static_cast<double>(place_of(looks, formation.arm)));
   }
-  if (!unformed.x.empty()) chart.traces.push_back(unformed);
   chart.traces.push_back(means);
   chart.caption =
       "Further right is slower learning. "
@@ -171,33 +221,84 @@ Chart formation_by_arm(const std::vector<Run>& runs, const schema::FormationRule
 }
 
 Chart run_curves(const std::vector<Run>& runs, const std::string& column, std::string caption,
-                 const std::vector<Run>& authors, bool whole) {
-  const ArmNames arms(runs, &Run::recipe);
+                 const std::vector<Run>& authors) {
   double end = 0;
   for (const Run& run : runs) {
-    const auto settled = !whole && !run.recipe.text ? run.settled_row() : std::nullopt;
+    const auto settled = run.recipe.text ? std::nullopt : run.settled_row();
     end = std::max(end, settled ? run["step"][*settled] : run.last_step());
   }
-  Chart chart{
-      capitalised(column::meaning(column)) + ", a line a run", {"training step"}, axis_of(column)};
-  const auto draw = [&](const Run& run, Trace trace) {
-    for (std::size_t row = 0; row < run.table->rows() && run["step"][row] <= end; ++row)
-      trace.add(run["step"][row], run[column][row]);
-    chart.traces.push_back(std::move(trace));
-  };
-  for (const Run& run : authors) draw(run, {"the author's runs", Mark::Band, kGrey});
-  for (const Run& run : runs)
-    draw(run, {.name = arms.names[arms.index(run.recipe)],
-               .style = style_of(run.recipe),
-               .pattern = arms.index(run.recipe)});
-  if (column == column::kIndBest && !runs.empty() && runs[0].recipe.text)
-    chart.traces.push_back(
-        {"an induction head", Mark::Level, kGrey, {}, {schema::kHasInductionHead.level}});
+  Chart chart = run_lines(runs, usual_looks(runs, &Run::recipe), column, authors, end);
   chart.caption =
       std::move(caption) +
       (authors.empty()
            ? ""
            : " A replayed run should lie on the author's, which is the grey band under it.");
+  return chart;
+}
+
+ArmLooks contrasting_looks(const Formations& formations) {
+  Arms arms;
+  ArmLooks looks;
+  for (const Formation& formation : formations) {
+    arms.push_back(formation.arm);
+    looks.push_back({formation.arm, "", arm_style(looks.size())});
+  }
+  for (const std::string& option : differing_options(arms)) {
+    const auto values = shown_values(arms, option);
+    for (std::size_t i = 0; i < looks.size(); ++i) {
+      if (!values[i]) continue;
+      looks[i].name += fmt::format("{}{} {}", looks[i].name.empty() ? "" : ", ",
+                                   option == "text" ? "on" : option, *values[i]);
+    }
+  }
+  return looks;
+}
+
+Style arm_style(std::size_t n) {
+  constexpr std::array kApart{kMeasured,     kAgainst,   kWithRope,      kKeptSymmetric,
+                              kWithLearned,  kWithAlibi, kMeasuredLight, kWithoutPhase,
+                              kMeasuredDark, kFall,      kControl};
+  return kApart[n % kApart.size()];
+}
+
+std::string typical_step_words(const Formation& formation) {
+  const double step = formation.typical_step();
+  return formation.unformed() == 0 ? with_commas(step)
+                                   : "over " + with_commas(std::floor(step + 1e-6));
+}
+
+Chart formation_of_arms(const Formations& formations, const ArmLooks& looks) {
+  constexpr double kRoomForWords = 1.35;
+  Chart chart = formation_rows(formations, looks);
+  chart.row_height = 40;
+  Trace typical{"geometric mean", Mark::Ticks, kInk};
+  for (const Formation& formation : formations) {
+    const std::size_t arm = place_of(looks, formation.arm);
+    const auto row = static_cast<double>(arm);
+    const double end = stats::maximum(formation.steps());
+    if (formation.unformed() == 0) typical.add(formation.typical_step(), row);
+    chart.traces.push_back(
+        {typical_step_words(formation), Mark::Words, looks[arm].style, {end}, {row}});
+    chart.x.covers.push_back(kRoomForWords * end);
+  }
+  if (!typical.x.empty()) chart.traces.push_back(typical);
+  chart.caption =
+      "Further right is slower learning. The number is the geometric mean of a row's steps.";
+  return chart;
+}
+
+Chart curves_of_arms(const std::vector<Run>& runs, const ArmLooks& looks, const std::string& column,
+                     std::string caption) {
+  Chart chart = run_lines(runs, looks, column);
+  chart.caption = std::move(caption);
+  if (column == column::kIclScore) mark_induction(chart);
+  Trace formed{"induction has formed", Mark::Rings, kInk};
+  for (const Run& run : runs) {
+    const auto step = schema::formation_step(*run.table);
+    const auto row = first_where(run["step"], [&](double at) { return at == step; });
+    if (row && column == schema::induction_column(*run.table)) formed.add(*step, run[column][*row]);
+  }
+  if (!formed.x.empty()) chart.traces.push_back(formed);
   return chart;
 }
 

@@ -17,7 +17,7 @@ std::string shown_name(const Recipe& recipe) {
                      recipe.text ? " on " + recipe.text->name : "");
 }
 
-Charts curves_of(const std::vector<Run>& runs) {
+Charts curves_of(const std::vector<Run>& runs, const ArmLooks& looks) {
   Charts charts;
   for (const auto& [column, caption] :
        {std::pair{column::kCePred, "It drops when induction forms."},
@@ -35,9 +35,7 @@ Charts curves_of(const std::vector<Run>& runs) {
       return !schema::is_measured(*run.table, name) ||
              (name == column::kPenalty && !has_penalty(run.recipe.arm));
     });
-    if (having.empty()) continue;
-    charts.push_back(run_curves(having, name, caption, {}, true));
-    if (name == column::kIclScore) mark_induction(charts.back());
+    if (!having.empty()) charts.push_back(curves_of_arms(having, looks, name, caption));
   }
   return charts;
 }
@@ -65,7 +63,7 @@ void add_listed_runs(Formations& arms, const Table& listed, bool on_text) {
     if (recipe.text.has_value() != on_text ||
         contains(arms.of(with_seed(recipe, 0)).runs, recipe.seed, &Formation::Point::seed))
       continue;
-    const bool formed = !std::isnan(listed.numbers("formation_step")[row]);
+    const bool formed = std::isfinite(listed.numbers("formation_step")[row]);
     arms.add(recipe, listed.numbers(formed ? "formation_step" : "last_step")[row], formed);
   }
 }
@@ -92,8 +90,9 @@ Document runs_section(const std::vector<KeyedTable>& parts, bool on_text) {
       table.add({shown_name(with_seed(formation.arm, seed)),
                  fmt::format("{}{}", formed ? "" : "not by ", step)});
   }
-  Charts charts = curves_of(runs);
-  if (table.rows.size() > 2) charts.insert(charts.begin(), formation_by_arm(arms));
+  const ArmLooks looks = contrasting_looks(arms);
+  Charts charts = curves_of(runs, looks);
+  if (table.rows.size() > 2) charts.insert(charts.begin(), formation_of_arms(arms, looks));
   Document body{Heading{2, on_text ? "Training on text" : "Training on the paper's task"},
                 Figures{charts}, table};
   for (const Run& run : runs) {

@@ -285,7 +285,7 @@ std::string markdown_page(const Results& results) {
   return to_markdown(page += whole_document(results, false));
 }
 
-std::string verdicts_page(const Results& results, const Path& folder) {
+Html verdicts_page(const Results& results, const Path& folder) {
   std::string context;
   for (const auto& [name, value] : results.context) context += fmt::format("{}: {}. ", name, value);
   Document page = whole_document(results, true);
@@ -294,7 +294,7 @@ std::string verdicts_page(const Results& results, const Path& folder) {
       Fold{
           "The eigenvalues come from our own solver, whose speed and accuracy are shown here beside others'.",
           solver_section(folder)}};
-  return to_html(kTitle, page).page;
+  return to_html(kTitle, page);
 }
 
 std::string fill_in(std::string page, const std::string& source, const Verdicts& verdicts) {

@@ -13,6 +13,7 @@ from . import _core, stats
 from ._attention import Attention, Attentions, attention
 from ._callback import ScanCallback
 from ._check import Check, check
+from ._comparing import Comparison, compare
 from ._core import Error, Unavailable
 from ._eig import eigvals
 from ._inspection import Inspection, inspect
@@ -27,6 +28,7 @@ __all__ = [
     "Attention",
     "Attentions",
     "Check",
+    "Comparison",
     "Error",
     "Inspection",
     "QkspecWarning",
@@ -36,6 +38,7 @@ __all__ = [
     "ablate",
     "attention",
     "check",
+    "compare",
     "eigvals",
     "inspect",
     "report",

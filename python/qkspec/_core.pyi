@@ -49,7 +49,9 @@ class Table:
 _Keywords = dict[str, list[str]]
 _Sequences = list[list[int]]
 _Measured = tuple[Table, str]  # with the JSON of its provenance
-_Html = tuple[str, str]  # a page, and the same for a notebook's cell
+# A page, the same for a notebook's cell, and the name and the SVG of each chart.
+_Html = tuple[str, str, list[tuple[str, str]]]
+_Compared = tuple[str, _Html, Table, Table]  # its words, its page, its arms and its runs
 
 def scan(
     models: list[str | Weights], keywords: _Keywords, tokens: _Sequences, output: str | None, /
@@ -65,8 +67,22 @@ def ablate(
 def train(keywords: _Keywords, output: str | None, /) -> list[_Measured]:
     """A table for each seed."""
 
-def reproduce(keywords: _Keywords, /) -> tuple[str, str, int, list[str]]:
-    """The text of verdicts.json and of report.html, and the command's exit status."""
+def compare_varied(
+    shared: _Keywords,
+    option: str,
+    values: list[str],
+    baseline: str | None,
+    output: str | None,
+    dry_run: bool,
+    /,
+) -> tuple[str, _Compared | None]:
+    """How long it takes, and the comparison. `shared` has the names that the command has."""
+
+def compare_existing(
+    runs: list[str | Table], option: str, baseline: str | None, output: str | None, /
+) -> _Compared: ...
+def reproduce(keywords: _Keywords, /) -> tuple[str, _Html, int, list[str]]:
+    """The text of verdicts.json, the report, and the command's exit status."""
 
 def statistics(procedure: str, table: Table, keywords: _Keywords, /) -> str:
     """The result, as JSON."""
@@ -91,7 +107,7 @@ def save_table(path: str, table: Table, command: str, /) -> None: ...
 def draw_tables(tables: list[Table], /) -> _Html: ...
 def check(heads: Table, /) -> tuple[str, str]: ...
 def draw_inspection(heads: Table, eigenvalues: Table, kernels: Table, /) -> _Html: ...
-def draw_files(paths: list[str], /) -> str: ...
+def draw_files(paths: list[str], /) -> _Html: ...
 def save_page(path: str, page: str, inputs: list[str], /) -> None:
     """Refuses to replace one of the files that the page was drawn from."""
 

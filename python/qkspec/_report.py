@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from html import escape
 from typing import TYPE_CHECKING, Any
 
@@ -23,7 +24,13 @@ class Report:
 
     _page: str
     _fragment: str
+    _figures: Iterable[tuple[str, str]] = field(compare=False)
     _inputs: tuple[str, ...] = ()
+
+    @property
+    def figures(self) -> dict[str, str]:
+        """Each chart as the text of an SVG file, by the name that `report --figures` gives it."""
+        return dict(self._figures)
 
     def to_html(self) -> str:
         """A whole page."""
@@ -76,11 +83,11 @@ def report(*tables: DataFrame | Inspection | ScanCallback | PathLike) -> Report:
         raise TypeError("report() needs a table; pass what scan, inspect, ablate or train returns")
     paths = tuple(os.path.expanduser(one) for one in given if is_path(one))
     if len(paths) == len(given):
-        page = call(lambda: _core.draw_files(list(paths)))
-        return Report(page, _framed(page), paths)
+        page, _, figures = call(lambda: _core.draw_files(list(paths)))
+        return Report(page, _framed(page), figures, paths)
     if pages := [one.attrs["report"] for one in given if "report" in getattr(one, "attrs", {})]:
         if len(given) > 1:
             raise _core.Error("verdicts have a report of their own; pass them alone")
-        return Report(str(pages[0]), _framed(pages[0]))
+        return Report(str(pages[0]), _framed(pages[0]), list(getattr(pages[0], "figures", {}).items()))
     parts = [part for place, one in enumerate(given, 1) for part in _tables(one, place)]
     return Report(*call(lambda: _core.draw_tables(parts)), paths)

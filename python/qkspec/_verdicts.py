@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 class _Page(str):
     """Keeps a whole report from flooding the screen when `attrs` is shown."""
 
+    figures: dict[str, str]
+
     def __repr__(self) -> str:
         return "<the page that qkspec.report draws>"
 
@@ -47,12 +49,14 @@ def reproduce(
     del options["threads"]
     import pandas
 
-    text, page, status, reasons = call(lambda: _core.reproduce(keywords(options)), threads)
+    text, (html, _, figures), status, reasons = call(lambda: _core.reproduce(keywords(options)), threads)
     if status > 1:
         raise _core.Error("; ".join(reasons))
     if status == 1:
         warn("; ".join(reasons))
     results = json.loads(text)
     table = pandas.DataFrame(results.pop("verdicts"))
-    table.attrs = {**results, "report": _Page(page)}
+    page = _Page(html)
+    page.figures = dict(figures)
+    table.attrs = {**results, "report": page}
     return table

@@ -15,6 +15,7 @@ def run(name, claims, folder, steps=None):
     notebook = nbformat.read(ROOT / "examples" / name, as_version=4)
     for cell in notebook.cells if steps else []:
         cell.source = re.sub(r"STEPS = \d+", f"STEPS = {steps}", cell.source)
+        cell.source = re.sub(r"SEEDS = \d+", "SEEDS = 1", cell.source)
     notebook.cells.append(nbformat.v4.new_code_cell(claims))
     nbclient.execute(notebook, cwd=folder, timeout=None)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
@@ -59,11 +60,13 @@ assert run.held_out_loss.iloc[-1] < 0.7 * run.held_out_loss[0]
 assert run.prev_best[0] < 0.02 and run.prev_best.iloc[-1] > 3 * run.prev_best[0]
 assert abs(best.prev - run.prev_best.iloc[-1]) < 0.03 and abs(d_head - best.D_head) < 1e-9
 assert abs(run[f"rope_imag_frac_{best.layer}_{best['head']}"][0] - 0.5) < 0.02
+assert task.ce_pred.iloc[-1] < 2.15 < task.ce_pred[0] and task.step.iloc[-1] < 1000
+assert 1.5 < slowdown.arms.ratio["sym"] < 3 and Path("formation.svg").read_text().startswith("<svg")
 """
     at_the_end = """
-assert best.prev > 0.25 and best.rope_imag_frac > 0.55
+assert best.prev > 0.25 and best.rope_imag_frac > 0.55 and slowdown.arms.answer["sym"] == "slower"
 assert np.argmax([np.diagonal(view.weights[0], -back)[1:].mean() for back in range(6)]) == 1
 """
     full = os.environ.get("QKSPEC_FULL") == "1"
     steps = None if full else 400
-    assert len(run("training.ipynb", claims + at_the_end * full, tmp_path, steps)) == 3
+    assert len(run("training.ipynb", claims + at_the_end * full, tmp_path, steps)) == 4

@@ -7,9 +7,10 @@
 
 namespace qkspec {
 
-/// How a transformer learns where a token is: a learned table, rotation, or a linear bias.
-enum class Positions { Ape, Rope, Alibi };
-inline constexpr Names<Positions, 3> kPositions{"positions", {"ape", "rope", "alibi"}};
+/// How a transformer learns where a token is: a learned table, rotation, a linear bias, or by
+/// nothing but its causal mask.
+enum class Positions { Ape, Rope, Alibi, None };
+inline constexpr Names<Positions, 4> kPositions{"positions", {"ape", "rope", "alibi", "none"}};
 
 /// The pairs of a head's coordinates that rotate, fastest first.
 struct Rotary {

@@ -16,24 +16,38 @@ constexpr std::uint64_t kMaxSteps = 1'000'000;
 constexpr std::uint64_t kMaxSeeds = 1000;
 constexpr std::size_t kLeastTextVocabulary = 16;
 
-// The options that can go unused have one word for a name, and so are their own keywords.
-RunOptions read_given(const Given& given, const std::function<void(const Settings&)>& read) {
-  const RunOptions defaults = given.contains("text") ? text_defaults() : RunOptions{};
+void make_small(RunOptions& options) {
+  options.recipe.shape.heads = 2;
+  options.recipe.shape.context = 128;
+  options.recipe.shape.batch = 16;
+  options.recipe.variant.rate = 3e-3;
+  options.eval_every = 20;
+}
+
+// The options that are named here have one word for a name, and so are their own keywords.
+RunOptions read_given(Given given, UnusedOptions& unused,
+                      const std::function<void(const Settings&, const Given&)>& read) {
+  RunOptions defaults = given.contains("text") ? text_defaults() : RunOptions{};
+  if (given.contains("small")) {
+    make_small(defaults);
+    given.emplace("penalty", Words{"free"});
+  }
+  if (given.contains("small") || given.contains("rotary"))
+    given.emplace("positions", Words{"rope"});
   RunOptions options = defaults;
-  read(settings_of(options));
+  read(settings_of(options), given);
   Recipe& recipe = options.recipe;
-  const auto unused = [&](const char* name, auto& value, auto usual, const std::string& why) {
-    if (given.contains(name)) warn(fmt::format("--{} is not used, since {}", name, why));
-    value = usual;
+  const auto note = [&](const char* name, const std::string& why) {
+    if (given.contains(name)) unused.emplace(name, why);
   };
   if (!has_penalty(recipe.arm)) {
-    const std::string why = fmt::format("the {} arm has no penalty", kArms.of(recipe.arm));
-    unused("weight", recipe.variant.weight, defaults.recipe.variant.weight, why);
-    unused("denominator", recipe.variant.denominator, defaults.recipe.variant.denominator, why);
+    for (const char* name : {"weight", "denominator"})
+      note(name, fmt::format("the {} arm has no penalty", kArms.of(recipe.arm)));
   }
-  if (recipe.positions != Positions::Rope)
-    unused("rotary", recipe.shape.rotary, defaults.recipe.shape.rotary,
-           "only --positions rope rotates");
+  if (recipe.positions != Positions::Rope &&
+      (recipe.positions != Positions::None || recipe.shape.rotary != 0))
+    note("rotary", "only --positions rope rotates");
+  recipe = canonical(recipe);
   return options;
 }
 
@@ -49,7 +63,7 @@ Settings settings_of(RunOptions& o) {
   vocabulary = field::either(vocabulary, field::file(o.vocabulary));
   return Settings{
              {"positions", "SCHEME",
-              "how the model knows where a token is: ape (a learned table), rope (rotation) or alibi (a bias by distance)",
+              "how the model knows where a token is: ape (a learned table), rope (rotation), alibi (a bias by distance) or none (only its causal mask)",
               field::choice(recipe.positions, kPositions), unless_text},
              {"penalty", "ARM", "{}, as described above", field::choice(recipe.arm, kArms),
               unless_text},
@@ -58,7 +72,10 @@ Settings settings_of(RunOptions& o) {
               field::seeds(recipe.seed, o.last_seed, kMaxSeeds), Stated::Always},
              {"text", "FILE",
               "train a small language model on this text, in place of the paper's task",
-              field::file(o.texts)}} +
+              field::file(o.texts)},
+             {"small", "",
+              "a model that learns the task in seconds: --heads 2 --context 128 --batch 16 --rate 0.003 --eval-every 20, with rope and no penalty. An option that you give beside it wins",
+              field::on_switch(o.small), Stated::Never}} +
          settings_of(recipe.variant) + shape +
          Settings{
              {"eval-every", "N", "the steps between evaluations",
@@ -78,13 +95,28 @@ Settings settings_of(RunOptions& o) {
               field::count(o.save_every, 1, kMaxSteps), Stated::Never}};
 }
 
+RunOptions read_run_options(const Arguments& arguments, UnusedOptions& unused) {
+  return read_given(arguments.values, unused, [](const Settings& settings, const Given& given) {
+    read_arguments(settings, {{}, given});
+  });
+}
+
 RunOptions read_run_options(const Arguments& arguments) {
-  return read_given(arguments.values,
-                    [&](const Settings& settings) { read_arguments(settings, arguments); });
+  UnusedOptions unused;
+  RunOptions options = read_run_options(arguments, unused);
+  warn_of_unused(unused);
+  return options;
 }
 
 RunOptions read_run_options(const Given& keywords) {
-  return read_given(keywords, [&](const Settings& settings) { read_keywords(settings, keywords); });
+  UnusedOptions unused;
+  RunOptions options = read_given(keywords, unused, read_keywords);
+  warn_of_unused(unused);
+  return options;
+}
+
+void warn_of_unused(const UnusedOptions& unused) {
+  for (const auto& [name, why] : unused) warn(fmt::format("--{} is not used, since {}", name, why));
 }
 
 void validate(const RunOptions& options, std::size_t runs_at_once) {
@@ -92,7 +124,7 @@ void validate(const RunOptions& options, std::size_t runs_at_once) {
   if (options.eval_every == 0) fail("--eval-every must be at least 1");
   if (recipe.arm == Arm::Imag && recipe.positions != Positions::Rope)
     fail(
-        "--penalty imag bans the rotary phase, which only --positions rope has; choose rope or another penalty");
+        "--penalty imag bans the rotary phase, which only --positions rope has; choose rope with a --rotary above 0, or another penalty");
   if (recipe.variant.streams == Streams::Paper && (recipe.text || recipe.shape != kPaperShape))
     fail(
         "--streams paper repeats the paper's runs, which have no text and the default shape; leave it out");

@@ -36,6 +36,8 @@ struct RunOptions {
   /// Makes the recipe's seed the first of a range.
   std::optional<std::uint64_t> last_seed{};
   double seconds_between_saves = 20;
+  /// Records that --small chose the defaults. The other fields already hold them.
+  bool small = false;
 };
 
 /// The defaults that --text brings.
@@ -47,6 +49,11 @@ std::vector<Setting> settings_of(RunOptions& options);
 /// that they ask for, and warns of any option that such a run does not use.
 RunOptions read_run_options(const Arguments& arguments);
 RunOptions read_run_options(const std::map<std::string, std::vector<std::string>>& keywords);
+/// The options that were given and that a run does not use, each with the reason.
+using UnusedOptions = std::map<std::string, std::string>;
+/// Reads a command line without those warnings, for a caller that reads several runs from it.
+RunOptions read_run_options(const Arguments& arguments, UnusedOptions& unused);
+void warn_of_unused(const UnusedOptions& unused);
 
 /// Fails on options that do not go together, or on a shape that cannot fit in memory.
 void validate(const RunOptions& options, std::size_t runs_at_once = 1);

@@ -27,12 +27,18 @@ std::string changes(Recipe recipe, std::string_view before, std::string_view bet
 
 double parse_rotary(const std::string& word, const std::string& subject) {
   constexpr double kPairs = kHeadWidth / 2.0;
-  const double share = parse_number(word, subject, 1 / kPairs, 1);
+  const double share = parse_number(word, subject, 0, 1);
   if (share * kPairs != std::floor(share * kPairs)) {
     fail("{} is '{}', but a head rotates in 16 pairs; give a multiple of 0.0625, such as 0.25",
          subject, word);
   }
   return share;
+}
+
+Settings arm_settings(Recipe& recipe) {
+  return Settings{{"positions", "", "", field::choice(recipe.positions, kPositions)},
+                  {"penalty", "", "", field::choice(recipe.arm, kArms)}} +
+         adjustable(recipe);
 }
 
 }  // namespace
@@ -54,6 +60,18 @@ Recipe text_recipe(Positions positions, Arm arm) {
 }
 
 Recipe defaults_for(const Recipe& recipe) { return recipe.text ? any_text_recipe() : Recipe{}; }
+
+Recipe canonical(Recipe recipe) {
+  const Recipe usual = defaults_for(recipe);
+  if (!has_penalty(recipe.arm)) {
+    recipe.variant.weight = usual.variant.weight;
+    recipe.variant.denominator = usual.variant.denominator;
+  }
+  if (recipe.positions == Positions::Rope && recipe.shape.rotary == 0)
+    recipe.positions = Positions::None;
+  if (recipe.positions != Positions::Rope) recipe.shape.rotary = usual.shape.rotary;
+  return recipe;
+}
 
 Settings settings_of(Variant& variant) {
   return {
@@ -79,8 +97,40 @@ Settings settings_of(Shape& shape) {
       {"batch", "N", "the sequences in a step", field::count(shape.batch, 1, 65'536)},
       {"vocabulary", "N|FILE", "the number of different tokens, or a SentencePiece model to use",
        field::count(shape.vocabulary, 2, kMaxVocabulary)},
-      {"rotary", "SHARE", "the share of each head that rotates under rope",
+      {"rotary", "SHARE", "the share of each head that rotates under rope; 0 is --positions none",
        field::custom(shape.rotary, parse_rotary, field::number_word, Field::Kind::Number)}};
+}
+
+Words arm_options() {
+  Recipe any;
+  Words names{"text"};
+  for (const Setting& setting : arm_settings(any)) names.push_back(setting.name);
+  return names;
+}
+
+std::optional<std::string> value_of(Recipe recipe, std::string_view option) {
+  if (option == "text") return recipe.text ? std::optional(recipe.text->name) : std::nullopt;
+  if (option == "rotary" && recipe.positions == Positions::None) return "0";
+  if (option == "rotary" && recipe.positions != Positions::Rope) return std::nullopt;
+  if ((option == "weight" || option == "denominator") && !has_penalty(recipe.arm))
+    return std::nullopt;
+  Settings settings = arm_settings(recipe);
+  return named(settings, option).field.words().at(0);
+}
+
+Words differences(const Recipe& first, const Recipe& second) {
+  const Text first_text = first.text.value_or(Text{});
+  const Text second_text = second.text.value_or(Text{});
+  const bool same_text = first_text.digest == second_text.digest;
+  Words names = arm_options();
+  std::erase_if(names, [&](const std::string& option) {
+    if (option == "text") return same_text;
+    if (option == "vocabulary" && same_text && first_text != second_text) return false;
+    const auto one = value_of(first, option);
+    const auto other = value_of(second, option);
+    return !one || !other || one == other;
+  });
+  return names;
 }
 
 std::string identity_of(const Recipe& recipe) {
@@ -120,6 +170,7 @@ Row setting_columns(Recipe recipe) {
                            {"text_sha256", recipe.text->digest},
                            {"vocabulary_sha256", recipe.text->vocabulary_digest}});
   }
+  if (recipe.positions == Positions::None) recipe.shape.rotary = 0;
   if (recipe.text || recipe.shape != kPaperShape)
     std::ranges::copy(cells_of(settings_of(recipe.shape)), std::back_inserter(row));
   return row;
@@ -146,11 +197,7 @@ Recipe recipe_of(const Table& table, std::size_t row) {
            row + 1);
   }
   read_cells(labels + adjustable(recipe), table, row);
-  if (!has_penalty(recipe.arm)) {
-    recipe.variant.weight = Variant{}.weight;
-    recipe.variant.denominator = Variant{}.denominator;
-  }
-  return recipe;
+  return canonical(recipe);
 }
 
 }  // namespace qkspec::train

@@ -80,9 +80,21 @@ Recipe any_text_recipe();
 Recipe text_recipe(Positions positions, Arm arm);
 /// The defaults for the same kind of model as `recipe` has.
 Recipe defaults_for(const Recipe& recipe);
+/// The one recipe for its run: settings that the run does not use have their defaults, and RoPE
+/// that rotates nothing is Positions::None.
+Recipe canonical(Recipe recipe);
 
 std::vector<Setting> settings_of(Variant& variant);
 std::vector<Setting> settings_of(Shape& shape);
+
+/// The names of the options that change the course of a run, but for the seed.
+std::vector<std::string> arm_options();
+/// The value of one of those, as a user types it; nothing if the run does not use that option. A
+/// text is given by its name, and a model without positions has a rotary share of 0.
+std::optional<std::string> value_of(Recipe recipe, std::string_view option);
+/// The options that both runs use, and in which they differ. Texts are told apart by their digests,
+/// and two texts are expected to have two vocabularies.
+std::vector<std::string> differences(const Recipe& first, const Recipe& second);
 
 /// Tells recipes apart in saved files: the options that ask for it, and the digests of its text.
 std::string identity_of(const Recipe& recipe);

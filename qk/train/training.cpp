@@ -1,6 +1,10 @@
 #include "qk/train/training.hpp"
 
+#include <cmath>
+#include <map>
+
 #include "qk/schema/columns.hpp"
+#include "qk/support/digest.hpp"
 #include "qk/support/outputs.hpp"
 #include "qk/support/parallel.hpp"
 #include "qk/support/progress.hpp"
@@ -27,6 +31,12 @@ Table other_runs(const Path& path, const std::vector<std::string>& names) {
   }
   Table rows;
   rows.append(earlier.select(kept));
+  if (kept.empty()) return rows;
+  // Earlier releases left the step of a run that never formed empty.
+  std::vector<double> steps = earlier.select(kept).numbers("formation_step");
+  std::ranges::replace_if(
+      steps, [](double step) { return std::isnan(step); }, HUGE_VAL);
+  rows.set("formation_step", steps);
   return rows;
 }
 
@@ -42,7 +52,7 @@ void require_same_text(const Path& table, const Recipe& recipe) {
 Row formation_row(const Recipe& recipe, const Table& run, const std::string& name) {
   const std::string loss = recipe.text ? column::kHeldOutLoss : column::kCePred;
   Row row = label_columns(recipe);
-  row.insert(row.end(), {{"formation_step", schema::formation_step(run).value_or(kMissing)},
+  row.insert(row.end(), {{"formation_step", schema::formation_step(run).value_or(HUGE_VAL)},
                          {"last_step", run.numbers("step").back()},
                          {"last_" + loss, run.numbers(loss).back()},
                          {"table", name}});
@@ -59,31 +69,69 @@ void require_outputs(const RunOptions& options, const std::optional<Path>& outpu
   require_writable(outputs, inputs);
 }
 
-std::vector<TrainedRun> train_seeds(const RunOptions& options, size_t count,
-                                    const std::optional<Path>& folder) {
-  std::vector<PreparedRun> runs(count, PreparedRun(options, runs_side_by_side(count)));
+size_t seed_count(const RunOptions& options) {
+  return options.last_seed.value_or(options.recipe.seed) - options.recipe.seed + 1;
+}
+
+// The trainer's message does not say which of several runs it was.
+TrainedRun train_one_of_many(const PreparedRun& run, const std::optional<Path>& output) {
+  try {
+    return train_prepared(run, output);
+  } catch (const std::runtime_error& error) {
+    if (!std::string_view(error.what()).starts_with("training diverged")) throw;
+    fail("{}: {}", run_name(run.recipe()), error.what());
+  }
+}
+
+}  // namespace
+
+std::vector<PreparedRun> prepare_seeds(const RunOptions& options, size_t arms) {
+  const size_t count = seed_count(options);
+  const size_t at_once = runs_side_by_side(arms * count);
+  validate(options, at_once);
+  std::vector<PreparedRun> runs(count, PreparedRun(options, at_once));
+  for (size_t i = 0; i < count; ++i) {
+    runs[i].options.recipe.seed += i;
+    runs[i].options.last_seed.reset();
+  }
+  return runs;
+}
+
+std::vector<std::string> table_names(const std::vector<PreparedRun>& runs) {
+  std::map<std::string, size_t> uses;
+  for (const PreparedRun& run : runs) ++uses[file_stem(run.recipe())];
   std::vector<std::string> names;
+  for (const PreparedRun& run : runs) {
+    const Recipe recipe = run.recipe();
+    std::string name = file_stem(recipe);
+    if (recipe.text && uses[name] > 1)
+      name += fmt::format("_{:.8}", sha256(recipe.text->digest + recipe.text->vocabulary_digest));
+    names.push_back(name + ".csv");
+  }
+  return names;
+}
+
+std::vector<TrainedRun> train_together(std::vector<PreparedRun> runs,
+                                       const std::optional<Path>& folder) {
+  const size_t count = runs.size();
+  const std::vector<std::string> names = table_names(runs);
   const auto table_path = [&](size_t i) {
     return folder ? std::optional(*folder / names[i]) : std::nullopt;
   };
   for (size_t i = 0; i < count; ++i) {
     RunOptions& own = runs[i].options;
-    own.recipe.seed += i;
-    own.last_seed.reset();
-    const std::string stem = file_stem(runs[i].recipe());
-    names.push_back(stem + ".csv");
-    if (options.save) own.save = *options.save / stem;
+    if (own.save) *own.save /= Path(names[i]).stem();
     require_outputs(own, table_path(i));
     if (folder) require_same_text(*folder / names[i], runs[i].recipe());
   }
   const Path summary = folder.value_or("") / "formation.csv";
   if (folder) {
-    require_writable({summary}, options.texts);
+    require_writable({summary}, runs.at(0).options.texts);
     other_runs(summary, names);  // so that a foreign file is refused before the work
   }
   std::vector<TrainedRun> trained(count);
   const WarningsOnce once;
-  share_cores(count, [&](size_t i) { trained[i] = train_prepared(runs[i], table_path(i)); });
+  share_cores(count, [&](size_t i) { trained[i] = train_one_of_many(runs[i], table_path(i)); });
   if (folder) {
     // Another command may have added its rows meanwhile, or be adding them now.
     const FileLock lock(*folder / ".formation.lock", summary.string());
@@ -95,17 +143,14 @@ std::vector<TrainedRun> train_seeds(const RunOptions& options, size_t count,
   return trained;
 }
 
-}  // namespace
-
 void share_cores(size_t runs, const std::function<void(size_t)>& run) {
   if (runs_side_by_side(runs) > 1) return parallel_for(runs, [&](size_t i, size_t) { run(i); });
   for (size_t i = 0; i < runs; ++i) run(i);
 }
 
 std::vector<TrainedRun> run_training(const RunOptions& options, const std::optional<Path>& output) {
-  const size_t count = options.last_seed.value_or(options.recipe.seed) - options.recipe.seed + 1;
-  validate(options, runs_side_by_side(count));
-  if (options.last_seed) return train_seeds(options, count, output);
+  if (options.last_seed) return train_together(prepare_seeds(options), output);
+  validate(options);
   require_outputs(options, output);
   return {train_prepared(PreparedRun(options), output)};
 }

@@ -99,8 +99,8 @@ TEST_CASE("two models of one shape get a map of what changed, even under one nam
   const Scratch scratch;
   write_file(scratch / "a.csv", to_csv(base));
   write_file(scratch / "b.csv", to_csv(small_scan("main", 0.4)));
-  CHECK_HAS(tables_page({scratch / "a.csv", scratch / "b.csv"}), "0.900 → 0.400");
-  CHECK(count(tables_page({scratch / "a.csv", scratch / "a.csv"}), "What changed") == 0);
+  CHECK_HAS(tables_page({scratch / "a.csv", scratch / "b.csv"}).page, "0.900 → 0.400");
+  CHECK(count(tables_page({scratch / "a.csv", scratch / "a.csv"}).page, "What changed") == 0);
 }
 
 TEST_CASE("eigenvalues are drawn beside their null, and only for the scan that they follow") {
@@ -174,11 +174,11 @@ TEST_CASE("runs on text are drawn with their losses, their induction and their t
 
 TEST_CASE_METHOD(Workbench, "runs, effects and a series are drawn") {
   const Path folder = save(synthetic_tables());
-  const std::string runs = tables_page({folder / "ape sym 0.csv", folder / "ape free 4.csv"});
+  const std::string runs = tables_page({folder / "ape sym 0.csv", folder / "ape free 4.csv"}).page;
   CHECK_HAS(runs, "<td>learned positions, seed 4</td><td>700</td>");
-  CHECK_HAS(chart_in(runs, "The loss on what can be copied"), "learned positions, kept symmetric");
-  CHECK(count(tables_page({folder / "effects-gpt2.csv"}), "<title>11.11: ") == 3);
-  const std::string all = report_page({folder});
+  CHECK_HAS(chart_in(runs, "The loss on what can be copied"), ">penalty sym<");
+  CHECK(count(tables_page({folder / "effects-gpt2.csv"}).page, "<title>11.11: ") == 3);
+  const std::string all = report_page({folder}).page;
   CHECK_HAS(all, "pythia-410m through training</h2>");
   CHECK_HAS(all, "pythia-410m at step143000</h2>");
   CHECK(count(all, "at step512</h2>") == 0);
@@ -189,12 +189,12 @@ TEST_CASE_METHOD(Workbench, "a user's model is drawn from its scan") {
   std::filesystem::copy(source_path("tests/fixtures/models/llama"), model);
   REQUIRE(run({"qkspec", "scan", model, "--sequences", "2", "--null", "2", "-o", scratch / "h.csv"})
               .status == 0);
-  const std::string page = tables_page({scratch / "h.csv", scratch / "h.kernels.csv"});
+  const std::string page = tables_page({scratch / "h.csv", scratch / "h.kernels.csv"}).page;
   CHECK(count(page, "<title>1.3: ") == 5);
   CHECK_HAS(page, "The eigenvalues of head");
   CHECK(count(page, "<b>") == 0);
   std::filesystem::remove(scratch / "h.kernels.csv");
-  CHECK_HAS(tables_page({scratch / "h.csv"}), "Spectra or kernels are missing");
+  CHECK_HAS(tables_page({scratch / "h.csv"}).page, "Spectra or kernels are missing");
   CHECK_FAILS(tables_page({scratch / "h.eigenvalues.csv"}), "holds no verdicts, and no heads");
 }
 

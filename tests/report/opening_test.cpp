@@ -69,7 +69,7 @@ TEST_CASE("every output shows a finding that survived, and a colour says only wh
   for (const Bearing bearing : {Bearing::Confirms, Bearing::Limits}) {
     const Results results{
         {claim, question("penalty-gradient", Outcome::Supported, bearing, {{"exact", 1.6}})}};
-    for (const std::string& page : {markdown_page(results), verdicts_page(results, "none")})
+    for (const std::string& page : {markdown_page(results), verdicts_page(results, "none").page})
       CHECK(count(page, "Done exactly, it is less.") == (bearing == Bearing::Limits ? 1 : 0));
     CHECK_HAS(terminal_page(results), kBearings.of(bearing) + " the paper");
     CHECK(count(terminal_page(results), "supported") == 0);
@@ -141,7 +141,7 @@ TEST_CASE("the terminal keeps to 40 lines of 100 columns, and --details drops no
   results.verdicts.back().expected = Outcome::Contradicted;
   results.verdicts.back().reason = "A surprise.";
   CHECK_HAS(terminal_page(results), "surprise.");
-  CHECK_HAS(verdicts_page(results, "none"), "where contradicted was expected: A surprise.");
+  CHECK_HAS(verdicts_page(results, "none").page, "where contradicted was expected: A surprise.");
 }
 
 }  // namespace

@@ -46,7 +46,7 @@ TEST_CASE_METHOD(Judged,
   CHECK_HAS(page, "qkspec measure --claim placebo-control");
   CHECK_HAS(page, "make race measures them");
 
-  CHECK(verdicts_page(read_results(out), out) == page);
+  CHECK(verdicts_page(read_results(out), out).page == page);
   std::filesystem::remove(out / "figures.json");
   CHECK_HAS(run({"qkspec", "report", out}).out, "has no figures.json");
   write_file(out / "verdicts.json", "{\"format\": 1, ");
@@ -59,7 +59,7 @@ TEST_CASE_METHOD(Judged, "the solvers' chart has a point an order, whatever else
                "matrices,order,solver,us_per_matrix\n"
                "gaussian-4,4,batched,0.1\ngaussian-8,8,batched,1\n" +
                    last_row);
-    return verdicts_page(read_results(out), out);
+    return verdicts_page(read_results(out), out).page;
   };
   CHECK((page_of("gaussian-4-batch-1,4,batched,5\n") == page_of("")));
   CHECK((page_of("gaussian-16,16,batched,5\n") != page_of("")));
@@ -98,7 +98,7 @@ TEST_CASE_METHOD(Judged, "verdicts and charts read back as they were written") {
 
 TEST_CASE("verdicts of the first release are drawn whole, and keep every field") {
   const Path folder = source_path("tests/fixtures/verdicts-format-1");
-  const std::string page = report_page({folder});
+  const std::string page = report_page({folder}).page;
   CHECK_HAS(page, "<strong>Yes</strong>: ratio is 2.9");
   CHECK_HAS(page, "2.267");
   const auto old = nlohmann::json::parse(read_file(folder / "verdicts.json")).flatten();

@@ -85,7 +85,7 @@ void check_gradient(const train::Recipe& recipe) {
 }
 
 TEST_CASE("gradients match float64 finite differences for every scheme and penalty") {
-  check_gradient({GENERATE(Positions::Ape, Positions::Rope, Positions::Alibi),
+  check_gradient({GENERATE(Positions::Ape, Positions::Rope, Positions::Alibi, Positions::None),
                   GENERATE(Arm::Free, Arm::Sym, Arm::Imag, Arm::Placebo, Arm::Tied), 3});
 }
 

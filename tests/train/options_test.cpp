@@ -32,7 +32,47 @@ TEST_CASE("a range of seeds gives the tables of single runs, and a row each") {
   const Table formation = read_csv(scratch / "formation.csv");
   CHECK(formation.numbers("seed") == std::vector<double>{3, 4, 0});
   CHECK(formation.numbers("weight") == std::vector<double>{2, 2, 10});
-  CHECK(std::isnan(formation.numbers("formation_step")[0]));
+  CHECK(formation.numbers("formation_step") == std::vector(3, HUGE_VAL));
+}
+
+TEST_CASE("--small gives way to any other option, and --rotary 0 is --positions none") {
+  using Keywords = std::map<std::string, std::vector<std::string>>;
+  const auto asked = [](const Keywords& given) {
+    return arguments_of(train::read_run_options(given));
+  };
+  CHECK(asked({{"small", {""}}}) == asked({{"positions", {"rope"}},
+                                           {"penalty", {"free"}},
+                                           {"heads", {"2"}},
+                                           {"context", {"128"}},
+                                           {"batch", {"16"}},
+                                           {"rate", {"0.003"}},
+                                           {"eval_every", {"20"}}}));
+  CHECK(asked({{"small", {""}}, {"heads", {"4"}}, {"rate", {"0.001"}}, {"eval_every", {"7"}}}) ==
+        "train --positions rope --penalty free --seed 0 --context 128 --batch 16 --eval-every 7 --steps 6000");
+  const Keywords none{{"positions", {"none"}}, {"penalty", {"free"}}};
+  CHECK(asked({{"rotary", {"0"}}, {"penalty", {"free"}}}) == asked(none));
+
+  const train::Recipe recipe = train::read_run_options(none).recipe;
+  Table table;
+  Row row = train::label_columns(recipe);
+  std::ranges::copy(train::setting_columns(recipe), std::back_inserter(row));
+  table.append(row);
+  CHECK(table.numbers("rotary")[0] == 0);
+  CHECK(train::recipe_of(table, 0) == recipe);
+}
+
+TEST_CASE("runs that never formed rank last in formation.csv, also in that of an earlier release") {
+  const Scratch scratch;
+  write_file(scratch / "formation.csv",
+             "positions,arm,seed,formation_step,last_step,table\n"
+             "ape,free,0,500,500,a.csv\nape,free,1,600,600,b.csv\nape,sym,2,,6000,c.csv\n");
+  REQUIRE(run({"qkspec", "train", "--small", "--positions", "ape", "--penalty", "sym", "--seed",
+               "0-1", "--steps", "1", "-o", scratch.path})
+              .status == 0);
+  const Outcome test = run({"qkspec", "stats", "mann-whitney", scratch / "formation.csv", "--value",
+                            "formation_step", "--group", "arm", "--alternative", "less", "--json"});
+  CHECK(test.err.find("left out") == std::string::npos);
+  CHECK_HAS(test.out, "0.1");  // one of the ten ways to choose two runs of five
 }
 
 TEST_CASE("two ranges that train into one folder at once both keep their rows") {
@@ -51,7 +91,7 @@ TEST_CASE("two ranges that train into one folder at once both keep their rows") 
 
 TEST_CASE("a scan of a saved model sees what the trainer does") {
   const Scratch scratch;
-  train::Trainer trainer({.positions = GENERATE(Positions::Ape, Positions::Rope, Positions::Alibi),
+  train::Trainer trainer({.positions = GENERATE(Positions::Ape, Positions::Rope, Positions::Alibi, Positions::None),
                           .shape = GENERATE(train::Shape{}, train::Shape{3, 3, 130, 1, 64, 0.5})});
   stats::Random random(1);
   for (float& value : trainer.parameters.values) value += static_cast<float>(0.1 * random.normal());

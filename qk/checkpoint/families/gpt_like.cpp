@@ -275,7 +275,7 @@ Architecture mpt(const Config& config) {
                     .down = "ffn.down_proj"}};
 }
 
-// What `qkspec train --save` writes: attention alone, under any of the three schemes.
+// What `qkspec train --save` writes: attention alone, under any scheme of positions.
 Architecture qkspec_toy(const Config& config) {
   Architecture a{.width = config.size("hidden_size"),
                  .heads = config.size("num_attention_heads"),
