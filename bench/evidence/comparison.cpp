@@ -32,7 +32,9 @@ std::optional<double> number_at_start(std::string_view text, bool whole_text) {
   return valid ? std::optional(number) : std::nullopt;
 }
 
-std::optional<double> stated_limit(const Table& provenance) {
+// A table in memory has no provenance beside it, and may have the command in a column.
+std::optional<double> stated_limit(const KeyedTable& part) {
+  const Table& provenance = part.provenance.has("command") ? part.provenance : *part.table;
   constexpr std::string_view kFlag = " --steps ";
   const std::string command = provenance.has("command") ? provenance.text("command", 0) : "";
   const std::size_t at = command.rfind(kFlag);
@@ -157,13 +159,28 @@ void name_what_is_unused(const std::vector<KeyedTable>& parts,
   }
 }
 
+// Whether it is the provenance or the state of a table that is there.
+bool goes_with_table(const Path& path) {
+  return (path.extension() == ".json" || path.extension() == ".state") &&
+         std::filesystem::exists(Path(path).replace_extension());
+}
+
 // Slow runs are the last to finish, so to go on without them would favour their arm.
-void require_finished(const Path& folder) {
-  for (const Path& path : std::filesystem::recursive_directory_iterator(folder)) {
-    if (path.extension() == ".state" && !std::filesystem::exists(Path(path).replace_extension()))
-      fail("{}: is a run that has not finished; repeat its command to finish it, or delete it",
-           path.string());
-  }
+void require_finished(const Path& path) {
+  if (path.extension() == ".state" && !goes_with_table(path))
+    fail("{}: is a run that has not finished; repeat its command to finish it, or delete it",
+         path.string());
+}
+
+// Without its state a run is trained again, and its table would lose the rows past the new end.
+void require_no_rows_lost(const Run& run, const train::RunOptions& options, const Path& path) {
+  const double end = schema::formation_step(*run.table).value_or(HUGE_VAL) +
+                     static_cast<double>(options.stop_after_formation.value_or(0));
+  const bool longer = run.last_step() > static_cast<double>(options.steps) ||
+                      (run.last_step() > end && !options.stop_at_loss);
+  if (longer && !std::filesystem::exists(with_suffix(path, ".state")))
+    fail("{}: would be replaced by a shorter run; choose another -o, or compare it with --by",
+         path.string());
 }
 
 // Empty if the file is no table of runs.
@@ -204,9 +221,14 @@ std::size_t baseline_place(const Labels& values, const std::optional<std::string
 }
 
 std::vector<KeyedTable> read_run_files(const Path& path) {
-  if (!std::filesystem::is_directory(path)) return read_table_file(path, path, Origin::Given);
+  if (std::filesystem::is_directory(path)) {
+    for (const Path& file : std::filesystem::recursive_directory_iterator(path))
+      require_finished(file);
+    return read_table_folder(path, Origin::Given);
+  }
   require_finished(path);
-  return read_table_folder(path, Origin::Given);
+  if (goes_with_table(path)) return {};  // as a shell's runs/ape_* names them
+  return read_table_file(path, path, Origin::Given);
 }
 
 ArmComparison compare_given(const std::vector<KeyedTable>& parts, const std::string& option,
@@ -224,7 +246,7 @@ ArmComparison compare_given(const std::vector<KeyedTable>& parts, const std::str
       arms.emplace_back();
     }
     const auto [held, added] =
-        arms[place].emplace(run.recipe.seed, LimitedRun{run, stated_limit(part.provenance)});
+        arms[place].emplace(run.recipe.seed, LimitedRun{run, stated_limit(part)});
     if (added) continue;
     const Table& first = *held->second.run.table;
     if (to_csv(first) != to_csv(*run.table))
@@ -266,6 +288,7 @@ std::size_t require_own_folder(const VariedArms& arms, const Path& folder) {
       if (!is_evaluated_every(run, interval))
         fail("{}: was trained with another --eval-every than {}; choose another -o, or move it",
              path.string(), interval);
+      if (place < names.size()) require_no_rows_lost(run, arms.runs[place].options, path);
       other_seeds += place == names.size() ? 1 : 0;
     }
   }

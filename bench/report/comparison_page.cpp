@@ -18,13 +18,21 @@ std::string arm_label(const ArmComparison& comparison, const std::string& value)
   return comparison.option + ' ' + value;
 }
 
+int places_for(double ratio) {
+  const double gap = std::abs(ratio - 1);
+  if (ratio >= 1.5) return ratio >= 10 ? 0 : 1;
+  return ratio < 0.1 || (gap > 1e-9 && gap < 0.01) ? 3 : 2;
+}
+
+std::string interval_words(const stats::Interval& ratio) {
+  if (std::isnan(ratio.low)) return "none";
+  return fmt::format("{0:.{2}f}× to {1:.{2}f}×", ratio.low, ratio.high,
+                     std::max(places_for(ratio.low), places_for(ratio.high)));
+}
+
 // A bound is rounded so that it stays true.
 std::string factor(double ratio, std::optional<RatioBound> bound = {}) {
-  const double gap = std::abs(ratio - 1);
-  const int places = ratio >= 10                                 ? 0
-                     : ratio >= 1.5                              ? 1
-                     : ratio < 0.1 || (gap > 1e-9 && gap < 0.01) ? 3
-                                                                 : 2;
+  const int places = places_for(ratio);
   const double unit = std::pow(10, places);
   if (bound == RatioBound::Lower) ratio = std::floor(ratio * unit + 1e-9) / unit;
   if (bound == RatioBound::Upper) ratio = std::ceil(ratio * unit - 1e-9) / unit;
@@ -50,11 +58,9 @@ TextTable arm_rows(const ArmComparison& comparison) {
     if (i > 0) {
       const Contrast& contrast = comparison.contrasts[i - 1];
       const stats::Interval& ratio = contrast.ratio;
-      cells.insert(
-          cells.end(),
-          {std::isnan(ratio.estimate) ? "unknown" : factor(ratio.estimate, contrast.bound),
-           std::isnan(ratio.low) ? "none" : factor(ratio.low) + " to " + factor(ratio.high),
-           shown_p(contrast.q)});
+      cells.insert(cells.end(),
+                   {std::isnan(ratio.estimate) ? "unknown" : factor(ratio.estimate, contrast.bound),
+                    interval_words(ratio), shown_p(contrast.q)});
     }
     table.add(cells);
   }

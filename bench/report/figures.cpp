@@ -24,8 +24,9 @@ std::string slug(const std::string& words) {
     }
   }
   if (name.starts_with("the-")) name.erase(0, 4);
-  if (name.size() > kLongest) name.erase(std::min(name.rfind('-', kLongest), kLongest));
   if (name.ends_with('-')) name.pop_back();
+  // The end stays, since a seed or a step stands there.
+  if (name.size() > kLongest) name.replace(kLongest / 2, name.size() - kLongest, "-");
   return name;
 }
 

@@ -243,13 +243,22 @@ ArmLooks contrasting_looks(const Formations& formations) {
     arms.push_back(formation.arm);
     looks.push_back({formation.arm, "", arm_style(looks.size())});
   }
-  for (const std::string& option : differing_options(arms)) {
+  // Where many options differ, an arm is known by those that it changes, or its name would not fit.
+  const Labels options = differing_options(arms);
+  for (const std::string& option : options) {
     const auto values = shown_values(arms, option);
+    const bool may_omit = options.size() > 3 && option != "positions" && option != "penalty";
     for (std::size_t i = 0; i < looks.size(); ++i) {
-      if (!values[i]) continue;
+      Recipe usual = train::defaults_for(arms[i]);
+      usual.positions = arms[i].positions;
+      usual.arm = arms[i].arm;
+      if (!values[i] || (may_omit && values[i] == train::value_of(usual, option))) continue;
       looks[i].name += fmt::format("{}{} {}", looks[i].name.empty() ? "" : ", ",
                                    option == "text" ? "on" : option, *values[i]);
     }
+  }
+  for (ArmLook& look : looks) {
+    if (look.name.empty() && looks.size() > 1) look.name = "the defaults";
   }
   return looks;
 }

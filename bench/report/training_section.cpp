@@ -97,7 +97,13 @@ Document runs_section(const std::vector<KeyedTable>& parts, bool on_text) {
                 Figures{charts}, table};
   for (const Run& run : runs) {
     if (!on_text && runs.size() > kMostOpen) break;
-    const std::string heading = "The heads of " + shown_name(run.recipe);
+    const std::string& arm =
+        std::ranges::find(looks, with_seed(run.recipe, 0), &ArmLook::arm)->name;
+    const std::string heading =
+        "The heads of " +
+        (arm.empty() ? shown_name(run.recipe)
+                     : fmt::format("the run {}{}, seed {}", arm.starts_with("on ") ? "" : "with ",
+                                   arm, run.recipe.seed));
     const Figures heads{forming_charts(head_histories(*run.table))};
     if (heads.charts.empty()) continue;
     body += runs.size() > kMostOpen ? Document{Fold{heading, {heads}}}

@@ -77,11 +77,15 @@ def _word(option: str, value: object) -> str:
 def _run(given: Any, place: int) -> str | _core.Table:  # noqa: ANN401
     if is_path(given):
         return str(os.path.expanduser(given))
-    if not hasattr(given, "columns"):
+    if not hasattr(given, "columns") or not hasattr(given, "attrs"):
         raise TypeError(
             f"compare() was given a {type(given).__name__}; pass what train returns, or a path"
         )
-    return table_of(given, f"table {place}")
+    table = table_of(given, f"table {place}")
+    # The command says how far the runs could have gone. A range of seeds shares its limit.
+    if command := given.attrs.get("runs", [given.attrs])[0].get("command"):
+        table.set_texts("command", [command] * len(given))
+    return table
 
 
 @overload
@@ -121,8 +125,8 @@ def compare(
     value, on 8 seeds unless `seed` says otherwise. `options` are the keywords of `train`. With
     `dry_run` it only returns a sentence on how long that would take.
 
-    `compare(runs, by="penalty")` takes runs that exist: what `train` returns, or the paths of tables
-    or folders. They must differ in that option alone, and have the same seeds.
+    `compare(runs, by="penalty")` takes runs that exist: what `train` returns, or the paths of
+    tables or folders. They must differ in that option alone, and have the same seeds.
 
     The baseline is the first value, unless `baseline` names another. `output` is a folder for the
     runs, the table and the charts, and the same call then resumes.
@@ -135,7 +139,9 @@ def compare(
         if shared or dry_run:
             name = "dry_run" if dry_run else next(iter(shared)).replace("-", "_")
             raise _core.Error(f"{name} is for vary, since by trains nothing; remove it")
-        given = [one for some in runs for one in (some if isinstance(some, list | tuple) else [some])]
+        given = [
+            one for some in runs for one in (some if isinstance(some, list | tuple) else [some])
+        ]
         tables = [_run(one, place) for place, one in enumerate(given, 1)]
         first = None if baseline is None else _word(by, baseline)
         return _comparison(call(lambda: _core.compare_existing(tables, by, first, folder), threads))

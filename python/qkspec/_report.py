@@ -88,6 +88,8 @@ def report(*tables: DataFrame | Inspection | ScanCallback | PathLike) -> Report:
     if pages := [one.attrs["report"] for one in given if "report" in getattr(one, "attrs", {})]:
         if len(given) > 1:
             raise _core.Error("verdicts have a report of their own; pass them alone")
-        return Report(str(pages[0]), _framed(pages[0]), list(getattr(pages[0], "figures", {}).items()))
+        return Report(
+            str(pages[0]), _framed(pages[0]), list(getattr(pages[0], "figures", {}).items())
+        )
     parts = [part for place, one in enumerate(given, 1) for part in _tables(one, place)]
     return Report(*call(lambda: _core.draw_tables(parts)), paths)

@@ -77,8 +77,9 @@ def train(
     """Trains a small model, with or without a constraint on its heads: a row an evaluation.
 
     It learns the paper's task, or else to predict `text`, which is the path of a file or a list of
-    them. `small` chooses a model that learns the task in seconds. With either, `positions` is "rope"
-    by default and `penalty` is "free"; otherwise both are needed.
+    them. `small` chooses a model that learns the task in seconds. With either, `positions` is
+    "rope" by default and `penalty` is "free"; otherwise both are needed.
+
     The keywords are the options of `qkspec train`, and `attrs` holds the provenance. For a range of
     seeds, `output` is a folder, and `attrs["runs"]` has the provenance of each run.
     """

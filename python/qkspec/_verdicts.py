@@ -49,7 +49,9 @@ def reproduce(
     del options["threads"]
     import pandas
 
-    text, (html, _, figures), status, reasons = call(lambda: _core.reproduce(keywords(options)), threads)
+    text, (html, _, figures), status, reasons = call(
+        lambda: _core.reproduce(keywords(options)), threads
+    )
     if status > 1:
         raise _core.Error("; ".join(reasons))
     if status == 1:

@@ -56,6 +56,10 @@ def test_a_run_that_never_forms_is_kept():
     found = qkspec.compare([FREE, runs_of("sym", [1000] * 7 + [9000])], by="penalty")
     assert found.contrasts[0]["bound"] == "lower" and found.contrasts[0]["low"] is None
     assert found.steps.formation_step.iloc[-1] == math.inf and len(found.steps) == 16
+    stopped = runs_of("free", [500] * 8)
+    stopped.attrs = {"runs": [{"command": "qkspec train --steps 1000 --stop-after-formation 0"}]}
+    cut = qkspec.compare(stopped, runs_of("sym", [9000] * 8), by="penalty")
+    assert cut.contrasts[0]["ratio"] == pytest.approx(2)
 
 
 def test_varying_an_option_trains_the_arms(tmp_path):

@@ -131,7 +131,11 @@ std::vector<TrainedRun> train_together(std::vector<PreparedRun> runs,
   }
   std::vector<TrainedRun> trained(count);
   const WarningsOnce once;
-  share_cores(count, [&](size_t i) { trained[i] = train_one_of_many(runs[i], table_path(i)); });
+  Progress progress(fmt::format("all {} runs", count), static_cast<double>(count));
+  share_cores(count, [&](size_t i) {
+    trained[i] = train_one_of_many(runs[i], table_path(i));
+    progress.advance(1);
+  });
   if (folder) {
     // Another command may have added its rows meanwhile, or be adding them now.
     const FileLock lock(*folder / ".formation.lock", summary.string());

@@ -78,10 +78,11 @@ TEST_CASE_METHOD(Comparing, "runs that exist are compared, in words and as JSON"
 
 TEST_CASE_METHOD(Comparing, "a run that ended at formation keeps the limit that it was given") {
   for (std::size_t seed = 0; seed < 6; ++seed)
-    save_table(scratch / fmt::format("runs/a{}.csv", seed), synthetic_run("ape free", seed, 500, 500),
+    save_table(scratch / fmt::format("runs/a{}.csv", seed),
+               synthetic_run("ape free", seed, 500, 500),
                {{"command", "qkspec train --steps 1000 --stop-after-formation 0"}});
   save_arm("b", "ape sym", std::vector(6, 9000.0));
-  CHECK_HAS(call("compare @runs --by penalty").out, "at least 2.0× later");
+  CHECK_HAS(call("compare @runs @runs/a0.csv.json --by penalty").out, "at least 2.0× later");
   for (std::size_t seed = 0; seed < 6; ++seed)
     std::filesystem::remove(scratch / fmt::format("runs/a{}.csv.json", seed));
   CHECK_HAS(call("compare @runs --by penalty").out, "at least 4.0× later");
@@ -136,14 +137,16 @@ TEST_CASE_METHOD(Comparing, "arms that would be the same run, or no arms, are re
            {"--steps 0 --vary penalty=free,sym", "--steps is 0"},
            {"--vary penalty=free, sym", "no spaces"}})
     refused("compare --small -o @out " + words, message);
-  CHECK_HAS(call("compare --small --vary rotary=0.25,1,0 --dry-run -o @out").out, "3 arms on 8 seeds");
+  CHECK_HAS(call("compare --small --vary rotary=0.25,1,0 --dry-run -o @out").out,
+            "3 arms on 8 seeds");
   const test::Outcome few = call("compare --weight 3 --seed 0-4 --vary penalty=free,sym --dry-run");
   CHECK_HAS(few.out, "5 seeds are too few");
   CHECK(few.err.empty());  // one arm uses the weight
   CHECK(!std::filesystem::exists(scratch / "out"));
 }
 
-TEST_CASE_METHOD(Comparing, "a comparison trains the runs of train, resumes, and keeps its folder") {
+TEST_CASE_METHOD(Comparing,
+                 "a comparison trains the runs of train, resumes, and keeps its folder") {
   const std::string vary = tiny + "--vary rotary=0.25,1,0 -o @out ";
   std::thread other([&] { static_cast<void>(call(vary + "--seed 0-1 --steps 4")); });
   const test::Outcome first = call(vary + "--seed 0-1 --steps 4");
@@ -168,6 +171,8 @@ TEST_CASE_METHOD(Comparing, "a comparison trains the runs of train, resumes, and
   refused(tiny + "--vary penalty=free,sym -o @out", "is no run of this comparison");
   refused("compare --small --heads 1 --context 16 --batch 2 --vary rotary=0.25,1,0 -o @out",
           "another --eval-every");
+  std::filesystem::remove(scratch / "out" / (formation.text("table", 0) + ".state"));
+  refused(vary + "--seed 0-2 --steps 4", "a shorter run");
   write_file(scratch / "mine/comparison.csv", "my,own\n1,2\n");
   refused(tiny + "--vary penalty=free,sym -o @mine", "would be replaced");
 }
@@ -180,9 +185,11 @@ TEST_CASE_METHOD(Comparing, "runs on two texts differ in their text, even under 
   }
   const std::string first = scratch / "0/a.txt";
   const auto vary = [&](const std::string& second) {
-    return run({"qkspec", "compare", "--vary", "text=" + first + ',' + second, "--layers", "1",
-                "--heads", "1", "--context", "16", "--batch", "2", "--vocabulary", "24", "--steps",
-                "2", "--seed", "0-1", "-o", scratch / "out"});
+    return run({"qkspec",       "compare", "--vary",  "text=" + first + ',' + second,
+                "--layers",     "1",       "--heads", "1",
+                "--context",    "16",      "--batch", "2",
+                "--vocabulary", "24",      "--steps", "2",
+                "--seed",       "0-1",     "-o",      scratch / "out"});
   };
   CHECK_HAS(vary(scratch / "0/../0/a.txt").err, "the same run");
   REQUIRE(vary(scratch / "1/a.txt").status == 0);
@@ -207,8 +214,8 @@ TEST_CASE_METHOD(Comparing, "figures are saved with their points, and name only 
   CHECK(count(svg, "rate") + count(svg, "RoPE") == 0);
   for (const char* colour : {"class=\"c0\"", "class=\"c1\""}) CHECK_HAS(svg, colour);
   const Table points = read_csv(with_suffix(name, ".csv"));
-  CHECK(points.numbers("x")[6] == 1000);
-  CHECK(points.text("row", 6) == "rotary 1");
+  CHECK(points.numbers("x")[0] == 1000);
+  CHECK(points.text("row", 0) == "rotary 1");
 
   const test::Outcome again = call("report @runs --figures @runs/figures");
   CHECK(again.status == 0);
@@ -216,11 +223,13 @@ TEST_CASE_METHOD(Comparing, "figures are saved with their points, and name only 
   write_file(with_suffix(name, ".svg"), "<svg>edited</svg>");
   refused("report @runs --figures @runs/figures", "would be replaced by a figure");
 
-  const bench::Figures same{{{"The loss"}}};
+  const bench::Figures same{{bench::Chart{"The loss", {"x"}, {"y"}}}};
   const auto figures =
-      bench::to_html("", {bench::Heading{2, "../A"}, same, bench::Heading{2, "B"}, same, same}).figures;
+      bench::to_html("", {bench::Heading{2, "../A"}, same, bench::Heading{2, "B"}, same, same})
+          .figures;
   REQUIRE(figures.size() == 3);
-  CHECK(figures[0].name + ' ' + figures[1].name + ' ' + figures[2].name == "a-loss b-loss b-loss-2");
+  CHECK(figures[0].name + ' ' + figures[1].name + ' ' + figures[2].name ==
+        "a-loss b-loss b-loss-2");
 }
 
 }  // namespace
