@@ -27,6 +27,7 @@ int run_report(const Arguments& arguments) {
   if (inputs.empty()) inputs = {"results/latest"};
   Paths outputs = pages;
   if (const auto output = arguments.output()) outputs.push_back(*output);
+  if (const auto output = arguments.output()) require_ending(*output, ".html");
   require_writable(outputs, bench::files_of_report(inputs));
   if (!pages.empty()) {
     if (inputs.size() > 1)
@@ -46,7 +47,6 @@ int run_report(const Arguments& arguments) {
                html.figures.size() == 1 ? "" : "s", figures->string());
   }
   if (const auto output = arguments.output()) {
-    warn_if_misnamed(*output, ".html");
     write_file(*output, html.page);
     fmt::print(stderr, "wrote {}\n", output->string());
   } else if (!figures) {

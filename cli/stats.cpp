@@ -1,8 +1,11 @@
+#include <algorithm>
+#include <cmath>
+
 #include "cli/commands.hpp"
 #include "cli/statistics/procedures.hpp"
 #include "qk/support/lower_case.hpp"
-#include "qk/support/progress.hpp"
 #include "qk/table/csv.hpp"
+#include "qk/table/encoding.hpp"
 
 namespace qkspec::cli {
 namespace {
@@ -24,17 +27,63 @@ Settings settings_of(StatsFormats& o) {
       {"json", "", "print the result as a JSON object", field::on_switch(o.json)}};
 }
 
-// A spreadsheet's row of totals looks like any other, and a deviation or a count may follow it.
-void warn_of_total(const Table& table) {
+bool names_a_summary(const std::string& cell) {
+  constexpr std::string_view kNames =
+      "|total|totals|subtotal|sum|all|overall|mean|average|avg|median|sd|std|stdev|count|";
+  const std::string label = lower_case(cell.substr(0, cell.find_first_of(":(.")));
+  const std::string_view word = trim(label);
+  return kNames.find(fmt::format("|{}|", word)) != std::string_view::npos ||
+         word.starts_with("total ") || word.ends_with(" total");
+}
+
+// A label that several rows have is the name of a group.
+bool is_lone_label(const Column& column, std::size_t row) {
+  for (std::size_t other = 0; other < column.size(); ++other) {
+    if (other != row && column.texts[other] == column.texts[row]) return false;
+  }
+  return true;
+}
+
+// Whether the value outweighs each of four or more others, and is their sum to three digits.
+bool is_sum_of_rest(const std::vector<double>& values, std::size_t row) {
+  double sum = 0;
+  std::size_t terms = 0;
+  for (std::size_t other = 0; other < values.size(); ++other) {
+    if (other == row || values[other] == 0 || std::isnan(values[other])) continue;
+    if (std::abs(values[other]) >= std::abs(values[row])) return false;
+    sum += values[other];
+    ++terms;
+  }
+  return terms >= 4 && std::abs(sum - values[row]) <= 1e-3 * std::abs(sum);
+}
+
+// A spreadsheet's row of totals looks like any other. It comes first or last, or a few such rows
+// do.
+void require_no_summary(const Table& table, const statistics::StatsOptions& options) {
   constexpr std::size_t kLastRows = 8;
-  std::vector<std::string> last;
-  for (std::size_t row = table.rows(); row > 0 && last.size() < kLastRows; --row)
-    last.push_back(lower_case(table.columns()[0].text(row - 1)));
-  for (const char* word : {"total", "totals", "grand total", "sum", "mean", "average"}) {
-    if (std::ranges::count(last, word) == 1)  // more are a group of that name
-      return warn(
-          fmt::format("{}: its row '{}' is counted as data; remove any rows that sum up the others",
-                      table.source, word));
+  Words used;
+  for (const auto& name : {options.value, options.x, options.y}) {
+    if (name) used.push_back(*name);
+  }
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    if (row > 0 && row + kLastRows < table.rows()) continue;
+    for (const Column& column : table.columns()) {
+      if (!column.not_numeric.empty() && names_a_summary(column.text(row)) &&
+          is_lone_label(column, row))
+        fail(
+            "{}: data row {} is named '{:.40}', and seems to sum up the others; "
+            "remove all such rows, or if it is data rename it",
+            table.source, row + 1, column.text(row));
+    }
+    const auto sums_up = [&](const std::string& name) {
+      return is_sum_of_rest(table.numbers(name), row);
+    };
+    if ((row == 0 || row + 1 == table.rows()) && !used.empty() &&
+        std::ranges::all_of(used, sums_up))
+      fail(
+          "{}: data row {} is the sum of the others in column '{}'; "
+          "remove it, or if it is data move it between two of them",
+          table.source, row + 1, used[0]);
   }
 }
 
@@ -46,11 +95,11 @@ int run_stats(const Arguments& arguments) {
   }
   const auto options = parsed<statistics::StatsOptions>(arguments);
   const auto [decimal, json] = parsed<StatsFormats>(arguments);
-  CsvOptions reading{.keep_unnamed = procedure == Procedure::Adjust};
+  CsvOptions reading{.keep_unnamed = true};
   if (decimal) reading.decimal_mark = decimal == DecimalMark::Point ? '.' : ',';
   const std::string& file = arguments.operands[1];
   Table table = parse_table(read_file(file), file == "-" ? "standard input" : file, reading);
-  warn_of_total(table);
+  require_no_summary(table, options);
   if (json) {
     print(result_json(procedure, std::move(table), options) + '\n');
   } else {

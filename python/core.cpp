@@ -8,6 +8,7 @@
 #include "qk/support/parallel.hpp"
 #include "qk/support/progress.hpp"
 #include "qk/table/encoding.hpp"
+#include "qk/train/data/text_files.hpp"
 
 namespace qkspec::python {
 namespace {
@@ -67,8 +68,9 @@ std::optional<std::pair<std::size_t, std::string>> eigenvalues(
 }
 
 std::string read_text(const Path& path) {
-  std::string converted;
-  return std::string(decode_text(read_file(path), path, converted));
+  std::string text(utf8_text(read_file(path), path));
+  train::require_prose(text, path);
+  return text;
 }
 
 void define(nb::module_& module) {
@@ -92,6 +94,8 @@ void define(nb::module_& module) {
              [](const Path& output, const Paths& inputs) { require_writable({output}, inputs); });
   module.def("write_file",
              [](const Path& path, const std::string& text) { write_file(path, text); });
+  module.def("require_ending",
+             [](const Path& path, const std::string& ending) { require_ending(path, ending); });
   module.def("read_text", read_text, Unlocked());
   define_tables(module);
   define_models(module);

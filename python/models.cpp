@@ -136,6 +136,7 @@ class OpenModel {
 
 Path tokenizer_file(const std::string& model, const std::string& revision) {
   const Source source(model, revision);
+  static_cast<void>(source.try_locate("tokenizer_config.json"));  // which is read beside it
   if (const auto path = source.locate("tokenizer.json")) return *path;
   fail(
       "{}: has no tokenizer.json; "

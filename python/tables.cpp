@@ -43,7 +43,7 @@ void save_rows(const Path& path, const Table& table, const std::string& command)
 
 void save_page(const Path& path, const std::string& page, const Paths& inputs) {
   require_writable({path}, bench::files_of_report(inputs));
-  warn_if_misnamed(path, ".html");
+  require_ending(path, ".html");
   write_file(path, page);
 }
 

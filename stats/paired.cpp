@@ -83,12 +83,10 @@ std::vector<double> paired_differences(Sample x, Sample y) {
   std::vector<double> pooled(x.begin(), x.end());
   pooled.insert(pooled.end(), y.begin(), y.end());
   pooled = join_near_ties(pooled);
-  // The last size stays 0, which shows join_near_ties that the sizes have no offset.
-  std::vector<double> sizes(x.size() + 1);
+  std::vector<double> sizes(x.size());
   for (size_t i = 0; i < x.size(); ++i)
     sizes[i] = std::abs(decimal_difference(pooled[i], pooled[x.size() + i]));
-  sizes = join_near_ties(sizes);
-  sizes.pop_back();
+  sizes = join_near_ties(sizes, pooled);
   for (size_t i = 0; i < x.size(); ++i) {
     if (x[i] < y[i]) sizes[i] = 0 - sizes[i];
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <cmath>
 #include <functional>
@@ -14,6 +15,7 @@ namespace {
 
 constexpr double kSameDigits = 1e-11;
 constexpr double kIsolated = 1e-9;
+constexpr double kFewRoundings = 8;
 
 // digits × 10^last, by the shortest decimal that reads back as the value. It is under 10^top.
 struct Decimal {
@@ -62,19 +64,46 @@ void clear_cancellations(std::vector<double>& values) {
   }
 }
 
+double last_place(double value) { return std::abs(value) - std::nextafter(std::abs(value), 0.0); }
+
+// The worth of a computed value's lowest binary 1, and otherwise 0. A difference has no places
+// below the last of its operands, so this shows how coarsely those were rounded.
+double grain_of(double value) {
+  if (!std::isfinite(value) || !looks_computed(value)) return 0;
+  int exponent = 0;
+  const auto places = static_cast<std::uint64_t>(0x1p53 * std::frexp(std::abs(value), &exponent));
+  return std::ldexp(1.0, exponent - 53 + std::countr_zero(places));
+}
+
+// The median grain of the computed values, among about a thousand that are evenly spread.
+double usual_grain(Sample values) {
+  std::vector<double> grains;
+  for (std::size_t i = 0; i < values.size(); i += 1 + values.size() / 1000) {
+    if (const double grain = grain_of(values[i]); grain > 0) grains.push_back(grain);
+  }
+  std::ranges::sort(grains);
+  return grains.empty() ? 0 : grains[(grains.size() - 1) / 2];
+}
+
+// How far rounding can have moved close neighbours apart. One value may end in zeros by chance, so
+// they count as differences of larger numbers only if the sample's usual grain is coarse too.
+double reach_of_rounding(Sample run, double usual) {
+  const double own = std::max(last_place(run[0]), last_place(run.back()));
+  if (usual < 4 * own) return 3 * own;
+  for (const double value : run) usual = std::max(usual, grain_of(value));
+  return kFewRoundings * usual;
+}
+
 // `run` holds close neighbours in rising order, and `gap` is their distance from any other value.
-bool is_one_value(Sample run, double gap) {
-  // With no other value to give a scale, close values may be honest data on a large offset.
-  constexpr double kLastDigits = 2e-14;
-  const double size = std::abs(run[0]);
-  const double widest = std::isinf(gap) ? kLastDigits * size : kIsolated * std::min(gap, size);
+bool is_one_value(Sample run, double gap, double reach) {
+  const double widest = std::min(reach, kIsolated * std::min(gap, std::abs(run[0])));
   const auto typed = std::ranges::count_if(run, std::not_fn(looks_computed));
   return run.back() - run[0] <= widest && typed < 2;
 }
 
 }  // namespace
 
-std::vector<double> join_near_ties(Sample sample) {
+std::vector<double> join_near_ties(Sample sample, Sample operands) {
   std::vector<double> values(sample.begin(), sample.end());
   clear_cancellations(values);
   std::vector<double> distinct = values;
@@ -84,12 +113,18 @@ std::vector<double> join_near_ties(Sample sample) {
   const auto gap_before = [&](std::size_t i) {
     return i == 0 || i == distinct.size() ? HUGE_VAL : distinct[i] - distinct[i - 1];
   };
+  const double usual = usual_grain(distinct);
+  double of_operands = usual_grain(operands);
+  for (const double operand : operands) {
+    if (std::isfinite(operand)) of_operands = std::max(of_operands, last_place(operand));
+  }
   std::vector<std::pair<double, double>> changes;  // from, to
   for (std::size_t first = 0, end = 1; first < distinct.size(); first = end++) {
     while (gap_before(end) <= kSameDigits * std::abs(distinct[first])) ++end;
     const Sample run = Sample(distinct).subspan(first, end - first);
-    if (run.size() < 2 || !is_one_value(run, std::min(gap_before(first), gap_before(end))))
-      continue;
+    if (run.size() < 2) continue;
+    const double reach = std::max(reach_of_rounding(run, usual), kFewRoundings * of_operands);
+    if (!is_one_value(run, std::min(gap_before(first), gap_before(end)), reach)) continue;
     const double shortest = std::ranges::min(run, {}, digits_of);
     for (const double value : run) changes.emplace_back(value, shortest);
   }

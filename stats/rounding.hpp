@@ -9,10 +9,12 @@
 namespace qkspec::stats {
 
 /// Makes values equal that differ only by the rounding of arithmetic, as 0.020000000000000018 and
-/// 0.019999999999999907 do. They must agree to 11 digits, and lie a billion times closer to each
-/// other than to any other value. Whole numbers and numbers of under 15 digits never tie with each
-/// other. What is left of a cancellation, such as 5.551115123125783e-17, becomes 0.
-std::vector<double> join_near_ties(Sample sample);
+/// 0.019999999999999907 do. They must lie within a few roundings of their operands, agree to 11
+/// digits, and be a billion times closer to each other than to any other value. Whole numbers and
+/// numbers of under 15 digits never tie with each other. What is left of a cancellation, such as
+/// 5.551115123125783e-17, becomes 0. If the `operands` are not given, the values' own last binary
+/// places show how large they were.
+std::vector<double> join_near_ties(Sample sample, Sample operands = {});
 
 /// a − b, taking each as the shortest decimal that prints it: 0.3 − 0.2 is 0.1.
 double decimal_difference(double a, double b);

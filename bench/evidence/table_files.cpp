@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <sstream>
 
 #include "bench/evidence/admission.hpp"
 #include "qk/support/contains.hpp"
@@ -10,6 +11,7 @@
 #include "qk/support/lower_case.hpp"
 #include "qk/support/progress.hpp"
 #include "qk/table/csv.hpp"
+#include "qk/table/encoding.hpp"
 #include "qk/table/provenance.hpp"
 
 namespace qkspec::bench {
@@ -24,6 +26,21 @@ std::string extension(const Path& path) { return lower_case(path.extension()); }
 bool could_be_table(const Path& path) {
   const std::string type = extension(path);
   return type == ".csv" || type == ".tsv" || type == ".txt" || type == ".parquet";
+}
+
+// Spreadsheets save tables as .txt too. A note is readable, and has no header of one of our tables.
+bool is_note(const Path& path) {
+  if (extension(path) != ".txt") return false;
+  const MappedFile file(path);
+  std::istringstream lines(
+      lower_case(std::string(utf8_text(file.bytes(), path.string()).substr(0, 65'536))));
+  for (std::string line; std::getline(lines, line);) {
+    const auto has = [&](const char* name) { return line.find(name) != std::string::npos; };
+    if ((has("model") && has("revision") && has("layer")) ||
+        (has("positions") && has("arm") && has("seed")))
+      return false;
+  }
+  return true;
 }
 
 // Reading a recipe is slow, so it is read again only where a column that states it changes.
@@ -132,7 +149,7 @@ std::vector<KeyedTable> read_table_folder(const Path& folder, Origin origin) {
       std::ranges::move(read_table_file(path, path.lexically_relative(folder), origin),
                         std::back_inserter(parts));
     } catch (const std::runtime_error& error) {
-      if (extension(path) != ".txt") throw;  // which spreadsheets write, but notes have too
+      if (!is_note(path)) throw;
       warn(printable(fmt::format("skipped as not a table: {}", error.what())));
     }
   }

@@ -78,10 +78,8 @@ Json correlate(bool ranked, Table& table, const StatsOptions& options) {
   const Rows rows = complete_rows(table, names, {}, names.size() + 1,
                                   ranked ? Infinities::Allowed : Infinities::Refused);
   std::vector<Values> columns;
-  for (const std::string& name : names) {
-    columns.push_back(values_in(table, name, rows));
-    if (ranked) warn_of_near_ties(table, name, columns.back());
-  }
+  columns.reserve(names.size());
+  for (const std::string& name : names) columns.push_back(values_in(table, name, rows));
   release(table);
   const std::vector<stats::Sample> controls(columns.begin() + 2, columns.end());
   const stats::TestResult result =
@@ -101,7 +99,25 @@ Json correlate(bool ranked, Table& table, const StatsOptions& options) {
   return json;
 }
 
+// Student's interval, for values or clusters that are too few to resample. A cluster counts by how
+// far it moves the mean.
+stats::Interval interval_of_few(const Values& values, const Labels& clusters) {
+  const bool clustered = !clusters.codes.empty();
+  const double mean = stats::mean(values);
+  Values moves(clustered ? clusters.first_rows.size() : values.size());
+  const double share = static_cast<double>(moves.size()) / static_cast<double>(values.size());
+  for (size_t i = 0; i < values.size(); ++i)
+    moves[clustered ? static_cast<size_t>(clusters.codes[i]) : i] += share * (values[i] - mean);
+  stats::Interval interval =
+      stats::mean_interval({mean, stats::standard_deviation(moves), moves.size()});
+  interval.method += fmt::format(" with no draws, since {} {} are too few to resample",
+                                 moves.size(), clustered ? "clusters" : "values");
+  return interval;
+}
+
 Json bootstrap_mean(Table& table, const StatsOptions& options) {
+  constexpr size_t kLeastResampled = 10;
+  constexpr size_t kLeastDraws = 100;
   const std::string& name = required(options.value, "value");
   const auto& cluster = options.cluster;
   const Rows rows =
@@ -120,15 +136,16 @@ Json bootstrap_mean(Table& table, const StatsOptions& options) {
   };
   stats::BootstrapOptions drawing{.seed = options.seed};
   drawing.resamples = draws(options, drawing.resamples, table, values.size());
-  if (const size_t units = cluster ? clusters.first_rows.size() : values.size(); units < 10)
-    warn(fmt::format("{}: has only {} {}, so the interval covers less than 95%; give more",
-                     table.source, units, cluster ? "clusters" : "values"));
-  if (drawing.resamples < 100)
-    warn("so few --draws cannot place the interval's ends; give 1000 or more");
+  if (drawing.resamples < kLeastDraws)
+    fail("{} draws cannot place the ends of a 95% interval; give --draws {} or more",
+         drawing.resamples, kLeastDraws);
   Progress progress("resampling", static_cast<double>(drawing.resamples));
   drawing.progress = [&](size_t done) { progress.advance(static_cast<double>(done)); };
-  const stats::Interval interval = cluster ? stats::cluster_bootstrap(clusters.codes, mean, drawing)
-                                           : stats::bootstrap(values.size(), mean, drawing);
+  const size_t units = cluster ? clusters.first_rows.size() : values.size();
+  const stats::Interval interval = units < kLeastResampled ? interval_of_few(values, clusters)
+                                   : cluster
+                                       ? stats::cluster_bootstrap(clusters.codes, mean, drawing)
+                                       : stats::bootstrap(values.size(), mean, drawing);
   return {{"method", "95% interval of the mean: " + interval.method},
           {"statistic", interval.estimate},
           {"low", interval.low},
@@ -138,7 +155,7 @@ Json bootstrap_mean(Table& table, const StatsOptions& options) {
 
 stats::Adjusted adjust_column(const Table& table, const StatsOptions& options) {
   const std::string& name = required(options.value, "value");
-  const Values& p = numbers_of(table, name);
+  const Values& p = table.numbers(name);
   for (size_t row = 0; row < p.size(); ++row) {
     if (p[row] < 0 || p[row] > 1)
       fail("{}: column '{}' is {} in data row {}; a p-value lies from 0 to 1", table.source, name,

@@ -7,7 +7,6 @@
 #include "qk/support/contains.hpp"
 #include "qk/support/progress.hpp"
 #include "qk/table/encoding.hpp"
-#include "stats/rounding.hpp"
 
 namespace qkspec::statistics {
 namespace {
@@ -76,13 +75,6 @@ const std::string& required(const std::optional<std::string>& column, const char
   return *column;
 }
 
-const Values& numbers_of(const Table& table, const std::string& name) {
-  const Values& values = table.numbers(name);
-  if (const std::string& doubt = table.column(name).doubt; !doubt.empty())
-    warn(fmt::format("{}: column '{}': {}", table.source, name, doubt));
-  return values;
-}
-
 Rows complete_rows(const Table& table, const Words& numbers, const Words& labels, size_t least,
                    stats::Infinities infinities) {
   if (table.rows() == 0) fail("{}: has a header but no data; add some rows", table.source);
@@ -93,11 +85,12 @@ Rows complete_rows(const Table& table, const Words& numbers, const Words& labels
   Rows rows(table.rows());
   std::iota(rows.begin(), rows.end(), 0);
   for (const std::string& name : numbers) {
-    const Values& values = numbers_of(table, name);
+    const Values& values = table.numbers(name);
     const auto infinite = std::ranges::find_if(values, [](double x) { return std::isinf(x); });
     if (infinities == stats::Infinities::Refused && infinite != values.end()) {
-      fail("{}: column '{}' is infinite in data row {}; correct the cell or leave it empty",
-           table.source, name, infinite - values.begin() + 1);
+      fail(
+          "{}: column '{}' is infinite in data row {}, and so has no mean; use a test of ranks: mann-whitney or spearman",
+          table.source, name, infinite - values.begin() + 1);
     }
     require_some(name, std::erase_if(rows, [&](size_t row) { return std::isnan(values[row]); }));
   }
@@ -160,19 +153,8 @@ Groups two_groups(const Table& table, const StatsOptions& options, stats::Infini
     std::swap(names[0], names[1]);
   }
   if (options.pair) match_pairs(table, *options.pair, names, groups);
-  warn_of_near_ties(table, value, values_in(table, value, rows));
   return {
       {names[0], names[1]}, values_in(table, value, groups[0]), values_in(table, value, groups[1])};
-}
-
-void warn_of_near_ties(const Table& table, const std::string& name, const Values& values) {
-  const Values joined = stats::join_near_ties(values);
-  const auto [given, taken] = std::ranges::mismatch(values, joined);
-  if (given == values.end()) return;
-  warn(
-      fmt::format("{}: column '{}' has near ties, such as {} and {}; "
-                  "they differ only by rounding, and are counted as equal",
-                  table.source, name, *given, *taken));
 }
 
 }  // namespace qkspec::statistics

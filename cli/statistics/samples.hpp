@@ -13,9 +13,6 @@ using Rows = std::vector<std::size_t>;
 /// The column that an option names; fails if the option was not given.
 const std::string& required(const std::optional<std::string>& column, const char* option);
 
-/// A column's numbers, after a warning if they may not be what the file meant.
-const Values& numbers_of(const Table& table, const std::string& name);
-
 /// The rows that have a value in all these columns of numbers and of labels: at least `least`.
 Rows complete_rows(const Table& table, const Words& numbers, const Words& labels, std::size_t least,
                    stats::Infinities infinities);
@@ -35,8 +32,5 @@ struct Groups {
   Values y{};
 };
 Groups two_groups(const Table& table, const StatsOptions& options, stats::Infinities infinities);
-
-/// Says so if the tests will take some different values of the column for ties.
-void warn_of_near_ties(const Table& table, const std::string& name, const Values& values);
 
 }  // namespace qkspec::statistics

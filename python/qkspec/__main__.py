@@ -31,6 +31,8 @@ def tokens(words: list[str]) -> int:
     parser.add_argument("-o", "--output", help="write the ids here, and not to standard output")
     given = parser.parse_args(words)
     if given.output:
+        if not given.output.lower().endswith(".csv"):
+            _core.require_ending(given.output, ".txt")
         _core.require_writable(given.output, [given.file, given.model])
     sequences = tokenize(
         given.model,

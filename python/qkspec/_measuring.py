@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal
 
 from . import _core
 from ._models import Model, Weights, all_located, several
 from ._running import call, warn
-from ._text import Tokenizer, tokenize
+from ._text import Tokenizer, passages_of, tokenize
 from ._values import (
     Head,
     Ids,
@@ -78,18 +79,21 @@ def scan(
     return scan_tables(all_located(model), options)["heads"]
 
 
-def _text_in(corpus: Any) -> bool:  # noqa: ANN401
-    """Whether `corpus=` was given text, which it took before there was a keyword for that."""
-    if not isinstance(corpus, str):
-        return isinstance(corpus, list) and bool(corpus) and isinstance(corpus[0], str)
-    if len(corpus.split()) == 1 and corpus.isascii() or os.path.exists(os.path.expanduser(corpus)):
-        return False
-    if len(corpus.strip().splitlines()) == 1:
-        warn(
-            f"corpus={corpus!r:.60} names no file, so it is itself measured as text; "
-            "check the path, or pass text as corpus_text="
+def _corpus_ids(corpus: Any) -> Any:  # noqa: ANN401
+    """The path or the rows that `corpus=` was given. It is never text."""
+    if is_path(corpus):
+        name = os.fspath(corpus)
+        if os.path.exists(os.path.expanduser(name)) or name == "-":
+            return corpus
+        raise _core.Error(
+            f"corpus={name!r:.200} names no file; check the path, or pass text as corpus_text="
         )
-    return True
+    rows = unpadded(corpus)
+    refuse_table(rows, "corpus")
+    rows = list(rows)
+    if any(isinstance(row, str) for row in rows):
+        raise _core.Error("corpus takes token ids, or a file of them; pass text as corpus_text=")
+    return rows
 
 
 def ablate(
@@ -102,7 +106,7 @@ def ablate(
     sequences: int | None = None,
     probe_length: int | None = None,
     tokens: PathLike | Ids | None = None,
-    corpus: PathLike | Ids | Iterable[str] | None = None,
+    corpus: PathLike | Ids | None = None,
     corpus_text: str | Iterable[str] | None = None,
     paragraphs: bool = False,
     tokenizer: Tokenizer | None = None,
@@ -124,18 +128,19 @@ def ablate(
     models = all_located(given)
     if corpus is not None and corpus_text is not None:
         raise _core.Error("corpus and corpus_text are both given; keep one")
-    if corpus is not None and not is_path(corpus):
-        rows = unpadded(corpus)
-        refuse_table(rows, "corpus")
-        options["corpus"] = list(rows)
-    text = options["corpus"] if _text_in(options["corpus"]) else corpus_text
-    if text is not None:
+    if corpus is not None:
+        options["corpus"] = _corpus_ids(corpus)
+    if corpus_text is not None:
         if len(models) != 1 and tokenizer is None:
             raise _core.Error("text needs one tokenizer; give one model, or tokenizer=")
+        text = passages_of(corpus_text, paragraphs)
+        if re.fullmatch(r"[\s\[]*[0-9][0-9\s,\[\]]*", " ".join(text)):
+            raise _core.Error(
+                "corpus_text has only numbers; pass token ids as corpus=, "
+                "or if it is text, pass corpus=qkspec.tokenize(model, text)"
+            )
         first = revision[0] if isinstance(revision, list) else revision
-        options["corpus"] = tokenize(
-            given[0], text, revision=first, tokenizer=tokenizer, paragraphs=paragraphs
-        )
+        options["corpus"] = tokenize(given[0], text, revision=first, tokenizer=tokenizer)
     elif paragraphs or tokenizer is not None:
         warn(f"{'paragraphs' if paragraphs else 'tokenizer'} is not used, since there is no text")
     options["heads"] = head_list(heads)

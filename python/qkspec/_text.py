@@ -1,5 +1,6 @@
 """Text to token ids, by the model's own tokenizer."""
 
+import json
 import os
 import re
 from collections.abc import Iterable
@@ -15,6 +16,17 @@ LENGTH = 128  # of the sequences in the paper's corpus
 
 Tokenizer = Any
 """A hub name, a folder, a tokenizer.json, or a tokenizer of transformers or of tokenizers."""
+
+
+def _splits_special_tokens(file: Path) -> bool:
+    """Whether text that spells a special token is ordinary text, which only this file says."""
+    settings = file.with_name("tokenizer_config.json")
+    try:
+        return settings.is_file() and bool(
+            json.loads(settings.read_text("utf-8-sig")).get("split_special_tokens")
+        )
+    except (ValueError, AttributeError):
+        raise _core.Error(f"{settings}: is not a JSON object; save the tokenizer again") from None
 
 
 def load_tokenizer(model: Model, revision: str | None, tokenizer: Tokenizer | None) -> Any:  # noqa: ANN401
@@ -33,6 +45,7 @@ def load_tokenizer(model: Model, revision: str | None, tokenizer: Tokenizer | No
             loaded = tokenizers.Tokenizer.from_file(str(file))
         except Exception as error:  # the only type that tokenizers raises
             raise _core.Error(f"{file}: is not a tokenizer ({error}); save it again") from None
+        loaded.encode_special_tokens = _splits_special_tokens(file)
     else:
         backend = getattr(tokenizer, "backend_tokenizer", tokenizer)
         if not isinstance(backend, tokenizers.Tokenizer):
@@ -41,12 +54,16 @@ def load_tokenizer(model: Model, revision: str | None, tokenizer: Tokenizer | No
                 "pass a fast tokenizer, a hub name, a folder or a tokenizer.json"
             )
         loaded = tokenizers.Tokenizer.from_str(backend.to_str())
+        loaded.encode_special_tokens = getattr(
+            tokenizer, "split_special_tokens", backend.encode_special_tokens
+        )
     loaded.no_truncation()
     loaded.no_padding()
     return loaded
 
 
-def _passages(text: str | Iterable[str], paragraphs: bool) -> list[str]:
+def passages_of(text: str | Iterable[str], paragraphs: bool) -> list[str]:
+    """The strings that each become a sequence."""
     if isinstance(text, os.PathLike):
         raise TypeError("this takes the text itself, and not its file; pass path.read_text()")
     refuse_table(text, "the text")
@@ -76,11 +93,11 @@ def tokenize(
     """
     if length < 2:
         raise _core.Error(f"length is {length}; give 2 or more")
-    passages = [passage for passage in _passages(text, paragraphs) if passage.strip()]
+    passages = [passage for passage in passages_of(text, paragraphs) if passage.strip()]
     if passages and all(os.path.isfile(os.path.expanduser(one)) for one in passages):
-        warn(f"{passages[0]!r:.60} names a file, but is itself taken as the text; pass its content")
-    elif passages and all(re.fullmatch(r"[\d\s,\[\]]+", one) for one in passages):
-        warn("the text has only numbers; if they are token ids, pass them as lists or as a file")
+        raise _core.Error(
+            f"the text {passages[0]!r:.60} is the name of a file; pass that file's content"
+        )
     encode = load_tokenizer(model, revision, tokenizer).encode
     encoded = (encode(passage).ids for passage in passages)
     pieces = [ids[at : at + length] for ids in encoded for at in range(0, len(ids), length)]

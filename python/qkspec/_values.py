@@ -121,8 +121,12 @@ def frame(table: _core.Table, provenance: str = "{}") -> DataFrame:
 
 def table_of(columns: Mapping[Any, Any] | DataFrame, source: str) -> _core.Table:
     """`source` is what the library's messages call the table."""
+    import pandas
+
     table = _core.Table(source)
     for name, cells in columns.items():
+        if np.ma.isMaskedArray(cells):
+            cells = pandas.Series(cells)  # which makes its masked values missing
         if hasattr(cells, "isna") and cells.dtype.kind in "fiub":  # pandas has its own gaps
             cells = cells.to_numpy(np.float64, na_value=np.nan)
         elif hasattr(cells, "isna"):

@@ -1,7 +1,7 @@
 """The procedures of `qkspec stats`, on arrays.
 
-Each returns the fields that the command prints, and names its `method`. A NaN is a missing value:
-its row is left out, with a warning.
+Each returns the fields that the command prints, and names its `method`. NaN, None, NaT and masked
+values are missing: their rows are left out, with a warning.
 """
 
 import json
@@ -29,11 +29,32 @@ Alternative = Literal["two-sided", "greater", "less"]
 Result = dict[str, Any]
 
 
-def _numbers(values: ArrayLike) -> NDArray[np.float64]:
-    array = np.asarray(values, dtype=np.float64)
+def _sample(values: Any) -> Any:  # noqa: ANN401
+    """As a masked array of one dimension."""
+    if getattr(getattr(values, "dtype", None), "tz", None):
+        values = values.values  # pandas' times with a zone, in UTC
+    array = np.ma.asarray(values)
     if array.ndim != 1 or array.size == 0:
         raise _core.Error(f"a sample has the shape {array.shape}; give one dimension, not empty")
+    if array.dtype.kind == "c":
+        raise _core.Error("a sample has complex numbers; give their abs, real or imag")
     return array
+
+
+def _numbers(*samples: ArrayLike) -> NDArray[np.float64]:
+    """The samples end to end, with NaN for each missing value. Times get one unit, the finest."""
+    import pandas
+
+    joined = np.ma.concatenate([_sample(values) for values in samples])
+    present = ~(np.ma.getmaskarray(joined) | pandas.isna(joined.data))
+    given = joined.data[present]
+    numbers = np.full(len(joined), np.nan)
+    numbers[present] = given.astype(np.float64)
+    if given.dtype.kind in "iumM" and len(np.unique(given)) > len(np.unique(numbers[present])):
+        raise _core.Error(
+            "different values would tie in a 64-bit float; subtract the smallest from them all"
+        )
+    return numbers
 
 
 def _require_one_length(*arrays: Sized) -> None:
@@ -48,10 +69,10 @@ def _procedure(name: str, columns: Mapping[str, Sized], **options: object) -> Re
 
 
 def _compare(name: str, x: ArrayLike, y: ArrayLike, paired: bool, **options: object) -> Result:
-    first, second = _numbers(x), _numbers(y)
+    first, second = _sample(x), _sample(y)
     columns: dict[str, Sized] = {
         "group": ["x"] * len(first) + ["y"] * len(second),
-        "value": np.concatenate([first, second]),
+        "value": _numbers(first, second),
     }
     if paired:
         _require_one_length(first, second)

@@ -43,7 +43,7 @@ def test_errors_and_warnings_are_python_s(model):
     assert caught[0].filename == __file__
 
 
-def test_a_corpus_is_text_or_ids(model):
+def test_a_corpus_is_ids_and_corpus_text_is_text(model):
     def effect(corpus=None, **text):
         table = qkspec.ablate(
             model, "head", heads=[(0, 1), "0.1+1.2"], loss="corpus", corpus=corpus, **text
@@ -52,15 +52,12 @@ def test_a_corpus_is_text_or_ids(model):
         return list(table.dCE_head)
 
     expected = effect([[1, 2, 3], [4, 1, 5, 6]])
-    assert effect("the cat sat\n\non the mat é") == expected
-    assert effect(["the cat sat", "on the mat é"]) == expected
-    with pytest.raises(qkspec.Error, match="corpus.txt: cannot be read"):
-        effect("corpus.txt")
+    assert effect(corpus_text="the cat sat\n\non the mat é") == expected
+    assert effect(corpus_text=iter(["the cat sat", "on the mat é"])) == expected
     assert effect(corpus_text="the cat\nsat\n\non the\nmat é", paragraphs=True) == expected
-    with pytest.warns(qkspec.QkspecWarning, match="names no file"):
-        effect("data/my corpus.txt")
-    with pytest.raises(qkspec.Error, match="my corpus.txt: cannot be read"):
-        effect(Path("data/my corpus.txt"))
+    for no_ids in ("the cat\nsat", ["the cat"], "data/my corpus.txt", Path("ids.txt"), "a " * 999):
+        with pytest.raises(qkspec.Error, match="pass text as corpus_text="):
+            effect(no_ids)
     with pytest.raises(TypeError, match="not its file"):
         effect(corpus_text=Path("book.txt"))
     with pytest.raises(qkspec.Error, match="keep one"):
@@ -241,3 +238,29 @@ def test_an_unexpected_verdict_warns_and_a_missing_one_fails(tmp_path):
         qkspec.reproduce("clustering", evidence="own", expected=path)
     with pytest.raises(qkspec.Error, match="strict fails"):
         qkspec.reproduce("clustering", evidence="own", no_record=True, strict=True)
+
+
+def test_every_kind_of_missing_value_is_left_out():
+    after = [5.1, 6.3, -999, 7.2, 5.9, 6.8, -999, 7.7, 6.1, 6.6]
+    before = [4.0, 5.1, 5.0, 5.9, 4.5, 5.3, 5.5, 6.1, 4.4, 4.8]
+    gaps = [None if value == -999 else value for value in after]
+    for values in (np.ma.masked_equal(after, -999), gaps, pandas.Series(gaps, dtype="Float64")):
+        with pytest.warns(qkspec.QkspecWarning, match="left out"):
+            assert qkspec.stats.wilcoxon(values, before)["p"] == 2 / 2**8
+    spans = np.array([1, 2, "NaT", 6], "timedelta64[s]")
+    for values in (
+        spans,
+        pandas.Series(spans),
+        pandas.Timestamp(0, unit="s", tz="UTC") + pandas.Series(spans),
+    ):
+        with pytest.warns(qkspec.QkspecWarning, match="left out 1 of 4"):
+            assert qkspec.stats.bootstrap(values)["statistic"] == 3
+    halves = np.array([500, 1500], "timedelta64[ms]")
+    assert qkspec.stats.permutation_test(spans[:2], halves)["statistic"] == 500
+
+
+def test_values_that_a_float_cannot_tell_apart_are_refused():
+    with pytest.raises(qkspec.Error, match="subtract the smallest"):
+        qkspec.stats.mann_whitney([2**60, 2**60 + 1], [2**60 + 2])
+    with pytest.raises(qkspec.Error, match="complex"):
+        qkspec.stats.bootstrap([1j, 2j])

@@ -48,6 +48,11 @@ def test_the_command_that_writes_ids(model, tmp_path):
 
     prose = tmp_path / "prose.txt"
     prose.write_text("the cat sat\r\n\r\non the mat é\r\n", encoding="utf-16")
+    assert "iconv -f" in command("tokens", model, prose).stderr
+    prose.write_text('{"text": "the cat"}\n')
+    assert "JSON Lines" in command("tokens", model, prose).stderr
+    prose.write_text("the cat sat\r\n\r\non the mat é\r\n", encoding="utf-8-sig")
+    assert "written as .npy" in command("tokens", model, prose, "-o", tmp_path / "a.npy").stderr
     assert command("tokens", model, prose).stdout == "1 2 3\n4 1 5 6\n"
     assert "own input" in command("tokens", model, prose, "-o", prose).stderr
     refusal = command("ablate", model, "--remove", "symmetric", "--corpus", prose)
@@ -110,8 +115,8 @@ def test_a_corpus_is_never_the_names_of_its_columns(model, tmp_path):
             with pytest.raises(TypeError, match="one of its columns"):
                 rise(**{keyword: table})
     (tmp_path / "a book").write_text("the cat sat")
-    for text, warning in ((str(tmp_path / "a book"), "names a file"), ("1 2 3", "only numbers")):
-        with pytest.warns(qkspec.QkspecWarning, match=warning):
+    for text, cause in ((str(tmp_path / "a book"), "name of a file"), ("1 2 3", "only numbers")):
+        with pytest.raises(qkspec.Error, match=cause):
             rise(corpus_text=text)
     with pytest.raises(TypeError, match="numpy.where"):
         qkspec.ablate(model, "head", heads=np.where(np.eye(2)))

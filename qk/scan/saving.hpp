@@ -7,7 +7,7 @@
 namespace qkspec::scan {
 
 /// Where the composition, the eigenvalues or the kernels go. Those of h.csv are in h.kernels.csv.
-/// Any other ending is kept, so those of h.tsv are in h.tsv.kernels.csv.
+/// Any other ending is kept, so those of h.txt are in h.txt.kernels.csv.
 Path long_table(const Path& heads, schema::TableKind kind);
 
 /// All that save_scan may write or remove. Fails if a long table's name is taken by a file that

@@ -29,8 +29,10 @@ std::optional<forward::Token> token_id(std::string_view word) {
   return static_cast<forward::Token>(id);
 }
 
-bool holds_empty_cell(std::string_view separators, bool at_start) {
-  const auto delimiters = std::ranges::count(separators, ',') + std::ranges::count(separators, ';');
+// Tabs part cells only in a line that has nothing else between its ids; elsewhere they indent.
+bool holds_empty_cell(std::string_view separators, bool at_start, bool by_tabs) {
+  const auto delimiters = std::ranges::count_if(
+      separators, [&](char c) { return c == ',' || c == ';' || (by_tabs && c == '\t'); });
   return delimiters > (at_start ? 0 : 1) && separators.find('[') == std::string_view::npos;
 }
 
@@ -74,8 +76,9 @@ bool separates_ids(char c) {
 TokenLine parse_token_line(std::string_view text) {
   TokenLine line;
   bool after_gap = false;
+  const bool by_tabs = text.find_first_of(" ,;[") == std::string_view::npos;
   while (line.tokens.size() <= kMaxLength + 1 && line.stray.empty()) {
-    after_gap |= holds_empty_cell(take_while(text, true), line.tokens.empty());
+    after_gap |= holds_empty_cell(take_while(text, true), line.tokens.empty(), by_tabs);
     const std::string_view word = take_while(text, false);
     if (word.empty()) break;
     if (const auto id = token_id(word)) {

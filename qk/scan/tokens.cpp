@@ -1,6 +1,7 @@
 // Reads token files.
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
@@ -23,21 +24,34 @@ constexpr size_t kMaxHeadings = 60;  // more is prose, given by mistake
 
 // The line of names above the sequences.
 struct Heading {
-  size_t names = 0;
-  bool over_index = false;  // it starts with an empty cell, or with a name before 0,1,2…
+  std::vector<std::string> stems;  // the names without their digits: t for each of t0, t1 and t2
+  bool over_index = false;         // it starts with an empty cell, or with a name before 0,1,2…
 
   explicit Heading(std::string_view raw) {
     const size_t cut = std::min(raw.find_first_of(",;\t"), raw.size());
     const TokenLine rest = parse_token_line(raw.substr(raw.starts_with(' ') ? 0 : cut));
     over_index = cut == 0 || raw.starts_with("\"\"") ||
                  (rest.stray.empty() && rest.tokens.size() > 1 && counts_from(0, rest.tokens));
-    for (size_t i = 0; i < raw.size(); ++i)
-      names += !separates_ids(raw[i]) && (i == 0 || separates_ids(raw[i - 1])) ? 1 : 0;
+    for (size_t i = 0; i < raw.size() && stems.size() <= kMaxLength + 1; ++i) {
+      if (separates_ids(raw[i])) continue;
+      if (i == 0 || separates_ids(raw[i - 1])) stems.emplace_back();
+      if (raw[i] < '0' || raw[i] > '9') stems.back() += raw[i];
+    }
   }
 
   // R quotes its row names, and gives them no heading.
   [[nodiscard]] bool skips_first(std::string_view raw, const TokenLine& line) const {
-    return over_index || (raw.starts_with('"') && line.tokens.size() == names + 1);
+    return over_index || (raw.starts_with('"') && line.tokens.size() == stems.size() + 1);
+  }
+
+  // A name over one of the last `count` columns that is unlike the others, as in t0,t1,label.
+  [[nodiscard]] std::optional<std::string> odd_name(size_t count) const {
+    if (count < 3 || count > stems.size()) return std::nullopt;
+    const std::span<const std::string> names = std::span(stems).last(count);
+    const auto alike = std::ranges::adjacent_find(names);
+    if (alike == names.end()) return std::nullopt;
+    const auto odd = std::ranges::find_if(names, [&](auto& name) { return name != *alike; });
+    return odd == names.end() ? std::nullopt : std::optional(*odd);
   }
 };
 
@@ -53,17 +67,31 @@ std::string lists_to_lines(std::string_view text) {
   return lines;
 }
 
-void check_first_column(const Sequences& sequences, bool headed, const std::string& source) {
-  Sequence firsts;
-  for (const Sequence& tokens : sequences) firsts.push_back(tokens[0]);
-  if (firsts.size() < 3 || firsts[0] > 1 || !counts_from(firsts[0], firsts)) return;
-  if (headed)
+// Whether the values number their rows: they count up, or rise too long for chance.
+bool is_index(const Sequence& values) {
+  constexpr size_t kRisingByChance = 7;
+  if (values.size() > kRisingByChance)
+    return std::ranges::adjacent_find(values, std::greater_equal()) == values.end();
+  return values.size() >= (values[0] == 0 ? 2U : 3U) && counts_from(values[0], values);
+}
+
+void require_only_tokens(const Sequences& sequences, const std::optional<Heading>& heading,
+                         const std::string& source) {
+  for (const bool first : {true, false}) {
+    Sequence column;
+    for (const Sequence& tokens : sequences) column.push_back(first ? tokens[0] : tokens.back());
+    if (is_index(column))
+      fail(
+          "{}: its {} column counts the rows; "
+          "remove that column, or if it holds tokens put each sequence in [brackets]",
+          source, first ? "first" : "last");
+  }
+  const size_t width = std::ranges::max_element(sequences, {}, &Sequence::size)->size();
+  if (const auto name = heading ? heading->odd_name(width) : std::nullopt)
     fail(
-        "{}: its first column counts the rows; "
+        "{}: its column '{:.40}' is not named like the others; "
         "remove that column, or if it holds tokens remove the heading",
-        source);
-  warn(source +
-       ": its first column counts the rows, and is read as tokens; remove it if it is an index");
+        source, *name);
 }
 
 [[noreturn]] void refuse_size(const std::string& source, size_t line) {
@@ -113,47 +141,48 @@ void require_ids(std::string_view raw, const TokenLine& line, size_t number, boo
     fail("{}: line {} has '{}', which could be one id or two; save the ids as plain whole numbers",
          source, number, cell);
   }
+  if (line.has_gap)
+    fail("{}: line {} lacks an id before its last; fill it in, or delete the line", source, number);
 }
 
-// Warns once of the lines that are like this.
-void warn_of_lines(const std::string& source, const char* what, const std::vector<size_t>& lines) {
-  if (!lines.empty())
-    warn(fmt::format("{}: {}: {} in all, from line {}", source, what, lines.size(), lines[0]));
+// A spreadsheet's #N/A, #REF! or #NAME? is a bad cell, and starts no comment.
+bool is_comment(std::string_view raw) {
+  raw = trim(raw);
+  const std::string_view word(raw.begin(), std::ranges::find_if(raw, separates_ids));
+  return word.starts_with('#') && word != "#N/A" && !word.ends_with('!') && !word.ends_with('?');
 }
 
 Sequences parse_lines(std::string_view rest, const std::string& source) {
   Sequences sequences;
   std::optional<Heading> heading;
   bool indexed = false;
+  bool bracketed = false;
   size_t headings = 0;
-  std::vector<size_t> heading_lines;
+  size_t last_heading = 0;
   std::string_view first_word;
-  std::vector<size_t> comments;
-  std::vector<size_t> gaps;
   for (size_t number = 1; !rest.empty(); ++number) {
     const std::string_view raw = take_line(rest);
     TokenLine line = parse_token_line(raw);
-    if (trim(raw).starts_with('#')) {  // which may also be a spreadsheet's #N/A
-      comments.push_back(number);
-      continue;
-    }
-    if (line.tokens.empty() && line.stray.empty()) continue;
+    if (is_comment(raw) || (line.tokens.empty() && line.stray.empty())) continue;
+    const size_t bracket = raw.find('[');
+    bracketed = bracket != std::string_view::npos;
     const bool numbered =
-        line.stray.empty() && counts_from(0, line.tokens) && !heading &&
-        (raw.find_first_of(",;\t") != std::string_view::npos || raw.starts_with("  ")) &&
-        raw.find('[') == std::string_view::npos;
+        line.stray.empty() && counts_from(0, line.tokens) && !heading && !bracketed &&
+        (raw.find_first_of(",;\t") != std::string_view::npos || raw.starts_with("  "));
     const bool wordy = !line.stray.empty() && !is_damaged_sequence(raw, line);
     const bool titled = wordy && ++headings <= kMaxHeadings;
     if (wordy && first_word.empty()) first_word = line.stray;
     if (sequences.empty() && (numbered || titled)) {
-      heading_lines.push_back(number);
+      last_heading = number;
       heading.emplace(raw);
       continue;
     }
     if (wordy && headings > 2 * sequences.size()) refuse_text(source, first_word);
     require_ids(raw, line, number, sequences.empty(), source);
-    if (line.has_gap) gaps.push_back(number);
     if (sequences.empty()) indexed = heading && heading->skips_first(raw, line);
+    if (bracketed && parse_token_line(raw.substr(0, bracket)).tokens.size() > (indexed ? 1U : 0U))
+      fail("{}: line {} has numbers before its list of ids; save the column of ids alone", source,
+           number);
     if (indexed) line.tokens.erase(line.tokens.begin());
     if (line.tokens.size() > kMaxLength || sequences.size() == kMaxSequences)
       refuse_size(source, number);
@@ -165,14 +194,9 @@ Sequences parse_lines(std::string_view rest, const std::string& source) {
   if (headings > sequences.size() && std::ranges::all_of(sequences, is_single))
     refuse_text(source, first_word);
   if (sequences.empty()) return sequences;
-  if (heading_lines.size() == 1)
-    warn(fmt::format("{}: line {} is taken for a heading", source, heading_lines[0]));
-  if (heading_lines.size() > 1)
-    warn(fmt::format("{}: lines {} to {} are taken for a heading", source, heading_lines[0],
-                     heading_lines.back()));
-  warn_of_lines(source, "lines that start with # are skipped", comments);
-  warn_of_lines(source, "lines with a missing id are read without it", gaps);
-  if (!indexed) check_first_column(sequences, heading.has_value(), source);
+  if (!bracketed) require_only_tokens(sequences, heading, source);
+  if (heading)
+    warn(fmt::format("{}: its heading, which ends on line {}, is not used", source, last_heading));
   return sequences;
 }
 
@@ -224,8 +248,7 @@ Sequences parse_objects(std::string_view text, const std::string& source) {
 }  // namespace
 
 Sequences parse_tokens(std::string_view bytes, const std::string& source) {
-  std::string converted;
-  const std::string_view text = decode_text(bytes, source, converted);
+  const std::string_view text = utf8_text(bytes, source);
   const size_t first = text.find_first_not_of("[ \t\r\n");
   const bool lists = trim(text).starts_with('[') || text.find("[[") != std::string_view::npos;
   Sequences sequences = first != std::string_view::npos && text[first] == '{'

@@ -37,7 +37,6 @@ void solve_parts(checkpoint::NpyReader& reader, PendingFile& output, bool as_arr
   std::vector<double> matrices;
   std::vector<float> narrowed;
   std::vector<std::complex<T>> values;
-  size_t unconverged = 0;
   Progress progress(reader.source, static_cast<double>(reader.count));
   for (size_t first = 0, count = 0; first < reader.count; first += count) {
     count = std::min(part, reader.count - first);
@@ -48,9 +47,9 @@ void solve_parts(checkpoint::NpyReader& reader, PendingFile& output, bool as_arr
       if constexpr (std::is_same_v<T, float>) {
         eig::require_floats(matrices, order);
         narrowed.assign(matrices.begin(), matrices.end());
-        unconverged += eig::solve_into<T>(narrowed, order, values.data(), solver).unconverged;
+        eig::solve_into<T>(narrowed, order, values.data(), solver);
       } else {
-        unconverged += eig::solve_into<T>(matrices, order, values.data(), solver).unconverged;
+        eig::solve_into<T>(matrices, order, values.data(), solver);
       }
     } catch (const eig::MatrixError& error) {
       fail("{}: matrix {} {}", reader.source, first + error.index, error.cause);
@@ -63,9 +62,6 @@ void solve_parts(checkpoint::NpyReader& reader, PendingFile& output, bool as_arr
     progress.advance(static_cast<double>(count));
   }
   output.write(heading);
-  if (unconverged > 0)
-    warn(fmt::format("the batched solver did not converge on {} matrices, so LAPACK solved them",
-                     unconverged));
 }
 
 }  // namespace
@@ -74,7 +70,7 @@ void solve_file(const Path& input, const std::optional<Path>& output, eig::Solve
                 Precision precision) {
   const bool as_array = output && lower_case(output->extension()) == ".npy";
   if (output) require_writable({*output}, {input});
-  if (output && !as_array) warn_if_misnamed(*output, ".csv");
+  if (output && !as_array) require_ending(*output, ".csv");
   checkpoint::NpyReader reader(input);
   PendingFile pending(output.value_or("/dev/stdout"));
   (precision == Precision::Double ? solve_parts<double> : solve_parts<float>)(reader, pending,

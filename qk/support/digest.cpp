@@ -2,6 +2,7 @@
 
 #include <openssl/evp.h>
 
+#include <algorithm>
 #include <array>
 #include <memory>
 
@@ -11,14 +12,16 @@
 namespace qkspec {
 namespace {
 
-std::string digest(const EVP_MD* kind, std::string_view prefix, std::string_view bytes) {
+std::string digest(const EVP_MD* kind, std::span<const std::string_view> pieces) {
   const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context(EVP_MD_CTX_new(),
                                                                    EVP_MD_CTX_free);
   std::array<unsigned char, EVP_MAX_MD_SIZE> result{};
   unsigned size = 0;
+  const auto add = [&](std::string_view piece) {
+    return EVP_DigestUpdate(context.get(), piece.data(), piece.size()) == 1;
+  };
   if (!context || EVP_DigestInit_ex(context.get(), kind, nullptr) != 1 ||
-      EVP_DigestUpdate(context.get(), prefix.data(), prefix.size()) != 1 ||
-      EVP_DigestUpdate(context.get(), bytes.data(), bytes.size()) != 1 ||
+      !std::ranges::all_of(pieces, add) ||
       EVP_DigestFinal_ex(context.get(), result.data(), &size) != 1) {
     fail("OpenSSL could not compute a digest; check its installation");
   }
@@ -29,7 +32,11 @@ std::string digest(const EVP_MD* kind, std::string_view prefix, std::string_view
 
 }  // namespace
 
-std::string sha256(std::string_view bytes) { return digest(EVP_sha256(), "", bytes); }
+std::string sha256(std::string_view bytes) { return sha256_of_pieces({&bytes, 1}); }
+
+std::string sha256_of_pieces(std::span<const std::string_view> pieces) {
+  return digest(EVP_sha256(), pieces);
+}
 
 // GHASH, the polynomial hash of AES-GCM, over each piece; then SHA-256 over those.
 std::string fast_digest(std::string_view bytes) {
@@ -58,7 +65,8 @@ std::string fast_digest(std::string_view bytes) {
 }
 
 std::string git_blob_sha1(std::string_view bytes) {
-  return digest(EVP_sha1(), fmt::format("blob {}{}", bytes.size(), '\0'), bytes);
+  const std::string prefix = fmt::format("blob {}{}", bytes.size(), '\0');
+  return digest(EVP_sha1(), std::array<std::string_view, 2>{prefix, bytes});
 }
 
 }  // namespace qkspec

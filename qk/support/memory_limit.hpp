@@ -2,7 +2,8 @@
 
 namespace qkspec {
 
-/// The most bytes that this process may use: the machine's, its container's or its own limit.
+/// The most bytes that this process may ask for: the machine's, its container's, or what is left of
+/// its own limit.
 double memory_limit();
 
 }  // namespace qkspec

@@ -1,6 +1,7 @@
 #include "qk/support/outputs.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,7 +11,6 @@
 
 #include "qk/support/error.hpp"
 #include "qk/support/lower_case.hpp"
-#include "qk/support/progress.hpp"
 
 namespace qkspec {
 namespace {
@@ -43,12 +43,41 @@ bool same_file(const Path& a, const Path& b) {
 
 }  // namespace
 
-void warn_if_misnamed(const Path& path, std::string_view ending) {
+void require_ending(const Path& path, std::string_view ending) {
   constexpr std::string_view kFormats =
-      " .csv .tsv .json .jsonl .html .md .svg .png .pdf .npy .npz .mat .h5 .pt .pkl .parquet .feather .xls .xlsx .gz .zst .zip ";
-  const std::string own = lower_case(path.extension());
+      " .csv .tsv .tab .json .jsonl .ndjson .xml .yaml .yml .html .md .tex .docx .ipynb .svg .png .jpg .jpeg .pdf"
+      " .npy .npz .mat .h5 .hdf5 .nc .pt .pth .safetensors .pkl .pickle .rds .rdata .dta .sav .db .sqlite"
+      " .parquet .pq .feather .arrow .orc .xls .xlsx .ods .gz .tgz .bz2 .xz .zst .zip .tar .7z ";
+  const std::string own = lower_case(path.extension() == ".htm" ? ".html" : path.extension());
   if (own != ending && kFormats.find(' ' + own + ' ') != std::string_view::npos)
-    warn(fmt::format("{}: is written as a {} file, whatever its name says", path.string(), ending));
+    fail("{}: cannot be written as {}; choose a name that ends in {}", path.string(), own, ending);
+}
+
+OutputLock::OutputLock(const Path& output) {
+  const Path target = resolve(output).first;
+  path_ = fs::is_directory(target)
+              ? target / ".qkspec.lock"
+              : target.parent_path() / fmt::format(".{}.lock", target.filename().string());
+  make_parent(path_);
+  // A run that ends removes the file, so a lock counts only if its file still has that name.
+  for (struct stat held{}, named{};; close(descriptor_)) {
+    descriptor_ = open(path_.c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0666);
+    if (descriptor_ < 0) cannot_write(output);
+    // A file system without locks fails with another code, and the work goes on unguarded.
+    if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+      close(descriptor_);
+      fail("{}: another run is writing it; wait for that run, or choose another name",
+           output.string());
+    }
+    if (fstat(descriptor_, &held) == 0 && stat(path_.c_str(), &named) == 0 &&
+        held.st_ino == named.st_ino)
+      return;
+  }
+}
+
+OutputLock::~OutputLock() {
+  unlink(path_.c_str());
+  close(descriptor_);
 }
 
 bool is_stream(const Path& path) {

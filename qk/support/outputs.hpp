@@ -16,8 +16,22 @@ using Paths = std::vector<Path>;
 void require_writable(const Paths& outputs, const Paths& inputs);
 inline void require_writable(const Path& output) { require_writable({output}, {}); }
 
-/// Warns if the name's ending promises some format other than the `ending` that is written.
-void warn_if_misnamed(const Path& path, std::string_view ending);
+/// Fails if the name's ending promises some format other than the `ending` that is written.
+void require_ending(const Path& path, std::string_view ending);
+
+/// Holds an output, which is a file or an existing folder, for one run. Another run that asks for
+/// it is refused. The system drops the lock when its process ends, so a crash blocks nobody.
+class OutputLock {
+ public:
+  explicit OutputLock(const Path& output);
+  OutputLock(const OutputLock&) = delete;
+  OutputLock& operator=(const OutputLock&) = delete;
+  ~OutputLock();
+
+ private:
+  Path path_;  // a hidden file, beside the output or inside the folder
+  int descriptor_ = -1;
+};
 
 /// Whether `path` is a device, a pipe, or an open descriptor such as /dev/stdout. Those are written
 /// in place, and no other file goes beside them.

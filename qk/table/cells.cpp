@@ -81,22 +81,39 @@ std::string problem_at(const Column& column, std::size_t row, std::span<const st
 std::optional<char> settle(std::string_view cell, const Marks& own, const Marks& file,
                            char delimiter) {
   const bool has_comma = cell.find(',') != std::string::npos;
-  const char mark = file.comma && !file.point ? ',' : '.';
+  const bool shown_by_column = own.point || own.comma;
+  const Marks& shown = shown_by_column ? own : file;
+  const char mark = shown.comma && !shown.point ? ',' : '.';
   const bool as_fraction = has_comma == (mark == ',');
+  // Other columns may be labels, such as the head 5.1, so thousands need a sign in this one.
+  if (!as_fraction && !own.whole && !own.grouped) return std::nullopt;
+  if (shown_by_column) return mark;
   if (as_fraction && ((own.whole && own.padded) || (has_comma && delimiter == ',')))
     return std::nullopt;
-  // The other columns may be labels, such as the head 5.1, and so prove little.
-  if (!as_fraction && !own.whole && delimiter == (has_comma ? ';' : ',')) return std::nullopt;
+  if (own.whole && !file.point && !file.comma) return std::nullopt;
   if (file.comma == file.point && (has_comma || delimiter == ';')) return std::nullopt;
   return mark;
 }
 
 // Whether a double cannot hold what the cell says, so that different cells may read as equal.
 bool is_beyond_double(std::string_view cell, double number) {
-  if (!std::isnormal(number))
+  if (number == 0 || std::isinf(number))
     return cell.substr(0, cell.find_first_of("eE")).find_first_of("123456789") != std::string::npos;
   return std::abs(number) >= 0x1p53 && cell.find_first_not_of("-0123456789") == std::string::npos &&
          cell != fmt::format("{:.0f}", number);
+}
+
+// Why a cell, which was read as `number`, cannot be used. It is null if the cell can be.
+const char* fault_of(std::string_view cell, std::optional<double> number, char mark) {
+  if (!number) {
+    return !parse_number(cell, mark == '.' ? ',' : '.') ? "is not a number"
+           : mark == '.' ? "has a decimal comma where a point is expected"
+                         : "has a decimal point where a comma is expected";
+  }
+  if (!is_beyond_double(cell, *number)) return nullptr;
+  return std::isnormal(*number)
+             ? "has more digits than a 64-bit float holds, unless you subtract a constant from the column"
+             : "is past the range of a 64-bit float, unless you write it as 0 or inf, or give logarithms";
 }
 
 void read_column(Column& column, char mark, std::span<const std::uint32_t> lines) {
@@ -104,21 +121,10 @@ void read_column(Column& column, char mark, std::span<const std::uint32_t> lines
   for (std::size_t row = 0; row < column.texts.size(); ++row) {
     const std::string_view cell = column.texts[row];
     const auto number = is_missing(cell) ? kMissing : parse_number(cell, mark);
-    if (!number) {
-      column.not_numeric =
-          problem_at(column, row, lines,
-                     !parse_number(cell, mark == '.' ? ',' : '.') ? "is not a number"
-                     : mark == '.' ? "has a decimal comma where a point is expected"
-                                   : "has a decimal point where a comma is expected");
+    if (const char* fault = fault_of(cell, number, mark)) {
+      column.not_numeric = problem_at(column, row, lines, fault);
       column.numbers = std::vector<double>();
       return;
-    }
-    if (column.doubt.empty() && is_beyond_double(cell, *number)) {
-      column.doubt =
-          fmt::format("{} and is read as {}, so different values may tie; {}",
-                      problem_at(column, row, lines, "does not fit a 64-bit float"), *number,
-                      std::isnormal(*number) ? "subtract a constant from the column"
-                                             : "give logarithms instead");
     }
     column.numbers.push_back(*number);
   }
@@ -127,8 +133,8 @@ void read_column(Column& column, char mark, std::span<const std::uint32_t> lines
 }  // namespace
 
 bool is_missing(std::string_view cell) {
-  constexpr std::array<std::string_view, 10> kSpellings{"",     "na",   "n/a",  "nan",  "-nan",
-                                                        "null", "none", "#n/a", "<na>", "."};
+  constexpr std::array<std::string_view, 11> kSpellings{
+      "", "nat", "na", "n/a", "nan", "-nan", "null", "none", "#n/a", "<na>", "."};
   return std::any_of(kSpellings.begin(), kSpellings.end(), [&](std::string_view spelling) {
     return std::equal(cell.begin(), cell.end(), spelling.begin(), spelling.end(),
                       [](unsigned char a, char b) { return std::tolower(a) == b; });
@@ -167,14 +173,8 @@ void read_numbers(std::span<Column> columns, std::span<const std::uint32_t> line
     const Marks& own = all[i];
     std::optional<char> mark = decimal_mark.value_or(own.comma && !own.point ? ',' : '.');
     if (own.ambiguous_row && !own.text) {
-      const std::string_view cell = column.texts[*own.ambiguous_row];
-      const std::string problem = problem_at(column, *own.ambiguous_row, lines, kEitherWay);
-      if (!own.point && !own.comma) mark = settle(cell, own, file, delimiter);
-      if (!mark) column.not_numeric = problem;
-      if (mark && !own.whole && !own.grouped && cell.find(*mark) == std::string::npos)
-        column.doubt = problem + "; it is read as thousands";
-      if (own.whole && !file.point && !file.comma)
-        column.doubt = problem + "; it is read as a fraction";
+      mark = settle(column.texts[*own.ambiguous_row], own, file, delimiter);
+      if (!mark) column.not_numeric = problem_at(column, *own.ambiguous_row, lines, kEitherWay);
     }
     if (mark) read_column(column, *mark, lines);
   }

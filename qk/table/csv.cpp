@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "qk/support/error.hpp"
-#include "qk/support/progress.hpp"
 #include "qk/table/cells.hpp"
 #include "qk/table/encoding.hpp"
 #include "qk/table/parquet.hpp"
@@ -220,6 +219,18 @@ bool is_blank(const Column& column) {
   return true;
 }
 
+// A comment that has a cell for each column may be a row that was struck out, or one with a label
+// such as "# of heads".
+void require_no_row(const Record& comment, const Record& header, size_t columns,
+                    const std::string& source) {
+  if (comment.filled() > 1 && comment.cells.size() >= header.extent() &&
+      comment.extent() <= columns)
+    fail(
+        "{}: line {}: starts with '# ' as a comment does, but has the cells of a row; "
+        "delete the line, or if it is data put its first cell in quotes",
+        source, comment.line);
+}
+
 void add_cells(std::vector<Column>& columns, Record& record) {
   record.cells.resize(columns.size());
   record.quoted.resize(columns.size());
@@ -233,8 +244,7 @@ void add_cells(std::vector<Column>& columns, Record& record) {
 }  // namespace
 
 Table parse_csv(std::string_view bytes, const std::string& source, const CsvOptions& options) {
-  std::string converted;
-  const std::string_view text = decode_text(bytes, source, converted);
+  const std::string_view text = utf8_text(bytes, source);
   const Layout layout = find_layout(text);
   Splitter splitter(text, layout.delimiter);
   Record header;
@@ -249,17 +259,13 @@ Table parse_csv(std::string_view bytes, const std::string& source, const CsvOpti
   std::vector<Column> columns;
   for (const std::string& name : header.cells) columns.push_back({name, {}, {}, ""});
   std::vector<std::uint32_t> lines;
-  bool named_comment = false;
   for (Record record; splitter.next(record);) {
     if (record.unclosed_quote) {
       fail(
           "{}: line {}: a quote is never closed; close it, or copy the file again if it is cut off",
           source, record.line);
     }
-    if (record.is_comment() && record.filled() > 1 && !std::exchange(named_comment, true))
-      warn(fmt::format(
-          "{}: rows that start with '# ' are skipped, from line {}; if they are data, quote that cell",
-          source, record.line));
+    if (record.is_comment()) require_no_row(record, header, columns.size(), source);
     if (record.is_comment() || record.cells == header.cells) continue;
     // With one column, an empty line before a value is how a missing value is written.
     while (columns.size() == 1 && lines.size() < kMaxCells && record.after_blanks-- > 0) {

@@ -15,7 +15,7 @@ struct CsvOptions {
   bool keep_unnamed = false;
 };
 
-/// Reads commas, semicolons, tabs or bars, in any encoding of decode_text, skipping title rows,
+/// Reads commas, semicolons, tabs or bars, in UTF-8, skipping title rows,
 /// comment lines and empty rows. docs/tables.md has the rules.
 Table parse_csv(std::string_view bytes, const std::string& source, const CsvOptions& options = {});
 Table read_csv(const Path& path);

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <boost/locale/conversion.hpp>
-#include <boost/locale/encoding.hpp>
 #include <boost/locale/generator.hpp>
-#include <optional>
+#include <boost/locale/utf.hpp>
 
 #include "qk/support/error.hpp"
 
@@ -13,7 +12,7 @@ namespace qkspec {
 namespace {
 
 // Only to say what a refused file is.
-constexpr std::array<std::pair<std::string_view, const char*>, 8> kNotText{
+constexpr std::array<std::pair<std::string_view, const char*>, 10> kNotText{
     {{"PK\3\4", "a spreadsheet or an archive, not text; save it as CSV or plain text"},
      {"\xD0\xCF\x11\xE0", "a spreadsheet or an archive, not text; save it as CSV or plain text"},
      {"\x1F\x8B", "compressed with gzip; unpack it with gunzip"},
@@ -22,52 +21,44 @@ constexpr std::array<std::pair<std::string_view, const char*>, 8> kNotText{
       "7zXZ",
       "compressed with xz; unpack it with unxz"},
      {"BZh91AY", "compressed with bzip2; unpack it with bunzip2"},
+     {"PAR1", "a Parquet file, not text; save the column that you need as text"},
+     {"%PDF", "a PDF file, not text; take its text out with pdftotext"},
      {"ARROW1", "an Arrow or Feather file; save it as CSV"},
      {"\x93NUMPY", "a NumPy array, not text; save it with numpy.savetxt"}}};
 
-// Without a copy, since a text to train on can be gigabytes long.
-bool is_utf8(std::string_view bytes) {
-  namespace utf = boost::locale::utf;
-  for (const auto* next = bytes.begin(); next != bytes.end();) {
-    if (!utf::is_valid_codepoint(utf::utf_traits<char>::decode(next, bytes.end()))) return false;
+// `place` is where the first character that is not text starts.
+[[noreturn]] void refuse_bytes(std::string_view bytes, const char* place,
+                               const std::string& source) {
+  for (const auto& [start, what] : kNotText) {
+    if (bytes.starts_with(start)) fail("{}: is {}", source, what);
   }
-  return true;
-}
-
-std::optional<std::string_view> convert(std::string_view bytes, const char* encoding,
-                                        std::string& text) {
-  namespace conv = boost::locale::conv;
-  try {
-    return text =
-               conv::to_utf<char>(bytes.data(), bytes.data() + bytes.size(), encoding, conv::stop);
-  } catch (const conv::conversion_error&) {
-    return std::nullopt;
-  }
+  const char line_end = bytes.find('\n') == std::string_view::npos ? '\r' : '\n';
+  const auto line = 1 + std::count(bytes.data(), place, line_end);
+  if (*place == '\0')
+    fail(
+        "{}: line {} has a zero byte (NUL), so it is not UTF-8 text. "
+        "If it is UTF-16, convert it with iconv -f utf-16le -t utf-8 (or utf-16be); "
+        "if it is damaged text, remove those bytes with tr -d '\\000'",
+        source, line);
+  fail(
+      "{}: line {} is not UTF-8. "
+      "If the file has another encoding, such as utf-16, windows-1252, gbk or shift-jis, convert it with iconv -f ENCODING -t utf-8; "
+      "otherwise mend that line",
+      source, line);
 }
 
 }  // namespace
 
-std::string_view decode_text(std::string_view bytes, const std::string& source,
-                             std::string& converted) {
-  for (const auto& [start, what] : kNotText) {
-    if (bytes.starts_with(start)) fail("{}: is {}", source, what);
+std::string_view utf8_text(std::string_view bytes, const std::string& source) {
+  namespace utf = boost::locale::utf;
+  for (const char* next = bytes.data(); next != bytes.end();) {
+    const char* place = next;
+    const utf::code_point code = utf::utf_traits<char>::decode(next, bytes.end());
+    if (code == 0 || !utf::is_valid_codepoint(code)) refuse_bytes(bytes, place, source);
   }
-  std::optional<std::string_view> text = bytes;
-  if (bytes.starts_with("\xFE\xFF") || (bytes.size() > 1 && bytes[0] == '\0')) {
-    text = convert(bytes, "UTF-16BE", converted);
-  } else if (bytes.starts_with("\xFF\xFE") || (bytes.size() > 1 && bytes[1] == '\0')) {
-    text = convert(bytes, "UTF-16LE", converted);
-  } else if (!is_utf8(bytes)) {
-    text = convert(bytes, "WINDOWS-1252", converted);
-  }
-  if (!text || text->find('\0') != std::string::npos) {
-    fail(
-        "{}: is not a text file, or is damaged or cut off; save it as UTF-8 text, or drop its bad bytes with iconv -c -f utf-8",
-        source);
-  }
-  while (text->starts_with("\xEF\xBB\xBF")) text->remove_prefix(3);
-  if (text->ends_with('\x1A')) text->remove_suffix(1);  // the end-of-file mark of DOS tools
-  return *text;
+  while (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
+  if (bytes.ends_with('\x1A')) bytes.remove_suffix(1);  // the end-of-file mark of DOS tools
+  return bytes;
 }
 
 std::string composed(std::string text) {

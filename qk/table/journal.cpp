@@ -12,9 +12,11 @@
 namespace qkspec {
 
 Journal::Journal(const std::optional<Path>& output) {
-  if (output && !is_stream(*output)) folder_ = with_suffix(*output, ".parts");
+  if (!output || is_stream(*output)) return;
+  lock_.emplace(*output);
+  folder_ = with_suffix(*output, ".parts");
   std::error_code absent;
-  resuming_ = folder_ && std::filesystem::exists(*folder_, absent);
+  resuming_ = std::filesystem::exists(*folder_, absent);
 }
 
 std::vector<Table> Journal::part(const std::string& key,
@@ -28,7 +30,8 @@ std::vector<Table> Journal::part(const std::string& key,
     for (std::size_t first = 0, end = 0; (end = bytes.find('\0', first)) != std::string::npos;
          first = end + 1) {
       tables.push_back(end == first ? Table()
-                                    : parse_csv(bytes.substr(first, end - first), path.string()));
+                                    : parse_csv(bytes.substr(first, end - first), path.string(),
+                                                {.decimal_mark = '.'}));
     }
     return tables;
   }

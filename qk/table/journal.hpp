@@ -3,13 +3,13 @@
 #include <functional>
 #include <optional>
 
-#include "qk/support/files.hpp"
+#include "qk/support/outputs.hpp"
 #include "qk/table/table.hpp"
 
 namespace qkspec {
 
 /// The finished parts of a long job, kept in the folder `output`.parts so that the job resumes
-/// after a kill. Without an output nothing is kept.
+/// after a kill. It locks the output while it exists. Without an output nothing is kept.
 class Journal {
  public:
   explicit Journal(const std::optional<Path>& output);
@@ -25,6 +25,7 @@ class Journal {
   void discard();
 
  private:
+  std::optional<OutputLock> lock_;
   std::optional<Path> folder_;
   bool resuming_ = false;  // until the user has been told
 };

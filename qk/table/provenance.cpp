@@ -28,7 +28,7 @@ std::string today() {
 
 Paths table_paths(const Path& path) {
   if (is_stream(path)) return {path};
-  warn_if_misnamed(path, ".csv");
+  require_ending(path, ".csv");
   const Path beside = with_suffix(path, ".json");
   if (std::filesystem::exists(beside) &&
       MappedFile(beside).bytes().substr(0, 4096).find(R"("qkspec )") == std::string::npos) {

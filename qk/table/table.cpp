@@ -51,8 +51,8 @@ std::string Column::text(std::size_t row) const {
 }
 
 bool Column::lacks_label(std::size_t row) const {
-  constexpr std::array<std::string_view, 11> kSpellings{
-      "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "-nan", "NULL", "null", "."};
+  constexpr std::array<std::string_view, 12> kSpellings{
+      "NaT", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "-nan", "NULL", "null", "."};
   const std::string label = text(row);
   return label.empty() || (std::ranges::count(kSpellings, label) > 0 &&
                            !std::ranges::binary_search(literal_rows, row));
@@ -103,7 +103,7 @@ std::string Table::text(std::string_view name, std::size_t row) const {
 Table Table::select(std::span<const std::size_t> indices) const {
   Table result(source);
   for (const Column& column : columns_) {
-    Column part{column.name, {}, {}, column.not_numeric, column.doubt};
+    Column part{column.name, {}, {}, column.not_numeric};
     for (const std::size_t index : indices) {
       if (std::ranges::binary_search(column.literal_rows, index))
         part.literal_rows.push_back(part.size());

@@ -29,7 +29,6 @@ struct Column {
   std::vector<double> numbers;
   Texts texts;
   std::string not_numeric;  // why there are no numbers, if there are none
-  std::string doubt{};      // a warning, if its numbers may not be what the file meant
   /// The rows that only look missing: a quoted "NA" is a name, such as Namibia's code.
   std::vector<std::size_t> literal_rows{};
 

@@ -13,3 +13,4 @@ qkspec_library(train COLD
   PUBLIC qkspec::train_step
   PRIVATE qkspec::options qkspec::stats nlohmann_json::nlohmann_json OpenSSL::Crypto
           PkgConfig::sentencepiece)
+target_compile_definitions(qkspec_train PRIVATE QKSPEC_SENTENCEPIECE="${sentencepiece_VERSION}")

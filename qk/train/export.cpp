@@ -15,6 +15,8 @@ using std::size_t;
 
 constexpr const char* kOwnFamily = "qkspec_toy";
 constexpr const char* kRunKey = "_qkspec_run";
+constexpr const char* kStepKey = "_qkspec_step";
+constexpr const char* kGenerationFile = "generation_config.json";
 
 struct Family {
   Json config;
@@ -92,14 +94,19 @@ std::string renamed(const Family& family, const std::string& name) {
 std::string safetensors(const Family& family, const Parameters& parameters) {
   const Shape& shape = parameters.recipe.shape;
   Json header{{"__metadata__", {{"format", "pt"}}}};
-  std::vector<float> data;
+  // There is room for the header too, so that the model is in memory only once more.
+  std::string data;
+  data.reserve(parameters.values.size() * sizeof(float) + 256 * (parameters.tensors.size() + 2));
   const auto add = [&](const std::string& name, size_t rows, size_t columns, const auto& entry) {
     const size_t start = data.size();
-    for (size_t i = 0; i < rows * columns; ++i) data.push_back(entry(i / columns, i % columns));
+    for (size_t i = 0; i < rows * columns; ++i) {
+      const float value = entry(i / columns, i % columns);
+      data.append(reinterpret_cast<const char*>(&value), sizeof value);
+    }
     header[renamed(family, name)] = {
         {"dtype", "F32"},
         {"shape", rows == 1 ? Json::array({columns}) : Json::array({rows, columns})},
-        {"data_offsets", {start * sizeof(float), data.size() * sizeof(float)}}};
+        {"data_offsets", {start, data.size()}}};
   };
   for (const Tensor& tensor : parameters.tensors) {
     const bool unembeds = tensor.name.starts_with("unembedding");
@@ -127,8 +134,8 @@ std::string safetensors(const Family& family, const Parameters& parameters) {
   bytes.append(-bytes.size() % 8, ' ');
   const std::uint64_t size = bytes.size();
   bytes.insert(0, reinterpret_cast<const char*>(&size), sizeof size);
-  bytes.append(reinterpret_cast<const char*>(data.data()), data.size() * sizeof(float));
-  return bytes;
+  data.insert(0, bytes);
+  return data;
 }
 
 // Empty if it is absent or no JSON object.
@@ -141,7 +148,7 @@ Json config_in(const Path& folder) {
 }  // namespace
 
 Paths exported_files(const Path& folder) {
-  Paths files{folder / "config.json", folder / "model.safetensors"};
+  Paths files{folder / "config.json", folder / "model.safetensors", folder / kGenerationFile};
   for (const char* name : kTokenizerFiles) files.push_back(folder / name);
   Json config = config_in(folder);
   // transformers keeps our key when it saves a model that someone has trained further.
@@ -155,8 +162,7 @@ Paths exported_files(const Path& folder) {
   return files;
 }
 
-void require_no_other_series(const Path& folder, const Recipe& recipe) {
-  if (!fs::is_directory(folder)) return;
+void require_own_folder(const Path& folder, const Recipe& recipe, size_t last_step) {
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     const Path& path = entry.path();
     if (!path.filename().string().starts_with("checkpoint-") || !fs::exists(path / "config.json"))
@@ -166,26 +172,42 @@ void require_no_other_series(const Path& folder, const Recipe& recipe) {
            path.string());
     exported_files(path);
   }
+  if (!fs::exists(folder / "config.json")) return;
+  Json config = config_in(folder);
+  if (config[kRunKey] != identity_of(recipe))
+    fail("{}: holds the model of another run; give --save a new folder, or remove this one",
+         folder.string());
+  if (config[kStepKey].is_number() && config[kStepKey] > last_step)
+    fail(
+        "{}: holds this model as trained further, to step {}; give --save a new folder, or remove this one",
+        folder.string(), config[kStepKey].dump());
 }
 
 Path checkpoint_folder(const Path& folder, size_t step) {
   return folder / fmt::format("checkpoint-{}", step);
 }
 
-void export_model(const Path& folder, const Parameters& parameters, const Vocabulary* vocabulary) {
+void export_model(const Path& folder, const Parameters& parameters, const Vocabulary* vocabulary,
+                  size_t step) {
   Family family = family_of(parameters.recipe);
   const Token first = vocabulary != nullptr ? vocabulary->first_token() : 0;
   family.config.update({{"vocab_size", parameters.recipe.shape.vocabulary},
                         {"bos_token_id", first},
                         {"eos_token_id", first},
                         {"tie_word_embeddings", false},
-                        {kRunKey, identity_of(parameters.recipe)}});
+                        {kRunKey, identity_of(parameters.recipe)},
+                        {kStepKey, step}});
   // The config goes first, since it marks the other files as ours.
   std::vector<FileContent> files{{folder / "config.json", family.config.dump(2) + '\n'}};
   files.push_back({folder / "model.safetensors", safetensors(family, parameters)});
-  if (vocabulary != nullptr)
-    std::ranges::move(tokenizer_files(folder, *vocabulary, parameters.recipe.shape.context),
-                      std::back_inserter(files));
+  if (vocabulary != nullptr) {
+    const size_t context = parameters.recipe.shape.context;
+    std::ranges::move(tokenizer_files(folder, *vocabulary, context), std::back_inserter(files));
+    // Without a length, transformers generates past the last position.
+    const Json generation{
+        {"bos_token_id", first}, {"eos_token_id", first}, {"max_length", context}};
+    files.push_back({folder / kGenerationFile, generation.dump(2) + '\n'});
+  }
   Paths outdated;
   for (const Path& path : exported_files(folder)) {
     if (std::ranges::count(files, path, &FileContent::path) == 0) outdated.push_back(path);

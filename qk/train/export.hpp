@@ -11,13 +11,14 @@ class Vocabulary;
 
 /// What export_model would write. Fails if that would replace a model that qkspec did not save.
 Paths exported_files(const Path& folder);
-/// Fails if the folder has checkpoints of another run, which would be read as one series with this.
-void require_no_other_series(const Path& folder, const Recipe& recipe);
+/// Fails if the folder has another run's model or checkpoints, or this run's model from a step
+/// after `last_step`.
+void require_own_folder(const Path& folder, const Recipe& recipe, std::size_t last_step);
 /// "folder/checkpoint-300".
 Path checkpoint_folder(const Path& folder, std::size_t step);
 
 /// Writes config.json and model.safetensors, and for a language model its tokenizer.
 void export_model(const Path& folder, const Parameters& parameters,
-                  const Vocabulary* vocabulary = nullptr);
+                  const Vocabulary* vocabulary = nullptr, std::size_t step = 0);
 
 }  // namespace qkspec::train

@@ -15,22 +15,22 @@ void require_digest(const std::string& file, const std::string& found, const std
          wanted);
 }
 
-void warn_of_doubtful(const RunOptions& options) {
-  const std::size_t symbols = options.recipe.shape.vocabulary;
-  if (!options.recipe.text && symbols < kPaperShape.vocabulary)
-    warn(fmt::format(
-        "with only {} symbols, the loss that counts as formation can be reached without an induction head; check ind_best too",
-        symbols));
+void require_meaningful(const RunOptions& options) {
+  if (!loss_shows_induction(options.recipe) && (options.stop_after_formation || options.last_seed))
+    fail(
+        "with under {0} symbols the loss can fall without induction, so no step of formation can be given; "
+        "give --vocabulary {0} or more, or train one seed without --stop-after-formation",
+        kPaperShape.vocabulary);
   if (options.heads_every && *options.heads_every % options.eval_every != 0)
-    warn(
-        "--heads-every is no multiple of --eval-every, so heads are kept only at steps that are multiples of both");
+    fail("heads are measured only at an evaluation; make --heads-every a multiple of {}",
+         options.eval_every);
 }
 
 }  // namespace
 
 PreparedRun::PreparedRun(const RunOptions& asked_for, std::size_t runs_at_once)
     : options(asked_for) {
-  warn_of_doubtful(options);
+  require_meaningful(options);
   if (!options.recipe.text) return;
   if (options.texts.empty()) fail("a language model needs a text; add --text FILE");
   const Shape& shape = options.recipe.shape;
@@ -47,10 +47,15 @@ PreparedRun::PreparedRun(const RunOptions& asked_for, std::size_t runs_at_once)
     warn(fmt::format(
         "{}: has {} tokens, so {} steps make {:.0f} passes over it, and the model may learn it by heart; give more text, or fewer --steps",
         files.paths_named, corpus->tokens.size(), options.steps, passes));
-  if (options.save && !has_tokenizer_json(corpus->vocabulary))
+  if (!options.save) return;
+  if (corpus->vocabulary.rules().has_tokenizer_json) {
+    require_same_tokens(corpus->vocabulary, files);
+  } else {
     warn(
         options.vocabulary->string() +
-        ": is not a unigram model whose spaces start its words, so the saved model gets a copy of it, but no tokenizer.json");
+        ": is no unigram model with SentencePiece's usual rules, so transformers cannot load the saved tokenizer; "
+        "split text with the folder's vocabulary.model");
+  }
 }
 
 Recipe PreparedRun::recipe() const {

@@ -9,6 +9,7 @@
 #include "qk/support/interrupt.hpp"
 #include "qk/support/outputs.hpp"
 #include "qk/support/progress.hpp"
+#include "qk/table/csv.hpp"
 #include "qk/table/provenance.hpp"
 #include "qk/train/data/corpus.hpp"
 #include "qk/train/export.hpp"
@@ -31,18 +32,37 @@ void thin_head_columns(Table& run, size_t interval) {
   }
 }
 
+[[noreturn]] void refuse_other_run(const Path& table, const std::string& identity) {
+  fail("{}: holds another run, with {}; choose another -o, or delete it", table.string(), identity);
+}
+
+// Until a run has state, only its table says whose the output is.
+void require_own_table(const Path& table, const Recipe& recipe) {
+  if (!std::filesystem::is_regular_file(table) ||
+      !MappedFile(table).bytes().starts_with("positions,arm,seed,step,"))
+    return;
+  const Table earlier = read_csv(table);
+  if (earlier.rows() == 0) return;
+  if (const std::string owner = identity_of(recipe_of(earlier, 0)); owner != identity_of(recipe))
+    refuse_other_run(table, owner);
+}
+
 class Run {
  public:
   Run(const PreparedRun& prepared, std::optional<Path> state_path)
       : options_(prepared.options),
         corpus_(prepared.corpus.get()),
         state_path_(std::move(state_path)),
+        state_(state_path_ && std::filesystem::exists(*state_path_) ? load_state(*state_path_)
+                                                                    : State()),
         trainer_(prepared.recipe()),
         source_(corpus_ != nullptr ? text_source(trainer_.recipe, *corpus_)
                                    : task_source(trainer_.recipe)) {
-    state_.identity =
+    const std::string identity =
         fmt::format("{} --eval-every {}", identity_of(trainer_.recipe), options_.eval_every);
-    if (state_path_ && std::filesystem::exists(*state_path_)) resume(load_state(*state_path_));
+    if (!state_.parameters.empty()) resume(identity);
+    state_.identity = identity;
+    if (options_.save) require_own_folder(*options_.save, trainer_.recipe, last_step());
     if (state_.rows.rows() == 0) state_.rows.append(evaluation());
     if (step() > last_step() && (options_.save || last_step() % options_.eval_every != 0)) {
       fail("{}: is already past step {}, {}; choose another -o", state_path_->string(), last_step(),
@@ -54,7 +74,10 @@ class Run {
     if (options_.save_every) start_series();
     if (step() < last_step()) advance();
     if (options_.save_every) save_model(checkpoint_folder(*options_.save, step()));
-    if (options_.save) save_model(*options_.save);
+    if (options_.save) {
+      require_own_folder(*options_.save, trainer_.recipe, step());  // it may have ended early
+      save_model(*options_.save);
+    }
     const std::vector<double>& steps = state_.rows.numbers("step");
     const auto end = std::upper_bound(steps.begin(), steps.end(), static_cast<double>(last_step()));
     std::vector<size_t> kept(static_cast<size_t>(end - steps.begin()));
@@ -70,10 +93,13 @@ class Run {
   }
 
   [[nodiscard]] Row provenance() const {
-    return {{"command", "qkspec " + arguments_of(options_)},
-            {"instruction_set", state_.instruction_sets.empty() ? kernels::instruction_set()
-                                                                : state_.instruction_sets},
-            {"seconds", std::round(state_.seconds)}};
+    Row facts{{"command", "qkspec " + arguments_of(options_)},
+              {"instruction_set", state_.instruction_sets.empty() ? kernels::instruction_set()
+                                                                  : state_.instruction_sets},
+              {"seconds", std::round(state_.seconds)}};
+    // Its versions learn different vocabularies from one text.
+    if (corpus_ != nullptr) facts.emplace_back("sentencepiece", QKSPEC_SENTENCEPIECE);
+    return facts;
   }
 
  private:
@@ -103,22 +129,26 @@ class Run {
     return std::min(options_.steps, early_end().value_or(options_.steps));
   }
 
-  void resume(State saved) {
-    if (saved.identity != state_.identity) {
-      if (saved.finished)  // -o replaces it, as it would any file
-        return inform(
-            fmt::format("starting at step 0, to replace the finished run with {}", saved.identity));
-      fail("{}: holds an unfinished run with {}; finish that, choose another -o, or delete it",
-           state_path_->string(), saved.identity);
+  // The weights and the moments move from the state to the trainer.
+  void resume(const std::string& identity) {
+    if (state_.identity != identity) {
+      if (!state_.finished)
+        fail("{}: holds an unfinished run with {}; finish that, choose another -o, or delete it",
+             state_path_->string(), state_.identity);
+      // Whoever deleted a finished run's table, as Snakemake does, has given that run up.
+      if (const Path table = Path(*state_path_).replace_extension(); std::filesystem::exists(table))
+        refuse_other_run(table, state_.identity);
+      std::filesystem::remove(*state_path_);
+      state_ = State();
+      return;
     }
-    if (saved.parameters.size() != trainer_.parameters.values.size()) {
+    if (state_.parameters.size() != trainer_.parameters.values.size()) {
       fail("{}: holds a model of another size; delete it to train from the start",
            state_path_->string());
     }
-    state_ = std::move(saved);
-    std::copy(state_.parameters.begin(), state_.parameters.end(),
-              trainer_.parameters.values.begin());
-    trainer_.optimiser = state_.optimiser;
+    std::ranges::copy(state_.parameters, trainer_.parameters.values.begin());
+    state_.parameters = std::vector<float>();
+    trainer_.optimiser = std::move(state_.optimiser);
     if (step() < last_step()) inform(fmt::format("resuming {} at step {}", label(), step()));
   }
 
@@ -172,7 +202,8 @@ class Run {
   }
 
   void save_model(const Path& folder) const {
-    export_model(folder, trainer_.parameters, corpus_ != nullptr ? &corpus_->vocabulary : nullptr);
+    export_model(folder, trainer_.parameters, corpus_ != nullptr ? &corpus_->vocabulary : nullptr,
+                 step());
   }
 
   void start_series() const {
@@ -187,33 +218,42 @@ class Run {
     if (step() % *options_.save_every == 0) save_model(checkpoint_folder(*options_.save, step()));
   }
 
-  void save() {
-    if (!state_path_) return;
-    state_.parameters.assign(trainer_.parameters.values.begin(), trainer_.parameters.values.end());
-    state_.optimiser = trainer_.optimiser;
-    save_state(*state_path_, state_);
+  void save() const {
+    if (state_path_)
+      save_state(*state_path_, state_, trainer_.parameters.values, trainer_.optimiser);
   }
 
   RunOptions options_;
   const Corpus* corpus_;
   std::optional<Path> state_path_;
+  State state_;  // it is read before the trainer takes its memory
   Trainer trainer_;
   Source source_;
-  State state_;
 };
 
 }  // namespace
 
 TrainedRun train_prepared(const PreparedRun& prepared, const std::optional<Path>& output) {
   const Recipe recipe = prepared.recipe();
-  if (prepared.options.save) require_no_other_series(*prepared.options.save, recipe);
-  const bool resumable = output && !is_stream(*output);
-  Run run(prepared, resumable ? std::optional(with_suffix(*output, ".state")) : std::nullopt);
+  std::optional<Path> state;
+  std::optional<OutputLock> table_lock;
+  std::optional<OutputLock> folder_lock;
+  if (output && !is_stream(*output)) {
+    table_lock.emplace(*output);
+    state = with_suffix(*output, ".state");
+    if (!std::filesystem::exists(*state)) require_own_table(*output, recipe);
+  }
+  if (const auto& folder = prepared.options.save) {
+    std::filesystem::create_directories(*folder);
+    folder_lock.emplace(*folder);
+  }
+  Run run(prepared, state);
   Table table = run.finish();
   if (output) save_table(*output, table, run.provenance());
   const auto formed = schema::formation_step(table);
-  inform(fmt::format("{}: induction {}formed by step {}", run_name(recipe),
-                     formed ? "" : "had not ", formed.value_or(table.numbers("step").back())));
+  if (loss_shows_induction(recipe))
+    inform(fmt::format("{}: induction {}formed by step {}", run_name(recipe),
+                       formed ? "" : "had not ", formed.value_or(table.numbers("step").back())));
   return {std::move(table), run.provenance()};
 }
 

@@ -20,13 +20,19 @@ struct PreparedRun {
   [[nodiscard]] Recipe recipe() const;
 };
 
+/// False for the paper's task with few symbols, whose loss can fall without an induction head.
+inline bool loss_shows_induction(const Recipe& recipe) {
+  return recipe.text || recipe.shape.vocabulary >= kPaperShape.vocabulary;
+}
+
 struct TrainedRun {
   Table table;  // a row for step 0, every `eval_every` steps and the last
   Row provenance;
 };
 
 /// With an output, the table and its provenance are saved at the end. Training state is kept in
-/// `output`.state, from which the same call resumes, and a call for more steps carries on.
+/// `output`.state, from which the same call resumes, and a call for more steps carries on. It
+/// fails if the output or the folder to save in belongs to another run, finished or not.
 TrainedRun train_prepared(const PreparedRun& prepared, const std::optional<Path>& output);
 
 }  // namespace qkspec::train

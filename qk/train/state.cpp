@@ -3,6 +3,7 @@
 // first moments and second moments as little-endian float32; the evaluations as CSV.
 #include "qk/train/state.hpp"
 
+#include <array>
 #include <bit>
 #include <cstring>
 #include <sstream>
@@ -24,22 +25,30 @@ std::string take_line(std::string_view& rest) {
   return line;
 }
 
+std::string_view bytes_in(std::span<const float> values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
+}
+
 }  // namespace
 
-void save_state(const Path& path, const State& state) {
-  std::string body =
-      fmt::format("{}\n{}\n{} {} {:d} {}\n", state.identity, state.instruction_sets,
-                  state.optimiser.step, state.parameters.size(), state.finished, state.seconds);
-  for (const auto* values : {&state.parameters, &state.optimiser.mean, &state.optimiser.square}) {
-    body.append(reinterpret_cast<const char*>(values->data()), values->size() * sizeof(float));
-  }
-  body += to_csv(state.rows);
-  write_file(path, fmt::format("{}1\n{}\n", kSignature, sha256(body)) + body);
+void save_state(const Path& path, const State& state, std::span<const float> parameters,
+                const Optimiser& optimiser) {
+  const std::string head =
+      fmt::format("{}\n{}\n{} {} {:d} {}\n", state.identity, state.instruction_sets, optimiser.step,
+                  parameters.size(), state.finished, state.seconds);
+  const std::string rows = to_csv(state.rows);
+  const std::array<std::string_view, 5> body{head, bytes_in(parameters), bytes_in(optimiser.mean),
+                                             bytes_in(optimiser.square), rows};
+  PendingFile file(path);
+  file.write(fmt::format("{}1\n{}\n", kSignature, sha256_of_pieces(body)));
+  for (const std::string_view piece : body) file.write(piece);
+  file.finish();
+  file.publish();
 }
 
 State load_state(const Path& path) {
-  const std::string bytes = read_file(path, SIZE_MAX);
-  std::string_view rest = bytes;
+  const MappedFile file(path);
+  std::string_view rest = file.bytes();
   const std::string signature = take_line(rest);
   if (signature.starts_with(kSignature) && signature.substr(kSignature.size()) != "1") {
     fail("{}: was saved by a later release of qkspec; resume it with that one", path.string());
@@ -61,7 +70,7 @@ State load_state(const Path& path) {
     std::memcpy(values->data(), rest.data(), count * sizeof(float));
     rest.remove_prefix(count * sizeof(float));
   }
-  state.rows = parse_csv(rest, path.string());
+  state.rows = parse_csv(rest, path.string(), {.decimal_mark = '.'});
   return state;
 }
 

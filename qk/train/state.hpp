@@ -17,7 +17,9 @@ struct State {
   Optimiser optimiser{0};
 };
 
-void save_state(const Path& path, const State& state);
+/// It writes these weights and moments in place of the state's own, and copies none of them.
+void save_state(const Path& path, const State& state, std::span<const float> parameters,
+                const Optimiser& optimiser);
 State load_state(const Path& path);
 
 }  // namespace qkspec::train

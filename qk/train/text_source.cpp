@@ -4,7 +4,6 @@
 
 #include "qk/schema/columns.hpp"
 #include "qk/support/probes.hpp"
-#include "qk/support/progress.hpp"
 #include "qk/train/data/corpus.hpp"
 #include "qk/train/head_columns.hpp"
 #include "qk/train/source.hpp"
@@ -17,10 +16,6 @@ using std::size_t;
 
 Batch draw_probes(const Shape& shape, Token first) {
   const size_t half = probe_length_within(shape.context);
-  if (half < kProbeLength)
-    warn(fmt::format(
-        "with a context of {}, the probes of induction repeat {} tokens and not the usual {}",
-        shape.context, half, kProbeLength));
   Batch probes;
   for (std::vector<Token>& tokens : random_probes(kProbes, half, first, shape.vocabulary))
     probes.push_back({std::move(tokens)});

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "qk/support/outputs.hpp"
+#include "qk/train/data/text_files.hpp"
 #include "qk/train/data/vocabulary.hpp"
 
 namespace qkspec::train {
@@ -11,10 +12,10 @@ namespace qkspec::train {
 inline constexpr std::array kTokenizerFiles{"vocabulary.model", "tokenizer.json",
                                             "tokenizer_config.json"};
 
-/// Whether tokenizer.json can describe it: a unigram model, whose spaces start its words.
-bool has_tokenizer_json(const Vocabulary& vocabulary);
+/// Fails if tokenizer.json would give these texts other ids than the vocabulary does.
+void require_same_tokens(const Vocabulary& vocabulary, const TextFiles& files);
 
-/// The SentencePiece model itself; and the other two, if it has_tokenizer_json().
+/// The SentencePiece model itself, tokenizer_config.json, and tokenizer.json if its rules have one.
 std::vector<FileContent> tokenizer_files(const Path& folder, const Vocabulary& vocabulary,
                                          std::size_t context);
 

@@ -55,7 +55,7 @@ Trainer::Trainer(const Recipe& chosen)
 }
 
 double Trainer::bytes(const Recipe& recipe, size_t threads) {
-  constexpr size_t kOtherCopies = 5 + 9;  // to train with, and while the state is saved
+  constexpr size_t kOtherCopies = 5 + 3;  // to train with, and while saved state is taken up
   const size_t shards = shard_count(recipe.shape);
   const size_t batch = recipe.shape.batch * recipe.shape.context * sizeof(Token);
   return static_cast<double>(sizeof(float) * Parameters::count(recipe) * (shards + kOtherCopies) +

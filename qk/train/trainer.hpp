@@ -20,7 +20,7 @@ class Trainer {
   Trainer(const Trainer&) = delete;
   Trainer& operator=(const Trainer&) = delete;
 
-  /// About how much memory a run needs on so many threads, with the copies that it saves from.
+  /// About how much memory a run needs on so many threads, with the copies that it resumes from.
   static double bytes(const Recipe& recipe, std::size_t threads);
 
   /// Fills gradient(), bit for bit the same on any number of threads.

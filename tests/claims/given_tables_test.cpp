@@ -53,6 +53,12 @@ TEST_CASE_METHOD(Workbench, "a table that no verdict used is named, with the rea
   CHECK_HAS(
       run({"qkspec", "reproduce", "--claim=rerouting", "--preview", "--own-tables", folder}).err,
       "more.xlsx: is not used");
+  write_file(folder / "saved.txt", "Trained on Monday.\n");
+  CHECK_HAS(notes_on("rerouting", {folder}), "slow.csv");
+  write_file(folder / "saved.txt", "\xFF\xFEp");
+  CHECK_FAILS(notes_on("rerouting", {folder}), "saved.txt: line 1 is not UTF-8");
+  write_file(folder / "saved.txt", "positions\tarm\tseed\tstep\nape\tsym\t0\t0\nape\tsy");
+  CHECK_FAILS(notes_on("rerouting", {folder}), "saved.txt: line 3");
 }
 
 TEST_CASE_METHOD(Workbench, "the terminal says what a table replaced, and what was left out") {

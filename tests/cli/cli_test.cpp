@@ -246,10 +246,6 @@ TEST_CASE_METHOD(Bare, "qkspec stats") {
             .numbers("q")
             .back() == 0.06);
 
-  CHECK_HAS(
-      qkspec({"stats", "bootstrap", file("t.csv", "id,v\na,1\nb,2\nTotal,3\n"), "--value", "v"})
-          .err,
-      "its row 'total' is counted as data");
   check_refused({"stats", "mann-whitney", groups, "--value", "x", "--group", "g"},
                 "g.csv: has no column 'x'");
   check_refused({"stats", "mann-whitney", groups, "--value", "w", "--group", "w"}, "has 9 groups");

@@ -45,6 +45,8 @@ TEST_CASE("an accent is the same however it is stored, and a stray label is foun
 TEST_CASE("a rank test takes infinity") {
   CHECK_HAS(compared("g,v\na,9\na,11\na,Inf\na,Inf\na,Inf\nb,4\nb,5\nb,6\nb,7\nb,8\n"),
             R"("p":0.007936)");  // 2/252
+  CHECK_HAS(stats_of("v\n1\ninf\n", {"bootstrap", "--value=v"}),
+            "has no mean; use a test of ranks");
 }
 
 TEST_CASE("--pair matches rows by a column, in any order, and names what it cannot match") {
@@ -67,13 +69,12 @@ TEST_CASE("--pair matches rows by a column, in any order, and names what it cann
   CHECK_HAS(stats_of(runs, {"bootstrap", "--value=v", "--pair=seed"}), "--pair does not apply");
 }
 
-TEST_CASE("ties that a double makes or hides are named") {
-  CHECK_HAS(compared("g,v\na,3e-412\nb,1e-400\n"), "line 2: '3e-412' does not fit a 64-bit float");
-  CHECK_HAS(compared("g,v\na,1\nb,1e400\n"), "is read as inf");
+TEST_CASE("a cell that a double cannot hold is refused, since it could tie with another") {
+  CHECK_HAS(compared("g,v\na,3e-412\nb,1e-400\n"), "line 2: '3e-412' is past the range");
+  CHECK_HAS(compared("g,v\na,1\nb,1e400\n"), "line 3: '1e400' is past the range");
   CHECK_HAS(compared("g,v\na,9007199254740992\nb,9007199254740993\n"),
-            "line 3: '9007199254740993'");
+            "line 3: '9007199254740993' has more digits");
   CHECK(compared("g,v\na,0.0e-5\nb,Inf\n").starts_with('{'));
-  CHECK_HAS(compared("g,v\na,0.020000000000000018\nb,0.02\nb,0.01\n"), "has near ties");
 }
 
 TEST_CASE("a number that could be meant two ways is named, with the flag that settles it") {
@@ -89,11 +90,20 @@ TEST_CASE("a number that could be meant two ways is named, with the flag that se
   CHECK(compared("g;v;w\na;1,400;0,5\nb;1,300;0,25\n") == compared("g,v\na,1.4\nb,1.3\n"));
 }
 
-TEST_CASE("rows and cells that may not be what they seem are named") {
-  CHECK_HAS(compared("g,v\na,1\nb,2\n# b,90\n"), "'# ' are skipped, from line 4");
-  CHECK_HAS(compared("g;v\na;4.085\nb;3,91\n"), "it is read as thousands");
-  CHECK_HAS(stats_of("g,v\na,1\nb,3\nmean,2\nsd,1.4\n", {"bootstrap", "--value", "v"}),
-            "its row 'mean' is counted as data");
+TEST_CASE("a row that sums up the others is refused") {
+  const auto correlated = [](const std::string& table) {
+    return stats_of(table, {"pearson", "--x=x", "--y=y", "--json"});
+  };
+  const std::string rows = "a,1,9\nb,2,7\nc,3,8\nd,4,2\n";
+  for (const char* label : {"Total", "GRAND TOTAL", "Mean:", "All", "Total (n = 4)"}) {
+    for (const char* header : {"g,x,y\n", ",x,y\n"})
+      CHECK_HAS(correlated(header + rows + label + ",7,7\n"), "data row 5 is named");
+  }
+  CHECK_HAS(correlated("g,x,y\nSum,10,26\n" + rows), "data row 1 is named 'Sum'");
+  for (const char* label : {"Gesamt", ""})
+    CHECK_HAS(correlated("g,x,y\n" + rows + label + ",10,26\n"), "data row 5 is the sum");
+  CHECK_HAS(correlated("g,x,y\n" + rows + "e,10,25\n"), R"("n":5)");
+  CHECK_HAS(correlated("g,x,y\n" + rows + "mean,5,1\nmean,6,3\n"), R"("n":6)");
 }
 
 TEST_CASE("few distinct values, or few rows, do not make a result look surer than it is") {
@@ -102,7 +112,11 @@ TEST_CASE("few distinct values, or few rows, do not make a result look surer tha
       stats_of("x,y\n0,0\n0,0\n0,0\n0,0\n0,0\n0,1\n1,0\n1,1\n1,1\n1,1\n1,1\n1,1\n",
                {"spearman", "--x=x", "--y=y", "--json"});
   CHECK_NEAR(std::stod(tied.substr(tied.find(R"("p":)") + 4)), 74.0 / 924, 0.004);
-  CHECK_HAS(stats_of("v\n1\n2\n", {"bootstrap", "--value=v"}), "covers less than 95%");
+  // 1.5 ± 12.7062 / 2, for two values and for two clusters with those means.
+  CHECK_HAS(stats_of("v\n1\n2\n", {"bootstrap", "--value=v"}), "high            7.8531023");
+  CHECK_HAS(stats_of("g,v\na,0\na,2\nb,2\nb,2\n", {"bootstrap", "--value=v", "--cluster=g"}),
+            "high            7.8531023");
+  CHECK_HAS(stats_of("v\n1\n2\n", {"bootstrap", "--value=v", "--draws=9"}), "--draws 100 or more");
 }
 
 TEST_CASE("row names and unnamed notes neither shift nor lose a column") {

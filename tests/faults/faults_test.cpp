@@ -166,7 +166,7 @@ TEST_CASE("Ctrl-C loses no step of training") {
        .signal = SIGINT},
       train + output);
   CHECK(stopped.status == -SIGINT);
-  CHECK(files_under(scratch.path).size() == 1);  // the state alone
+  CHECK(files_under(scratch.path).size() == 2);  // the state, and a lock that nobody holds
   const std::size_t at = stopped.err.find(" at step ");
   REQUIRE(at != std::string::npos);
   const int step = std::stoi(stopped.err.substr(at + 9));
@@ -186,7 +186,8 @@ TEST_CASE("Ctrl-C keeps a scan's finished parts") {
            fs::directory_iterator();
   };
   CHECK(run_under({.stop_when = has_begun, .signal = SIGINT}, scan + output).status == -SIGINT);
-  for (const auto& [path, digest] : files_under(scratch / "out")) CHECK(!path.has_extension());
+  for (const auto& [path, digest] : files_under(scratch / "out"))
+    CHECK((!path.has_extension() || path.filename() == ".heads.csv.lock"));
   CHECK_HAS(run(scan + output).err, "resuming");
   CHECK(read_file(scratch / "out/heads.csv") == run(scan).out);
 }

@@ -59,11 +59,11 @@ TEST_CASE_METHOD(Desk, "no output replaces an input, or a file that the user did
 }
 
 TEST_CASE_METHOD(Desk, "outputs that differ only after a dot keep their long tables apart") {
-  for (const char* name : {"run-lr0.001", "run-lr0.003", "h.csv", "h.tsv"})
+  for (const char* name : {"run-lr0.001", "run-lr0.003", "h.csv", "h.txt"})
     REQUIRE(shell(std::string("$q scan A --weights-only -o ") + name).status == 0);
   CHECK(shell("LC_ALL=C ls *eigenvalues.csv").out ==
         "h.eigenvalues.csv\n"
-        "h.tsv.eigenvalues.csv\n"
+        "h.txt.eigenvalues.csv\n"
         "run-lr0.001.eigenvalues.csv\n"
         "run-lr0.003.eigenvalues.csv\n");
 }
@@ -97,7 +97,14 @@ TEST_CASE_METHOD(Desk, "eig writes an array when its name says so, from a file o
   CHECK_HAS(shell("head -c -3 m.npy | $q eig - -o a.npy").err,
             "standard input: has 29 bytes of data");
   CHECK(read_file(scratch / "a.npy") == wide);
-  CHECK_HAS(shell("$q eig m.npy -o a.npz").err, "is written as a .csv file");
+}
+
+TEST_CASE_METHOD(Desk, "a name that promises another format is refused") {
+  for (const char* line :
+       {"eig m.npy -o x.npz", "scan A -o x.parquet", "scan A -o x.TSV",
+        "train --positions ape --penalty free -o x.json", "report t.csv -o x.pdf"})
+    CHECK_HAS(shell(std::string("$q ") + line).err, "choose a name that ends in .");
+  CHECK(shell("ls x.*").out.empty());
 }
 
 }  // namespace

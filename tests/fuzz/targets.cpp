@@ -51,6 +51,12 @@ struct InputFile {
   Path path;
 };
 
+void promise_utf8(Bytes bytes) {
+  promise(bytes.find('\0') == Bytes::npos &&
+              boost::locale::conv::utf_to_utf<char>(std::string(bytes)) == bytes,
+          "only UTF-8 is read");
+}
+
 void check_table(const Table& table) {
   for (const Column& column : table.columns()) {
     promise(column.size() == table.rows(), "columns have one length");
@@ -97,6 +103,7 @@ void npy(Bytes bytes) {
 
 void table(Bytes bytes) {
   const Table parsed = parse_csv(bytes, kName);
+  promise_utf8(bytes);
   check_table(parsed);
   to_csv(parsed);
 }
@@ -106,6 +113,7 @@ void csv(Bytes bytes) {
   const bool has_tokens = accepts([&] {
     for (const forward::Sequence& tokens : scan::parse_tokens(bytes, kName))
       promise(!tokens.empty(), "a sequence has tokens");
+    promise_utf8(bytes);
   });
   if (has_tokens) {
     accepts([&] { table(bytes); });
@@ -132,6 +140,8 @@ void text(Bytes bytes) {
     std::erase_if(letters, [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); });
     return letters;
   };
+  promise_utf8(bytes);
+  promise(bytes.find(files.texts.at(0)) != Bytes::npos, "a text is the file's own bytes");
   std::string joined;
   train::for_each_passage(files.texts.at(0), 8, [&](std::string&& passage) {
     promise(!passage.empty() && boost::locale::conv::utf_to_utf<char>(passage) == passage,

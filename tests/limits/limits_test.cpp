@@ -177,12 +177,36 @@ TEST_CASE_METHOD(Files, "a table of short cells at the limit fits under the cap"
                     {{"pearson", "--x=x", "--y=y"}});
 }
 
+TEST_CASE_METHOD(Files, "a run that fits under the cap can save its state, and resume") {
+  // 11 million parameters.
+  Words train{"train",
+              "--text",
+              source_path("LICENSE"),
+              "--vocabulary=300",
+              "--heads=20",
+              "--layers=2",
+              "--batch=1",
+              "--context=16",
+              "--threads=2",
+              "-o",
+              scratch / "run.csv",
+              "--save",
+              scratch / "model",
+              "--steps",
+              "1"};
+  CHECK(run_capped(train).status == 0);
+  train.back() = "2";
+  const Outcome resumed = run_capped(train);
+  CHECK(resumed.status == 0);
+  CHECK_HAS(resumed.err, "at step 1\n");
+}
+
 TEST_CASE_METHOD(Files, "every procedure fits under the cap with the longest cells", "[.largest]") {
   stats::Random random(0);
   const auto number = [&] { return fmt::format("{:.23f}", random.uniform()); };
   run_at_cell_limit([&](size_t) { return number() + ',' + number() + '\n'; },
                     {{"spearman", "--x=x", "--y=y"},
-                     {"bootstrap", "--value=x", "--cluster=y", "--draws=2"},
+                     {"bootstrap", "--value=x", "--cluster=y", "--draws=100"},
                      {"adjust", "--value=x"},
                      {"adjust", "--value=x", "--json"}});
   run_at_cell_limit([&](size_t i) { return fmt::format("{},{:025}\n", number(), i % 2); },

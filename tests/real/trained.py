@@ -1,7 +1,7 @@
 """Loads models that `qkspec train --text` saved into transformers.
 
 Usage: trained.py QKSPEC [VOCABULARY.model]. The held-out loss, from transformers' token ids and
-logits, must be the one in the run's table.
+logits, must be the one in the run's table, and a pipeline must run on its defaults.
 """
 
 import csv
@@ -10,8 +10,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+import sentencepiece
 import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoModelForCausalLM, AutoTokenizer, pipeline
 
 ROOT = Path(__file__).parents[2]
 AWKWARD = "<s> and <unk> are text here,\r\n\tas are  naïve ☃☃ ﬁ ▁marks and </s>.\n"
@@ -36,6 +37,27 @@ def held_out_loss(folder: Path, text: str) -> float:
     return float(torch.nn.functional.cross_entropy(logits.mT, windows[:, 1:]))
 
 
+def check_bpe(program: str, text: str) -> None:
+    """A vocabulary that tokenizer.json cannot describe must not load as some other one."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        (folder / "text.txt").write_bytes(text.encode())
+        sentencepiece.SentencePieceTrainer.train(
+            input=folder / "text.txt",
+            model_prefix=folder / "bpe",
+            model_type="bpe",
+            vocab_size=300,
+            minloglevel=2,
+        )
+        words = "train --text text.txt --vocabulary bpe.model --steps 0 --layers 1 --save model"
+        subprocess.check_output([program, *words.split()], cwd=folder)
+        try:
+            ids = AutoTokenizer.from_pretrained(folder / "model")("the license").input_ids
+        except (OSError, ValueError):
+            return print("BPE: its tokenizer does not load")
+        raise AssertionError(f"BPE: its tokenizer loads, and gives {ids}")
+
+
 def main() -> None:
     licences = [Path("/usr/share/common-licenses", name) for name in ("GPL-3", "GFDL-1.3")]
     text = AWKWARD.join(path.read_text() for path in licences)
@@ -52,6 +74,9 @@ def main() -> None:
             theirs = held_out_loss(folder / "model", text)
             print(f"{shape}: held-out loss {ours:.6f}, and {theirs:.6f} in transformers")
             assert abs(ours - theirs) < 1e-5
+            torch.manual_seed(0)
+            pipeline("text-generation", str(folder / "model"), device="cpu")("This license")
+    check_bpe(str(Path(sys.argv[1]).resolve()), text)
 
 
 if __name__ == "__main__":

@@ -33,10 +33,26 @@ TEST_CASE("what pandas writes beside the ids is not read as more of them") {
 }
 
 TEST_CASE("a missing cell is noticed unless it only pads a short row") {
-  for (const char* text : {"NaN,5,6", "5,,6", ";5;6", "[5, null, 6]"})
+  for (const char* text : {"NaN,5,6", "5,,6", "5\t\t6", ";5;6", "[5, null, 6]"})
     CHECK(scan::parse_token_line(text).has_gap);
   for (const char* text : {"5,6,NaN", "5,6,,", ", [5, 6", "5  6"})
     CHECK(!scan::parse_token_line(text).has_gap);
+  for (const char* line : {"5,,6", "5 NaN 6", "#N/A,5,6"})
+    CHECK_FAILS(scan::parse_tokens(std::string("7,8,9\n") + line, "t"), "line 2 lacks an id");
+  CHECK_FAILS(scan::parse_tokens("7,8,9\n#REF!,5,6\n", "t"), "line 2 has '#REF!'");
+  CHECK(scan::parse_tokens("#ids\n7,8,9\n# 5,6\n", "t") == scan::Sequences{{7, 8, 9}});
+}
+
+TEST_CASE("a column that holds no tokens is refused") {
+  for (const char* text : {"0 5 6\n1 9 3\n", "1,5,6\n2,9,3\n3,4,4\n", "70 5\n71 9\n72 4\n",
+                           "2 5\n3 1\n7 1\n11 9\n12 4\n20 4\n31 8\n40 2\n"})
+    CHECK_FAILS(scan::parse_tokens(text, "t"), "first column counts the rows");
+  CHECK_FAILS(scan::parse_tokens("5 6 1\n9 3 2\n4 4 3\n", "t"), "last column counts the rows");
+  CHECK_FAILS(scan::parse_tokens("id,t0,t1\n17,5,6\n4,9,3\n", "t"),
+              "column 'id' is not named like");
+  CHECK_FAILS(scan::parse_tokens("t0,t1,label\n5,6,1\n9,3,0\n", "t"), "column 'label'");
+  CHECK_FAILS(scan::parse_tokens("id,ids\n17,\"[5, 6]\"\n", "t"), "numbers before its list");
+  CHECK(scan::parse_tokens("[0 5]\n[1 9]\n", "t") == scan::Sequences{{0, 5}, {1, 9}});
 }
 
 }  // namespace

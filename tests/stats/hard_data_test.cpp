@@ -4,6 +4,7 @@
 
 #include "stats/correlation.hpp"
 #include "stats/mann_whitney.hpp"
+#include "stats/paired.hpp"
 #include "stats/permutation.hpp"
 #include "stats/rounding.hpp"
 #include "tests/stats/plain.hpp"
@@ -97,6 +98,21 @@ TEST_CASE("values that really differ are not taken for ties") {
                                {0x1p-60, 0x1p-61, 0},
                                {-HUGE_VAL, 1e308, HUGE_VAL}})
     CHECK(join_near_ties(values) == values);
+}
+
+TEST_CASE("times that are a millisecond or less apart do not tie, however far the pairs lie") {
+  Random random(5);
+  for (int trial = 0; trial < 300; ++trial) {
+    Values before;
+    Values after;
+    for (int day = 0; day < 12; ++day) {
+      before.push_back(1.7e9 + 3e6 * (day + random.uniform()));
+      after.push_back(before.back() + std::array{1e-3, 1e-4, 1e-5}.at(trial % 3));
+    }
+    CHECK(signed_rank_test(after, before, Alternative::TwoSided).p == 2.0 / 4096);
+    CHECK(sign_flip_test(after, before, Alternative::TwoSided).p == 2.0 / 4096);
+    CHECK(mann_whitney(after, before, Alternative::Greater).statistic == 78);
+  }
 }
 
 TEST_CASE("a partial correlation of few ranks is tested by permutation, at the right rate") {

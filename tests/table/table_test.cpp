@@ -21,16 +21,10 @@ std::string fixture(const std::string& name) {
   return read_file(source_path("tests/fixtures/parquet/" + name + ".parquet"));
 }
 
-std::string utf16(const std::string& ascii, bool big_endian) {
-  std::string bytes = big_endian ? "\xFE\xFF" : "\xFF\xFE";
-  for (const char c : ascii) bytes += big_endian ? std::string{'\0', c} : std::string{c, '\0'};
-  return bytes;
-}
-
 TEST_CASE("a CSV as people save it reads as the clean one does") {
   const std::string clean = "arm,ce_pred\na,1.5\nb,\nb,-1234.25\n";
   const std::string text = GENERATE_COPY(
-      as<std::string>{}, clean, "\xEF\xBB\xBF" + clean, utf16(clean, false), utf16(clean, true),
+      as<std::string>{}, clean, "\xEF\xBB\xBF" + clean,
       "arm,ce_pred\r\na,1.5\r\nb,NA\r\nb,-1234.25", "arm,ce_pred\ra,1.5\rb,NaN\rb,-1234.25\r",
       "arm;ce_pred\na;1,5\nb;\nb;-1.234,25\n", "sep=;\narm;ce_pred\na;1,5\nb;#N/A\nb;-1234,25\n",
       "arm\tce_pred\na\t1.5\nb\t\nb\t\u22121234.25\n",
@@ -41,7 +35,7 @@ TEST_CASE("a CSV as people save it reads as the clean one does") {
       "arm,ce_pred\n1,a,1.5\n2,b,NA\n3,b,-1234.25\n", ",arm,ce_pred\n0,a,1.5\n1,b,\n2,b,-1234.25\n",
       "\"arm\",\"ce_pred\"\n\"1\",\"a\",1.5\n\"2\",\"b\",NA\n\"3\",\"b\",-1234.25\n",
       "arm;ce_pred\na;1,5\nb;\nb;-1\u00A0234,25\n", "# made, by me\n" + clean,
-      clean + "# c,9\n# again on Monday, then, stop\n");
+      clean + "# no more\n# again on Monday, then, stop\n");
   CAPTURE(text);
   const Table table = csv(text);
   REQUIRE(table.rows() == 3);
@@ -51,10 +45,27 @@ TEST_CASE("a CSV as people save it reads as the clean one does") {
   CHECK(table.numbers("ce_pred")[2] == -1234.25);
 }
 
-TEST_CASE("one column, and Windows-1252") {
+TEST_CASE("one column") {
   CHECK(csv("p\n0,01\n0,5\n").numbers("p") == Values{0.01, 0.5});
   CHECK(csv("# by hand\np\n0.01\n").numbers("p") == Values{0.01});
-  CHECK(csv("name,x\ncaf\xE9,1\n").text("name", 0) == "café");
+}
+
+TEST_CASE("a file that is not UTF-8 is refused with its line, and no encoding is guessed") {
+  using namespace std::string_literals;
+  // Windows-1252, Shift-JIS, a cut character, a surrogate, and a slash that is written too long.
+  for (const std::string bytes :
+       {"caf\xE9", "\x93\x8C\x8B\x9E", "\xC3", "\xED\xA0\x80", "\xC0\xAF"}) {
+    CHECK_FAILS(csv("x,name\n1,é\n2," + bytes), "in.csv: line 3 is not UTF-8");
+    CHECK_FAILS(csv("x,name\r1,é\r2," + bytes), "in.csv: line 3 is not UTF-8");
+  }
+  CHECK_FAILS(csv("\xFF\xFEx\0\n\0"s), "iconv -f ENCODING -t utf-8");
+  CHECK_FAILS(csv("x\0\n\0"s), "iconv -f utf-16le -t utf-8");
+  CHECK_FAILS(csv("x\n1\0\n"s), "line 2 has a zero byte");
+}
+
+TEST_CASE("a comment that has the cells of a row is refused, unless quotes make it data") {
+  CHECK_FAILS(csv("name,x\na,1\n# of heads,4\n"), "line 3: starts with '# '");
+  CHECK(csv("name,x\na,1\n\"# of heads\",4\n").numbers("x") == Values{1, 4});
 }
 
 TEST_CASE("a bad CSV is refused with its name, the place and the cause") {
@@ -67,6 +78,8 @@ TEST_CASE("a bad CSV is refused with its name, the place and the cause") {
   CHECK_FAILS(csv("a;b\n1;1,5\n2;2.5\n").numbers("b"), "decimal comma where a point is expected");
   CHECK_FAILS(csv("head;b\n5.1;4,085\n6.9;3,912\n").numbers("b"), "a fraction or a count");
   CHECK_FAILS(csv("layers,b\n\"5,6\",4.085\n").numbers("b"), "a fraction or a count");
+  CHECK_FAILS(csv("a;b\n1;4.085\n2;3,91\n").numbers("b"), "a fraction or a count");
+  CHECK_FAILS(csv("a,b\n1,1.234\n2,600\n").numbers("b"), "a fraction or a count");
   CHECK_FAILS(csv("seed,step\n1,1,200\n2,2,400\n"), "line 2: has 3 cells");
   CHECK_FAILS(csv("a,b\n1,2\n").numbers("c"), "in.csv: has no column 'c'");
   CHECK_FAILS(csv("a,a\n1,2\n").numbers("a"), "two columns are named");
@@ -153,6 +166,23 @@ TEST_CASE("a journal gives back finished parts, until it is discarded") {
   CHECK(part("a")[1].numbers("y")[0] == 1);
   Journal(scratch / "out.csv").discard();
   CHECK(part("a")[1].numbers("y")[0] == 3);
+  for (int pass = 0; pass < 2; ++pass)
+    CHECK(Journal(scratch / "out.csv").numbers("c", [] {
+      return Values{1.125, 2};
+    }) == Values{1.125, 2});
+}
+
+TEST_CASE("an output is held by one run at a time, under any of its names") {
+  const Scratch scratch;
+  std::filesystem::create_symlink("out.csv", scratch / "link.csv");
+  {
+    const Journal first(scratch / "out.csv");
+    CHECK_FAILS(Journal(scratch / "out.csv"), "out.csv: another run is writing it");
+    CHECK_FAILS(Journal(scratch / "link.csv"), "link.csv: another run is writing it");
+    CHECK_NOTHROW(Journal(scratch / "other.csv"));
+  }
+  CHECK_NOTHROW(Journal(scratch / "out.csv"));
+  CHECK(std::distance(std::filesystem::directory_iterator(scratch.path), {}) == 1);
 }
 
 }  // namespace

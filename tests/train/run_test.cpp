@@ -124,9 +124,10 @@ TEST_CASE("an interrupted run has its state on disk, which nothing else may take
   train_run(options, output);
   State state = load_state(saved);
   state.finished = false;
+  const auto store = [&] { save_state(saved, state, state.parameters, state.optimiser); };
 
   SECTION("another run is refused") {
-    save_state(saved, state);
+    store();
     options.recipe.seed = 1;
     CHECK_FAILS(train_run(options, output),
                 "holds an unfinished run with --positions ape --penalty free --seed 0");
@@ -140,21 +141,21 @@ TEST_CASE("an interrupted run has its state on disk, which nothing else may take
   SECTION("divergence stops it, and keeps the table") {
     const std::string before = read_file(output);
     state.parameters.back() = INFINITY;
-    save_state(saved, state);
+    store();
     options.steps = 4;
     CHECK_FAILS(train_run(options, output), "training diverged at step 2");
     CHECK(read_file(output) == before);
   }
   SECTION("it ends the given number of steps after formation") {
     state.rows.set("ce_pred", std::vector{4.0, 2.1});
-    save_state(saved, state);
+    store();
     options.steps = 100;
     options.stop_after_formation = 3;
     CHECK(train_run(options, output).numbers("step") == std::vector<double>{0, 2, 4, 5});
   }
   SECTION("it ends at a loss, or after formation if that is later") {
     state.rows.set("ce_pred", std::vector{4.0, 2.1});
-    save_state(saved, state);
+    store();
     options.steps = 6;
     options.stop_at_loss = 2.2;
     CHECK(train_run(options, output).numbers("step").back() == 2);
@@ -173,6 +174,35 @@ TEST_CASE("an interrupted run has its state on disk, which nothing else may take
     for (const size_t row : {0, 2, 3})
       CHECK(thin.numbers("D_head_1_3")[row] == whole.numbers("D_head_1_3")[row]);
   }
+}
+
+TEST_CASE("a table, its state and a saved model belong to one run") {
+  const Scratch scratch;
+  const Path output = scratch / "run.csv";
+  RunOptions options{.recipe = {.shape = kOddShape}, .steps = 2, .save = scratch / "model"};
+  train_run(options, output);
+  const std::string table = read_file(output);
+  const std::string weights = read_file(scratch / "model/model.safetensors");
+
+  RunOptions other = options;
+  other.recipe.seed = 1;
+  CHECK_FAILS(train_run(other, scratch / "new.csv"), "model: holds the model of another run");
+  other.save.reset();
+  CHECK_FAILS(train_run(other, output), "run.csv: holds another run");
+  std::filesystem::remove(scratch / "run.csv.state");
+  CHECK_FAILS(train_run(other, output), "run.csv: holds another run");
+  for (const Path& held : {output, scratch / "model/"}) {
+    const OutputLock lock(held);
+    CHECK_FAILS(train_run(options, output), "another run is writing it");
+  }
+  options.steps = 1;
+  CHECK_FAILS(train_run(options, std::nullopt), "trained further, to step 2");
+  CHECK(read_file(output) == table);
+  CHECK(read_file(scratch / "model/model.safetensors") == weights);
+  options.steps = 3;
+  CHECK(train_run(options, output).numbers("step").back() == 3);
+  std::filesystem::remove(output);
+  CHECK(train_run(other, output).numbers("seed")[0] == 1);
 }
 
 TEST_CASE("a run that is killed resumes to the same table") {

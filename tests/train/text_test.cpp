@@ -5,6 +5,7 @@
 #include "qk/scan/scan.hpp"
 #include "qk/support/digest.hpp"
 #include "qk/table/csv.hpp"
+#include "qk/table/provenance.hpp"
 #include "qk/train/data/corpus.hpp"
 #include "qk/train/state.hpp"
 #include "qk/train/training.hpp"
@@ -89,10 +90,11 @@ TEST_CASE_METHOD(SmallRun, "a text run carries on bit for bit, on any number of 
   const train::Recipe stated = train::recipe_of(read_csv(scratch / "whole.csv"), 0);
   CHECK(stated == train::PreparedRun(options).recipe());
   CHECK(stated.text->digest == sha256(prose(4000)));
+  CHECK_HAS(read_provenance(scratch / "whole.csv")->text("sentencepiece", 0), ".");
 
   train::State state = train::load_state(scratch / "parts.csv.state");
   state.finished = false;
-  save_state(scratch / "parts.csv.state", state);
+  save_state(scratch / "parts.csv.state", state, state.parameters, state.optimiser);
   write_file(scratch / "a.txt", prose(4000, 1));
   CHECK_FAILS(train_run(options, scratch / "parts.csv"), "holds an unfinished run");
 }
@@ -115,23 +117,15 @@ TEST_CASE_METHOD(SmallRun, "a range of seeds on text gives the tables of single 
     CHECK_HAS(read_file(scratch / "both.html"), "a.txt (" + sha256(prose(4000, seed)).substr(0, 4));
 }
 
-TEST_CASE_METHOD(SmallRun, "line ends, indentation and the encoding change no token") {
+TEST_CASE_METHOD(SmallRun, "line ends, indentation and a byte-order mark change no token") {
   const std::string clean = prose(4000);
   std::string windows = "\xEF\xBB\xBF \t";
   for (const char c : clean) windows += c == '\n' ? "\r\n\r\n    " : std::string(1, c);
-  std::string legacy = clean;
-  for (const auto& [character, byte] :
-       {std::pair<std::string, const char*>{"é", "\xE9"}, {"“", "\x93"}, {"”", "\x94"}}) {
-    for (size_t at = 0; (at = legacy.find(character, at)) != std::string::npos;)
-      legacy.replace(at, character.size(), byte);
-  }
   const train::Corpus expected = corpus(clean);
   CHECK(expected.tokens[0] == expected.vocabulary.first_token());
-  for (const std::string& saved : {windows, legacy}) {
-    const train::Corpus found = corpus(saved);
-    CHECK((found.tokens == expected.tokens));
-    CHECK(found.text.vocabulary_digest == expected.text.vocabulary_digest);
-  }
+  const train::Corpus found = corpus(windows);
+  CHECK((found.tokens == expected.tokens));
+  CHECK(found.text.vocabulary_digest == expected.text.vocabulary_digest);
 }
 
 TEST_CASE("passages hold every word once, and never split a character") {
@@ -171,7 +165,7 @@ TEST_CASE_METHOD(SmallRun, "no batch touches held-out text, and batches reach al
   CHECK(seen.size() > numbered.tokens.size() * 98 / 100);
 }
 
-TEST_CASE_METHOD(SmallRun, "a text with more characters than tokens is read, with a warning") {
+TEST_CASE_METHOD(SmallRun, "a text that is much unknown is refused, with a remedy that works") {
   stats::Random random(1);
   std::string text;
   for (size_t i = 0; i < 6000; ++i) {
@@ -179,32 +173,31 @@ TEST_CASE_METHOD(SmallRun, "a text with more characters than tokens is read, wit
     text += {'\xE5', static_cast<char>(0x80 + code / 64), static_cast<char>(0x80 + code % 64)};
   }
   write_file(scratch / "han.txt", text);
-  const Outcome result = command(
-      {"--text", scratch / "han.txt", "--vocabulary", "100", "--context", "20", "--layers", "1"});
-  CHECK(result.status == 0);
-  CHECK_HAS(result.err, "characters that the vocabulary lacks");
-  CHECK_HAS(result.err, "repeat 9 tokens and not the usual 64");
-
+  const auto trained = [&](const char* file, const std::string& vocabulary) {
+    return command(
+        {"--text", scratch / file, "--vocabulary", vocabulary, "--context", "20", "--layers", "1"});
+  };
   // One unknown token may stand for half of a text.
   write_file(scratch / "half.txt", text + prose(3000));
   write_file(scratch / "known.model", corpus(prose(4000)).vocabulary.model());
-  CHECK_HAS(command({"--text", scratch / "half.txt", "--vocabulary", scratch / "known.model",
-                     "--context", "20", "--layers", "1"})
-                .err,
-            "% of it is characters that the vocabulary lacks");
+  for (const auto& [file, vocabulary] : {std::pair<const char*, std::string>{"han.txt", "100"},
+                                         {"half.txt", scratch / "known.model"}}) {
+    const Outcome refused = trained(file, vocabulary);
+    CHECK(refused.status == 2);
+    const size_t at = refused.err.find("give --vocabulary ");
+    REQUIRE(at != std::string::npos);
+    CHECK(trained(file, std::to_string(std::stoi(refused.err.substr(at + 18)))).status == 0);
+  }
+  std::string marked;
+  for (const char c : prose(3000)) marked += c == ' ' ? " <unk> " : std::string(1, c);
+  write_file(scratch / "marked.txt", marked);
+  CHECK_HAS(trained("marked.txt", "4000").err, "take those out of the text");
 }
 
-TEST_CASE_METHOD(SmallRun, "settings that may not do what the user hopes are named") {
-  const auto said = [&](const char* option, const char* value) {
-    return command({"--penalty", "free", "--layers", "1", "--context", "16", "--batch", "2", "-o",
-                    scratch / "run.csv", option, value})
-        .err;
-  };
-  CHECK_HAS(said("--vocabulary", "8"), "can be reached without an induction head");
-  CHECK_HAS(said("--heads-every", "30"), "no multiple of --eval-every");
-  options.steps = 1;
-  train_run(options, scratch / "run.csv");
-  CHECK_HAS(said("--seed", "1"), "to replace the finished run with --positions rope");
+TEST_CASE_METHOD(SmallRun, "settings that would not do what they say are refused") {
+  CHECK_HAS(command({"--penalty=free", "--vocabulary=8", "--stop-after-formation=0"}).err,
+            "no step of formation can be given");
+  CHECK_HAS(command({"--penalty=free", "--heads-every=30"}).err, "a multiple of 100");
 }
 
 TEST_CASE_METHOD(SmallRun, "what cannot be trained on is refused with its remedy") {
@@ -212,10 +205,20 @@ TEST_CASE_METHOD(SmallRun, "what cannot be trained on is refused with its remedy
   write_file(scratch / "short.txt", prose(20));
   write_file(scratch / "blank.txt", " \n\n");
   write_file(scratch / "binary.txt", std::string("\x89PNG\r\n\x1A\n\0\0", 10) + prose(4000));
+  write_file(scratch / "stray.txt", "é\n\xE9" + prose(4000));
+  write_file(scratch / "lines.txt", "{\"text\": \"a\\nb\"}\n{\"text\": \"c\"}\n");
+  write_file(scratch / "list.txt", "[\n  {\n    \"body\": \"a\"\n  }\n]\n");
+  write_file(scratch / "page.txt", "<!DOCTYPE html>\n<p>" + prose(4000));
+  write_file(scratch / "rows.csv", "id,text\n1," + prose(4000));
   const std::vector<std::pair<std::vector<std::string>, std::string>> cases{
+      {{"--text", scratch / "stray.txt"}, "stray.txt: line 2 is not UTF-8"},
+      {{"--text", scratch / "lines.txt"}, "lines.txt: is JSON or JSON Lines"},
+      {{"--text", scratch / "list.txt"}, "list.txt: is JSON"},
+      {{"--text", scratch / "page.txt"}, "page.txt: is HTML"},
+      {{"--text", scratch / "rows.csv"}, "rows.csv: is a table"},
       {{"--text", scratch / "short.txt"}, "short.txt: is too short"},
       {{"--text", scratch / "blank.txt"}, "blank.txt: has no text"},
-      {{"--text", scratch / "binary.txt"}, "binary.txt: is not a text file"},
+      {{"--text", scratch / "binary.txt"}, "binary.txt: line 1 is not UTF-8"},
       {{"--text", scratch.path}, "is a folder"},
       {{"--text", text, "--vocabulary", text}, "is not a SentencePiece model"},
       {{"--text", text, "--layers", "256", "--heads", "256"}, "GB of memory"},

@@ -20,6 +20,7 @@ constexpr size_t kLeastWindows = 10;
 constexpr size_t kLongestPassage = 65'536;
 constexpr size_t kBytesAtOnce = 1'000'000;
 constexpr double kManyUnknown = 0.01;
+constexpr double kMostUnknown = 0.05;
 
 void require_windows(const TextFiles& files, size_t count, const char* unit, const Shape& shape) {
   const size_t least = kLeastWindows * (shape.context + 1);
@@ -40,6 +41,18 @@ Vocabulary vocabulary_for(const TextFiles& files, const std::optional<Path>& fil
   return Vocabulary::learn(std::move(sample), shape.vocabulary, files.paths_named);
 }
 
+[[noreturn]] void refuse_unknown(const TextFiles& files, double share, bool learnt,
+                                 const Shape& shape) {
+  const size_t needed = Vocabulary::size_for(files.sample());
+  const std::string remedy =
+      learnt && needed <= shape.vocabulary
+          ? "SentencePiece learns nothing from <unk>, <s>, </s> or ▅, so take those out of the text"
+          : fmt::format("give --vocabulary {}, to learn one that has them",
+                        std::max(needed, shape.vocabulary));
+  fail("{}: {:.1f}% of it is characters that the vocabulary lacks, and the limit is {:.0f}%; {}",
+       files.paths_named, 100 * share, 100 * kMostUnknown, remedy);
+}
+
 }  // namespace
 
 Corpus::Corpus(const TextFiles& files, const std::optional<Path>& vocabulary_file,
@@ -49,14 +62,13 @@ Corpus::Corpus(const TextFiles& files, const std::optional<Path>& vocabulary_fil
       window_(shape.context + 1),
       batch_(shape.batch) {
   const double unknown = encode(files);
+  if (unknown > kMostUnknown) refuse_unknown(files, unknown, !vocabulary_file, shape);
   require_windows(files, tokens.size(), "tokens", shape);
   if (!vocabulary_file && vocabulary.size() < shape.vocabulary)
-    warn(fmt::format("{}: has too few different words for a vocabulary of {} tokens, so it gets {}",
-                     files.paths_named, shape.vocabulary, vocabulary.size()));
+    inform(fmt::format("{} has words for only {} tokens", files.name, vocabulary.size()));
   if (unknown > kManyUnknown)
-    warn(fmt::format(
-        "{}: {:.0f}% of it is characters that the vocabulary lacks; give a larger --vocabulary",
-        files.paths_named, 100 * unknown));
+    warn(fmt::format("{}: {:.0f}% of it is not used, since the vocabulary lacks those characters",
+                     files.paths_named, 100 * unknown));
 }
 
 double Corpus::encode(const TextFiles& files) {

@@ -7,6 +7,7 @@
 
 #include "qk/support/digest.hpp"
 #include "qk/support/error.hpp"
+#include "qk/support/lower_case.hpp"
 #include "qk/support/progress.hpp"
 #include "qk/table/encoding.hpp"
 
@@ -38,6 +39,27 @@ void require_within_limit(const std::vector<Path>& paths) {
 
 }  // namespace
 
+void require_prose(std::string_view text, const Path& path) {
+  std::string start = lower_case(std::string(trim(text).substr(0, 256)));
+  std::erase_if(start, is_blank);
+  const std::string ending = lower_case(path.extension());
+  const auto starts = [&](std::initializer_list<const char*> ways) {
+    return std::ranges::any_of(ways, [&](const char* way) { return start.starts_with(way); });
+  };
+  if (starts({"{\"", "[{\"", "[\"", "[[\""}) || ending == ".jsonl" || ending == ".ndjson")
+    fail(
+        "{}: is JSON or JSON Lines, not prose; "
+        "take its text out first, as jq -r '.. | .text? // empty' does for the fields named text",
+        path.string());
+  if (starts({"<!doctypehtml", "<html", "<?xml", "{\\rtf"}))
+    fail("{}: is HTML, XML or RTF, not prose; save it as plain text first", path.string());
+  if (ending == ".csv" || ending == ".tsv")
+    fail(
+        "{}: is a table, not prose; "
+        "save its column of text alone, or to use all of it as it is, rename it to end in .txt",
+        path.string());
+}
+
 void for_each_passage(std::string_view text, size_t longest,
                       const std::function<void(std::string&&)>& take) {
   std::string passage;
@@ -68,14 +90,10 @@ TextFiles::TextFiles(const std::vector<Path>& paths) {
         fs::is_regular_file(path, unreadable)
             ? mapped_.emplace_back(path).bytes()
             : std::string_view(held_.emplace_back(read_file(path, kMaxTextBytes)));
-    std::string& converted = held_.emplace_back();
-    const std::string_view text = decode_text(bytes, path.string(), converted);
+    const std::string_view text = utf8_text(bytes, path.string());
     if (std::ranges::all_of(text, is_blank))
       fail("{}: has no text in it; give --text another file", path.string());
-    if (!converted.empty() && bytes.find('\0') == std::string_view::npos)
-      warn(
-          path.string() +
-          ": is not UTF-8, and is read as Windows-1252. If it is UTF-8 that is damaged or cut off, mend it with iconv -c -f utf-8");
+    require_prose(text, path);
     const std::string own = sha256(bytes);
     if (std::ranges::count(digests, own) > 0) {
       warn(path.string() + ": is not used, since it is a copy of another of the texts");

@@ -6,6 +6,7 @@
 #include <boost/locale/encoding_utf.hpp>
 #include <map>
 #include <optional>
+#include <set>
 
 #include "qk/support/error.hpp"
 #include "qk/train/shape.hpp"
@@ -49,30 +50,46 @@ std::optional<std::string_view> proto_field(std::string_view message, std::uint6
 Vocabulary::Rules read_rules(std::string_view model) {
   const std::string_view trainer = proto_field(model, 2).value_or("");
   const std::string_view normaliser = proto_field(model, 3).value_or("");
-  return {.unigram = proto_field(trainer, 3).value_or("\1") == "\1",
-          .space_follows_word = proto_field(trainer, 24) == "\1",
-          .starts_with_space = proto_field(normaliser, 3).value_or("\1") == "\1",
-          .character_map = std::string(proto_field(normaliser, 2).value_or(""))};
+  const std::string_view map = proto_field(normaliser, 2).value_or("");
+  const bool nfkc = proto_field(normaliser, 1).value_or("").find("nfkc") != std::string_view::npos;
+  const auto is_on = [&](std::uint64_t number) {
+    return proto_field(normaliser, number).value_or("\1") == "\1";
+  };
+  const bool unigram = proto_field(trainer, 3).value_or("\1") == "\1";
+  const bool space_starts_word = proto_field(trainer, 24) != "\1" && is_on(5);
+  return {.has_tokenizer_json = unigram && space_starts_word && (map.empty() || (nfkc && is_on(4))),
+          .starts_with_space = is_on(3),
+          .character_map = std::string(map)};
 }
 
-// SentencePiece refuses a text with more common characters than tokens, as Chinese has. So all but
-// the `most` commonest become spaces, and will be unknown. So does the mark that it reserves.
-void drop_rare_characters(std::vector<std::string>& sample, size_t most) {
-  using boost::locale::conv::utf_to_utf;
+using boost::locale::conv::utf_to_utf;
+
+// Each character with its count, the commonest first. The mark that SentencePiece reserves has
+// none.
+std::vector<std::pair<size_t, wchar_t>> ranked_characters(const std::vector<std::string>& sample) {
   std::map<wchar_t, size_t> counts;
   for (const std::string& passage : sample) {
     for (const wchar_t c : utf_to_utf<wchar_t>(passage)) ++counts[c];
   }
-  counts[L'▅'] = 0;
+  counts.erase(L'▅');
   std::vector<std::pair<size_t, wchar_t>> ranked;
   ranked.reserve(counts.size());
   for (const auto& [c, count] : counts) ranked.emplace_back(count, c);
   std::ranges::sort(ranked, std::greater<>());
-  for (size_t i = most; i < ranked.size(); ++i) counts[ranked[i].second] = 0;
+  return ranked;
+}
+
+// SentencePiece refuses a text with more common characters than tokens, as Chinese has. So all but
+// the `most` commonest become spaces, and will be unknown.
+void drop_rare_characters(std::vector<std::string>& sample, size_t most) {
+  std::set<wchar_t> kept;
+  for (const auto& [count, c] : ranked_characters(sample)) {
+    if (kept.size() < most) kept.insert(c);
+  }
   for (std::string& passage : sample) {
     std::wstring wide = utf_to_utf<wchar_t>(passage);
     std::ranges::replace_if(
-        wide, [&](wchar_t c) { return counts[c] == 0; }, L' ');
+        wide, [&](wchar_t c) { return !kept.contains(c); }, L' ');
     passage = utf_to_utf<char>(wide);
   }
 }
@@ -128,6 +145,16 @@ Vocabulary Vocabulary::learn(std::vector<std::string> sample, size_t size,
         "{}: no vocabulary of {} tokens can be learnt from it; give more text, or another --vocabulary",
         source, size);
   return {std::move(model), source};
+}
+
+size_t Vocabulary::size_for(const std::vector<std::string>& sample) {
+  constexpr size_t kRound = 100;
+  const auto ranked = ranked_characters(sample);
+  size_t total = 0;
+  for (const auto& [count, c] : ranked) total += count;
+  size_t needed = 0;
+  for (size_t covered = 0; 200 * covered < 199 * total;) covered += ranked[needed++].first;
+  return std::min((needed * 4 / 3 / kRound + 1) * kRound, kMaxVocabulary);
 }
 
 std::vector<Token> Vocabulary::encode(const std::string& passage, bool continues) const {

@@ -19,6 +19,8 @@ class Vocabulary {
   /// Learns a unigram model of at most `size` tokens. The same sample always gives the same model.
   static Vocabulary learn(std::vector<std::string> sample, std::size_t size,
                           const std::string& source);
+  /// A size at which learn() has room for the characters that make up 99.5% of the sample.
+  static std::size_t size_for(const std::vector<std::string>& sample);
 
   /// `passage` is UTF-8, with single spaces between its words. It `continues` a text or starts one.
   [[nodiscard]] std::vector<Token> encode(const std::string& passage, bool continues) const;
@@ -34,8 +36,9 @@ class Vocabulary {
 
   /// What the model's file says, and SentencePiece's interface does not.
   struct Rules {
-    bool unigram = true;
-    bool space_follows_word = false;
+    /// Whether tokenizer.json can describe it: a unigram model whose spaces start its words, and
+    /// whose characters are mapped by NFKC or not at all.
+    bool has_tokenizer_json = true;
     bool starts_with_space = true;
     std::string character_map{};
   };
