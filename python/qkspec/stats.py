@@ -31,8 +31,10 @@ Result = dict[str, Any]
 
 def _sample(values: Any) -> Any:  # noqa: ANN401
     """As a masked array of one dimension."""
+    import pandas
+
     if getattr(getattr(values, "dtype", None), "tz", None):
-        values = values.values  # pandas' times with a zone, in UTC
+        values = pandas.DatetimeIndex(values).tz_convert(None)
     array = np.ma.asarray(values)
     if array.ndim != 1 or array.size == 0:
         raise _core.Error(f"a sample has the shape {array.shape}; give one dimension, not empty")
@@ -45,9 +47,11 @@ def _numbers(*samples: ArrayLike) -> NDArray[np.float64]:
     """The samples end to end, with NaN for each missing value. Times get one unit, the finest."""
     import pandas
 
-    joined = np.ma.concatenate([_sample(values) for values in samples])
-    present = ~(np.ma.getmaskarray(joined) | pandas.isna(joined.data))
-    given = joined.data[present]
+    arrays = [_sample(values) for values in samples]
+    joined = np.concatenate([array.data for array in arrays])
+    masked = np.concatenate([np.ma.getmaskarray(array) for array in arrays])
+    present = ~(masked | pandas.isna(joined))
+    given = joined[present]
     numbers = np.full(len(joined), np.nan)
     numbers[present] = given.astype(np.float64)
     if given.dtype.kind in "iumM" and len(np.unique(given)) > len(np.unique(numbers[present])):

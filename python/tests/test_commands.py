@@ -248,11 +248,8 @@ def test_every_kind_of_missing_value_is_left_out():
         with pytest.warns(qkspec.QkspecWarning, match="left out"):
             assert qkspec.stats.wilcoxon(values, before)["p"] == 2 / 2**8
     spans = np.array([1, 2, "NaT", 6], "timedelta64[s]")
-    for values in (
-        spans,
-        pandas.Series(spans),
-        pandas.Timestamp(0, unit="s", tz="UTC") + pandas.Series(spans),
-    ):
+    times = pandas.Series(np.datetime64(0, "s") + spans).dt.tz_localize("UTC")
+    for values in (spans, pandas.Series(spans), times):
         with pytest.warns(qkspec.QkspecWarning, match="left out 1 of 4"):
             assert qkspec.stats.bootstrap(values)["statistic"] == 3
     halves = np.array([500, 1500], "timedelta64[ms]")

@@ -44,9 +44,10 @@ struct Heading {
     return over_index || (raw.starts_with('"') && line.tokens.size() == stems.size() + 1);
   }
 
-  // A name over one of the last `count` columns that is unlike the others, as in t0,t1,label.
+  // A name over one of the `count` columns, after any index, that is unlike the others, as in
+  // t0,t1,label.
   [[nodiscard]] std::optional<std::string> odd_name(size_t count) const {
-    if (count < 3 || count > stems.size()) return std::nullopt;
+    if (count < 3 || (stems.size() != count && stems.size() != count + 1)) return std::nullopt;
     const std::span<const std::string> names = std::span(stems).last(count);
     const auto alike = std::ranges::adjacent_find(names);
     if (alike == names.end()) return std::nullopt;

@@ -50,7 +50,8 @@ void require_ending(const Path& path, std::string_view ending) {
       " .parquet .pq .feather .arrow .orc .xls .xlsx .ods .gz .tgz .bz2 .xz .zst .zip .tar .7z ";
   const std::string own = lower_case(path.extension() == ".htm" ? ".html" : path.extension());
   if (own != ending && kFormats.find(' ' + own + ' ') != std::string_view::npos)
-    fail("{}: cannot be written as {}; choose a name that ends in {}", path.string(), own, ending);
+    fail("{}: cannot be written as {}; choose another name, which ends in {}", path.string(), own,
+         ending);
 }
 
 OutputLock::OutputLock(const Path& output) {

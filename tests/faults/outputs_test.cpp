@@ -103,7 +103,7 @@ TEST_CASE_METHOD(Desk, "a name that promises another format is refused") {
   for (const char* line :
        {"eig m.npy -o x.npz", "scan A -o x.parquet", "scan A -o x.TSV",
         "train --positions ape --penalty free -o x.json", "report t.csv -o x.pdf"})
-    CHECK_HAS(shell(std::string("$q ") + line).err, "choose a name that ends in .");
+    CHECK_HAS(shell(std::string("$q ") + line).err, "choose another name, which ends in .");
   CHECK(shell("ls x.*").out.empty());
 }
 
