@@ -31,7 +31,7 @@ int check_models(const Arguments& arguments) {
   const WarningsOnce once;
   const auto output = arguments.output();
   if (output) {
-    warn_if_misnamed(*output, ".html");
+    require_ending(*output, ".html");
     require_writable({*output}, scan::files_of_models(options.scan));
   }
   const scan::Scan found = scan::run_scan(options.scan, std::nullopt);

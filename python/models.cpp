@@ -14,13 +14,21 @@ using checkpoint::Source;
 using Bytes = nb::ndarray<const std::uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 // A name, a type, a shape and the values.
 using Tensor = std::tuple<std::string, std::string, std::vector<std::size_t>, Bytes>;
-// A name, a revision, an origin, a config and the tensors, which live as long as this does.
-using Weights = std::tuple<std::string, std::string, std::string, std::string, std::vector<Tensor>>;
+// A name, a revision, an origin, a config, the tensors, which live as long as this does, and
+// whether the model has been verified.
+using Weights =
+    std::tuple<std::string, std::string, std::string, std::string, std::vector<Tensor>, bool>;
 using GivenModel = std::variant<std::string, Weights>;
 
+template <class Work>
+std::invoke_result_t<Work> unlocked(const Work& work) {
+  const nb::gil_scoped_release release;
+  return work();
+}
+
 Source source_of(const Weights& weights) {
-  const auto& [name, revision, origin, config, tensors] = weights;
-  checkpoint::ModelInMemory model{name, config, {}, revision, origin};
+  const auto& [name, revision, origin, config, tensors, verified] = weights;
+  checkpoint::ModelInMemory model{name, config, {}, revision, origin, verified};
   for (const auto& [key, type, shape, bytes] : tensors) {
     checkpoint::Tensor& tensor = model.tensors[key];
     tensor.type_name = type;
@@ -70,6 +78,23 @@ Measured ablate_models(const std::vector<GivenModel>& models, const Keywords& ke
   return measured(std::move(effects.table), effects.provenance);
 }
 
+// For each stack that qkspec can run: its name, and the tokens, attention and losses of its trace.
+auto trace_stacks(const Weights& weights) {
+  std::vector<std::tuple<std::string, forward::Sequence, nb::ndarray<nb::numpy, float>,
+                         std::vector<double>>>
+      traces;
+  for (const Source& stack : scan::stacks_of(source_of(weights), std::nullopt)) {
+    const checkpoint::Architecture& a = stack.architecture;
+    if (a.has_experts) continue;
+    scan::Trace found = unlocked([&] { return scan::trace(stack); });
+    const std::size_t n = found.tokens.size();
+    traces.emplace_back(checkpoint::kStacks.of(a.stack), found.tokens,
+                        to_numpy(std::move(found.attention), {a.layers, a.heads, n, n}),
+                        found.losses);
+  }
+  return traces;
+}
+
 Source one_stack(const Source& source, const std::optional<std::string>& stack) {
   const auto stacks = scan::stacks_of(
       source, stack ? std::optional(checkpoint::kStacks.parse(*stack)) : std::nullopt);
@@ -99,17 +124,18 @@ class OpenModel {
       auto weights = unlocked([&] { return scan::attend(source_, tokens, heads); });
       arrays.push_back(to_numpy(std::move(weights), {heads.size(), tokens.size(), tokens.size()}));
     }
+    source_.release();
     return std::pair(scan::format_heads(heads), arrays);
   }
 
   // Two short probes are enough to rank the heads.
-  [[nodiscard]] Table roles() const {
+  [[nodiscard]] Table roles(std::optional<std::size_t> first_token) const {
     constexpr std::size_t kHalf = 24;
     const checkpoint::Model model(source_, checkpoint::Parts::All);
-    const std::size_t room = std::min(model.longest_sequence(), model.architecture.trained_context);
+    const std::size_t room = scan::usual_context(model);
     const scan::Sequences probes =
         scan::probe_sequences(model, scan::TokenFile(std::nullopt), std::nullopt, 2,
-                              std::clamp<std::size_t>((room - 1) / 2, 2, kHalf));
+                              std::clamp<std::size_t>((room - 1) / 2, 2, kHalf), first_token);
     Journal unsaved(std::nullopt);
     return scan::measure_behaviour(model, probes, model.predicts(), unsaved, "").heads;
   }
@@ -124,12 +150,6 @@ class OpenModel {
   }
 
  private:
-  template <class Work>
-  static std::invoke_result_t<Work> unlocked(const Work& work) {
-    const nb::gil_scoped_release release;
-    return work();
-  }
-
   GivenModel model_;  // source_ borrows its tensors
   Source source_;
 };
@@ -151,12 +171,13 @@ void define_models(nb::module_& module) {
   const auto or_none = nb::arg().none();
   module.def("scan", scan_models, given, given, given, or_none, Unlocked());
   module.def("ablate", ablate_models, given, given, given, given, or_none, Unlocked());
+  module.def("trace", trace_stacks);
   module.def("tokenizer_file", tokenizer_file, Unlocked());
   nb::class_<OpenModel>(module, "OpenModel")
       .def(nb::init<GivenModel, const std::string&, const std::optional<std::string>&>(), given,
            given, or_none, Unlocked())
       .def("attend", &OpenModel::attend, given, or_none)
-      .def("roles", &OpenModel::roles, Unlocked())
+      .def("roles", &OpenModel::roles, or_none, Unlocked())
       .def("factors", &OpenModel::factors);
 }
 

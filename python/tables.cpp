@@ -36,9 +36,9 @@ void set_numbers(Table& table, const std::string& name,
   table.set(name, std::vector(numbers.data(), numbers.data() + numbers.size()));
 }
 
-void save_rows(const Path& path, const Table& table, const std::string& command) {
+void save_rows(const Path& path, const Table& table, const std::map<std::string, Cell>& facts) {
   require_writable(table_paths(path), {});
-  save_table(path, table, {{"command", command}});
+  save_table(path, table, Row(facts.begin(), facts.end()));
 }
 
 void save_page(const Path& path, const std::string& page, const Paths& inputs) {

@@ -171,8 +171,19 @@ Document fingerprint_section(const std::vector<ShownScan>& scans) {
                  Paragraph{"Yours are marked ▸."}, Figures{charts}};
 }
 
-bool same_shape(const ShownScan& a, const ShownScan& b) {
-  return a.model["layer"] == b.model["layer"] && a.model["head"] == b.model["head"];
+bool same_shape(const ScannedModel& a, const ScannedModel& b) {
+  const auto both_have = [&](const char* name) {
+    return schema::is_measured(a.heads, name) && schema::is_measured(b.heads, name);
+  };
+  const auto agree = [&](const char* name) {
+    const auto largest = [&](const ScannedModel& one) {
+      return one[name][schema::ranked_by(one[name])[0]];
+    };
+    return !both_have(name) || largest(a) == largest(b);
+  };
+  // In a table without widths, the highest rank of any head is the width of a head.
+  return a["layer"] == b["layer"] && a["head"] == b["head"] && a.kind.causal == b.kind.causal &&
+         agree("width") && agree(both_have("head_width") ? "head_width" : column::kRank);
 }
 
 Document changes_section(const ShownScan& before, const ShownScan& after) {

@@ -23,8 +23,8 @@ Document scan_section(const ShownScan& scan);
 /// Each scan's fingerprint, and charts of where they stand among the models that come with qkspec.
 Document fingerprint_section(const std::vector<ShownScan>& scans);
 
-/// Whether they have the same layers and heads.
-bool same_shape(const ShownScan& a, const ShownScan& b);
+/// Whether they have the same layers, heads, widths and mask.
+bool same_shape(const ScannedModel& a, const ScannedModel& b);
 /// A map of the change in each measure, and the heads that moved most.
 Document changes_section(const ShownScan& before, const ShownScan& after);
 

@@ -49,7 +49,8 @@ struct Subject {
   std::map<double, const KeyedTable*> steps;
 };
 
-// In the order given. A step that a model already has starts another model of the same name.
+// In the order given. A step that a model already has, or another shape, starts another model of
+// the same name.
 std::vector<Subject> subjects_of(const std::vector<KeyedTable>& parts) {
   std::vector<Subject> subjects;
   std::map<schema::Key, int> seen;
@@ -60,8 +61,9 @@ std::vector<Subject> subjects_of(const std::vector<KeyedTable>& parts) {
         scan_key_of(part.key).model + (copy > 1 ? fmt::format(" ({})", copy) : "");
     const auto step = step_of(part);
     auto series = std::ranges::find_if(subjects, [&](const Subject& other) {
-      return step && other.name == name && step_of(*other.steps.begin()->second) &&
-             !other.steps.contains(*step);
+      const KeyedTable& first = *other.steps.begin()->second;
+      return step && other.name == name && step_of(first) && !other.steps.contains(*step) &&
+             same_shape(to_model(first), to_model(part));
     });
     if (series == subjects.end()) series = subjects.insert(series, {name, {}});
     series->steps[step.value_or(0)] = &part;
@@ -74,13 +76,14 @@ Document comparisons(const std::vector<ShownScan>& scans) {
   Document body;
   for (auto later = scans.begin(); later != scans.end(); ++later) {
     const auto first = std::find_if(scans.begin(), later, [&](const ShownScan& earlier) {
-      return same_shape(earlier, *later) && earlier.model.kind.causal == later->model.kind.causal &&
+      return same_shape(earlier.model, later->model) &&
              (scans.size() == 2 || earlier.model.family == later->model.family);
     });
     if (first != later) body += changes_section(*first, *later);
   }
   if (!body.empty() || scans.size() != 2) return body;
-  return {missing("The two differ in their layers, heads or mask, so no map compares them.")};
+  return {
+      missing("The two differ in their layers, heads, width or mask, so no map compares them.")};
 }
 
 // A training run's folder holds its last checkpoint twice: under its step, and as the model itself.

@@ -127,6 +127,7 @@ def attention(
     revision: str | None = None,
     stack: Literal["encoder", "decoder"] | None = None,
     tokenizer: Tokenizer | None = None,
+    first_token: int | None = None,
     threads: int | None = None,
 ) -> Attention: ...
 @overload
@@ -138,6 +139,7 @@ def attention(
     revision: str | None = None,
     stack: Literal["encoder", "decoder"] | None = None,
     tokenizer: Tokenizer | None = None,
+    first_token: int | None = None,
     threads: int | None = None,
 ) -> Attentions: ...
 def attention(
@@ -148,6 +150,7 @@ def attention(
     revision: str | None = None,
     stack: Literal["encoder", "decoder"] | None = None,
     tokenizer: Tokenizer | None = None,
+    first_token: int | None = None,
     threads: int | None = None,
 ) -> Attention | Attentions:
     """Runs `text` through a model, and gives the attention of `heads`.
@@ -155,7 +158,8 @@ def attention(
     Without `heads` it gives that of them all, and draws the most telling. `text` is a string or
     token ids; a list of either gives a list of results. A string is split by the model's own
     tokenizer, or by `tokenizer`, with whatever special tokens that adds. A model with an encoder
-    and a decoder needs `stack`.
+    and a decoder needs `stack`. `first_token` starts the probes that find the most telling heads,
+    as in `scan`; it is not added to `text`.
     """
     wanted, found = head_list(heads), located(model)
     sentences, alone = _sentences(text)
@@ -175,6 +179,9 @@ def attention(
         for about, weights in zip(spelled, grids, strict=True)
     ]
     if wanted is None:
-        scores = dict(call(source.roles, threads).columns())
+        first = None if first_token is None else id_rows([[first_token]], "first_token")[0][0]
+        scores = dict(call(lambda: source.roles(first), threads).columns())
         views = [replace(view, telling=_telling(view, scores)) for view in views]
+    elif first_token is not None:
+        warn("first_token is not used, since heads are named and no probes are run")
     return views[0] if alone else Attentions(views)

@@ -57,7 +57,9 @@ def check(
     options of `qkspec check`, and `output` saves the report.
     """
     options = {name: value for name, value in locals().items() if name not in ("model", "output")}
-    tables = scan_tables(all_located(model), {**options, "quick": True, "settle": sequences is None})
+    tables = scan_tables(
+        all_located(model), {**options, "quick": True, "settle": sequences is None}
+    )
     heads = table_of(tables["heads"], "heads")
     words, lines = call(lambda: _core.check(heads))
     drawn = report(tables["heads"], tables["eigenvalues"], tables["kernels"])

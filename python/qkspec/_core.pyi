@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -87,6 +88,9 @@ def reproduce(keywords: _Keywords, /) -> tuple[str, _Html, int, list[str]]:
 def statistics(procedure: str, table: Table, keywords: _Keywords, /) -> str:
     """The result, as JSON."""
 
+def trace(model: Weights, /) -> list[tuple[str, list[int], NDArray[np.float32], list[float]]]:
+    """The fields of a `Trace`, for each stack that the library can run."""
+
 class OpenModel:
     """One stack of one model."""
 
@@ -95,7 +99,7 @@ class OpenModel:
         self, texts: _Sequences, heads: str | None, /
     ) -> tuple[str, list[NDArray[np.float32]]]:
         """The heads' names, joined by commas, and their weights on each text."""
-    def roles(self) -> Table:
+    def roles(self, first_token: int | None, /) -> Table:
         """Each head's `prev`, `dup`, `ind` and `next`, from a few short probes."""
     def factors(
         self, head: str, /
@@ -103,7 +107,9 @@ class OpenModel:
         """The head's layer and number, its Wq and its Wk."""
 
 def read_table(path: str, /) -> Table: ...
-def save_table(path: str, table: Table, command: str, /) -> None: ...
+def save_table(path: str, table: Table, facts: Mapping[str, float | str], /) -> None:
+    """`facts` go into its provenance."""
+
 def draw_tables(tables: list[Table], /) -> _Html: ...
 def check(heads: Table, /) -> tuple[str, str]: ...
 def draw_inspection(heads: Table, eigenvalues: Table, kernels: Table, /) -> _Html: ...

@@ -82,6 +82,7 @@ def inspect(
     settle: bool = False,
     sequences: int | None = None,
     probe_length: int | None = None,
+    first_token: int | None = None,
     tokens: PathLike | Ids | None = None,
     stack: Literal["encoder", "decoder"] | None = None,
     composition: str | Iterable[Head] | None = None,
@@ -100,7 +101,7 @@ def inspect(
     """
     options: dict[str, Any] = dict(locals())
     del options["model"]
-    found = located(model)
+    found = located(model, not (weights_only or untrained))
     tables = scan_tables([found], options)
     if untrained or tables["heads"]["revision"].nunique() > 1:
         return Inspection(**tables)

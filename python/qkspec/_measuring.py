@@ -55,6 +55,7 @@ def scan(
     settle: bool = False,
     sequences: int | None = None,
     probe_length: int | None = None,
+    first_token: int | None = None,
     tokens: PathLike | Ids | None = None,
     stack: Literal["encoder", "decoder"] | None = None,
     composition: str | Iterable[Head] | None = None,
@@ -76,7 +77,7 @@ def scan(
     del options["model"]
     if composition is None and output is None:
         options["composition"] = "none"  # nobody would see it
-    return scan_tables(all_located(model), options)["heads"]
+    return scan_tables(all_located(model, not (weights_only or untrained)), options)["heads"]
 
 
 def _corpus_ids(corpus: Any) -> Any:  # noqa: ANN401
@@ -105,6 +106,7 @@ def ablate(
     revision: str | list[str] | None = None,
     sequences: int | None = None,
     probe_length: int | None = None,
+    first_token: int | None = None,
     tokens: PathLike | Ids | None = None,
     corpus: PathLike | Ids | None = None,
     corpus_text: str | Iterable[str] | None = None,

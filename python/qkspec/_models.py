@@ -16,14 +16,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._running import warn
+from ._agreement import Trace, difference
+from ._running import call
 from ._values import is_path
 
 Model = Any
 """A hub name, a folder, or a transformers model."""
 
 _TYPES = {"float64": "F64", "float32": "F32", "float16": "F16", "bfloat16": "BF16"}
-_ADAPTER = re.compile(r"lora|adapter|parametrizations", re.IGNORECASE)
 _MLP = re.compile(r"\.(mlp|ffn|block_sparse_moe|intermediate|fc1|fc2)\.")
 _MERGE = "merge it into the weights first, as PEFT's merge_and_unload does"
 
@@ -40,6 +40,8 @@ class Weights(NamedTuple):
     origin: str
     config: str
     tensors: list[Tensor]
+    verified: bool = False
+    """Whether the model's own forward pass has been seen to agree with the library's."""
 
 
 def in_memory(model: object) -> bool:
@@ -76,16 +78,23 @@ def unwrapped(model: Model) -> Any:  # noqa: ANN401
     return found[0]
 
 
+def _is_adapter(layer: Any) -> bool:  # noqa: ANN401
+    return hasattr(type(layer), "merge") and "base_layer" in layer._modules
+
+
 def _effective(layer: Any) -> dict[str, Any] | None:  # noqa: ANN401
     """The weights with which one of PEFT's layers computes, or None for any other layer."""
-    if hasattr(type(layer), "merge") and "base_layer" in layer._modules:
+    layer = layer._modules.get("token_adapter", layer)
+    if _is_adapter(layer):
         merged = copy.deepcopy(layer).cpu()
         if any(tensor.element_size() < 4 for tensor in merged.parameters()):
             merged.float()  # a 16-bit sum would lose a small update
-        if merged.disable_adapters and merged.merged:
-            merged.unmerge()
-        elif not merged.disable_adapters and not merged.merged:
-            merged.merge()
+        # An adapter may wrap another, and then acts on what that one gives.
+        for one in reversed(list(filter(_is_adapter, merged.modules()))):
+            if one.disable_adapters and one.merged:
+                one.unmerge()
+            elif not one.disable_adapters and not one.merged:
+                one.merge()
         return dict(merged.get_base_layer().state_dict())
     if {"original_module", "modules_to_save"} <= layer._modules.keys():
         active = [name for name in layer.active_adapters if name in layer.modules_to_save]
@@ -114,38 +123,45 @@ def _weights(model: Any, name: str) -> dict[str, Any]:  # noqa: ANN401
         prefix = f"{path}.".replace("_checkpoint_wrapped_module.", "")
         try:
             effective = None if prefix.startswith(inside) else _effective(layer)
-        except (NotImplementedError, TypeError, ValueError) as error:
-            raise _core.Error(f"{name}: the adapter of {path} cannot be merged: {error}") from None
+        except Exception as error:  # PEFT has no one type for an adapter that it cannot merge
+            raise _core.Error(
+                f"{name}: PEFT cannot merge the adapter of {path} ({error}); "
+                "to measure the model without it, do so inside `with model.disable_adapter():`"
+            ) from None
         if effective is not None:
             inside += (prefix,)
             weights = {key: one for key, one in weights.items() if not key.startswith(prefix)}
             weights.update({prefix + key: one for key, one in effective.items()})
         elif type(layer).__module__.startswith("peft.") and not prefix.startswith(inside):
             raise _core.Error(f"{name}: {path} is an adapter that qkspec cannot merge; {_MERGE}")
-    for key in filter(_ADAPTER.search, weights):
-        raise _core.Error(f"{name}: {key} belongs to an adapter that qkspec cannot merge; {_MERGE}")
     return weights
 
 
-def _warn_of_edits(model: Any, name: str) -> None:  # noqa: ANN401
-    """qkspec runs the model that the config describes, which misses changes to its code."""
-    for path, layer in model.named_modules():
-        kind = type(layer)
-        if path and kind.__module__.split(".")[0] not in ("torch", "transformers", "peft"):
-            return warn(
-                f"{name}: {path} is a {kind.__name__}, whose code qkspec does not run; "
-                "the model is measured as its config describes it"
+def _agrees(model: Any, weights: Weights, runs: bool) -> bool:  # noqa: ANN401
+    """Whether the model computes what the library makes of `weights`. Fails where it has to.
+
+    It has to if it `runs`. The measures of weights alone rest only on how a layer makes its scores,
+    which the first layer shows, and on any adapter having been merged rightly.
+    """
+    adapters = list(filter(_is_adapter, model.modules()))
+    if any(one.disable_adapters and one.merged for one in adapters):
+        return False  # to run such a model is to have PEFT change its weights
+    needed = runs or bool(adapters)
+    try:
+        traces = call(lambda: _core.trace(weights._replace(verified=True)), progress=False)
+    except _core.Error:
+        if needed:
+            raise
+        return False
+    differences = [one for ours in traces if (one := difference(model, Trace(*ours)))]
+    for found in differences:
+        if needed or found.in_first_layer:
+            raise _core.Error(
+                f"{weights.name}: is not the {model.config.model_type} model that its config "
+                f"describes, which is what qkspec runs: {found.words}; undo any change to its "
+                "modules, hooks or settings, or merge any adapter into its weights"
             )
-        # Two kinds of scaling change their own frequencies with the length of the input.
-        if getattr(layer, "rope_type", "dynamic") in ("dynamic", "longrope"):
-            continue
-        usual = dict(kind(layer.config).named_buffers()) if hasattr(layer, "config") else {}
-        for key, found in layer.named_buffers():
-            if key in usual and not usual[key].cpu().allclose(found.float().cpu(), 0.01, 1e-7):
-                return warn(
-                    f"{name}: the frequencies of {path} are not those of its config; "
-                    "the model is measured with the config's"
-                )
+    return bool(traces) and not differences
 
 
 def _tensor(name: str, tensor: Any) -> Tensor:  # noqa: ANN401
@@ -157,16 +173,19 @@ def _tensor(name: str, tensor: Any) -> Tensor:  # noqa: ANN401
     return name, _TYPES.get(kind, kind), list(tensor.shape), data
 
 
-def snapshot(model: Model) -> Weights:
-    """The model as the library reads it. Weights on the CPU are shared, and not copied."""
+def snapshot(model: Model, runs: bool = True) -> Weights:
+    """The model as the library reads it. Weights on the CPU are shared, and not copied.
+
+    `runs` is whether text will be run through it, or only its weights measured.
+    """
     inner = unwrapped(model)
     origin = str(inner.config._name_or_path or "")
     name = os.path.basename(os.path.abspath(origin)) if os.path.isdir(origin) else origin
     name = name or inner.config.model_type
     weights = _weights(inner, name)
-    _warn_of_edits(inner, name)
     tensors = [_tensor(key, one) for key, one in weights.items() if hasattr(one, "dtype")]
-    return Weights(name, "main", origin, inner.config.to_json_string(use_diff=False), tensors)
+    found = Weights(name, "main", origin, inner.config.to_json_string(use_diff=False), tensors)
+    return found._replace(verified=_agrees(inner, found, runs))
 
 
 def copy_for_operators(weights: Weights) -> Weights:
@@ -175,14 +194,14 @@ def copy_for_operators(weights: Weights) -> Weights:
     return weights._replace(tensors=[(*one[:3], one[3].copy()) for one in kept])
 
 
-def located(model: Model) -> str | Weights:
+def located(model: Model, runs: bool = True) -> str | Weights:
     """One model, for the library."""
-    return os.path.expanduser(model) if is_path(model) else snapshot(model)
+    return os.path.expanduser(model) if is_path(model) else snapshot(model, runs)
 
 
-def all_located(models: Model) -> list[str | Weights]:
+def all_located(models: Model, runs: bool = True) -> list[str | Weights]:
     """Models in memory that have one name are told apart by their place in the list."""
-    found = [located(model) for model in several(models)]
+    found = [located(model, runs) for model in several(models)]
     names = [one if isinstance(one, str) else one.name for one in found]
     for place, one in enumerate(found):
         if isinstance(one, Weights) and names.count(one.name) > 1:

@@ -5,9 +5,10 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas
 import pytest
 import qkspec
-from conftest import FIXTURES
+from conftest import FIXTURES, ROOT
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*not from expected.safetensors")
 SHORT = {"sequences": 2, "probe_length": 4}
@@ -83,6 +84,19 @@ def test_every_kind_of_table_is_drawn(model, found, tmp_path):
         assert "<html" not in drawn._repr_html_() and "<script" not in drawn.to_html()
     drawn.save(tmp_path / "new" / "report.html")
     assert (tmp_path / "new" / "report.html").read_text(encoding="utf-8") == drawn.to_html()
+
+
+def test_a_table_in_memory_is_judged_as_its_file_is(model, found, tmp_path):
+    def judged(tables):
+        verdicts = qkspec.reproduce("tables-from-weights", own_tables=tables, no_record=True)
+        return verdicts.outcome.tolist()
+
+    heads = pandas.read_csv(ROOT / "data/record/heads/gpt2.csv")
+    (tmp_path / "own").mkdir()
+    shutil.copy(ROOT / "data/record/heads/gpt2.csv", tmp_path / "own")
+    assert judged(heads) == judged([heads, found]) == judged(tmp_path / "own") != judged(None)
+    with pytest.raises(TypeError, match="own_tables has a dict"):
+        judged({"layer": [0]})
 
 
 def test_a_report_does_not_replace_its_table(model, tmp_path):

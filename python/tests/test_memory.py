@@ -1,7 +1,5 @@
 """Models in memory, against the same models in folders. These tests need PyTorch."""
 
-import copy
-
 import numpy as np
 import pytest
 import qkspec
@@ -17,14 +15,14 @@ SHORT = {"sequences": 2, "probe_length": 4}
 IDS = [1, 5, 6, 2, 5]
 
 
-def load(family="mistral"):
+def load(family="mistral", **options):
     folder = FIXTURES / family
     kinds = {
         "bart": transformers.AutoModelForSeq2SeqLM,
         "bert": transformers.AutoModelForMaskedLM,
     }
     kind = kinds.get("bert" if "bert" in family else family, transformers.AutoModelForCausalLM)
-    return kind.from_pretrained(folder, dtype=torch.float32)
+    return kind.from_pretrained(folder, **{"dtype": torch.float32, **options})
 
 
 def measures(model):
@@ -68,7 +66,9 @@ def test_a_mixture_of_experts_whose_tensors_are_renamed_on_saving(tmp_path):
 @pytest.mark.parametrize("dtype", ["float64", "float16", "bfloat16", "float8_e4m3fn"])
 def test_any_float_type(dtype):
     model = load().to(getattr(torch, dtype))
-    assert_frame_equal(measures(model), measures(copy.deepcopy(model).float()), atol=1e-6)
+    widened = load()
+    widened.load_state_dict(model.state_dict())
+    assert_frame_equal(measures(model), measures(widened), atol=1e-6)
 
 
 class Holder(torch.nn.Module):
@@ -95,15 +95,21 @@ def test_wrappers_are_seen_through():
 
 
 def adapted(family="mistral", **settings):
+    torch.manual_seed(1)
+    return as_if_trained(peft.get_peft_model(load(family), peft.LoraConfig(r=2, **settings)))
+
+
+def as_if_trained(model):
     torch.manual_seed(0)
-    model = peft.get_peft_model(load(family), peft.LoraConfig(r=2, **settings))
     with torch.no_grad():
         for weight in model.parameters():
             weight += 0.2 * weight.requires_grad * torch.randn_like(weight)
     return model
 
 
-@pytest.mark.parametrize("make", [load, lambda: adapted(target_modules="all-linear")])
+@pytest.mark.parametrize(
+    "make", [load, lambda: load("gemma2"), lambda: adapted(target_modules="all-linear")]
+)
 def test_the_model_is_left_as_it_was(make):
     def state():
         tensors = [one for p in model.parameters() for one in (p, p.grad) if one is not None]
@@ -114,6 +120,9 @@ def test_the_model_is_left_as_it_was(make):
             torch.get_rng_state().tolist(),
             torch.get_num_threads(),
             model.config.to_dict(),
+            model.config._attn_implementation,
+            [(set(vars(one)), list(one._forward_hooks)) for one in model.modules()],
+            [id(one) for one in model.buffers()],
         )
 
     model = make().train()
@@ -144,6 +153,7 @@ def test_an_operator_is_of_the_model_as_it_was_inspected():
         ("mistral", {"target_modules": "all-linear", "use_dora": True}),
         ("mistral", {"target_modules": ["v_proj"], "modules_to_save": ["embed_tokens"]}),
         ("gpt2", {"target_modules": ["c_attn", "wte"]}),
+        ("gpt2", {"target_modules": ["c_attn"], "trainable_token_indices": [5, 6]}),
     ],
 )
 def test_an_adapter_is_merged_in_a_copy(family, settings):
@@ -164,10 +174,26 @@ def test_an_adapter_that_cannot_be_merged_is_refused():
         model = peft.get_peft_model(load(), kind(task_type="CAUSAL_LM", num_virtual_tokens=2))
         with pytest.raises(qkspec.Error, match="learned prompt or prefix"):
             qkspec.scan(model)
-    model = load()
-    model.model.layers[0].self_attn.q_proj.lora_A = torch.nn.Parameter(torch.ones(2, 2))
-    with pytest.raises(qkspec.Error, match="lora_A belongs to an adapter"):
-        qkspec.scan(model)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_an_adapter_that_peft_cannot_merge_is_refused_in_our_words():
+    model = adapted(target_modules=["q_proj"], lora_bias=True)
+    with pytest.raises(qkspec.Error, match="PEFT cannot merge the adapter of .*q_proj"):
+        qkspec.scan(model, weights_only=True)
+    with model.disable_adapter():
+        assert measures(model).equals(measures(load()))
+
+
+def test_both_of_two_adapters_on_one_layer_count():
+    targets = {"target_modules": ["q_proj", "k_proj"], "r": 2}
+    model = peft.get_peft_model(load(), peft.LoraConfig(**targets), mixed=True)
+    model.add_adapter("second", peft.LoHaConfig(**targets))
+    model.set_adapter(["default", "second"])
+    expected = attention_of(as_if_trained(model))
+    assert np.allclose(qkspec.attention(model, IDS).weights, expected, atol=1e-5)
+    found = qkspec.scan(model, weights_only=True).D_head
+    assert np.allclose(found, qkspec.scan(model.merge_and_unload(), weights_only=True).D_head)
 
 
 def test_text_finds_the_tokenizer_that_the_model_came_with(model):
@@ -181,14 +207,78 @@ def test_text_finds_the_tokenizer_that_the_model_came_with(model):
     assert qkspec.attention(live, "the cat sat", "0.0", tokenizer=fast).ids == [1, 2, 3]
 
 
-def test_an_edit_that_the_config_does_not_describe_is_named(recwarn):
-    model = load().half()
-    measures(model)
-    assert not [one for one in recwarn if "config" in str(one.message)]
-    model.model.rotary_emb.inv_freq.zero_()
-    with pytest.warns(qkspec.QkspecWarning, match="frequencies of model.rotary_emb"):
-        measures(model)
+@pytest.mark.parametrize("family", sorted(FAMILIES))
+def test_an_honest_model_is_never_refused(family):
+    for options in ({}, {"attn_implementation": "eager"}):
+        for dtype in (torch.float32, torch.bfloat16, torch.float16):
+            for model in (load(family, dtype=dtype, **options), load(family, **options).to(dtype)):
+                assert len(qkspec.scan(model.train(), quick=True, probe_length=4)) > 0
+
+
+def swap_norm(model):
+    norm = torch.nn.LayerNorm(model.config.hidden_size, bias=False)
+    norm.weight = model.model.layers[0].input_layernorm.weight
+    model.model.layers[0].input_layernorm = norm
+
+
+def add_bias(model):
+    projection = model.model.layers[1].self_attn.q_proj
+    projection.bias = torch.nn.Parameter(torch.ones_like(projection.weight[:, 0]))
+
+
+# Each edit, and whether the measures of weights are still right after it.
+EDITS = {
+    "norm": (swap_norm, False),
+    "bias": (add_bias, False),
+    "frequencies": (lambda model: model.model.rotary_emb.inv_freq.mul_(0.9), False),
+    "config": (lambda model: model.config.rope_parameters.update(rope_theta=3.0), False),
+    "scale": (lambda model: setattr(model.model.layers[1].self_attn, "scaling", 0.1), True),
+    "activation": (
+        lambda model: setattr(model.model.layers[0].mlp, "act_fn", torch.nn.ReLU()),
+        True,
+    ),
+    "hook": (lambda model: model.lm_head.register_forward_hook(lambda _, __, out: out / 2), True),
+}
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+@pytest.mark.parametrize("edit", EDITS)
+def test_a_model_that_is_not_what_its_config_says_is_refused(edit, dtype):
+    change, spares_weights = EDITS[edit]
+    model = load().to(getattr(torch, dtype))
+    before = qkspec.scan(model, weights_only=True)
+    change(model)
+    for measure in (
+        measures,
+        lambda one: qkspec.attention(one, IDS),
+        lambda one: qkspec.ablate(one, "head"),
+    ):
+        with pytest.raises(qkspec.Error, match="is not the mistral model .* differs by"):
+            measure(model)
+    if spares_weights:
+        assert qkspec.scan(model, weights_only=True).equals(before)
+    else:
+        with pytest.raises(qkspec.Error, match="that its config describes"):
+            qkspec.scan(model, weights_only=True)
+
+
+def test_an_edit_that_changes_nothing_is_measured():
+    model = load()
     attention = model.model.layers[0].self_attn
-    attention.__class__ = type("NoPositions", (type(attention),), {})
-    with pytest.warns(qkspec.QkspecWarning, match="is a NoPositions"):
-        measures(model)
+    attention.__class__ = type("Mine", (type(attention),), {})
+    attention.register_buffer("counts", torch.ones(3))
+    model.forward = torch.autocast("cpu", torch.bfloat16)(model.forward)  # as a Trainer leaves it
+    assert measures(model).equals(measures(load()))
+
+
+def test_an_encoder_needs_its_first_token():
+    model = load("bert")
+    expected = measures(model)
+    model.config.cls_token_id = None
+    for measure in (measures, lambda one: qkspec.attention(one, IDS)):
+        with pytest.raises(qkspec.Error, match="first_token=N"):
+            measure(model)
+    found = qkspec.scan(model, first_token=1, **SHORT)
+    assert found.drop(columns="model").equals(expected)
+    assert "--first-token 1" in found.attrs["command"]
+    assert qkspec.attention(model, IDS, first_token=0).telling

@@ -35,7 +35,7 @@ void read_special_tokens(Architecture& a, const Config& config) {
     return;
   }
   a.first_tokens = token_ids(config, {"cls_token_id", "bos_token_id"});
-  if (a.family == "bert" || a.family == "distilbert")
+  if ((a.family == "bert" || a.family == "distilbert") && !config.has("cls_token_id"))
     std::erase(a.first_tokens, a.padding_token.value_or(0));
 }
 

@@ -134,11 +134,14 @@ Norm Binder::norm(const std::string& module, size_t size, bool biased) {
   return result;
 }
 
-std::vector<std::string> Binder::unread() const {
+std::vector<std::string> Binder::unread(bool inside) const {
   std::vector<std::string> names;
   for (const auto& [name, tensor] : tensors_) {
-    if (!found_.contains(name) && !is_harmless_tensor(name) && !matches_any(name, a_.names.unread))
-      names.push_back(name);
+    if (found_.contains(name) || is_harmless_tensor(name) || matches_any(name, a_.names.unread))
+      continue;
+    const bool within =
+        name.starts_with(prefixes_[0]) && !is_task_head(name.substr(prefixes_[0].size()));
+    if (inside == (within || matches_any(name, "*lm_head.* *embed_out.*"))) names.push_back(name);
   }
   return names;
 }

@@ -22,8 +22,9 @@ class Binder {
   Norm norm(const std::string& module, std::size_t size, bool biased = true);
   View bias(const std::string& module, std::size_t size);
 
-  /// The tensors that were never asked for, and could matter.
-  [[nodiscard]] std::vector<std::string> unread() const;
+  /// The tensors that were never asked for: those `inside` the transformer or its head for the next
+  /// token, which could change a result, or else the others, such as a classifier's.
+  [[nodiscard]] std::vector<std::string> unread(bool inside) const;
   /// The modules that should have a bias, and were saved without one.
   [[nodiscard]] std::vector<std::string> absent_biases() const {
     return {absent_biases_.begin(), absent_biases_.end()};

@@ -69,8 +69,10 @@ std::string letters_of(std::string name) {
 }  // namespace
 
 std::string family_by_class(const Config& config) {
-  if (!config.has("architectures.0")) return "";
-  std::string name = config.text("architectures.0");
+  return family_of_class(config.text("architectures.0", ""));
+}
+
+std::string family_of_class(std::string name) {
   if (name == "Gemma3ForCausalLM") return "gemma3_text";
   for (const char* ending : {"For", "LMHead", "DoubleHeads", "Model"})
     name = name.substr(0, name.find(ending));

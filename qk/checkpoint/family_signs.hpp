@@ -9,6 +9,8 @@ namespace qkspec::checkpoint {
 /// The supported family of the class that `architectures` names. Each of these is empty if it
 /// cannot tell.
 std::string family_by_class(const Config& config);
+/// By the name of a class, such as "LlamaForCausalLM".
+std::string family_of_class(std::string name);
 /// By a prefix of the tensors' names that only one family uses, such as "roberta.".
 std::string family_by_prefix(const Tensors& tensors);
 /// By the modules of the first layer. Families that share their names give the best known one.

@@ -12,7 +12,8 @@ constexpr std::string_view kBookkeeping =
     "num_labels problem_type finetuning_task task_specific_params is_llama_config unsloth* "
     "*_token_id *_token_ids *_token_index mm_tokens_per_image vision_config directionality "
     "*.model_type *._name_or_path *.transformers_version *_version *_name_or_path model_name "
-    "sbert_* sentence_transformers tokenizer_* model_max_length padding_side custom_pipelines ";
+    "sbert_* sentence_transformers tokenizer_* model_max_length padding_side custom_pipelines "
+    "auto_map ";
 constexpr std::string_view kTraining =
     "*dropout* *drop *_pdrop init_* initializer_* gradient_checkpointing pretraining_tp "
     "router_aux_loss_coef router_jitter_noise summary_* classif* pooler_* sparse_pred* verbose "
@@ -39,7 +40,7 @@ constexpr std::string_view kUsual =
     "partial_rotary_factor=1 partial_rotary_factor=1.0 rotary=true mlp_type=\"default\" "
     "norm_type=\"*layer*norm\" embedding_fraction=1.0 expansion_ratio=4 no_bias=true "
     "learned_pos_emb=* attn_config.attn_type=\"multihead_attention\" attn_config.*=false "
-    "n_special=0 use_sliding_window=false ";
+    "n_special=0 use_sliding_window=false apply_residual_connection_post_layernorm=false ";
 
 }  // namespace
 
@@ -66,7 +67,11 @@ bool is_harmless_tensor(std::string_view name) {
   return matches_any(name,
                      "*.attn.bias *.attention.bias *.masked_bias *.causal_mask *inv_freq *_cached "
                      "*position_ids *token_type_ids *.attn.embed_positions *coder.version "
-                     "optimizer* *rng_state*");
+                     "optimizer* *rng_state* *._extra_state *.crossattention.* *.ln_cross_attn.*");
+}
+
+bool is_task_head(std::string_view name) {
+  return matches_any(name.substr(0, name.find('.')), "score *classifier qa_outputs linear *head");
 }
 
 }  // namespace qkspec::checkpoint

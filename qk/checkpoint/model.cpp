@@ -136,25 +136,58 @@ void bind_positions(Model& model, Binder& binder) {
   if (a.positionless_token) model.no_position = table.row_range(a.first_position_row - 1, 1);
 }
 
-// Either sign alone may mislead: people keep a RoBERTa in an attribute called bert.
-void check_family(Model& model, const Tensors& tensors) {
+// Of model_type, the config's architectures and the tensors' prefix, two that agree outvote the
+// third: people keep a RoBERTa in an attribute called bert.
+void require_one_family(const Model& model, const Tensors& tensors) {
   const std::string& family = model.architecture.family;
   const std::string& by_class = model.source.class_family;
   const std::string by_prefix = family_by_prefix(tensors);
-  const auto differs = [&](const std::string& other) {
-    return !other.empty() && !same_family(other, family);
-  };
-  if (differs(by_class) && same_family(by_class, by_prefix))
+  const std::string& other = by_class.empty() ? by_prefix : by_class;
+  if (other.empty() || same_family(other, family) || same_family(by_prefix, family)) return;
+  fail(
+      "{0}: its config's model_type is {1}, but by {2} it is {3}; set model_type to \"{3}\", or if it is a {1} model set architectures to its class",
+      model.name, family,
+      by_class.empty() ? "the prefix of its tensors" : "its config's architectures", other);
+}
+
+// Other code than the family's may give any setting a meaning, even under the family's own name.
+void require_plain_code(const Model& model) {
+  const Architecture& a = model.architecture;
+  for (const std::string& code : model.source.custom_classes) {
+    const bool named_alike =
+        same_family(family_of_class(code.substr(code.rfind('.') + 1)), a.family);
+    if (named_alike && a.unread_settings.empty()) continue;
     fail(
-        "{0}: its config's model_type is {1}, but its architectures and the prefix of its tensors are those of {2}; set model_type to \"{2}\", or if it is a {1} model correct architectures",
-        model.name, family, by_class);
-  for (const auto& [what, other] : {std::pair{"its config's architectures", by_class},
-                                    {"the prefix of its tensors", by_prefix}}) {
-    if (differs(other))
-      model.unread.push_back(fmt::format(
-          "it is run as {0}, as its model_type says, though by {1} it is {2}; if that is right, set model_type to \"{2}\"",
-          family, what, other));
+        "{0}: its config's auto_map names code of its own, {1}, which qkspec does not run{2}; "
+        "pass the loaded model to qkspec.scan in Python, which compares the two, or to measure it as a plain {3} model remove auto_map in a copy of its folder",
+        model.name, code, named_alike ? " and which may read " + some_of(a.unread_settings, 6) : "",
+        a.family);
   }
+}
+
+// Refuses a checkpoint that is not the model of its config, and names what lies beside that model.
+void account_for_rest(Model& model, const Binder& binder, Parts parts) {
+  const Architecture& a = model.architecture;
+  if (const std::vector<std::string> names = binder.unread(true); !names.empty())
+    fail(
+        "{}: has tensors that are no part of the {} model that its config describes: {}; "
+        "merge any adapter into the weights, or mend the config; "
+        "to measure it without them, load it with transformers and save it again",
+        model.name, a.family, some_of(names, 6));
+  // No measure of the weights reads a bias.
+  if (const auto names = binder.absent_biases(); !names.empty() && parts == Parts::All)
+    fail(
+        "{}: these modules have a bias in the {} model that its config describes, but none is stored: {}; "
+        "if it was trained without them, load it with transformers, which makes them zero, and save it again",
+        model.name, a.family, some_of(names, 6));
+  require_plain_code(model);
+  if (const std::vector<std::string> names = binder.unread(false); !names.empty())
+    model.unread.push_back(fmt::format(
+        "these tensors lie outside its transformer, and are not used: {}", some_of(names, 6)));
+  if (!a.unread_settings.empty())
+    model.unread.push_back(fmt::format(
+        "these settings in config.json are not used, and it is run as a plain {} model: {}",
+        a.family, some_of(a.unread_settings, 30)));
 }
 
 }  // namespace
@@ -168,7 +201,7 @@ Model::Model(Source from, Parts parts)
   const Architecture& a = architecture;
   if (a.has_experts && parts == Parts::All)
     fail("{}: is a mixture of experts, which qkspec cannot run; scan its weights instead", name);
-  check_family(*this, archive_.tensors);
+  if (!source.verified) require_one_family(*this, archive_.tensors);
   Binder binder(name, a, archive_.tensors);
   bind_embeddings(*this, binder);
   embedding_norm = binder.norm(a.names.embedding_norm, a.width);
@@ -185,19 +218,7 @@ Model::Model(Source from, Parts parts)
   for (size_t index = 0; index < a.layers; ++index)
     LayerBinder(binder, *this, index).bind_rest(layers[index]);
   bind_positions(*this, binder);
-
-  if (const std::vector<std::string> names = binder.unread(); !names.empty())
-    unread.push_back(fmt::format(
-        "these tensors are no part of the {} model that its config describes, and are not used: {}",
-        a.family, some_of(names, 6)));
-  if (const std::vector<std::string> names = binder.absent_biases(); !names.empty())
-    unread.push_back(fmt::format(
-        "these modules have a bias in the {} model that its config describes, but none is stored, so it is taken as zero: {}; unless it was trained without them, save the model again",
-        a.family, some_of(names, 6)));
-  if (!a.unread_settings.empty())
-    unread.push_back(fmt::format(
-        "these settings in config.json are not used, and it is run as a plain {} model: {}",
-        a.family, some_of(a.unread_settings, 30)));
+  if (!source.verified) account_for_rest(*this, binder, parts);
 }
 
 }  // namespace qkspec::checkpoint

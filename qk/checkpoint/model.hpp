@@ -59,7 +59,7 @@ class Model {
   Linear project_out;
   Linear unembedding;  // empty if the model does not predict the next token
 
-  /// A sentence for each part of the checkpoint that could have mattered, and is unused or absent.
+  /// A sentence for each part of the checkpoint that is no part of the model, and is unused.
   std::vector<std::string> unread;
 
   [[nodiscard]] bool predicts() const { return !unembedding.weight.empty(); }

@@ -38,6 +38,7 @@ std::string digest_of(const std::string& name, const Tensor& tensor) {
 Source::Source(ModelInMemory model)
     : name(std::move(model.name)),
       revision(std::move(model.revision)),
+      verified(model.verified),
       config_(std::move(model.config)) {
   for (auto& [tensor_name, tensor] : model.tensors) {
     if (tensor.file.empty()) tensor.file = name;
@@ -98,18 +99,21 @@ std::optional<Path> Source::locate(const std::string& file) const {
 
 std::optional<Path> Source::try_locate(const std::string& file) const {
   // A model in memory may be scanned at every step of its training, and the hub is not asked each
-  // time. Only an encoder needs a tokenizer that the cache lacks.
+  // time: a decoder whose config names its first token can do without the tokenizer.
+  const bool can_do_without =
+      architecture.stack == Stack::Decoder && !architecture.first_tokens.empty();
   if (borrowed_ && repository_) {
     auto path = repository_->in_cache(file);
-    if (path || architecture.stack == Stack::Decoder) return path;
+    if (path || can_do_without) return path;
   }
   try {
     return locate(file);
-  } catch (const hub::Unavailable&) {
-    if (file == "tokenizer.json" && architecture.stack == Stack::Decoder)
+  } catch (const hub::NotCached&) {
+    if (repository_->was_cut_off()) throw;
+    if (file == "tokenizer.json" && can_do_without)
       warn(
           name +
-          ": its tokenizer.json could not be fetched, and may start a text with another token than the config does; try again online");
+          ": its tokenizer.json could not be fetched, so its config gives the first token, as for a model without a tokenizer");
     return std::nullopt;
   }
 }
@@ -190,42 +194,41 @@ std::vector<Path> Source::inputs() const {
   return paths;
 }
 
+// transformers would apply it, so the weights alone are not the model that the user knows.
+void Source::refuse_adapter() const {
+  const std::string settings = "adapter_config.json";
+  std::vector<std::string> files = names_in(folder, settings + " adapter_model.*");
+  // A cached commit needs no network, and this look must not change that.
+  if (files.empty() && repository_ &&
+      (repository_->has_asked() ? try_locate(settings) : repository_->in_cache(module_ / settings)))
+    files = {settings};
+  if (files.empty()) return;
+  if (!repository_) static_cast<void>(weight_files());  // which says so if the adapter is alone
+  fail(
+      "{}: has an adapter beside its weights ({}), which qkspec does not apply; {}, "
+      "or to measure the base model copy the other files to a folder of their own",
+      name, fmt::join(files, ", "), kMerge);
+}
+
 std::vector<std::string> Source::unread_files() const {
   if (borrowed_) return {};
-  std::vector<std::string> sentences;
-  const auto name_adapter = [&](const std::string& file) {
-    sentences.push_back(
-        fmt::format("the adapter {} is not applied; to measure with it, {}", file, kMerge));
-  };
-  if (repository_) {
-    // A cached commit needs no network, and this look must not change that.
-    const std::string file = "adapter_config.json";
-    if (repository_->has_asked() ? try_locate(file) : repository_->in_cache(module_ / file))
-      name_adapter("of " + file);
-    return sentences;
-  }
+  refuse_adapter();
+  if (repository_) return {};
   const WeightFiles weights = weight_files();
-  std::set<std::string> others;
-  for (const std::string& file : names_in(folder)) {
-    if (weights.files.contains(file) || matches_any(file, "training_args* optimizer* scheduler*"))
-      continue;
-    if (matches_any(file, "adapter_model.*")) {
-      name_adapter(file);
-    } else if (matches_any(file, "*.safetensors *.bin")) {
-      others.insert(file);
-    }
-  }
-  if (!others.empty()) {
-    sentences.push_back(fmt::format(
-        "its weights are read from {}, and not from {}",
-        weights.index.empty() ? weights.files.begin()->first : weights.index.filename().string(),
-        fmt::join(others, ", ")));
-  }
-  return sentences;
+  std::vector<std::string> others = names_in(folder, "[!.]*.safetensors [!.]*.bin");
+  std::erase_if(others, [&](const std::string& file) {
+    return weights.files.contains(file) ||
+           matches_any(file, "training_args* optimizer* scheduler*");
+  });
+  if (others.empty()) return {};
+  return {fmt::format(
+      "its weights are read from {}, and not from {}",
+      weights.index.empty() ? weights.files.begin()->first : weights.index.filename().string(),
+      fmt::join(others, ", "))};
 }
 
 void Source::release() const {
-  if (repository_) repository_->release();
+  if (repository_ && !borrowed_) repository_->release();
 }
 
 }  // namespace qkspec::checkpoint

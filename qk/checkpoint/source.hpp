@@ -28,6 +28,9 @@ struct ModelInMemory {
   std::string revision = "main";
   /// The folder or hub name that it was loaded from, if any. Only its tokenizer is read from there.
   std::string origin{};
+  /// Whether that program has held the model's own forward pass to scan::trace. Its tensors and
+  /// settings then need not be just those of its family.
+  bool verified = false;
 };
 
 class Source {
@@ -41,8 +44,10 @@ class Source {
   std::string revision;
   Path folder;
   std::vector<Architecture> stacks;
-  std::string class_family;  // that its config's `architectures` points to, if any
+  std::string class_family;                 // that its config's `architectures` points to, if any
+  std::vector<std::string> custom_classes;  // that its config's `auto_map` names
   bool trained_by_qkspec = false;
+  bool verified = false;      // as in ModelInMemory
   Architecture architecture;  // the stack to measure; at first, the last
 
   /// Null unless the model is in memory, and so has no weight files.
@@ -53,18 +58,21 @@ class Source {
   [[nodiscard]] const std::string& version() const;
   /// The files on disk that no output may replace.
   [[nodiscard]] std::vector<Path> inputs() const;
-  /// A sentence for an adapter, and for any other weights in a folder that are not read.
+  /// A sentence for any other weights in a folder, which are not read. Fails if they are an
+  /// adapter's.
   [[nodiscard]] std::vector<std::string> unread_files() const;
+  /// Call once the checkpoint has been measured: see hub::Repository::release.
   void release() const;
 
   /// The file of this name on disk, if the checkpoint has one.
   [[nodiscard]] std::optional<Path> locate(const std::string& file) const;
-  /// Likewise, but nothing too if the hub will not give it.
+  /// The file, or nothing if the checkpoint lacks it or the hub does not say whether it has it.
   [[nodiscard]] std::optional<Path> try_locate(const std::string& file) const;
 
  private:
   [[nodiscard]] Path find_config(const std::string& model);
   [[nodiscard]] std::optional<Path> config_of_module();
+  void refuse_adapter() const;
   void read_config(const Config& config);
   [[nodiscard]] WeightFiles read_index(const Path& index) const;
 

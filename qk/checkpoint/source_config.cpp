@@ -65,6 +65,10 @@ void Source::read_config(const Config& config) {
   stacks = describe(config);
   architecture = stacks.back();
   class_family = family_by_class(config);
+  for (const char* task : {"", "ForCausalLM", "ForMaskedLM", "ForSeq2SeqLM"}) {
+    if (const std::string key = std::string("auto_map.AutoModel") + task; config.has(key))
+      custom_classes.push_back(config.text(key));
+  }
 }
 
 }  // namespace qkspec::checkpoint

@@ -4,8 +4,9 @@
 #include <sstream>
 
 #include "qk/checkpoint/json.hpp"
+#include "qk/support/contains.hpp"
+#include "qk/support/error.hpp"
 #include "qk/support/json_text.hpp"
-#include "qk/support/progress.hpp"
 
 namespace qkspec::checkpoint {
 namespace {
@@ -35,16 +36,10 @@ TokenId prepended_by(const Json& processor) {
 }
 
 // A config that was made for a new tokenizer often keeps its family's default, such as 50256.
-void warn_of_ordinary_token(const Source& source, const Json& special) {
-  const auto& named = source.architecture.first_tokens;
-  if (special.empty()) return;
-  for (const Json& token : special) {
-    if (std::ranges::count(named, token.at("id").get<std::size_t>()) > 0) return;
-  }
-  warn(fmt::format(
-      "{}: its config starts a text with token {}, which is not one of its tokenizer's special tokens, and that can change where heads attend; "
-      "mend bos_token_id, or give --tokens",
-      source.name, named[0]));
+bool config_fits_tokenizer(const Architecture& a, const Json& special) {
+  return special.empty() || std::any_of(special.begin(), special.end(), [&](const Json& token) {
+           return contains(a.first_tokens, token.at("id").get<std::size_t>());
+         });
 }
 
 // The token that tokenizer_config.json names for the start of a text. A decoder's texts follow the
@@ -87,11 +82,16 @@ TokenId tokenizer_first_token(const Source& source) {
     const Architecture& a = source.architecture;
     if (a.first_tokens.empty() || (a.stack == Stack::Encoder && !path))
       return named_by_settings(source, special);
-    warn_of_ordinary_token(source, special);
+    if (config_fits_tokenizer(a, special)) return std::nullopt;
+    if (const TokenId named = named_by_settings(source, special)) return named;
+    fail(
+        "{}: its config starts a text with token {}, which is not one of its tokenizer's special tokens; "
+        "mend bos_token_id, or give --first-token",
+        source.name, a.first_tokens[0]);
   } catch (const Json::exception&) {
-    warn(source.name + ": its tokenizer's files are damaged and are not used; save them again");
+    fail("{}: its tokenizer's files are damaged; save them again, or give --first-token",
+         source.name);
   }
-  return std::nullopt;
 }
 
 }  // namespace qkspec::checkpoint

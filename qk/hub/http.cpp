@@ -194,7 +194,7 @@ bool wait_to_retry(const Response& response, int failures) {
       reset != std::string::npos ? limit.substr(reset + 2) : response.header("retry-after"), -1);
   if (asked > kLongestWaitSeconds) return false;
   if (asked > 1)
-    warn(fmt::format("{}; waiting {} s as the server asks", response.describe(), asked));
+    inform(fmt::format("{}; waiting {} s as the server asks", response.describe(), asked));
   for (std::chrono::milliseconds left(asked >= 0 ? 1000 * asked : 125L << failures);
        left.count() > 0; left -= kPollTime) {
     hear_interrupt();

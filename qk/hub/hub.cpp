@@ -136,8 +136,9 @@ std::string Repository::known_commit() const {
 
 void Repository::adopt_commit(const Response& head) {
   if (!commit_.empty() || !is_hex(head.header("x-repo-commit"), 40)) return;
+  updates_cache_ = !known_commit().empty();
   commit_ = head.header("x-repo-commit");
-  note_in_cache(folder_ / "refs" / revision_, commit_);
+  if (!updates_cache_) note_in_cache(folder_ / "refs" / revision_, commit_);
 }
 
 std::optional<Path> Repository::from_cache(const std::string& file, const std::string& otherwise) {
@@ -149,6 +150,7 @@ std::optional<Path> Repository::from_cache(const std::string& file, const std::s
 
 Path Repository::store(const std::string& file, const Response& head) {
   const std::string digest = digest_in(head);
+  answered_ = true;
   adopt_commit(head);
   if (const auto path = cached_at(commit_, file)) return *path;
   Path link = snapshot(file);
@@ -186,6 +188,8 @@ void Repository::release() {
     lock_temporary_folder();
     std::error_code in_use;
     fs::remove_all(temporary_folder(), in_use);
+  } else if (updates_cache_) {
+    note_in_cache(folder_ / "refs" / revision_, commit_);
   }
   temporary_lock_.reset();
 }

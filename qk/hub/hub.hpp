@@ -34,12 +34,16 @@ class Repository {
   /// From now on, files that the cache lacks are kept apart from it, and only until release().
   /// Another process that wants them waits until then.
   bool temporary = false;
+  /// Call once all that is needed has been fetched. Only then does the cache's revision move to a
+  /// newer commit, and only if its files stay, so that a failed update leaves the old one in use.
   void release();
 
   /// Known once a file has been fetched.
   [[nodiscard]] const std::string& commit() const { return commit_; }
   /// False for as long as the cache has served alone, as it can for a revision that is a commit.
   [[nodiscard]] bool has_asked() const { return asked_; }
+  /// Whether the hub gave a file, and has since stopped answering.
+  [[nodiscard]] bool was_cut_off() const { return answered_ && !unreachable_.empty(); }
 
  private:
   [[nodiscard]] std::string url(const std::string& file) const;
@@ -67,6 +71,8 @@ class Repository {
   std::string unreachable_;  // why, once the hub has failed to answer
   bool slow_ = false;        // once it has not answered in the usual time
   bool asked_ = false;
+  bool answered_ = false;
+  bool updates_cache_ = false;  // which already had a commit for this revision
   std::optional<FileLock> temporary_lock_;
 };
 

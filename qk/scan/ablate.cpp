@@ -53,6 +53,10 @@ std::vector<Effect> effects_of(const AblateOptions& options) {
     warn("--tokens is not used, since only the corpus loss is measured");
   if (options.probe_length && (options.tokens || effects.front().loss != Loss::Induction))
     warn("--probe-length is not used, since no random probes are made");
+  if (options.first_token && std::ranges::all_of(effects, [&](const Effect& effect) {
+        return (effect.loss == Loss::Induction ? options.tokens : options.corpus).has_value();
+      }))
+    warn("--first-token is not used, since all the sequences are given");
   return effects;
 }
 
@@ -144,8 +148,9 @@ Table ablate(const Source& source, const AblateOptions& options, const std::vect
       count = std::min(*count, kMostSamplesBeside);
     texts.push_back(
         effect.loss == Loss::Induction
-            ? probe_sequences(model, given.probes, count, effect.probes, options.probe_length)
-            : corpus_sequences(model, given.corpus, count, options.seed));
+            ? probe_sequences(model, given.probes, count, effect.probes, options.probe_length,
+                              options.first_token)
+            : corpus_sequences(model, given.corpus, count, options.seed, options.first_token));
   }
   const std::vector<HeadGroup> groups =
       options.heads.empty() ? all_heads(model.architecture) : options.heads;
@@ -217,10 +222,13 @@ Effects run_ablation(AblateOptions options, const std::optional<Path>& output,
     const bool rotary = source.architecture.positions == Positions::Rope;
     if (options.removal == Removal::Phase && !rotary)
       fail("{}: has no rotary phase; choose --remove antisymmetric or symmetric", source.name);
+    if (source.architecture.qkv_clamp > 0)
+      fail(
+          "{}: clamps its queries and keys, so a score has no such part to remove; choose --remove head",
+          source.name);
     if (options.removal != Removal::Phase && rotary)
       warn(source.name +
            ": the term removed is that of M unrotated, which under RoPE is only part of a score");
-    warn_of_approximation(source);
   }
   Table table;
   for (const Source& source : sources) {

@@ -22,7 +22,7 @@ using Words = std::vector<std::string>;
 std::string approximation(const checkpoint::Architecture& a) {
   if (!a.names.query_norm.empty())
     return "its queries and keys have a norm, whose divisor depends on the token and is left out of M";
-  return a.qkv_clamp > 0 ? "queries and keys are clamped, which M and the ablations leave out" : "";
+  return a.qkv_clamp > 0 ? "queries and keys are clamped, which M leaves out" : "";
 }
 
 void add_once(Words& words, const std::string& word) {

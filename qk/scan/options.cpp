@@ -15,13 +15,18 @@ Setting revision_setting(Words& revisions) {
           field::text(revisions), Stated::Never};
 }
 
-Settings probe_settings(std::optional<Path>& tokens, std::optional<std::size_t>& length) {
-  return {{"tokens", "FILE", "your own probes: token ids, one sequence on each line",
-           field::file(tokens)},
-          {"probe-length", "N",
-           fmt::format("a probe is N random tokens, and then the same again (default: {})",
-                       kProbeLength),
-           field::count(length, 2, kMaxLength / 2)}};
+Settings probe_settings(std::optional<Path>& tokens, std::optional<std::size_t>& length,
+                        std::optional<std::size_t>& first) {
+  return {
+      {"tokens", "FILE", "your own probes: token ids, one sequence on each line",
+       field::file(tokens)},
+      {"probe-length", "N",
+       fmt::format("a probe is N random tokens, and then the same again (default: {})",
+                   kProbeLength),
+       field::count(length, 2, kMaxLength / 2)},
+      {"first-token", "N",
+       "the id of the token that starts each sequence (default: the one that the model's tokenizer or config names)",
+       field::count(first, 0, INT32_MAX)}};
 }
 
 Field composition_field(std::optional<std::vector<spectra::HeadIndex>>& heads) {
@@ -68,7 +73,7 @@ Settings settings_of(ScanOptions& o) {
              {"settle", "",
               "run four times as many probes if a close call between heads could change the fingerprint",
               field::on_switch(o.settle)}} +
-         probe_settings(o.tokens, o.probe_length) +
+         probe_settings(o.tokens, o.probe_length, o.first_token) +
          Settings{{"stack", "WHICH", "in a model with an encoder and a decoder, scan only the {}",
                    field::choice(o.stack, checkpoint::kStacks)}} +
          weight_settings(o);
@@ -89,7 +94,7 @@ Settings settings_of(AblateOptions& o) {
              {"sequences", "N",
               "how many probes or lines of the corpus to run (default: the paper's 200 or 300 probes, and all of the corpus)",
               field::count(o.sequences, 1, kMaxSequences)}} +
-         probe_settings(o.tokens, o.probe_length) +
+         probe_settings(o.tokens, o.probe_length, o.first_token) +
          Settings{
              {"corpus", "FILE",
               "the text for the corpus loss, as token ids (default: 32 samples that the model writes)",

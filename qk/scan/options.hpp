@@ -31,6 +31,7 @@ struct ScanOptions {
   bool quick = false;
   /// Four times as many probes for a stack whose fingerprint the first ones leave in doubt.
   bool settle = false;
+  std::optional<std::size_t> first_token{};  // unset for the model's own
 };
 
 struct AblateOptions {
@@ -46,6 +47,7 @@ struct AblateOptions {
   std::optional<Path> corpus{};
   std::uint64_t seed = 0;
   std::optional<std::size_t> probe_length{};
+  std::optional<std::size_t> first_token{};  // unset for the model's own
 };
 
 std::vector<Setting> settings_of(ScanOptions& options);

@@ -28,17 +28,20 @@ constexpr std::size_t kQuickProbes = 4;
 bool runs_text(const ScanOptions& options) { return !options.weights_only && !options.untrained; }
 
 void warn_of_unused(const ScanOptions& options) {
-  for (const auto& [name, given] : {std::pair{"tokens", options.tokens.has_value()},
-                                    {"sequences", options.sequences.has_value()},
-                                    {"settle", options.settle},
-                                    {"probe-length", options.probe_length.has_value()}}) {
-    if (given && !runs_text(options))
-      warn(fmt::format("--{} is not used, since no text is run through the model", name));
+  const auto unused = [](const char* name, bool given, const char* why) {
+    if (given) warn(fmt::format("--{} is not used, since {}", name, why));
+  };
+  const char* why =
+      !runs_text(options) ? "no text is run through the model" : "--tokens gives the probes";
+  if (!runs_text(options)) {
+    unused("tokens", options.tokens.has_value(), why);
+    unused("sequences", options.sequences.has_value(), why);
+  } else if (!options.tokens) {
+    return;
   }
-  if (options.settle && options.tokens)
-    warn("--settle is not used, since --tokens gives the probes");
-  if (options.probe_length && options.tokens)
-    warn("--probe-length is not used, since --tokens gives the probes");
+  unused("settle", options.settle, why);
+  unused("probe-length", options.probe_length.has_value(), why);
+  unused("first-token", options.first_token.has_value(), why);
 }
 
 void warn_of_zero_heads(const std::string& model, const Table& heads) {
@@ -84,8 +87,9 @@ class Scanner {
         source.version() + ' ' + checkpoint::kStacks.of(source.architecture.stack);
     const auto compute = [&] { return measure(source, key, series); };
     if (!series) return compute();
-    const auto first =
-        runs_text(options_) && !options_.tokens ? tokenizer_first_token(source) : std::nullopt;
+    const auto first = runs_text(options_) && !options_.tokens && !options_.first_token
+                           ? tokenizer_first_token(source)
+                           : std::nullopt;
     return journalled(
         journal_,
         key + flags(options_) + digest(tokens_.sequences) + (first ? std::to_string(*first) : ""),
@@ -112,9 +116,11 @@ class Scanner {
     const std::size_t usual = options_.quick                        ? kQuickProbes
                               : series && !source.trained_by_qkspec ? kSeriesProbes
                                                                     : kProbes;
-    const Sequences probes =
-        runs ? probe_sequences(model, tokens_, options_.sequences, usual, options_.probe_length)
-             : Sequences();
+    const auto make_probes = [&](std::optional<std::size_t> count) {
+      return probe_sequences(model, tokens_, count, usual, options_.probe_length,
+                             options_.first_token);
+    };
+    const Sequences probes = runs ? make_probes(options_.sequences) : Sequences();
     // A quick scan keeps nothing for a restart, so that the times which it states are whole.
     Journal none(std::nullopt);
     Journal& journal = options_.quick ? none : journal_;
@@ -128,10 +134,7 @@ class Scanner {
     add_behaviour(scan, model, probes, journal, key);
     if (options_.settle && !options_.tokens && schema::needs_more_probes(scan.heads)) {
       scan.heads = of_weights;
-      add_behaviour(
-          scan, model,
-          probe_sequences(model, tokens_, 4 * probes.size(), usual, options_.probe_length), journal,
-          key);
+      add_behaviour(scan, model, make_probes(4 * probes.size()), journal, key);
     }
     probes_seconds += on_probes.seconds();
     return scan;
@@ -141,8 +144,8 @@ class Scanner {
                      const std::string& key) const {
     Behaviour behaviour = measure_behaviour(model, probes, model.predicts() && !options_.quick,
                                             journal, key + " attention " + digest(probes));
-    const bool as_in_paper = !options_.quick && !options_.tokens && probes.size() == kProbes &&
-                             probes[0].size() == 2 * kProbeLength + 1;
+    const bool as_in_paper = !options_.quick && !options_.tokens && !options_.first_token &&
+                             probes.size() == kProbes && probes[0].size() == 2 * kProbeLength + 1;
     if (!as_in_paper)
       scan.heads.set("probes", std::vector(scan.heads.rows(), static_cast<double>(probes.size())));
     for (const Column& measured : behaviour.heads.columns()) scan.heads.add(measured);
@@ -186,6 +189,8 @@ void append(Scan& all, const Source& source, const std::string& revision, Scan o
       a.causal && a.stack == checkpoint::Stack::Decoder && source.stacks.size() == 1;
   heads.set("decoder_only", std::vector(heads.rows(), decoder_only ? 1.0 : 0.0));
   heads.set("head_count", std::vector(heads.rows(), static_cast<double>(a.layers * a.heads)));
+  heads.set("width", std::vector(heads.rows(), static_cast<double>(a.width)));
+  heads.set("head_width", std::vector(heads.rows(), static_cast<double>(a.head_width)));
   const Row identity{{"model", source.name}, {"revision", revision}};
   Row description = identity;
   description.insert(description.end(),

@@ -21,27 +21,33 @@ using std::size_t;
 constexpr size_t kSamples = 32;
 constexpr size_t kSampleLength = 128;
 
-Token first_token(const Model& model) {
+Token first_token(const Model& model, std::optional<size_t> given) {
   const checkpoint::Architecture& a = model.architecture;
   const auto known = [&](size_t token) { return token < model.tokens.rows; };
-  const std::optional<size_t> own = tokenizer_first_token(model.source);
-  if (own && known(*own)) return static_cast<Token>(*own);
-  if (own)
-    warn(fmt::format(
-        "{}: its tokenizer is not used, since it starts a text with token {} and the model has only {}",
-        model.name, *own, model.tokens.rows));
+  if (given && !known(*given))
+    fail("{}: has no token {}; give a --first-token under {}", model.name, *given,
+         model.tokens.rows);
+  if (const std::optional<size_t> own = given ? given : tokenizer_first_token(model.source)) {
+    if (known(*own)) return static_cast<Token>(*own);
+    fail(
+        "{}: its tokenizer starts a text with token {}, and the model has only {}; "
+        "save the model's own tokenizer beside it, or give --first-token",
+        model.name, *own, model.tokens.rows);
+  }
   if (const auto named = std::ranges::find_if(a.first_tokens, known); named != a.first_tokens.end())
     return static_cast<Token>(*named);
+  if (a.stack == checkpoint::Stack::Encoder)
+    fail(
+        "{}: neither a tokenizer nor its config says which token comes first in a text, as [CLS] does in BERT; "
+        "save the tokenizer beside the model, or give its id as --first-token N (first_token=N in Python)",
+        model.name);
+  // A decoder may have been trained with no such token.
   const size_t token = a.padding_token && known(*a.padding_token) ? *a.padding_token : 0;
   warn(fmt::format(
       "{}: neither a tokenizer nor its config says which token comes first in a text, so sequences start with token {}, which can change where heads attend; "
-      "save the tokenizer beside the model, or give --tokens",
+      "save the tokenizer beside the model, or give --first-token",
       model.name, token));
   return static_cast<Token>(token);
-}
-
-size_t context(const Model& model) {
-  return std::min(model.longest_sequence(), model.architecture.trained_context);
 }
 
 Sequences given_sequences(const Model& model, const TokenFile& file, std::optional<size_t> count) {
@@ -63,7 +69,6 @@ Sequences given_sequences(const Model& model, const TokenFile& file, std::option
 }
 
 void check_probes(const Sequences& sequences, const std::string& source) {
-  size_t unrepeated = 0;
   for (size_t s = 0; s < sequences.size(); ++s) {
     const std::span<const Token> tokens = sequences[s];
     if (tokens.size() < 5 || tokens.size() % 2 == 0) {
@@ -71,12 +76,11 @@ void check_probes(const Sequences& sequences, const std::string& source) {
            source, s + 1, tokens.size());
     }
     const size_t half = tokens.size() / 2;
-    unrepeated += std::ranges::equal(tokens.subspan(1, half), tokens.last(half)) ? 0 : 1;
-  }
-  if (unrepeated > 0) {
-    warn(fmt::format(
-        "{}: {} sequences do not repeat their first half, so dup, ind and the induction loss say nothing of induction",
-        source, unrepeated));
+    if (!std::ranges::equal(tokens.subspan(1, half), tokens.last(half)))
+      fail(
+          "{}: sequence {} does not repeat its first half, so dup, ind and the induction loss would mean nothing; "
+          "give a first token and then the same tokens twice, or for other text use ablate --corpus or qkspec.attention",
+          source, s + 1);
   }
 }
 
@@ -87,10 +91,14 @@ TokenFile::TokenFile(const std::optional<Path>& path, Sequences given)
   if (path && sequences.empty()) sequences = parse_tokens(read_file(*path), name);
 }
 
+size_t usual_context(const Model& model) {
+  return std::min(model.longest_sequence(), model.architecture.trained_context);
+}
+
 void warn_past_context(const Model& model, size_t length) {
-  if (length > context(model))
+  if (length > usual_context(model))
     warn(fmt::format("{}: sequences of {} tokens outrun the {} positions that it was trained on",
-                     model.name, length, context(model)));
+                     model.name, length, usual_context(model)));
 }
 
 void require_readable(const Model& model, const Sequence& tokens, const std::string& what) {
@@ -103,13 +111,13 @@ void require_readable(const Model& model, const Sequence& tokens, const std::str
 }
 
 Sequences probe_sequences(const Model& model, const TokenFile& file, std::optional<size_t> count,
-                          size_t usual, std::optional<size_t> length) {
+                          size_t usual, std::optional<size_t> length, std::optional<size_t> first) {
   if (!file.sequences.empty()) {
     Sequences sequences = given_sequences(model, file, count);
     check_probes(sequences, file.name);
     return sequences;
   }
-  const size_t half = length.value_or(probe_length_within(context(model)));
+  const size_t half = length.value_or(probe_length_within(usual_context(model)));
   if (2 * half + 1 > model.longest_sequence()) {
     fail("{}: has only {} positions, and a probe has {}; lower --probe-length", model.name,
          model.longest_sequence(), 2 * half + 1);
@@ -117,23 +125,24 @@ Sequences probe_sequences(const Model& model, const TokenFile& file, std::option
   if (!length && half < kProbeLength) {
     warn(fmt::format(
         "{}: has only {} positions, so its probes repeat {} tokens and not the usual {}",
-        model.name, context(model), half, kProbeLength));
+        model.name, usual_context(model), half, kProbeLength));
   }
   warn_past_context(model, 2 * half + 1);
-  return random_probes<Token>(count.value_or(usual), half, first_token(model), model.tokens.rows);
+  return random_probes<Token>(count.value_or(usual), half, first_token(model, first),
+                              model.tokens.rows);
 }
 
 Sequences corpus_sequences(const Model& model, const TokenFile& file, std::optional<size_t> count,
-                           std::uint64_t seed) {
+                           std::uint64_t seed, std::optional<size_t> first) {
   if (!file.sequences.empty()) return given_sequences(model, file, count);
-  if (context(model) < 2) fail("{}: has one position, and so nothing to predict", model.name);
+  if (usual_context(model) < 2) fail("{}: has one position, and so nothing to predict", model.name);
   if (!model.architecture.causal)
     fail(
         "{}: has no causal mask, and so cannot write its own text; "
         "give --corpus, or --loss induction",
         model.name);
-  return forward::sample(model, first_token(model), count.value_or(kSamples),
-                         std::min(kSampleLength, context(model)), seed);
+  return forward::sample(model, first_token(model, first), count.value_or(kSamples),
+                         std::min(kSampleLength, usual_context(model)), seed);
 }
 
 std::vector<std::span<const Sequence>> batches(std::span<const Sequence> all) {

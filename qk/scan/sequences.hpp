@@ -25,17 +25,22 @@ struct TokenFile {
 };
 
 /// Probes [first token, s, s]: at most `count` of the file's; or else that many, or `usual`, with
-/// `length` tokens of s from std::mt19937.
+/// `length` tokens of s from std::mt19937. Without `first`, they start with the model's own first
+/// token.
 Sequences probe_sequences(const checkpoint::Model& model, const TokenFile& file,
                           std::optional<std::size_t> count, std::size_t usual,
-                          std::optional<std::size_t> length = {});
+                          std::optional<std::size_t> length = {},
+                          std::optional<std::size_t> first = {});
 /// The file's sequences, or else 32 of 128 tokens that the model itself draws.
 Sequences corpus_sequences(const checkpoint::Model& model, const TokenFile& file,
-                           std::optional<std::size_t> count, std::uint64_t seed);
+                           std::optional<std::size_t> count, std::uint64_t seed,
+                           std::optional<std::size_t> first = {});
 /// Fails unless the model has these tokens, and room for them. `what` names the sequence.
 void require_readable(const checkpoint::Model& model, const forward::Sequence& tokens,
                       const std::string& what);
 
+/// The longest sequence that the model can read and was trained on.
+std::size_t usual_context(const checkpoint::Model& model);
 /// Warns if the model was trained on shorter sequences.
 void warn_past_context(const checkpoint::Model& model, std::size_t length);
 

@@ -27,15 +27,27 @@ std::optional<std::string> step_lead(const Path& folder) {
   return step && fs::is_directory(folder) ? std::optional(step->lead) : std::nullopt;
 }
 
-void warn_of_shared_steps(const Path& folder, const std::vector<std::string>& revisions) {
+void require_distinct_steps(const NamedModel& series) {
   std::map<double, std::string> seen;
-  for (const std::string& revision : revisions) {
+  for (const std::string& revision : series.revisions) {
     const auto step = training_step(revision);
-    if (!step || seen.emplace(*step, revision).second) continue;
-    return warn(fmt::format(
-        "{}: {} and {} have the same step; if they are of two runs, scan each run apart with --revision",
-        folder.string(), seen[*step], revision));
+    if (step && !seen.emplace(*step, revision).second)
+      fail(
+          "{}: {} and {} have the same step, so they are not of one run; "
+          "name the steps of one run with --revision",
+          series.model, seen[*step], revision);
   }
+}
+
+// Models of different shapes cannot be steps of one run, whatever their folders are called.
+bool is_of_one_shape(const NamedModel& series) {
+  std::set<std::tuple<std::string, std::size_t, std::size_t, std::size_t, std::size_t, std::size_t>>
+      shapes;
+  for (const std::string& revision : series.revisions) {
+    const checkpoint::Architecture a = checkpoint::Source(series.model, revision).architecture;
+    shapes.emplace(a.family, a.layers, a.heads, a.width, a.head_width, a.key_heads);
+  }
+  return shapes.size() == 1;
 }
 
 // A Trainer also leaves the final model at the top, which then comes last.
@@ -78,13 +90,20 @@ std::vector<NamedModel> group_into_series(const std::vector<std::string>& models
     std::ranges::find(named, run, &NamedModel::model)
         ->revisions.push_back(whole_path(model).filename());
   }
+  std::vector<NamedModel> checked;
   for (NamedModel& one : named) {
-    warn_of_shared_steps(one.model, one.revisions);
     std::ranges::stable_sort(one.revisions, {}, [](const std::string& revision) {
       return training_step(revision).value_or(1e300);
     });
+    if (one.revisions.size() == 1 || is_of_one_shape(one)) {
+      require_distinct_steps(one);
+      checked.push_back(one);
+      continue;
+    }
+    for (const std::string& revision : one.revisions)
+      checked.push_back({Path(one.model) / revision, {""}});
   }
-  return named;
+  return checked;
 }
 
 // As much of the end of its path as tells a folder from the others.

@@ -103,6 +103,20 @@ TEST_CASE("two models of one shape get a map of what changed, even under one nam
   CHECK(count(tables_page({scratch / "a.csv", scratch / "a.csv"}).page, "What changed") == 0);
 }
 
+TEST_CASE("models of different widths are neither compared nor drawn as a series") {
+  const std::string column = GENERATE("width", "head_width", "rank");
+  const auto page = [&](const char* first, const char* second, double size) {
+    std::vector<Table> tables{small_scan(first, 0.9), small_scan(second, 0.4)};
+    tables[0].set(column, std::vector(tables[0].rows(), 64.0));
+    tables[1].set(column, std::vector(tables[1].rows(), size));
+    return draw_tables(tables).page;
+  };
+  CHECK(count(page("main", "main", 64), "What changed") == 1);
+  CHECK(count(page("main", "main", 128), "What changed") == 0);
+  CHECK(count(page("1", "2", 64), " through training</h2>") == 1);
+  CHECK(count(page("1", "2", 128), " through training</h2>") == 0);
+}
+
 TEST_CASE("eigenvalues are drawn beside their null, and only for the scan that they follow") {
   const Table heads = small_scan("main", 0.9);
   const std::string alone = draw_inspection(heads, spectrum_of_head(2), {}).fragment;

@@ -21,8 +21,8 @@ struct Opened : SavedModel {
     for (const std::string& sentence : open().unread) text += sentence;
     return text;
   }
-  [[nodiscard]] forward::Token first_token() const {
-    return scan::probe_sequences(open(), scan::TokenFile(std::nullopt), 1, 1, 2)[0][0];
+  [[nodiscard]] forward::Token first_token(std::optional<std::size_t> given = {}) const {
+    return scan::probe_sequences(open(), scan::TokenFile(std::nullopt), 1, 1, 2, given)[0][0];
   }
 
   Scratch scratch;
@@ -31,7 +31,7 @@ struct Opened : SavedModel {
 
 TEST_CASE("a probe starts with the tokenizer's own first token") {
   Opened model(GENERATE("bert", "distilbert"));
-  model.set(R"("pad_token_id":0,"bos_token_id":0)");
+  model.set(R"("pad_token_id":0,"bos_token_id":0,"cls_token_id":null)");
   const Warnings warnings;
   const std::string templated =
       R"({"single":[{"SpecialToken":{"id":"[CLS]"}},{"Sequence":{}}],"special_tokens":{"[CLS]":{"ids":[3]}}})";
@@ -62,7 +62,7 @@ TEST_CASE("a decoder whose config names no first token gets the one in its token
   CHECK(warnings.text.empty());
 }
 
-TEST_CASE("without a usable tokenizer, the config decides or a warning says that nothing does") {
+TEST_CASE("without a usable tokenizer, the config decides or the model is refused") {
   const Warnings warnings;
   Opened llama("llama");
   write_file(llama.folder / "tokenizer.json", R"({"post_processor":null})");
@@ -70,33 +70,37 @@ TEST_CASE("without a usable tokenizer, the config decides or a warning says that
   write_file(llama.folder / "tokenizer.json", R"({"added_tokens":[{"id":0},{"id":1}]})");
   CHECK((llama.first_token() == 1 && warnings.text.empty()));
   write_file(llama.folder / "tokenizer.json", R"({"added_tokens":[{"id":0}]})");
-  CHECK(llama.first_token() == 1);
-  CHECK_HAS(warnings.text, "token 1, which is not one of its tokenizer's special tokens");
+  CHECK_FAILS(llama.first_token(), "token 1, which is not one of its tokenizer's special tokens");
+  write_file(llama.folder / "tokenizer.json", R"({"added_tokens":[{"id":7,"content":"<s>"}]})");
+  write_file(llama.folder / "tokenizer_config.json", R"({"bos_token":"<s>"})");
+  CHECK(llama.first_token() == 7);
   write_file(llama.folder / "tokenizer.json", R"({"post_processor":{"cls":["<s>",4]}})");
   CHECK(llama.first_token() == 4);
   write_file(llama.folder / "tokenizer.json", R"({"post_processor":{"cls":["<s>",400]}})");
-  CHECK(llama.first_token() == 1);
-  CHECK_HAS(warnings.text, "starts a text with token 400");
+  CHECK_FAILS(llama.first_token(), "starts a text with token 400");
   write_file(llama.folder / "tokenizer.json", R"({"post_proc)");
-  CHECK(llama.first_token() == 1);
-  CHECK_HAS(warnings.text, "tokenizer's files are damaged");
+  CHECK_FAILS(llama.first_token(), "tokenizer's files are damaged");
+  CHECK(llama.first_token(6) == 6);
   Opened bert("bert");
-  bert.set(R"("pad_token_id":0,"bos_token_id":null)");
-  CHECK(bert.first_token() == 0);
-  CHECK_HAS(warnings.text, "start with token 0, which can change where heads attend");
+  bert.set(R"("pad_token_id":0,"bos_token_id":0,"cls_token_id":null)");
+  CHECK_FAILS(bert.first_token(), "give its id as --first-token N");
+  CHECK((bert.first_token(0) == 0 && warnings.text.empty()));
 }
 
-TEST_CASE("a model_type that the rest of the checkpoint contradicts is named") {
+TEST_CASE("a model_type that the rest of the checkpoint contradicts is refused") {
   Opened model("bert");
   model.set(R"("model_type":"roberta","pad_token_id":1,"architectures":["XLMRobertaModel"])");
   CHECK(model.unread().empty());
   model.prefix("bert.");
-  CHECK_HAS(model.unread(), "by the prefix of its tensors it is bert");
+  CHECK(model.unread().empty());
+  model.set(R"("architectures":null)");
+  CHECK_FAILS(model.open(), "by the prefix of its tensors it is bert");
   model.set(R"("architectures":["BertForMaskedLM"])");
   CHECK_FAILS(model.open(), R"(set model_type to "bert")");
   Opened llama("mistral");
   llama.set(R"("architectures":["GemmaForCausalLM"])");
-  CHECK_HAS(llama.unread(), "by its config's architectures it is gemma");
+  CHECK_FAILS(llama.open(), "by its config's architectures it is gemma");
+  llama.set(R"("architectures":null)");
   llama.arrays = SavedModel("gpt2").arrays;
   CHECK_FAILS(llama.open(), "its tensors have the names of gpt2");
 }

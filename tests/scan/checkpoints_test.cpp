@@ -83,30 +83,92 @@ TEST_CASE_METHOD(Tiny, "the stored head decides, and not the flag") {
   }
 }
 
-TEST_CASE_METHOD(Tiny, "what is not used is named") {
-  arrays["h.0.attn.c_attn.lora_A.weight"] = arrays["h.2.ln_1.weight"] = {{1}, {1}};
-  set(R"("auto_map":{"AutoModel":"x.Y"},"use_new_trick":false,"num_attention_heads":4)");
-  write_file(folder / "adapter_model.safetensors", "");
+TEST_CASE_METHOD(Tiny, "what lies beside the model is named") {
+  const Outcome plain = scanned();
+  if (GENERATE(false, true)) prefix("transformer.");
+  arrays["score.weight"] = arrays["v_head.summary.weight"] = {{1}, {1}};
+  set(R"("use_new_trick":false,"num_attention_heads":2)");
   write_file(folder / "pytorch_model.bin", "");
   write_file(folder / "training_args.bin", "");
   const Outcome result = scanned();
-  CHECK(result.status == 0);
-  for (const char* words : {"are not used: h.0.attn.c_attn.lora_A.weight, h.2.ln_1.weight",
-                            "plain gpt2 model: auto_map, n_head, use_new_trick",
-                            "the adapter adapter_model.safetensors is not applied",
-                            "from model.safetensors, and not from pytorch_model.bin\n"})
+  CHECK(result.out == plain.out);
+  for (const char* words :
+       {"are not used: score.weight, v_head.summary.weight", "plain gpt2 model: use_new_trick",
+        "from model.safetensors, and not from pytorch_model.bin\n"})
     CHECK_HAS(result.err, words);
 }
 
-TEST_CASE("a stored bias that the config switches off is not applied") {
+TEST_CASE_METHOD(Tiny, "a checkpoint that is more than its config describes is refused") {
+  const auto refuses = [&](const std::string& words) {
+    const Outcome result = scanned();
+    CHECK(result.status == 2);
+    CHECK_HAS(result.err, words);
+    CHECK(run({"qkspec", "scan", folder, "--weights-only"}).status == 2);
+  };
+  SECTION("by a tensor") {
+    const std::string name = GENERATE("h.0.attn.c_attn.lora_A.weight", "h.2.ln_1.weight",
+                                      "embedding_norm.weight", "lm_head.bias");
+    arrays[name] = {{1}, {1}};
+    refuses("that its config describes: " + name);
+  }
+  SECTION("by an adapter") {
+    write_file(folder / GENERATE("adapter_model.safetensors", "adapter_config.json"), "{}");
+    refuses("has an adapter beside its weights");
+  }
+  SECTION("by code of its own") {
+    set(R"("auto_map":{"AutoModel":"x.Y"})");
+    refuses("names code of its own, x.Y");
+  }
+  SECTION("by a setting that a copy of its family's code may read") {
+    set(R"("auto_map":{"AutoModelForCausalLM":"modeling_gpt2.GPT2LMHeadModel"})");
+    CHECK(scanned().status == 0);
+    set(R"("use_new_trick":true)");
+    refuses("which may read use_new_trick");
+  }
+}
+
+TEST_CASE("a stored bias that the config switches off is refused") {
   const Scratch scratch;
   std::filesystem::copy(tiny_model("llama"), scratch.path);
   std::string config = read_file(scratch / "config.json");
   write_file(scratch / "config.json",
              config.insert(config.rfind('}'), R"(,"attention_bias":false)"));
-  const checkpoint::Model model({scratch.path, ""}, checkpoint::Parts::All);
-  CHECK((model.layers[0].queries[0].bias.empty() && !model.layers[0].up.bias.empty()));
-  CHECK_HAS(model.unread.back(), "self_attn.q_proj.bias");
+  CHECK_FAILS(checkpoint::Model({scratch.path, ""}, checkpoint::Parts::All), "q_proj.bias");
+}
+
+TEST_CASE_METHOD(Tiny, "--first-token starts probes and samples, and is recorded") {
+  save(folder);
+  const Path table = scratch / "t.csv";
+  const bool ablates = GENERATE(false, true);
+  const auto measured = [&](const std::vector<std::string>& more) {
+    std::vector<std::string> words{
+        "qkspec", ablates ? "ablate" : "scan", folder, "--sequences", "2", "-o", table};
+    if (ablates) words.insert(words.end(), {"--remove", "head", "--heads", "0.0"});
+    words.insert(words.end(), more.begin(), more.end());
+    const Outcome result = run(words);
+    return result.status == 0 ? read_file(table) : result.err;
+  };
+  const std::string usual = measured({});
+  const std::string given = measured({"--first-token", "0"});
+  CHECK(given != usual);
+  CHECK_HAS(read_file(scratch / "t.csv.json"), "--first-token 0");
+  CHECK_HAS(measured({"--first-token", "20"}), "has no token 20");
+  set(R"("bos_token_id":0)");
+  save(folder);
+  CHECK(measured({}) == given);
+}
+
+TEST_CASE("folders of models that differ in shape are no series") {
+  const Scratch scratch;
+  TinyGpt2(4, 1, 1, 9).save(scratch / "all/1");
+  TinyGpt2(6, 1, 1, 9).save(scratch / "all/2");
+  const Table heads =
+      scan::run_scan({.models = {scratch / "all"}, .weights_only = true}, std::nullopt).heads;
+  CHECK((heads.text("model", 0) == "1" && heads.text("model", 1) == "2"));
+  CHECK(heads.text("revision", 1) == "main");
+  CHECK(heads.numbers("width") == std::vector<double>{4, 6});
+  for (const char* name : {"run/a-step1", "run/b-step1"}) TinyGpt2(4, 1, 1, 9).save(scratch / name);
+  CHECK_FAILS(scan_of(scratch / "run"), "have the same step");
 }
 
 TEST_CASE_METHOD(Tiny, "a refusal names its true cause") {

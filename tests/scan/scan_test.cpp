@@ -162,6 +162,7 @@ TEST_CASE("token files read alike however they were saved") {
     run_scan({.models = {probe.folder}, .tokens = probe.file}, std::nullopt);
   };
   CHECK_FAILS(scan_with("1 2 19 2 19"), "has the token 19, and gpt2 has only 19");
+  CHECK_FAILS(scan_with("1 2 3 2 4"), "sequence 1 does not repeat its first half");
   CHECK_FAILS(scan_with("1 2 3 2 3 4"), "sequence 1 has 6 tokens");
   CHECK_FAILS(scan_with("1 1 1 1 1 1 1 1 1 1 1 1 1"), "give gpt2 at most 12");
   CHECK_FAILS(run_scan({.models = {probe.folder}, .probe_length = 6}, std::nullopt),

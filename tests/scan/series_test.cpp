@@ -61,6 +61,7 @@ struct History {
   std::atomic<bool> refuse_last = false;
   std::atomic<bool> refuse_tokenizer = false;
   std::atomic<bool> has_adapter = false;
+  std::atomic<bool> main_has_moved = false;
   Server server{[this](const HttpRequest& request) { return answer(request); }};
   ScopedVariable online{"HF_HUB_OFFLINE", "0"};
   ScopedVariable hub{"HF_ENDPOINT", server.url};
@@ -78,7 +79,8 @@ struct History {
     for (const auto& [revision, bytes] : weights) {
       const std::string commit = git_blob_sha1(revision);
       const std::string asked = Path(request.path).parent_path().filename();
-      if (asked != revision && asked != commit) continue;
+      const bool is_main = asked == "main" && revision == (main_has_moved ? "step1000" : "step512");
+      if (asked != revision && asked != commit && !is_main) continue;
       const bool large = request.path.ends_with("/model.safetensors");
       if (large && revision == "step1000" && refuse_last) return HttpResponse{403};
       if (refuse_tokenizer && request.path.ends_with("/tokenizer.json")) return HttpResponse{403};
@@ -147,11 +149,36 @@ TEST_CASE_METHOD(History, "a tokenizer that cannot be fetched is named") {
   CHECK_HAS(scan().err, "its tokenizer.json could not be fetched");
 }
 
-TEST_CASE_METHOD(History, "an adapter beside the weights on the hub is named") {
+TEST_CASE_METHOD(History, "an adapter beside the weights is refused, on the hub and in its cache") {
   has_adapter = true;
-  const Outcome result = scan();
-  CHECK(result.status == 0);
-  CHECK_HAS(result.err, "the adapter of adapter_config.json is not applied");
+  for (const char* state : {"0", "1"}) {
+    const ScopedVariable offline("HF_HUB_OFFLINE", state);
+    const Outcome result = scan();
+    CHECK(result.status == 2);
+    CHECK_HAS(result.err, "has an adapter beside its weights (adapter_config.json)");
+  }
+  CHECK(on_disk() == 0);
+}
+
+TEST_CASE_METHOD(History, "an update that fails or is discarded leaves the cached model in use") {
+  const auto scanned = [&](const char* offline, const Words& more = {}) {
+    const ScopedVariable state("HF_HUB_OFFLINE", offline);
+    Words words{"qkspec", "scan", "a/b", "--quick"};
+    words.insert(words.end(), more.begin(), more.end());
+    const Outcome result = run(words);
+    return result.status == 0 ? parse_csv(result.out, "").numbers("D_head") : std::vector<double>();
+  };
+  const auto old = scanned("0");
+  REQUIRE(!old.empty());
+  main_has_moved = refuse_last = true;
+  CHECK(scanned("0").empty());
+  CHECK(scanned("1") == old);
+  refuse_last = false;
+  const auto updated = scanned("0", {"--discard-download"});
+  CHECK((!updated.empty() && updated != old));
+  CHECK(scanned("1") == old);
+  CHECK(scanned("0") == updated);
+  CHECK(scanned("1") == updated);
 }
 
 TEST_CASE_METHOD(History, "a checkpoint that is a copy of another is named") {
@@ -192,6 +219,8 @@ TEST_CASE("what is approximate or impossible is said") {
   };
   CHECK_HAS(ablate("0.1"), "bloom: has no rotary phase");
   CHECK_HAS(ablate("0.1,2.0"), "has no head 2.0; choose from 0.0 to 1.5");
+  CHECK_HAS(run({"qkspec", "ablate", tiny_model("olmo"), "--remove", "phase"}).err,
+            "clamps its queries and keys");
   CHECK_HAS(ablate("5"), "--heads has '5'");
 }
 

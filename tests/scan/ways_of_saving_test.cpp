@@ -211,24 +211,29 @@ TEST_CASE("every way of saving gives the same heads, in every family") {
   CHECK(turn >= kStorages.size());
 }
 
-TEST_CASE("a bias that was not saved is named, in every family") {
-  const auto warned = [](const SavedModel& model) {
+TEST_CASE("a bias that was not saved is refused, in every family") {
+  const auto refused = [](const SavedModel& model) {
     const Scratch scratch;
     model.save(scratch / "m");
-    const Warnings warnings;
-    scan::run_scan({.models = {scratch / "m"}}, std::nullopt, {.tokens = {{1, 5, 6, 5, 6}}});
-    return warnings.text.find("but none is stored") != std::string::npos;
+    scan::run_scan({.models = {scratch / "m"}, .weights_only = true}, std::nullopt);
+    try {
+      scan::run_scan({.models = {scratch / "m"}}, std::nullopt, {.tokens = {{1, 5, 6, 5, 6}}});
+    } catch (const std::runtime_error& error) {
+      CHECK_HAS(error.what(), "but none is stored");
+      return true;
+    }
+    return false;
   };
   std::size_t with_biases = 0;
   for (const std::string_view family : checkpoint::supported_families()) {
     if (family.starts_with("qkspec")) continue;
     CAPTURE(family);
     FamilyModel model{std::string(family)};
-    CHECK(!warned(model));
+    CHECK(!refused(model));
     const bool had = std::erase_if(model.arrays, [](const auto& array) {
                        return array.first.ends_with(".bias");
                      }) > 0;
-    CHECK(warned(model) == had);
+    CHECK(refused(model) == had);
     with_biases += had ? 1 : 0;
   }
   CHECK(with_biases > 10);
