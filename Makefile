@@ -1,4 +1,4 @@
-# The front door. Plain CMake and CTest work too: see docs/development.md.
+# The front door. Plain CMake and CTest work too: see docs/install.md.
 SHELL := bash
 BUILD ?= build
 JOBS ?= $(shell nproc)
@@ -34,7 +34,7 @@ help:
 	@echo 'make bench       time the solvers, the trainer and the scan beside their peers'
 	@echo 'make race        time and grade the eigenvalue solvers alone (PEER=FILE enters yours)'
 	@echo 'make replicate   measure what data/record lacks (AGAIN=1 measures all of it; PARTS=, MODELS=paper, FULL=1)'
-	@echo 'make reference   rewrite results/reference and data/expected.csv'
+	@echo 'make reference   rewrite results/reference, data/expected.csv and the rules in docs/claims.md'
 	@echo 'make fuzz        fuzz the parsers (MINUTES=10 each, PARSERS=)'
 	@echo 'make build, make lint, make install PREFIX=..., make package, make clean'
 
@@ -100,6 +100,7 @@ reference: configure
 	@"$(QKSPEC)" reproduce --evidence author --strict --out "$(BUILD)/author-check" >/dev/null || test $$? = 1
 	@"$(QKSPEC)" reproduce --write-expected data/expected.csv --out "$(BUILD)/author-check" >/dev/null
 	@"$(QKSPEC)" reproduce --out results/reference
+	@"$(QKSPEC)" report results/reference --fill docs/claims.md
 
 replicate: configure
 	@$(compile) qkspec

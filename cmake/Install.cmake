@@ -15,6 +15,8 @@ install(FILES ${PROJECT_BINARY_DIR}/cli/qkspec.bash RENAME qkspec
 install(FILES README.md CHANGELOG.md CITATION.cff TYPE DOC)
 install(FILES LICENSE RENAME copyright TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
+install(FILES qk/eig/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/qk/eig)
+install(FILES stats/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/stats)
 install(DIRECTORY results/reference DESTINATION ${CMAKE_INSTALL_DOCDIR}/results
         FILES_MATCHING PATTERN *.svg PATTERN verdicts.md)
 

@@ -22,7 +22,7 @@ namespace {
 constexpr const char* kPackage = "golang-1.19-src=1.19.8-2";
 constexpr const char* kPackageFile = "golang-1.19-src_1.19.8-2_all.deb";
 constexpr const char* kHowToSupply =
-    "give it with --text FILE: it is the .go files of Debian 12's golang-1.19-src 1.19.8-2, joined as docs/verdicts.md shows";
+    "give it with --text FILE: it is the .go files of Debian 12's golang-1.19-src 1.19.8-2, joined as docs/reproduce.md shows";
 
 train::Text go_text() { return *train::text_recipe(Positions::Rope, train::Arm::Free).text; }
 

@@ -14,7 +14,7 @@ std::string markdown_page(const Results& results);
 /// report.html. The solvers' timings are looked for in `folder`, and then in `reference` beside it.
 Html verdicts_page(const Results& results, const Path& folder);
 /// Rewrites what stands between "<!-- qkspec: NAME -->" and "<!-- end -->" in a Markdown page,
-/// where NAME is summary, verdicts, findings, slips, questions or real-text.
+/// where NAME is summary, verdicts, findings, slips, questions, real-text or rules.
 std::string fill_in(std::string page, const std::string& source, const Verdicts& verdicts);
 
 /// The panels of the picture that opens the report. Only those that have a point are drawn.

@@ -36,7 +36,17 @@ std::string escape(const std::string& text, std::string_view special) {
 
 std::string escape_xml(const std::string& text) { return escape(text, "<>&\""); }
 
-std::string escape_markdown(const std::string& text) { return escape(text, "<>&|*`[]\\"); }
+std::string escape_markdown(const std::string& text) {
+  std::string out = escape(text, "<>&|*`[]\\");
+  // The signs of "p < 0.05" and "k > 1" are no markup, and stay legible in an editor.
+  for (const char sign : {'<', '>'}) {
+    const std::string escaped = fmt::format(" &#{}; ", static_cast<int>(sign));
+    std::size_t at = out.find_first_not_of(' ');
+    while ((at = out.find(escaped, at)) != std::string::npos)
+      out.replace(at + 1, escaped.size() - 2, 1, sign);
+  }
+  return out;
+}
 
 std::string escape_lines(const std::string& lines) {
   std::string out;

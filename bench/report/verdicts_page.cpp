@@ -251,6 +251,22 @@ Document real_text(Verdicts verdicts) {
   return {question_rows(verdicts)};
 }
 
+// Each claim's statement and rule, under its id.
+Document rules(const Verdicts& verdicts) {
+  Document part;
+  std::string chapter;
+  for (const Verdicts& one : by_claim(verdicts)) {
+    const Verdict& claim = one[0];
+    const char* kind = claim.headline_claim ? "The headline claims" : "The lesser claims";
+    if (claim.question) kind = "Our questions";
+    if (chapter != kind) part += {Heading{2, kind}};
+    chapter = kind;
+    part += {Heading{3, claim.claim}, Paragraph{claim.statement, Paragraph::Role::Answer},
+             Paragraph{claim.rule}};
+  }
+  return part;
+}
+
 }  // namespace
 
 std::string terminal_page(const Results& results, bool details) {
@@ -298,10 +314,13 @@ Html verdicts_page(const Results& results, const Path& folder) {
 }
 
 std::string fill_in(std::string page, const std::string& source, const Verdicts& verdicts) {
-  const std::map<std::string, Document> writers{
-      {"summary", {opening_rows(verdicts)}},    {"verdicts", outcomes(verdicts)},
-      {"findings", findings(verdicts)},         {"slips", {slip_rows(verdicts)}},
-      {"questions", {question_rows(verdicts)}}, {"real-text", real_text(verdicts)}};
+  const std::map<std::string, Document> writers{{"summary", {opening_rows(verdicts)}},
+                                                {"verdicts", outcomes(verdicts)},
+                                                {"findings", findings(verdicts)},
+                                                {"slips", {slip_rows(verdicts)}},
+                                                {"questions", {question_rows(verdicts)}},
+                                                {"real-text", real_text(verdicts)},
+                                                {"rules", rules(verdicts)}};
   const std::string lead = "<!-- qkspec: ";
   bool marked = false;
   for (std::size_t at = 0; (at = page.find(lead, at)) != std::string::npos;) {
@@ -314,7 +333,7 @@ std::string fill_in(std::string page, const std::string& source, const Verdicts&
     }
     if (writer == writers.end())
       fail(
-          "{}: has the unknown marker {}; name summary, findings, questions, real-text, verdicts or slips",
+          "{}: has the unknown marker {}; name summary, findings, questions, real-text, verdicts, rules or slips",
           source, page.substr(at, page.find_first_of(">\n", at) + 1 - at));
     const std::string marker = lead + writer->first + " -->";
     at += marker.size();

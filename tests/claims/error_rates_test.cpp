@@ -33,7 +33,7 @@ bench::Evidence simulated(const bench::Paper& paper, const Truth& truth, stats::
   return evidence;
 }
 
-// A row of the table in docs/verdicts.md: the outcomes of each claim, in percent.
+// A row of the table in docs/claims.md: the outcomes of each claim, in percent.
 std::string error_rates(const std::string& name, const Truth& truth) {
   constexpr int kReplications = 400;
   const bench::Paper paper;
@@ -65,7 +65,7 @@ TEST_CASE("the manual gives the error rates of the headline rules of training") 
   const Truth uncertain = [](const Recipe&, stats::Summary& steps, stats::Random& random) {
     steps.mean += steps.deviation / std::sqrt(5) * random.normal();
   };
-  const std::string manual = read_file(source_path("docs/verdicts.md"));
+  const std::string manual = read_file(source_path("docs/claims.md"));
   for (const auto& [name, truth] : std::vector<std::pair<std::string, Truth>>{
            {"the paper's means are exact", moved(bench::kApeFree, 600)},
            {"the paper's means have the error of five seeds", uncertain},

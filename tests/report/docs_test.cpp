@@ -1,11 +1,15 @@
 // The README and the findings are written, not generated. Their words are free, but each figure
 // that they quote must be one that the reference verdicts give, so that a stale sentence fails.
+// The page of claims is generated, and must be current. Every link to the manual must lead
+// somewhere.
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <regex>
 #include <set>
 #include <sstream>
 
+#include "bench/claims/all.hpp"
 #include "bench/harness/expected.hpp"
 #include "bench/report/pages.hpp"
 #include "bench/report/summary.hpp"
@@ -13,6 +17,7 @@
 #include "qk/table/csv.hpp"
 #include "tests/claims/synthetic.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/manual.hpp"
 
 namespace qkspec::test {
 namespace {
@@ -193,6 +198,79 @@ TEST_CASE_METHOD(Reference, "the reference is not stale; if it is, run make refe
   CHECK(read_file(scratch / "expected.csv") == to_csv(read_csv(source_path("data/expected.csv"))));
   const std::map<std::string, std::string> digests = read_expected({}, {}).digests;
   CHECK((read_expected(scratch / "expected.csv", {}).digests == digests));
+}
+
+TEST_CASE("the page of claims has each rule as its file states it; if not, run make reference") {
+  Verdicts current;
+  for (const Claim& claim : select_claims({})) {
+    current.push_back({.claim = claim.id,
+                       .statement = claim.statement,
+                       .rule = claim.rule,
+                       .question = claim.question,
+                       .headline_claim = claim.headline_claim});
+  }
+  const std::string page = read_file(source_path("docs/claims.md"));
+  CHECK((fill_in(page, "docs/claims.md", current) == page));
+  for (const Verdict& verdict : current) CHECK_HAS(page, "\n### " + verdict.claim + "\n");
+}
+
+TEST_CASE("the manual can be read in an hour") {
+  std::ptrdiff_t words = 0;
+  for (const Path& page : manual_pages()) words += words_in(read_file(page));
+  CHECK(words <= 14000);
+}
+
+// As GitHub names a page's headings.
+Labels anchors_of(const Path& page) {
+  Labels anchors;
+  for (const std::string& heading : matches('\n' + read_file(page), R"(\n#+ (.*))")) {
+    std::string& anchor = anchors.emplace_back();
+    for (const unsigned char c : heading) {
+      if (c == ' ' || c == '-') anchor += '-';
+      if (std::isalnum(c) != 0 || c == '_') anchor += static_cast<char>(std::tolower(c));
+    }
+  }
+  return anchors;
+}
+
+TEST_CASE("every link in the manual leads to a file, and to a heading in it") {
+  Paths pages = manual_pages();
+  for (const char* page : {"CHANGELOG.md", "qk/eig/README.md", "stats/README.md"})
+    pages.push_back(source_path(page));
+  std::size_t checked = 0;
+  for (const Path& page : pages) {
+    for (const std::string& link : matches(read_file(page), R"(\]\((?!https:)([^)]*)\))")) {
+      INFO(page << " links to " << link);
+      const std::size_t mark = link.find('#');
+      const Path file = mark == 0 ? page : page.parent_path() / link.substr(0, mark);
+      REQUIRE(exists(file));
+      if (mark != std::string::npos)
+        CHECK(std::ranges::count(anchors_of(file), link.substr(mark + 1)) == 1);
+      ++checked;
+    }
+  }
+  CHECK(checked > 50);
+}
+
+TEST_CASE("every page that the code names exists") {
+  Paths files{source_path("Makefile")};
+  for (const char* folder : {"bench", "cli", "python", "qk", "scripts", "stats", "workflow"}) {
+    for (const Path& file : std::filesystem::recursive_directory_iterator(source_path(folder))) {
+      if (is_regular_file(file) && file.extension() != ".pyc") files.push_back(file);
+    }
+  }
+  std::size_t checked = 0;
+  for (const Path& file : files) {
+    const std::string text = read_file(file);
+    for (std::size_t at = 0; (at = text.find("docs/", at)) != std::string::npos; ++at) {
+      for (const std::string& page : matches(text.substr(at, 40), R"(^(docs/[\w-]+\.md))")) {
+        INFO(file << " names " << page);
+        CHECK(exists(source_path(page)));
+        ++checked;
+      }
+    }
+  }
+  CHECK(checked > 3);
 }
 
 }  // namespace

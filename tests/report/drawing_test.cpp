@@ -214,6 +214,7 @@ TEST_CASE_METHOD(Workbench, "a user's model is drawn from its scan") {
 
 TEST_CASE("what XML cannot hold is replaced, and the rest of a name is kept") {
   CHECK(escape_xml("a\xEF\xBF\xBE-\xEF\xBF\xBF-\xFF-\xC3-é😀<\x01") == "a�-�-�-�-é😀&#60; ");
+  CHECK(escape_markdown(" > p < 1 > <b> &#60; ") == " &#62; p < 1 > &#60;b&#62; &#38;#60; ");
 }
 
 TEST_CASE("broken lines fit their width, and lose no letter") {
