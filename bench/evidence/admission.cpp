@@ -1,3 +1,18 @@
+// A table of the user's replaces the record's that has the same key, unless it has a flaw. A scan's
+// key is its model, revision and stack; a sweep's has the effect in place of the stack. A run's key
+// is its arm, seed and settings, and on text its shape and two digests too. These are the flaws:
+// - A scan has fewer rows than `head_count` or than 8, lacks a layer or a column that the rule
+//   reads, or has a rotary phase without RoPE. It has the name of a model of the experiment, but
+//   another shape, family or positions. Its heads are another model's, to within rounding or 0.001.
+// - A sweep lacks a head. Only `tables-from-weights` reads such a table, if there is no whole one.
+// - A series of Pythia does not span steps 0 to 143,000, or is too coarse around its onset.
+// - A run lacks an evaluation that the rule reads, or stops too soon to replace one that goes
+//   further. Its losses are another arm's, or its penalty or phase does not fit its labels.
+// - Any table is the one that it would replace, rounded to four decimals or fewer.
+//
+// Missing values, heads missing within a layer, a gap in the evaluations, and one run under two
+// seeds are errors. A scan of an unknown model that is cut after a whole layer can be recognised
+// only by its `head_count` or its provenance.
 #include "bench/evidence/admission.hpp"
 
 #include <algorithm>

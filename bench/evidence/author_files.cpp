@@ -1,3 +1,7 @@
+// Finds the author's files: in the folder that the user names, else in the cache, else at a pinned
+// commit of the paper's repository. The denser run, m22/m22_free_seed0_evals.jsonl, was published
+// in a later commit, under results/h2/runs, so it is looked for there too beside a clone's
+// results/cache. The author has a second seed of that run, which we could not obtain.
 #include "bench/evidence/author.hpp"
 
 #include <algorithm>

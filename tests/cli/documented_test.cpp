@@ -89,8 +89,10 @@ std::vector<std::string> commands_of(const std::string& page) {
   return commands;
 }
 
+// A command that turns out to be long is stopped, after five minutes of the CPU's time.
 Outcome run_in(const Path& folder, const std::string& command) {
-  const char* script = R"(export PATH=${0%/*}:$PATH && cd "$1" && set -eo pipefail && eval "$2")";
+  const char* script =
+      R"(set -eo pipefail; ulimit -St 300; export PATH=${0%/*}:$PATH; cd "$1"; eval "$2")";
   return run_under({.wrapper = {"bash", "-c", script}}, {"qkspec", folder, command});
 }
 
@@ -110,8 +112,7 @@ TEST_CASE("the manual's commands run, page by page and in order") {
   const ScopedVariable offline("HF_HUB_OFFLINE", "1");
   const ScopedVariable source("SOURCE", source_path("").string());
   const Outcome made = run_in(scratch.path, R"(source "$SOURCE/tests/cli/manual-inputs")");
-  INFO(made.err);
-  REQUIRE(made.status == 0);
+  if (made.status != 0) FAIL(made.err);
 
   std::set<std::string> used;
   std::size_t ran = 0;

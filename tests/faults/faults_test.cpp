@@ -1,5 +1,13 @@
 // The commands, when the network, the disk or the user fails them. The hub is the test's own, on
 // loopback. tests/hub has the faults of a single transfer.
+// - After a dropped or stalled connection, or a 408, 429 or 5xx, a download goes on from where it
+//   stopped, after any wait of up to 5 minutes that the server asks for. Four failures without
+//   progress end it. It starts again if the server ignores the range, and a wrong digest fails it.
+// - A full disk fails the command, and leaves earlier results, state and partial downloads.
+// - On Ctrl-C or SIGTERM, training saves its step, and a scan or a sweep keeps its finished parts.
+//   After kill -9, training loses up to 20 seconds, and a .tmp file may be left, which nothing
+//   reads.
+// - Of two runs that share a cache, one downloads while the other waits.
 #include <future>
 
 #include "qk/support/digest.hpp"

@@ -1,3 +1,12 @@
+// A few seeds vary enough that a faithful replication would seldom match a printed figure digit for
+// digit. So our own runs are compared with the paper's in these ways, while a replay is judged as
+// the author's tables are:
+// - A mean agrees within 3.36·√(s²own/n + s²printed/5), each s being at least 29 steps. For a ratio
+//   the same holds on logs, summing (s/mean)²/n over the four arms.
+// - A figure from the end of training is checked only with five runs of 6,000 steps.
+// - The paper's other p, q, effect sizes, shifts and deviations are shown, and not checked.
+//
+// Intervals are Student's, since a percentile bootstrap of five values covers only 84%.
 #include "bench/claims/shared/training_rules.hpp"
 
 #include <algorithm>
