@@ -49,7 +49,7 @@ def serve(answer: Callable[[object], None], requests: Iterable[str]) -> None:
         matrices = np.fromfile(f"{folder}/matrices").reshape(-1, order, order)
         return [part for part in np.array_split(matrices, threads) if len(part)]
 
-    def solve_now(part: Any) -> Any:
+    def solve_now(part: object) -> np.ndarray[Any, Any]:
         """Making an array of the answer is timed too, since a lazy one does its work then."""
         return np.asarray(solve(part), dtype=np.complex128)
 
