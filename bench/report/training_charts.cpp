@@ -277,7 +277,6 @@ std::string typical_step_words(const Formation& formation) {
 }
 
 Chart formation_of_arms(const Formations& formations, const ArmLooks& looks) {
-  constexpr double kRoomForWords = 1.35;
   Chart chart = formation_rows(formations, looks);
   chart.row_height = 40;
   Trace typical{"geometric mean", Mark::Ticks, kInk};
@@ -287,8 +286,8 @@ Chart formation_of_arms(const Formations& formations, const ArmLooks& looks) {
     const double end = stats::maximum(formation.steps());
     if (formation.unformed() == 0) typical.add(formation.typical_step(), row);
     chart.traces.push_back(
-        {typical_step_words(formation), Mark::Words, looks[arm].style, {end}, {row}});
-    chart.x.covers.push_back(kRoomForWords * end);
+        {"mean " + typical_step_words(formation), Mark::Words, looks[arm].style, {end}, {row}});
+    chart.x.covers.push_back((formation.unformed() == 0 ? 1.4 : 1.7) * end);  // room for the words
   }
   if (!typical.x.empty()) chart.traces.push_back(typical);
   chart.caption =

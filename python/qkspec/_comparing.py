@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from inspect import signature
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
 
 from . import _core
 from ._report import Report
@@ -17,7 +17,9 @@ from ._values import PathLike, frame, is_path, path_of, table_of
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    Runs = DataFrame | PathLike | list[DataFrame | PathLike] | tuple[DataFrame | PathLike, ...]
+    Runs: TypeAlias = (
+        DataFrame | PathLike | list[DataFrame | PathLike] | tuple[DataFrame | PathLike, ...]
+    )
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -101,8 +103,9 @@ def compare(
 ) -> Comparison: ...
 @overload
 def compare(
-    *,
+    *runs: Runs,
     vary: Mapping[str, Iterable[object]],
+    by: None = None,
     baseline: object = None,
     dry_run: Literal[True],
     threads: int | None = None,

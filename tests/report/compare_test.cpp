@@ -64,7 +64,7 @@ TEST_CASE_METHOD(Comparing, "runs that exist are compared, in words and as JSON"
   CHECK_HAS(call("compare @runs --by penalty --baseline sym -o @runs").out,
             "With penalty free, induction comes 2.0× sooner.");
   CHECK(call("compare @runs --by penalty -o @runs").err.empty());
-  CHECK_HAS(read_file(scratch / "runs/formation-steps.svg"), ">1,000<");
+  CHECK_HAS(read_file(scratch / "runs/formation-steps.svg"), ">mean 1,000<");
 
   save_arm("b", "ape sym", {1000, 1000, 1000, 1000, 1000, 9000});
   CHECK_HAS(call("compare @runs --by penalty").out, "at least 2.2× later");
