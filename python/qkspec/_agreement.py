@@ -60,6 +60,7 @@ def _borrowed(model: Any) -> Iterator[None]:  # noqa: ANN401
         for module in modules:
             module.training = False
         for config in configs:
+            config.use_cache = False
             # Fused kernels show no attention weights, and PyTorch's own leaves out a cap on scores.
             kind = config._attn_implementation or ""
             capped = kind == "sdpa" and getattr(config, "attn_logit_softcapping", None)

@@ -144,7 +144,7 @@ class ScanCallback:
             self._output.claim()
 
     def _other_run(self, step: int, table: DataFrame, signs: str) -> str:
-        """Why the rows so far are not of the run that has `table` at this step; empty if they are."""
+        """Why the rows so far are not of the run that has `table` at this step, if so."""
         start = min(self._scans)
         if (self._output or step != start) and not _same_shape(self._scans[start], table):
             return "has the rows of a model of another family or shape"

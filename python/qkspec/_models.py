@@ -86,7 +86,11 @@ def _effective(layer: Any) -> dict[str, Any] | None:  # noqa: ANN401
     """The weights with which one of PEFT's layers computes, or None for any other layer."""
     layer = layer._modules.get("token_adapter", layer)
     if _is_adapter(layer):
-        merged = copy.deepcopy(layer).cpu()
+        # An adapter that is tied to another holds views of its weights, which deepcopy refuses.
+        torch = sys.modules["torch"]
+        held = torch.utils._pytree.tree_leaves([vars(one) for one in layer.modules()])
+        views = [one for one in held if torch.is_tensor(one) and not one.is_leaf]
+        merged = copy.deepcopy(layer, {id(one): one.detach().clone() for one in views}).cpu()
         if any(tensor.element_size() < 4 for tensor in merged.parameters()):
             merged.float()  # a 16-bit sum would lose a small update
         # An adapter may wrap another, and then acts on what that one gives.

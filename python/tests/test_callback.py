@@ -1,5 +1,6 @@
 """ScanCallback, with a Trainer and in a plain loop. These tests need PyTorch."""
 
+import json
 import subprocess
 import sys
 import types
@@ -103,6 +104,25 @@ def test_an_output_belongs_to_one_run(tmp_path):
     assert steps(callback()) == [0, 10, 30]
     del first, resumed
     subprocess.run([sys.executable, "-c", claim], check=True)
+
+
+def test_a_run_resumes_from_a_state_and_a_table_without_owners_or_widths(tmp_path):
+    path, checkpoint = tmp_path / "heads.csv", tmp_path / "checkpoint-4"
+    watch = qkspec.ScanCallback(every=3, output=path, **SHORT)
+    train(tmp_path, [watch])
+    rows = watch.heads.drop(columns=["width", "head_width"])
+    rows.to_csv(path, index=False)
+    (tmp_path / "heads.csv.json").unlink()
+    state = json.loads((checkpoint / "trainer_state.json").read_text())
+    entries = state["stateful_callbacks"]
+    del entries[watch._state_key]
+    entries["qkspec"] = {at: json.dumps(rows[rows.step == at].to_dict("list")) for at in (0, 3)}
+    (checkpoint / "trainer_state.json").write_text(json.dumps(state))
+    for output in (None, path):
+        again = qkspec.ScanCallback(every=3, output=output, **SHORT)
+        train(tmp_path / "resumed", [again], str(checkpoint))
+        assert_frame_equal(again.heads[rows.columns], rows, atol=1e-5)
+        assert "through training" in qkspec.report(again).to_html()
 
 
 def test_two_callbacks_each_keep_their_own_rows(tmp_path):

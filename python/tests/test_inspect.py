@@ -86,15 +86,16 @@ def test_every_kind_of_table_is_drawn(model, found, tmp_path):
     assert (tmp_path / "new" / "report.html").read_text(encoding="utf-8") == drawn.to_html()
 
 
-def test_a_table_in_memory_is_judged_as_its_file_is(model, found, tmp_path):
+def test_a_table_in_memory_is_judged_as_its_file_is(found, tmp_path):
     def judged(tables):
-        verdicts = qkspec.reproduce("tables-from-weights", own_tables=tables, no_record=True)
-        return verdicts.outcome.tolist()
+        own = {"evidence": "own", "own_tables": tables, "no_record": True}
+        return qkspec.reproduce("head-taxonomy", **own)[["outcome", "reason"]].values.tolist()
 
     heads = pandas.read_csv(ROOT / "data/record/heads/gpt2.csv")
     (tmp_path / "own").mkdir()
     shutil.copy(ROOT / "data/record/heads/gpt2.csv", tmp_path / "own")
-    assert judged(heads) == judged([heads, found]) == judged(tmp_path / "own") != judged(None)
+    assert judged(heads) == judged([heads, found]) == judged(tmp_path / "own")
+    assert judged(heads.assign(prev=-heads.prev)) != judged(heads)
     with pytest.raises(TypeError, match="own_tables has a dict"):
         judged({"layer": [0]})
 

@@ -153,6 +153,7 @@ def test_an_operator_is_of_the_model_as_it_was_inspected():
         ("mistral", {"target_modules": "all-linear", "use_dora": True}),
         ("mistral", {"target_modules": ["v_proj"], "modules_to_save": ["embed_tokens"]}),
         ("gpt2", {"target_modules": ["c_attn", "wte"]}),
+        ("gemma", {"target_modules": ["embed_tokens", "q_proj"], "ensure_weight_tying": True}),
         ("gpt2", {"target_modules": ["c_attn"], "trainable_token_indices": [5, 6]}),
     ],
 )
@@ -207,7 +208,19 @@ def test_text_finds_the_tokenizer_that_the_model_came_with(model):
     assert qkspec.attention(live, "the cat sat", "0.0", tokenizer=fast).ids == [1, 2, 3]
 
 
-@pytest.mark.parametrize("family", sorted(FAMILIES))
+def test_a_model_that_transformers_runs_against_its_config_is_refused():
+    assert len(measures(load("gemma-bidirectional"))) > 0
+    with pytest.raises(qkspec.Error, match="attention of layer 0"):  # which is then causal
+        measures(load("gemma-bidirectional", attn_implementation="eager"))
+
+
+def test_a_decoder_without_its_encoder_is_measured():
+    whole = measures(load("bart"))
+    alone = transformers.BartForCausalLM(load("bart").config)
+    assert len(measures(alone)) == (whole["stack"] == "decoder").sum()
+
+
+@pytest.mark.parametrize("family", sorted(FAMILIES - {"gemma-bidirectional"}))
 def test_an_honest_model_is_never_refused(family):
     for options in ({}, {"attn_implementation": "eager"}):
         for dtype in (torch.float32, torch.bfloat16, torch.float16):
