@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import tempfile
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from . import _core
 from ._callback import ScanCallback
@@ -16,7 +16,7 @@ from ._values import PathLike, is_path, keywords, table_of
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    Tables = PathLike | DataFrame | Inspection | ScanCallback
+    Tables: TypeAlias = PathLike | DataFrame | Inspection | ScanCallback
 
 
 class _Page(str):
