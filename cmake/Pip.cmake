@@ -13,4 +13,10 @@ execute_process(
 if(NOT refused AND EXISTS ${libraries}/conda-forge/qkspec-pins)
   set(QKSPEC_CONDA_PREFIX ${libraries}/conda-forge)
   include(${CMAKE_CURRENT_LIST_DIR}/Conda.cmake)
+  # A process has one C++ library, and NumPy would load the system's, which is too old for the module.
+  # So Python loads this one as it starts. It serves older programs too.
+  set(cxx_library ${QKSPEC_CONDA_PREFIX}/lib/libstdc++.so.6)
+  file(WRITE ${CMAKE_BINARY_DIR}/qkspec-libstdcxx.pth
+       "import ctypes, os; os.path.exists(r'${cxx_library}') and ctypes.CDLL(r'${cxx_library}')\n")
+  install(FILES ${CMAKE_BINARY_DIR}/qkspec-libstdcxx.pth DESTINATION . COMPONENT python)
 endif()

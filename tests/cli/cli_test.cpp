@@ -59,7 +59,7 @@ TEST_CASE_METHOD(Bare, "without the author's tables the headline claims still ge
   for (const char* name : {"Armadillo", "Boost", "Eigen", "fmt", "Highway", "nlohmann-json",
                            "SentencePiece", "Snappy", "OpenBLAS", "libcurl", "OpenSSL", "zlib"})
     CHECK_THAT(json["context"]["libraries"].get<std::string>(),
-               Catch::Matchers::Matches(fmt::format(R"((.*, )?{} \d+\.\d.*)", name)));
+               Catch::Matchers::Matches(std::string("(.*, )?") + name + R"( \d+\.\d.*)"));
   std::map<std::string, std::string> outcomes;
   for (const Json& verdict : json["verdicts"]) {
     outcomes[verdict["claim"].get<std::string>() + "/" + verdict["evidence"].get<std::string>()] =
