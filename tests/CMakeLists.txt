@@ -14,7 +14,7 @@ set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSI
 target_compile_options(qkspec_test_support PRIVATE -O0)
 target_link_libraries(qkspec_test_support
   PUBLIC Catch2::Catch2 qkspec::table qkspec::hub qkspec::kernels qkspec::stats Threads::Threads
-  PRIVATE httplib::httplib)
+  PRIVATE httplib::httplib anl)  # httplib calls getaddrinfo_a, which is in libanl before glibc 2.34
 if(TARGET Catch2::Catch2WithMain AND Catch2_VERSION_MAJOR GREATER 2)
   target_link_libraries(qkspec_test_support PUBLIC Catch2::Catch2WithMain)
 endif()
