@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 from functools import partial
+from importlib.util import find_spec
 
 import qkspec
 from conftest import ROOT
@@ -17,8 +18,10 @@ def test_the_manuals_python_runs(tmp_path, monkeypatch):
     (tmp_path / "book.txt").write_text(text)
     qkspec.train(text="book.txt", heads=2, steps=0, save="EleutherAI/pythia-70m")
     # Training is cut short, and all else runs as it is written.
-    monkeypatch.setattr(qkspec, "compare", partial(qkspec.compare, steps=20))
+    monkeypatch.setattr(qkspec, "compare", partial(qkspec.compare, steps=20, seed=range(2)))
     blocks = re.findall(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+    if not find_spec("transformers"):  # make test-full has it
+        blocks = [block for block in blocks if "from transformers" not in block]
     names = {}
     exec(re.sub(r"steps=\d+", "steps=2", "".join(blocks)), names)
     assert len(names["heads"]) == 8 and len(names["effects"]) == 2
