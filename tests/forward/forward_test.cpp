@@ -125,7 +125,7 @@ TEST_CASE("BART's encoder matches transformers too") {
 // turns on a few roundings, so each model has several. Over four sequences of 65 tokens, with AVX2,
 // our largest error in an attention weight and that of transformers are 8.8e-6 and 5.1e-6 in
 // DistilGPT-2, 1.6e-5 and 8.9e-6 in SmolLM2-135M, and 8.7e-3 and 7.9e-3 in Pythia-160m. Our mean
-// errors are 0.93, 0.92 and 1.10 times theirs. Pythia-1.4b and Phi-1.5 have not been compared.
+// errors are 0.93, 0.92 and 1.10 times theirs. Pythia-1.4b and Phi-1.5 are not among them.
 TEST_CASE("real models are as near to float64 as float32 transformers is", "[.real]") {
   for (const Path& folder :
        std::set<Path>(fs::directory_iterator(environment("QKSPEC_EXPECTED").value()), {})) {
