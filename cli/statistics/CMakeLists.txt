@@ -1,2 +1,2 @@
 qkspec_library(statistics COLD
-  PUBLIC qkspec::options qkspec::stats PRIVATE nlohmann_json::nlohmann_json)
+  PUBLIC qkspec::options qkspec::stats PRIVATE qkspec::schema nlohmann_json::nlohmann_json)

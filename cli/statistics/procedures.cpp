@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "cli/statistics/samples.hpp"
+#include "qk/schema/formation.hpp"
 #include "qk/support/progress.hpp"
 #include "qk/table/csv.hpp"
 #include "stats/correlation.hpp"
@@ -170,6 +171,7 @@ stats::Adjusted adjust_column(const Table& table, const StatsOptions& options) {
 // This handles every procedure but Adjust.
 Json fields_of(Procedure procedure, Table& table, const StatsOptions& options) {
   using enum Procedure;
+  schema::fill_unformed_steps(table);
   if (procedure == Bootstrap) return bootstrap_mean(table, options);
   if (procedure == Spearman || procedure == Pearson)
     return correlate(procedure == Spearman, table, options);

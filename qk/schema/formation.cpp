@@ -37,4 +37,14 @@ std::optional<double> formation_step(const Table& run, std::optional<std::size_t
   return loss_below(kFormationLoss + std::log(count / kPaperSymbols) / 2).step(run);
 }
 
+void fill_unformed_steps(Table& table) {
+  if (!table.has("formation_step") || !table.has("last_step")) return;
+  std::vector<double> steps = table.numbers("formation_step");
+  const std::vector<double>& last = table.numbers("last_step");
+  for (std::size_t row = 0; row < steps.size(); ++row) {
+    if (std::isnan(steps[row]) && !std::isnan(last[row])) steps[row] = HUGE_VAL;
+  }
+  table.set("formation_step", steps);
+}
+
 }  // namespace qkspec::schema

@@ -52,4 +52,8 @@ inline constexpr FormationRule kTextFormation{kLearnsFromContext, 1, kHasInducti
 /// The number of symbols need be given only for a table that does not yet state it.
 std::optional<double> formation_step(const Table& run, std::optional<std::size_t> symbols = {});
 
+/// In a table of formation steps, a run that never formed has infinity. The tables of earlier
+/// releases have an empty cell there, which this fills in. Any other table is left as it is.
+void fill_unformed_steps(Table& table);
+
 }  // namespace qkspec::schema

@@ -24,19 +24,14 @@ size_t runs_side_by_side(size_t runs) {
 // The rows of a formation.csv that are not about the named tables.
 Table other_runs(const Path& path, const std::vector<std::string>& names) {
   if (!std::filesystem::exists(path)) return {};
-  const Table earlier = read_csv(path);
+  Table earlier = read_csv(path);
+  schema::fill_unformed_steps(earlier);
   std::vector<size_t> kept;
   for (size_t row = 0; row < earlier.rows(); ++row) {
     if (std::ranges::count(names, earlier.text("table", row)) == 0) kept.push_back(row);
   }
   Table rows;
   rows.append(earlier.select(kept));
-  if (kept.empty()) return rows;
-  // Earlier releases left the step of a run that never formed empty.
-  std::vector<double> steps = earlier.select(kept).numbers("formation_step");
-  std::ranges::replace_if(
-      steps, [](double step) { return std::isnan(step); }, HUGE_VAL);
-  rows.set("formation_step", steps);
   return rows;
 }
 

@@ -131,6 +131,16 @@ TEST_CASE("row names and unnamed notes neither shift nor lose a column") {
             R"("n":4)");
 }
 
+TEST_CASE("a run that never formed ranks last, even in the table of an earlier release") {
+  const auto ranked = [](const std::string& never) {
+    return stats_of("arm,formation_step,last_step\nfree,500,900\nfree,600,900\nsym,700,900\nsym," +
+                        never + ",900\n",
+                    {"mann-whitney", "--value", "formation_step", "--group", "arm", "--json"});
+  };
+  CHECK(ranked("") == ranked("inf"));
+  CHECK(ranked("") != ranked("100"));
+}
+
 TEST_CASE("Parquet is read, and a packed file is named") {
   Table table;
   table.set("p", std::vector{0.01, 0.5});
