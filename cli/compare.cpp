@@ -6,7 +6,9 @@
 
 #include "bench/report/comparison_page.hpp"
 #include "cli/commands.hpp"
+#include "qk/support/contains.hpp"
 #include "qk/support/progress.hpp"
+#include "qk/table/csv.hpp"
 #include "qk/train/training.hpp"
 
 namespace qkspec::cli {
@@ -21,16 +23,18 @@ struct CompareOptions {
 };
 
 Settings settings_of(CompareOptions& o) {
-  return {{"vary", "OPTION=A,B,...", "train an arm for each of these values of an option of train",
-           field::text(o.vary)},
-          {"by", "OPTION", "compare the given runs, which differ in this option alone",
-           field::text(o.by, train::arm_options())},
-          {"baseline", "A", "the value that the others are held against (default: the first)",
-           field::text(o.baseline)},
-          {"dry-run", "",
-           "only say how long the training will take, and whether the seeds can decide anything",
-           field::on_switch(o.dry_run)},
-          {"json", "", "print the result as a JSON object", field::on_switch(o.json)}};
+  return {
+      {"vary", "OPTION=A,B,...", "train an arm for each of these values of an option of train",
+       field::text(o.vary)},
+      {"by", "OPTION", "compare the given runs, which differ in this option alone",
+       field::text(o.by, train::arm_options())},
+      {"baseline", "A",
+       "the value that the others are held against (default: the first, or that of the comparison in the folder)",
+       field::text(o.baseline)},
+      {"dry-run", "",
+       "only say how long the training will take, and whether the seeds can decide anything",
+       field::on_switch(o.dry_run)},
+      {"json", "", "print the result as a JSON object", field::on_switch(o.json)}};
 }
 
 // The options of train, with the defaults that a comparison gives them.
@@ -77,6 +81,16 @@ void show_comparison(const bench::ArmComparison& comparison, const std::string& 
   if (json) print(comparison_json(comparison));
 }
 
+// A folder that a comparison wrote keeps its baseline.
+std::optional<std::string> saved_baseline(const std::vector<std::variant<Path, Table>>& runs,
+                                          const std::string& option) {
+  const Path* folder = runs.size() == 1 ? std::get_if<Path>(runs.data()) : nullptr;
+  if (folder == nullptr || !std::filesystem::is_regular_file(*folder / "comparison.csv")) return {};
+  const Table arms = read_csv(*folder / "comparison.csv");
+  if (!arms.has("option") || arms.rows() == 0 || arms.text("option", 0) != option) return {};
+  return arms.text("value", 0);
+}
+
 std::string folder_name(const Path& folder) { return (folder / "").string(); }
 
 void vary_and_compare(const Arguments& arguments, const Arguments& shared,
@@ -99,9 +113,8 @@ void vary_and_compare(const Arguments& arguments, const Arguments& shared,
   bench::Document words{bench::Paragraph{describe_training(plan.arms, plan.time)},
                         bench::Paragraph{plan.doubt()}};
   if (options.dry_run && plan.doubt().empty())
-    words +=
-        {bench::Paragraph{fmt::format("That is enough seeds to decide, which takes at least {}.",
-                                      bench::least_seeds(contrasts))}};
+    words += {bench::Paragraph{fmt::format("There are enough seeds to decide; it takes {} or more.",
+                                           bench::least_seeds(contrasts))}};
   say(to_terminal(words) + (options.dry_run ? "" : "\n"), options.json);
   if (options.dry_run) {
     if (options.json)
@@ -190,7 +203,11 @@ bench::ArmComparison compare_runs(const std::vector<std::variant<Path, Table>>& 
         path != nullptr ? bench::read_run_files(*path) : bench::split_table(std::get<Table>(given)),
         std::back_inserter(parts));
   }
+  const WarningsOnce once;
   bench::ArmComparison comparison = compare_given(parts, by, baseline);
+  if (const auto saved = saved_baseline(runs, by);
+      !baseline && saved && contains(comparison.arms, *saved, &bench::ComparedArm::value))
+    comparison = compare_given(parts, by, saved);
   if (const std::string doubt =
           bench::too_few_seeds(comparison.seeds(), comparison.contrasts.size());
       !doubt.empty())

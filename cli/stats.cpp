@@ -44,45 +44,59 @@ bool is_lone_label(const Column& column, std::size_t row) {
   return true;
 }
 
-// Whether the value outweighs each of four or more others, and is their sum to three digits.
-bool is_sum_of_rest(const std::vector<double>& values, std::size_t row) {
+// Whether the value outweighs each of four or more others among the first `count`, and is their
+// sum: exactly if all are whole numbers, and otherwise to three digits.
+bool is_sum_of_rest(const std::vector<double>& values, std::size_t row, std::size_t count) {
   double sum = 0;
   std::size_t terms = 0;
-  for (std::size_t other = 0; other < values.size(); ++other) {
+  bool whole = true;
+  for (std::size_t other = 0; other < count; ++other) {
     if (other == row || values[other] == 0 || std::isnan(values[other])) continue;
     if (std::abs(values[other]) >= std::abs(values[row])) return false;
     sum += values[other];
+    whole = whole && values[other] == std::round(values[other]);
     ++terms;
   }
-  return terms >= 4 && std::abs(sum - values[row]) <= 1e-3 * std::abs(sum);
+  return terms >= 4 && std::abs(sum - values[row]) <= (whole ? 0 : 1e-3 * std::abs(sum));
 }
 
-// A spreadsheet's row of totals looks like any other. It comes first or last, or a few such rows
-// do.
-void require_no_summary(const Table& table, const statistics::StatsOptions& options) {
+// A spreadsheet's row of totals looks like any other. Its means and counts come first or last, and
+// the totals of its groups may come anywhere.
+void require_no_named_summary(const Table& table, const statistics::StatsOptions& options,
+                              bool of_tests) {
   constexpr std::size_t kLastRows = 8;
+  for (const Column& column : table.columns()) {
+    if (column.not_numeric.empty()) continue;
+    const bool groups = options.group && &table.column(*options.group) == &column;
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+      const std::string_view cell = column.texts[row];
+      const bool total = cell.ends_with("otal") || cell.ends_with("OTAL");
+      // A test may well be called "mean" or "median".
+      const bool at_an_end = !of_tests && (row == 0 || row + kLastRows >= table.rows());
+      if ((total || at_an_end) && names_a_summary(std::string(cell)) &&
+          ((total && !groups) || is_lone_label(column, row)))
+        fail(
+            "{}: data row {} is named '{:.40}', and seems to sum up the others; "
+            "remove all such rows, or if it is data rename it",
+            table.source, row + 1, cell);
+    }
+  }
+}
+
+void require_no_sum(const Table& table, const statistics::StatsOptions& options) {
+  constexpr std::size_t kLastRows = 3;
   Words used;
   for (const auto& name : {options.value, options.x, options.y}) {
     if (name) used.push_back(*name);
   }
-  for (std::size_t row = 0; row < table.rows(); ++row) {
+  for (std::size_t row = 0; row < table.rows() && !used.empty(); ++row) {
     if (row > 0 && row + kLastRows < table.rows()) continue;
-    for (const Column& column : table.columns()) {
-      if (!column.not_numeric.empty() && names_a_summary(column.text(row)) &&
-          is_lone_label(column, row))
-        fail(
-            "{}: data row {} is named '{:.40}', and seems to sum up the others; "
-            "remove all such rows, or if it is data rename it",
-            table.source, row + 1, column.text(row));
-    }
-    const auto sums_up = [&](const std::string& name) {
-      return is_sum_of_rest(table.numbers(name), row);
-    };
-    if ((row == 0 || row + 1 == table.rows()) && !used.empty() &&
-        std::ranges::all_of(used, sums_up))
+    if (std::ranges::all_of(used, [&](const std::string& name) {
+          return is_sum_of_rest(table.numbers(name), row, row == 0 ? table.rows() : row);
+        }))
       fail(
           "{}: data row {} is the sum of the others in column '{}'; "
-          "remove it, or if it is data move it between two of them",
+          "remove it, or if it is data make it the second row",
           table.source, row + 1, used[0]);
   }
 }
@@ -99,7 +113,8 @@ int run_stats(const Arguments& arguments) {
   if (decimal) reading.decimal_mark = decimal == DecimalMark::Point ? '.' : ',';
   const std::string& file = arguments.operands[1];
   Table table = parse_table(read_file(file), file == "-" ? "standard input" : file, reading);
-  require_no_summary(table, options);
+  require_no_named_summary(table, options, procedure == Procedure::Adjust);
+  require_no_sum(table, options);
   if (json) {
     print(result_json(procedure, std::move(table), options) + '\n');
   } else {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include <fmt/ranges.h>
 #include "bench/report/charts.hpp"
 #include "bench/report/figures.hpp"
 #include "qk/table/provenance.hpp"
@@ -105,6 +106,18 @@ std::string answer_sentence(const ArmComparison& comparison, const Contrast& con
                      how_much(contrast));
 }
 
+// Such as "step 6,000", or "seed 3 at step 400".
+std::string cut_steps(const Contrast& contrast, std::size_t all_seeds) {
+  Labels cuts;
+  for (const auto& [step, seeds] : contrast.seeds_cut)
+    cuts.push_back(
+        (seeds.size() == all_seeds
+             ? ""
+             : fmt::format("seed{} {} at ", seeds.size() > 1 ? "s" : "", fmt::join(seeds, ", "))) +
+        "step " + with_commas(step));
+  return fmt::format("{}", fmt::join(cuts, "; "));
+}
+
 // What a reader must know so as not to take the table for more than it is.
 Labels cautions(const ArmComparison& comparison) {
   constexpr double kCoarse = 0.2;  // of the step at which an arm forms
@@ -117,11 +130,12 @@ Labels cautions(const ArmComparison& comparison) {
     const std::string arm = arm_label(comparison, contrast.value);
     if (contrast.pairs_cut > 0)
       notes.push_back(fmt::format(
-          "For {}, {} of the {} pairs {} cut off at the earlier of the two runs' limits on steps{}",
+          "For {}, {} of the {} pairs {} cut off at the earlier of the two runs' limits on steps ({}){}",
           arm, contrast.pairs_cut, comparison.seeds(), contrast.pairs_cut == 1 ? "was" : "were",
+          cut_steps(contrast, comparison.seeds()),
           !contrast.bound ? ". That affects only the p, since every run formed."
           : contrast.bound == RatioBound::Both
-              ? ". Both arms have such runs, so there is a p but no ratio. More --steps may give one."
+              ? ". That cuts runs of both arms, so there is a p but no ratio. Train those seeds for more --steps."
               : ", so the ratio is a bound. No run was dropped."));
     if (!contrast.exact)
       notes.push_back(fmt::format("For {}, the p is from random sign flips, and not exact.", arm));

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 
+#include <set>
 #include "bench/report/svg.hpp"
 #include "qk/support/lower_case.hpp"
 #include "qk/table/csv.hpp"
@@ -33,7 +34,8 @@ std::string slug(const std::string& words) {
 struct PlacedChart {
   const Chart* chart;
   std::string title;
-  std::string place;  // the headings above it, each with a hyphen after it
+  std::string place;    // the headings above it, each with a hyphen after it
+  std::string section;  // the highest of them
 };
 
 // `headings` are those in force, by level. A fold counts as a heading below them all.
@@ -56,7 +58,8 @@ void collect_charts(const Document& document, std::map<int, std::string> heading
       std::string place;
       for (const auto& [level, name] : headings) place += name.empty() ? "" : name + '-';
       for (const Chart& chart : figures->charts)
-        found.push_back({&chart, slug(chart.file.empty() ? chart.title : chart.file), place});
+        found.push_back({&chart, slug(chart.file.empty() ? chart.title : chart.file), place,
+                         headings.empty() ? "" : headings.begin()->second});
     }
   }
 }
@@ -74,10 +77,17 @@ std::vector<Figure> figures_of(const Document& document) {
   collect_charts(document, {}, found);
   std::map<std::string, int> titles;
   for (const PlacedChart& one : found) ++titles[one.title];
+  // Where one chart needs its headings to be told apart, as each model's maps do, all of its
+  // section have them.
+  std::set<std::string> shared;
+  for (const PlacedChart& one : found) {
+    if (titles[one.title] > 1) shared.insert(one.section);
+  }
   std::vector<Figure> figures;
   std::map<std::string, int> uses;
-  for (const auto& [chart, title, place] : found) {
-    const std::string wanted = ((titles[title] > 1 ? place : "") + title).substr(0, kLongestName);
+  for (const auto& [chart, title, place, section] : found) {
+    const std::string wanted =
+        ((shared.contains(section) ? place : "") + title).substr(0, kLongestName);
     std::string name = wanted;
     for (int copy = 2; ++uses[name] > 1; ++copy) name = fmt::format("{}-{}", wanted, copy);
     figures.push_back({name, *chart});

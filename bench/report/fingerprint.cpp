@@ -130,7 +130,7 @@ Paragraph on_size(const ScannedModel& model, const Models& measured) {
 
 TextTable top_heads_table(const ScannedModel& model, const Labels& measures) {
   TextTable table;
-  Labels headings{"head", "attention"};
+  Labels headings{"layer.head", "attention"};
   for (const std::string& measure : measures)
     headings.push_back("rank by " + column::meaning(measure));
   table.add(headings);

@@ -158,12 +158,23 @@ Document body_of(const std::vector<KeyedTable>& parts, const LongTables& beside)
   return body;
 }
 
+// A part for each stack of each checkpoint, in the order in which they were scanned.
+std::vector<KeyedTable> stacks_in_order(const Table& heads) {
+  std::map<schema::ScanKey, std::size_t> first_rows;
+  for (std::size_t row = 0; row < heads.rows(); ++row)
+    first_rows.emplace(schema::scan_key(heads, row), row);
+  std::vector<KeyedTable> parts = split_table(heads);
+  std::ranges::sort(parts, {},
+                    [&](const KeyedTable& part) { return first_rows.at(scan_key_of(part.key)); });
+  return parts;
+}
+
 // Each stack's answer for a terminal, with more about its heads if that is wanted.
 std::string answers(const Table& heads, bool with_notable_heads) {
   if (!heads.has(column::kPrev)) return "";
   const Models measured = measured_models();
   Document page;
-  for (const KeyedTable& part : split_table(heads)) {
+  for (const KeyedTable& part : stacks_in_order(heads)) {
     const ShownScan scan = shown_scan(scan_key_of(part.key).model, part,
                                       [](const KeyedTable&, TableKind) { return Table(); });
     if (!schema::is_measured(scan.model.heads, column::kPrev)) {
@@ -189,7 +200,7 @@ std::string scan_summary(const Table& heads) { return answers(heads, true); }
 
 std::string check_json(const Table& heads) {
   std::string lines;
-  for (const KeyedTable& part : split_table(heads)) lines += fingerprint_json(to_model(part));
+  for (const KeyedTable& part : stacks_in_order(heads)) lines += fingerprint_json(to_model(part));
   return lines;
 }
 

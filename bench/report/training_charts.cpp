@@ -286,8 +286,12 @@ Chart formation_of_arms(const Formations& formations, const ArmLooks& looks) {
     const double end = stats::maximum(formation.steps());
     if (formation.unformed() == 0) typical.add(formation.typical_step(), row);
     chart.traces.push_back(
-        {"mean " + typical_step_words(formation), Mark::Words, looks[arm].style, {end}, {row}});
-    chart.x.covers.push_back((formation.unformed() == 0 ? 1.4 : 1.7) * end);  // room for the words
+        {(formation.unformed() == 0 ? "mean " : "mean is ") + typical_step_words(formation),
+         Mark::Words,
+         looks[arm].style,
+         {end},
+         {row}});
+    chart.x.covers.push_back((formation.unformed() == 0 ? 1.4 : 1.8) * end);  // room for the words
   }
   if (!typical.x.empty()) chart.traces.push_back(typical);
   chart.caption =

@@ -113,6 +113,8 @@ class ScanCallback:
         that is recorded a second time means that the run went back, so later rows are dropped.
         """
         step = operator.index(step)
+        if is_path(model):
+            raise TypeError("record() takes the model in memory; measure a saved one with scan()")
         if step < 0:
             raise _core.Error(f"step is {step}; give 0 or more")
         follows, self._last_offered = self._last_offered == step - 1, step

@@ -61,12 +61,12 @@ class _Lock:
                 f"{output}: cannot be written ({error.strerror}); choose another output"
             ) from None
         try:
-            fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except OSError as error:
             if error.errno in (errno.EAGAIN, errno.EACCES):  # else the file system has no locks
                 os.close(descriptor)
                 raise _core.Error(
-                    f"{output}: a callback in another process is writing it; "
+                    f"{output}: another run is writing it; "
                     "choose another output, or wait until that run has ended"
                 ) from None
         weakref.finalize(self, _unlock, path, descriptor, os.getpid())
@@ -76,6 +76,7 @@ def _unlock(path: str, descriptor: int, owner: int) -> None:
     if os.getpid() == owner:  # and not a data loader that was forked from it
         with contextlib.suppress(OSError):
             os.unlink(path)
+            fcntl.flock(descriptor, fcntl.LOCK_UN)  # which a data loader would otherwise keep
         os.close(descriptor)
 
 

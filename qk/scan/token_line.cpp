@@ -76,7 +76,8 @@ bool separates_ids(char c) {
 TokenLine parse_token_line(std::string_view text) {
   TokenLine line;
   bool after_gap = false;
-  const bool by_tabs = text.find_first_of(" ,;[") == std::string_view::npos;
+  const bool by_tabs =
+      trim(text).find_first_of(" ,;[") == std::string_view::npos && !text.starts_with(' ');
   while (line.tokens.size() <= kMaxLength + 1 && line.stray.empty()) {
     after_gap |= holds_empty_cell(take_while(text, true), line.tokens.empty(), by_tabs);
     const std::string_view word = take_while(text, false);
@@ -105,6 +106,25 @@ bool is_damaged_sequence(std::string_view text, const TokenLine& line) {
   const TokenLine after = parse_token_line({line.stray.end(), text.end()});
   return after.stray.empty() && after.tokens.size() >= 2 && !counts_from(0, after.tokens) &&
          !counts_from(1, after.tokens);
+}
+
+std::size_t numbers_beside_list(std::string_view text) {
+  for (const char delimiter : {'\t', ';', ','}) {
+    std::size_t singles = 0;
+    std::size_t lists = 0;
+    if (text.find(delimiter) == std::string_view::npos) continue;
+    for (std::string_view rest = text; !rest.empty();) {
+      std::string_view cell = take_cell(rest, delimiter);
+      std::size_t words = 0;
+      for (take_while(cell, true); words < 3 && !take_while(cell, false).empty();
+           take_while(cell, true))
+        ++words;
+      singles += words == 1 ? 1 : 0;
+      lists += words == 3 ? 1 : 0;
+    }
+    if (lists == 1 && singles > 0) return singles;
+  }
+  return 0;
 }
 
 std::string_view find_split_id(std::string_view text) {

@@ -26,4 +26,7 @@ bool is_damaged_sequence(std::string_view text, const TokenLine& line);
 /// and is probably one. Empty if there is none.
 std::string_view find_split_id(std::string_view text);
 
+/// How many cells hold one number, in a line of which one other cell holds a whole list of ids.
+std::size_t numbers_beside_list(std::string_view text);
+
 }  // namespace qkspec::scan

@@ -78,7 +78,14 @@ bool is_index(const Sequence& values) {
 
 void require_only_tokens(const Sequences& sequences, const std::optional<Heading>& heading,
                          const std::string& source) {
+  // A probe's last column repeats an earlier one, and its first token may have a name of its own.
+  const bool probes = std::ranges::all_of(sequences, [](std::span<const Token> tokens) {
+    const size_t half = tokens.size() / 2;
+    return half >= 2 && tokens.size() % 2 == 1 &&
+           std::ranges::equal(tokens.subspan(1, half), tokens.last(half));
+  });
   for (const bool first : {true, false}) {
+    if (probes && !first) return;
     Sequence column;
     for (const Sequence& tokens : sequences) column.push_back(first ? tokens[0] : tokens.back());
     if (is_index(column))
@@ -181,9 +188,11 @@ Sequences parse_lines(std::string_view rest, const std::string& source) {
     if (wordy && headings > 2 * sequences.size()) refuse_text(source, first_word);
     require_ids(raw, line, number, sequences.empty(), source);
     if (sequences.empty()) indexed = heading && heading->skips_first(raw, line);
-    if (bracketed && parse_token_line(raw.substr(0, bracket)).tokens.size() > (indexed ? 1U : 0U))
-      fail("{}: line {} has numbers before its list of ids; save the column of ids alone", source,
-           number);
+    const size_t others = bracketed ? parse_token_line(raw.substr(0, bracket)).tokens.size()
+                                    : numbers_beside_list(raw);
+    if (others > (indexed ? 1U : 0U))
+      fail("{}: line {} has numbers {} its list of ids; save the column of ids alone", source,
+           number, bracketed ? "before" : "beside");
     if (indexed) line.tokens.erase(line.tokens.begin());
     if (line.tokens.size() > kMaxLength || sequences.size() == kMaxSequences)
       refuse_size(source, number);

@@ -219,12 +219,17 @@ bool is_blank(const Column& column) {
   return true;
 }
 
-// A comment that has a cell for each column may be a row that was struck out, or one with a label
-// such as "# of heads".
+// A comment with a number in a cell, or a cell for each column, may be a row that was struck out,
+// or one with a label such as "# of heads".
 void require_no_row(const Record& comment, const Record& header, size_t columns,
                     const std::string& source) {
-  if (comment.filled() > 1 && comment.cells.size() >= header.extent() &&
-      comment.extent() <= columns)
+  const auto is_number = [](std::string_view cell) {
+    return parse_number(trim(cell), '.').has_value();
+  };
+  const bool has_numbers = columns == 1 ? is_number(std::string_view(comment.cells[0]).substr(1))
+                                        : std::ranges::any_of(comment.cells, is_number);
+  if (comment.extent() <= columns &&
+      (has_numbers || (comment.filled() > 1 && comment.cells.size() >= header.extent())))
     fail(
         "{}: line {}: starts with '# ' as a comment does, but has the cells of a row; "
         "delete the line, or if it is data put its first cell in quotes",

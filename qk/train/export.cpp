@@ -162,7 +162,7 @@ Paths exported_files(const Path& folder) {
   return files;
 }
 
-void require_own_folder(const Path& folder, const Recipe& recipe, size_t last_step) {
+void require_own_folder(const Path& folder, const Recipe& recipe, size_t last_step, bool resumed) {
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     const Path& path = entry.path();
     if (!path.filename().string().starts_with("checkpoint-") || !fs::exists(path / "config.json"))
@@ -177,6 +177,10 @@ void require_own_folder(const Path& folder, const Recipe& recipe, size_t last_st
   if (config[kRunKey] != identity_of(recipe))
     fail("{}: holds the model of another run; give --save a new folder, or remove this one",
          folder.string());
+  if (!config[kStepKey].is_number() && !resumed)
+    fail(
+        "{}: holds this model at an unknown step; give the -o with which it was trained, or give --save a new folder",
+        folder.string());
   if (config[kStepKey].is_number() && config[kStepKey] > last_step)
     fail(
         "{}: holds this model as trained further, to step {}; give --save a new folder, or remove this one",

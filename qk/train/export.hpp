@@ -13,7 +13,8 @@ class Vocabulary;
 Paths exported_files(const Path& folder);
 /// Fails if the folder has another run's model or checkpoints, or this run's model from a step
 /// after `last_step`.
-void require_own_folder(const Path& folder, const Recipe& recipe, std::size_t last_step);
+void require_own_folder(const Path& folder, const Recipe& recipe, std::size_t last_step,
+                        bool resumed);
 /// "folder/checkpoint-300".
 Path checkpoint_folder(const Path& folder, std::size_t step);
 

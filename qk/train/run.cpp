@@ -37,14 +37,19 @@ void thin_head_columns(Table& run, size_t interval) {
 }
 
 // Until a run has state, only its table says whose the output is.
-void require_own_table(const Path& table, const Recipe& recipe) {
+void require_own_table(const Path& table, const Recipe& recipe, size_t steps) {
   if (!std::filesystem::is_regular_file(table) ||
       !MappedFile(table).bytes().starts_with("positions,arm,seed,step,"))
     return;
   const Table earlier = read_csv(table);
   if (earlier.rows() == 0) return;
-  if (const std::string owner = identity_of(recipe_of(earlier, 0)); owner != identity_of(recipe))
+  if (const std::string owner = identity_of(recipe_of(earlier, 0));
+      owner != identity_of(canonical(recipe)))
     refuse_other_run(table, owner);
+  if (const double last = earlier.numbers("step").back(); last > static_cast<double>(steps))
+    fail(
+        "{}: holds this run as far as step {}, and would lose rows; choose another -o, or delete it",
+        table.string(), last);
 }
 
 class Run {
@@ -62,7 +67,7 @@ class Run {
         fmt::format("{} --eval-every {}", identity_of(trainer_.recipe), options_.eval_every);
     if (!state_.parameters.empty()) resume(identity);
     state_.identity = identity;
-    if (options_.save) require_own_folder(*options_.save, trainer_.recipe, last_step());
+    if (options_.save) require_own_folder(*options_.save, trainer_.recipe, last_step(), step() > 0);
     if (state_.rows.rows() == 0) state_.rows.append(evaluation());
     if (step() > last_step() && (options_.save || last_step() % options_.eval_every != 0)) {
       fail("{}: is already past step {}, {}; choose another -o", state_path_->string(), last_step(),
@@ -75,7 +80,7 @@ class Run {
     if (step() < last_step()) advance();
     if (options_.save_every) save_model(checkpoint_folder(*options_.save, step()));
     if (options_.save) {
-      require_own_folder(*options_.save, trainer_.recipe, step());  // it may have ended early
+      require_own_folder(*options_.save, trainer_.recipe, step(), true);  // it may have ended early
       save_model(*options_.save);
     }
     const std::vector<double>& steps = state_.rows.numbers("step");
@@ -241,7 +246,8 @@ TrainedRun train_prepared(const PreparedRun& prepared, const std::optional<Path>
   if (output && !is_stream(*output)) {
     table_lock.emplace(*output);
     state = with_suffix(*output, ".state");
-    if (!std::filesystem::exists(*state)) require_own_table(*output, recipe);
+    if (!std::filesystem::exists(*state))
+      require_own_table(*output, recipe, prepared.options.steps);
   }
   if (const auto& folder = prepared.options.save) {
     std::filesystem::create_directories(*folder);

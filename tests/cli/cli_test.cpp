@@ -180,8 +180,8 @@ TEST_CASE_METHOD(Bare, "help, the man page and completion know every command and
 
 TEST_CASE_METHOD(Bare, "own tables are found as spreadsheets save them, among other files") {
   const std::string table = read_file(source_path("data/record/runs/rope_imag_seed0.csv"));
-  std::string unicode = "\xFF\xFE";
-  for (const char c : table) unicode += {c == ',' ? '\t' : c == '.' ? ',' : c, '\0'};
+  std::string unicode = "\xEF\xBB\xBF";
+  for (const char c : table) unicode += c == ',' ? '\t' : c == '.' ? ',' : c;
   const std::string name = GENERATE("Run.TXT", "run.Tsv");
   write_file(scratch / "own" / name, unicode);
   for (const char* other : {"notes.txt", "~$run.csv", ".ipynb_checkpoints/run.csv"})

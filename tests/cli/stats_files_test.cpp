@@ -141,6 +141,24 @@ TEST_CASE("a run that never formed ranks last, even in the table of an earlier r
   CHECK(ranked("") != ranked("100"));
 }
 
+TEST_CASE(
+    "totals of groups, a sum above a mean and a struck-out row are refused; look-alikes are not") {
+  const std::vector<std::string> pearson{"pearson", "--x", "x", "--y", "y"};
+  CHECK_HAS(stats_of("n,x,y\na,1,9\nb,2,7\nTotal,3,16\nc,4,4\nd,5,5\nTotal,9,9\n", pearson),
+            "row 3 is named 'Total'");
+  CHECK_HAS(stats_of("x,y\n1,9\n2,7\n3,8\n4,4\n5,5\n15,33\n3,6.6\n", pearson), "row 6 is the sum");
+  CHECK_HAS(stats_of("x,y,note\n1,9,a\n# 2,7\n3,8,c\n4,4,d\n", pearson),
+            "line 3: starts with '# '");
+  CHECK_HAS(stats_of("v\n1\n# 3\n2\n", {"bootstrap", "--value=v"}), "line 3: starts with '# '");
+  std::string doubling = "x,y\n";
+  for (int size = 1; size <= 2048; size *= 2)
+    doubling += std::to_string(size) + ',' + std::to_string(size) + '\n';
+  CHECK_HAS(stats_of(doubling, pearson), "statistic");
+  CHECK_HAS(stats_of("test,p\nmedian,0.25\nrank,0.5\n", {"adjust", "--value", "p"}),
+            "median,0.25,0.5");
+  CHECK_HAS(compared("g,v\ntotal,1\ntotal,2\npartial,3\npartial,4\n"), "statistic");
+}
+
 TEST_CASE("Parquet is read, and a packed file is named") {
   Table table;
   table.set("p", std::vector{0.01, 0.5});

@@ -63,7 +63,8 @@ TEST_CASE_METHOD(Comparing, "runs that exist are compared, in words and as JSON"
   CHECK(answer("@runs @runs/a0.csv --by arm") == json);
   CHECK_HAS(call("compare @runs --by penalty --baseline sym -o @runs").out,
             "With penalty free, induction comes 2.0× sooner.");
-  CHECK(call("compare @runs --by penalty -o @runs").err.empty());
+  CHECK(answer("@runs --by penalty")["baseline"] == "sym");  // as the folder has saved it
+  CHECK(call("compare @runs --by penalty --baseline free -o @runs").err.empty());
   CHECK_HAS(read_file(scratch / "runs/formation-steps.svg"), ">mean 1,000<");
 
   save_arm("b", "ape sym", {1000, 1000, 1000, 1000, 1000, 9000});

@@ -174,7 +174,7 @@ TEST_CASE("the command answers for each stack, and never writes over its model")
                             "1", "-o", scratch / "page.html"});
   REQUIRE(both.status == 0);
   CHECK(std::ranges::count(both.out, '\n') == 3);
-  CHECK_HAS(both.out, R"("stack":"encoder")");
+  CHECK(both.out.find(R"("stack":"encoder")") < both.out.find(R"("stack":"decoder")"));
   CHECK_HAS(read_file(scratch / "page.html"), "Does llama have the fingerprint?");
   CHECK(run({"qkspec", "scan", llama, "--quick", "--settle", "-o", scratch / "h.csv"})
             .out.starts_with(run({"qkspec", "check", llama}).out));

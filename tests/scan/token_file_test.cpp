@@ -55,5 +55,12 @@ TEST_CASE("a column that holds no tokens is refused") {
   CHECK(scan::parse_tokens("[0 5]\n[1 9]\n", "t") == scan::Sequences{{0, 5}, {1, 9}});
 }
 
+TEST_CASE("a number beside a cell of ids is refused, and probes that look like an index are not") {
+  for (const char* text : {"doc,ids\n4,\"1,5,6,7\"\n0,\"1,9,7,2\"\n", "4,1 5 6 7\n0,1 9 7 2\n"})
+    CHECK_FAILS(scan::parse_tokens(text, "f"), "has numbers beside its list");
+  CHECK_FAILS(scan::parse_tokens("1\t5\t\t7 \n", "f"), "lacks an id");
+  CHECK(scan::parse_tokens("bos,t1,t2,t3,t4\n1,5,6,5,6\n1,9,7,9,7\n1,3,8,3,8\n", "f").size() == 3);
+}
+
 }  // namespace
 }  // namespace qkspec::test

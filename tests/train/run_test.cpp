@@ -197,6 +197,12 @@ TEST_CASE("a table, its state and a saved model belong to one run") {
   }
   options.steps = 1;
   CHECK_FAILS(train_run(options, std::nullopt), "trained further, to step 2");
+  CHECK_FAILS(train_run(options, output), "as far as step 2, and would lose rows");
+  const std::string config = read_file(scratch / "model/config.json");
+  write_file(scratch / "model/config.json",
+             std::string(config).replace(config.find("_qkspec_step"), 1, "x"));
+  CHECK_FAILS(train_run(options, std::nullopt), "holds this model at an unknown step");
+  write_file(scratch / "model/config.json", config);
   CHECK(read_file(output) == table);
   CHECK(read_file(scratch / "model/model.safetensors") == weights);
   options.steps = 3;

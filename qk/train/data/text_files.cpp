@@ -46,7 +46,12 @@ void require_prose(std::string_view text, const Path& path) {
   const auto starts = [&](std::initializer_list<const char*> ways) {
     return std::ranges::any_of(ways, [&](const char* way) { return start.starts_with(way); });
   };
-  if (starts({"{\"", "[{\"", "[\"", "[[\""}) || ending == ".jsonl" || ending == ".ndjson")
+  // Prose may open with a quotation in brackets, but a comma or a bracket does not then follow it.
+  const size_t quoted = start.find('"', start.find('"') + 1);
+  const bool listed =
+      starts({"[\"", "[[\""}) && (quoted >= start.size() - 1 || start[quoted - 1] == '\\' ||
+                                  start[quoted + 1] == ',' || start[quoted + 1] == ']');
+  if (starts({"{\"", "[{\""}) || listed || ending == ".jsonl" || ending == ".ndjson")
     fail(
         "{}: is JSON or JSON Lines, not prose; "
         "take its text out first, as jq -r '.. | .text? // empty' does for the fields named text",
