@@ -77,17 +77,21 @@ std::vector<Figure> figures_of(const Document& document) {
   collect_charts(document, {}, found);
   std::map<std::string, int> titles;
   for (const PlacedChart& one : found) ++titles[one.title];
-  // Where one chart needs its headings to be told apart, as each model's maps do, all of its
-  // section have them.
+  // Sections that have a chart in common, as those of two models do, are named in all of their
+  // figures.
   std::set<std::string> shared;
   for (const PlacedChart& one : found) {
-    if (titles[one.title] > 1) shared.insert(one.section);
+    if (std::ranges::any_of(found, [&](const PlacedChart& other) {
+          return other.title == one.title && other.section != one.section;
+        }))
+      shared.insert(one.section);
   }
   std::vector<Figure> figures;
   std::map<std::string, int> uses;
   for (const auto& [chart, title, place, section] : found) {
     const std::string wanted =
-        ((shared.contains(section) ? place : "") + title).substr(0, kLongestName);
+        ((titles[title] > 1 || shared.contains(section) ? place : "") + title)
+            .substr(0, kLongestName);
     std::string name = wanted;
     for (int copy = 2; ++uses[name] > 1; ++copy) name = fmt::format("{}-{}", wanted, copy);
     figures.push_back({name, *chart});
