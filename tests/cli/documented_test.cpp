@@ -43,7 +43,8 @@ TEST_CASE("every option in the docs, the scripts and the examples of --help exis
   std::size_t checked = 0;
   for (const Path& file : files) checked += check_options(read_file(file), file);
   CHECK(checked > 20);
-  for (const char* command : {"reproduce", "measure", "scan", "ablate", "train", "compare", "eig", "stats"})
+  for (const char* command :
+       {"reproduce", "measure", "scan", "ablate", "train", "compare", "eig", "stats"})
     CHECK(check_options(run({"qkspec", command, "--help"}).out, "--help") > 0);
 }
 

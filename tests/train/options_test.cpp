@@ -47,8 +47,9 @@ TEST_CASE("--small gives way to any other option, and --rotary 0 is --positions 
                                            {"batch", {"16"}},
                                            {"rate", {"0.003"}},
                                            {"eval_every", {"20"}}}));
-  CHECK(asked({{"small", {""}}, {"heads", {"4"}}, {"rate", {"0.001"}}, {"eval_every", {"7"}}}) ==
-        "train --positions rope --penalty free --seed 0 --context 128 --batch 16 --eval-every 7 --steps 6000");
+  CHECK(
+      asked({{"small", {""}}, {"heads", {"4"}}, {"rate", {"0.001"}}, {"eval_every", {"7"}}}) ==
+      "train --positions rope --penalty free --seed 0 --context 128 --batch 16 --eval-every 7 --steps 6000");
   const Keywords none{{"positions", {"none"}}, {"penalty", {"free"}}};
   CHECK(asked({{"rotary", {"0"}}, {"penalty", {"free"}}}) == asked(none));
 
@@ -91,8 +92,9 @@ TEST_CASE("two ranges that train into one folder at once both keep their rows") 
 
 TEST_CASE("a scan of a saved model sees what the trainer does") {
   const Scratch scratch;
-  train::Trainer trainer({.positions = GENERATE(Positions::Ape, Positions::Rope, Positions::Alibi, Positions::None),
-                          .shape = GENERATE(train::Shape{}, train::Shape{3, 3, 130, 1, 64, 0.5})});
+  train::Trainer trainer(
+      {.positions = GENERATE(Positions::Ape, Positions::Rope, Positions::Alibi, Positions::None),
+       .shape = GENERATE(train::Shape{}, train::Shape{3, 3, 130, 1, 64, 0.5})});
   stats::Random random(1);
   for (float& value : trainer.parameters.values) value += static_cast<float>(0.1 * random.normal());
   export_model(scratch / "model", trainer.parameters);

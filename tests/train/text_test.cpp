@@ -54,7 +54,8 @@ struct SmallRun {
 };
 
 TEST_CASE_METHOD(SmallRun, "a scan of the saved series gives the run table's rows") {
-  options.recipe.positions = GENERATE(Positions::Ape, Positions::Rope, Positions::Alibi, Positions::None);
+  options.recipe.positions =
+      GENERATE(Positions::Ape, Positions::Rope, Positions::Alibi, Positions::None);
   options.recipe.variant.rate = 0.5;  // so that gains and biases move during the warm-up
   options.save = scratch / "model";
   options.save_every = 3;
