@@ -1,4 +1,4 @@
-foreach(folder plan evidence harness report claims)
+foreach(folder plan evidence compare harness report claims)
   add_subdirectory(${folder})
 endforeach()
 if(NOT SKBUILD)

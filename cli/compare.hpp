@@ -1,7 +1,7 @@
 // `qkspec compare`, for the command and for Python.
 #pragma once
 
-#include "bench/evidence/comparison.hpp"
+#include "bench/compare/comparison.hpp"
 #include "qk/options/arguments.hpp"
 
 namespace qkspec::cli {

@@ -1,3 +1,3 @@
 qkspec_library(report COLD
-  PUBLIC qkspec::harness
+  PUBLIC qkspec::compare qkspec::harness
   PRIVATE qkspec::eig nlohmann_json::nlohmann_json)

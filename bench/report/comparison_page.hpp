@@ -1,7 +1,7 @@
 // What `qkspec compare` shows and saves.
 #pragma once
 
-#include "bench/evidence/comparison.hpp"
+#include "bench/compare/comparison.hpp"
 #include "bench/report/document.hpp"
 
 namespace qkspec::bench {

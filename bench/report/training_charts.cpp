@@ -2,7 +2,7 @@
 #include <set>
 
 #include <cmath>
-#include "bench/evidence/comparison.hpp"
+#include "bench/compare/comparison.hpp"
 #include "bench/report/charts.hpp"
 #include "qk/support/contains.hpp"
 #include "stats/describe.hpp"

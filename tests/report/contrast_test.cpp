@@ -1,8 +1,8 @@
 // The statistics of `qkspec compare`: against SciPy, against a plain twin, and under no effect.
 #include <cmath>
 
-#include "bench/evidence/contrast.hpp"
-#include "bench/plan/varied_arms.hpp"
+#include "bench/compare/contrast.hpp"
+#include "bench/compare/varied_arms.hpp"
 #include "stats/random.hpp"
 #include "tests/support/catch.hpp"
 

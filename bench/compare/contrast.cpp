@@ -1,9 +1,9 @@
-#include "bench/evidence/contrast.hpp"
+#include "bench/compare/contrast.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "bench/plan/varied_arms.hpp"
+#include "bench/compare/varied_arms.hpp"
 #include "stats/adjust.hpp"
 #include "stats/describe.hpp"
 #include "stats/paired.hpp"

@@ -1,4 +1,4 @@
-#include "bench/evidence/comparison.hpp"
+#include "bench/compare/comparison.hpp"
 
 #include <fmt/ranges.h>
 

@@ -1,9 +1,9 @@
 // Sorts training runs into the arms of a comparison, and refuses those that cannot be compared.
 #pragma once
 
-#include "bench/evidence/contrast.hpp"
+#include "bench/compare/contrast.hpp"
+#include "bench/compare/varied_arms.hpp"
 #include "bench/evidence/table_files.hpp"
-#include "bench/plan/varied_arms.hpp"
 
 namespace qkspec::bench {
 

@@ -1,4 +1,4 @@
-#include "bench/plan/varied_arms.hpp"
+#include "bench/compare/varied_arms.hpp"
 
 #include <fmt/ranges.h>
 

@@ -1,0 +1,2 @@
+qkspec_library(compare COLD
+  PUBLIC qkspec::evidence)
