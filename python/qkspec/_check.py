@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class Check:
     """The answer of `qkspec check`, which prints as that command's words.
 
-    For one model, `found["rotation"]["score"]` is short for `found.answers[0]["rotation"]["score"]`.
+    For one model, `found["rotation"]` is short for `found.answers[0]["rotation"]`.
     """
 
     answers: list[dict[str, Any]]
