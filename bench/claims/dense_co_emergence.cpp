@@ -3,6 +3,7 @@
 // take the head that ends as the best previous-token head, find the step from which its phase
 // stays in the model's top tenth, and divide that by the step at which induction forms. The
 // paper's checkpoints double, so it allows any ratio over a half.
+#include <algorithm>
 #include <cmath>
 
 #include "bench/claims/shared/training_rules.hpp"

@@ -3,6 +3,7 @@
 // that a RoPE model which is kept symmetric uses it. So at the end of every such run, the best
 // previous-token head must be symmetric, must have kept its phase, and must score highest at the
 // offset −1.
+#include <algorithm>
 #include <cmath>
 
 #include "bench/claims/shared/training_rules.hpp"

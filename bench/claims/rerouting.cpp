@@ -2,6 +2,8 @@
 // having solved the task, and every constrained run must end with its penalty near zero, which
 // shows that it found another way and did not just pay the penalty. A run has ended at step 6,000,
 // or once it has solved the task, 500 steps after formation.
+#include <algorithm>
+
 #include "bench/claims/shared/training_rules.hpp"
 #include "bench/harness/claim.hpp"
 #include "bench/report/charts.hpp"

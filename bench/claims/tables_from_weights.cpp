@@ -2,6 +2,7 @@
 // public weights. For each of the paper's models that we have scanned, we compare our table with
 // the author's, head by head and column by column. Columns that depend on random draws or on the
 // paper's text are left out, since we cannot repeat those.
+#include <algorithm>
 #include <cmath>
 
 #include "bench/harness/claim.hpp"

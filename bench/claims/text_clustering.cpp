@@ -3,6 +3,7 @@
 // previous-token head by D_head among its sixteen heads, and compare the two arms by Welch's
 // interval. A No says that no gap is shown and that none is as large as the paper's. It does not
 // say that there is none.
+#include <algorithm>
 #include <cmath>
 
 #include "bench/claims/shared/training_rules.hpp"

@@ -1,5 +1,6 @@
 #include "bench/harness/sensitivity.hpp"
 #include <fmt/ranges.h>
+#include <algorithm>
 #include <set>
 
 namespace qkspec::bench {

@@ -1,5 +1,6 @@
 #include "qk/train/training.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 
