@@ -95,7 +95,7 @@ def test_an_output_belongs_to_one_run(tmp_path):
         first.record(moved(9), 0)
     claim = f"from qkspec._history import History; History({str(path)!r}).claim()"
     other = subprocess.run([sys.executable, "-c", claim], capture_output=True, text=True)
-    assert "a callback in another process" in other.stderr
+    assert "another run is writing it" in other.stderr
     assert path.read_bytes() == saved
 
     resumed = callback()
