@@ -69,6 +69,7 @@ void define_tables(nb::module_& module) {
       .def("set_texts", [](Table& table, const std::string& name, const Words& texts) {
         table.set(name, texts);
       });
+  nb::class_<OutputLock>(module, "OutputLock", nb::is_weak_referenceable()).def(nb::init<Path>());
   module.def(
       "read_table", [](const Path& path) { return parse_table(read_file(path), path.string()); },
       Unlocked());

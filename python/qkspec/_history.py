@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
-import errno
-import fcntl
 import json
 import os
 import weakref
@@ -47,40 +44,9 @@ def are_related(signs: str, others: str) -> bool:
     return (int(signs, 16) ^ int(others, 16)).bit_count() <= (1 - _LEAST_AGREEMENT) * _SIGNS
 
 
-class _Lock:
-    """Keeps other processes from an output, until nothing in this one refers to it."""
-
-    def __init__(self, output: str) -> None:
-        folder, name = os.path.split(output)
-        path = os.path.join(folder, f".{name}.lock")
-        try:
-            os.makedirs(folder, exist_ok=True)
-            descriptor = os.open(path, os.O_CREAT | os.O_RDWR, 0o666)
-        except OSError as error:
-            raise _core.Error(
-                f"{output}: cannot be written ({error.strerror}); choose another output"
-            ) from None
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except OSError as error:
-            if error.errno in (errno.EAGAIN, errno.EACCES):  # else the file system has no locks
-                os.close(descriptor)
-                raise _core.Error(
-                    f"{output}: another run is writing it; "
-                    "choose another output, or wait until that run has ended"
-                ) from None
-        weakref.finalize(self, _unlock, path, descriptor, os.getpid())
-
-
-def _unlock(path: str, descriptor: int, owner: int) -> None:
-    if os.getpid() == owner:  # and not a data loader that was forked from it
-        with contextlib.suppress(OSError):
-            os.unlink(path)
-            fcntl.flock(descriptor, fcntl.LOCK_UN)  # which a data loader would otherwise keep
-        os.close(descriptor)
-
-
-_locks: weakref.WeakValueDictionary[tuple[int, str], _Lock] = weakref.WeakValueDictionary()
+_locks: weakref.WeakValueDictionary[tuple[int, str], _core.OutputLock] = (
+    weakref.WeakValueDictionary()
+)
 
 
 class History:
@@ -93,7 +59,7 @@ class History:
     def __init__(self, path: str) -> None:
         self.path = path
         self._file = os.path.abspath(path)
-        self._lock: _Lock | None = None
+        self._lock: _core.OutputLock | None = None
         self._seen = self._stamp()
 
     def _stamp(self) -> tuple[int, int] | None:
@@ -125,7 +91,7 @@ class History:
     def claim(self) -> None:
         """Fails if another callback has the file."""
         key = os.getpid(), os.path.realpath(self._file)
-        lock = _locks.get(key) or _locks.setdefault(key, _Lock(key[1]))
+        lock = _locks.get(key) or _locks.setdefault(key, _core.OutputLock(key[1]))
         if self._stamp() not in (None, self._seen):
             raise _core.Error(
                 f"{self.path}: another callback has written it since this one read it; "

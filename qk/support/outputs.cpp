@@ -54,7 +54,7 @@ void require_ending(const Path& path, std::string_view ending) {
          ending);
 }
 
-OutputLock::OutputLock(const Path& output) {
+OutputLock::OutputLock(const Path& output) : process_(getpid()) {
   const Path target = resolve(output).first;
   path_ = fs::is_directory(target)
               ? target / ".qkspec.lock"
@@ -77,7 +77,10 @@ OutputLock::OutputLock(const Path& output) {
 }
 
 OutputLock::~OutputLock() {
-  unlink(path_.c_str());
+  if (getpid() == process_) {
+    unlink(path_.c_str());
+    flock(descriptor_, LOCK_UN);
+  }
   close(descriptor_);
 }
 

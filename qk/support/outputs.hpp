@@ -31,6 +31,7 @@ class OutputLock {
  private:
   Path path_;  // a hidden file, beside the output or inside the folder
   int descriptor_ = -1;
+  int process_;  // its forks, such as a data loader's workers, neither keep the lock nor drop it
 };
 
 /// Whether `path` is a device, a pipe, or an open descriptor such as /dev/stdout. Those are written
