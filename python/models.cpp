@@ -78,10 +78,10 @@ Measured ablate_models(const std::vector<GivenModel>& models, const Keywords& ke
   return measured(std::move(effects.table), effects.provenance);
 }
 
-// For each stack that qkspec can run: its name, and the tokens, attention and losses of its trace.
+// For each stack that qkspec can run, the fields of the package's Trace.
 auto trace_stacks(const Weights& weights) {
   std::vector<std::tuple<std::string, forward::Sequence, nb::ndarray<nb::numpy, float>,
-                         std::vector<double>>>
+                         std::vector<double>, double, double>>
       traces;
   for (const Source& stack : scan::stacks_of(source_of(weights), std::nullopt)) {
     const checkpoint::Architecture& a = stack.architecture;
@@ -90,7 +90,7 @@ auto trace_stacks(const Weights& weights) {
     const std::size_t n = found.tokens.size();
     traces.emplace_back(checkpoint::kStacks.of(a.stack), found.tokens,
                         to_numpy(std::move(found.attention), {a.layers, a.heads, n, n}),
-                        found.losses);
+                        found.losses, a.logit_scale, a.logit_cap);
   }
   return traces;
 }

@@ -35,6 +35,9 @@ class Trace(NamedTuple):
     """[layer, head, query, key]. It has no layers if the model's attention cannot be seen."""
     losses: list[float]
     """On each next token, with the first after the last. Empty if the model predicts none."""
+    logit_scale: float
+    logit_cap: float
+    """What a head does to its products: they are scaled, and capped unless this is 0."""
 
 
 class Difference(NamedTuple):
@@ -130,17 +133,24 @@ def _watching(convert: Callable[[Any], Any], seen: list[Any]) -> Any:  # noqa: A
 
 def _logits(model: Any, ours: Trace) -> Any:  # noqa: ANN401
     """Runs the stack that `ours` is of. The result is None unless it predicts the next token."""
-    ids = sys.modules["torch"].tensor([ours.tokens], device=model.device)
+    torch = sys.modules["torch"]
+    ids = torch.tensor([ours.tokens], device=model.device)
     inputs = {"input_ids": ids, "attention_mask": ids.new_ones(ids.shape)}
     head = model.get_output_embeddings() if ours.losses else None
-    if getattr(model.config, "is_encoder_decoder", False):
-        hidden = getattr(model.base_model, ours.stack)(**inputs)[0]
-        return None if head is None else head(hidden)[0]
-    if head is None:
-        model.base_model(**inputs)
+    two_stacks = getattr(model.config, "is_encoder_decoder", False)
+    if head is not None and not two_stacks:
+        result = model(**inputs)
+        return (result["logits"] if isinstance(result, Mapping) else result[0])[0]
+    stack = getattr(model.base_model, ours.stack) if two_stacks else model.base_model
+    hidden = stack(**inputs)[0][0]
+    if not ours.losses:
         return None
-    result = model(**inputs)
-    return (result["logits"] if isinstance(result, Mapping) else result[0])[0]
+    if head is not None:
+        return head(hidden)
+    # A model without a head is ablated through its tied embeddings, so its last layer counts too.
+    logits = torch.nn.functional.linear(hidden, model.get_input_embeddings().weight)
+    logits = logits * ours.logit_scale
+    return (logits / ours.logit_cap).tanh() * ours.logit_cap if ours.logit_cap else logits
 
 
 def _trace(model: Any, ours: Trace, seed: int | None = None) -> Trace:  # noqa: ANN401

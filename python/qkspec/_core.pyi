@@ -88,7 +88,9 @@ def reproduce(keywords: _Keywords, /) -> tuple[str, _Html, int, list[str]]:
 def statistics(procedure: str, table: Table, keywords: _Keywords, /) -> str:
     """The result, as JSON."""
 
-def trace(model: Weights, /) -> list[tuple[str, list[int], NDArray[np.float32], list[float]]]:
+def trace(
+    model: Weights, /
+) -> list[tuple[str, list[int], NDArray[np.float32], list[float], float, float]]:
     """The fields of a `Trace`, for each stack that the library can run."""
 
 class OpenModel:
@@ -105,6 +107,11 @@ class OpenModel:
         self, head: str, /
     ) -> tuple[tuple[int, int], NDArray[np.float64], NDArray[np.float64]]:
         """The head's layer and number, its Wq and its Wk."""
+
+class OutputLock:
+    """Keeps every other run from an output, for as long as it exists."""
+
+    def __init__(self, output: str, /) -> None: ...
 
 def read_table(path: str, /) -> Table: ...
 def save_table(path: str, table: Table, facts: Mapping[str, float | str], /) -> None:

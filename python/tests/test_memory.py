@@ -254,6 +254,16 @@ EDITS = {
 }
 
 
+@pytest.mark.parametrize("family", ["gpt2", "gemma2", "bloom"])
+def test_the_last_layer_of_a_model_without_a_head_is_checked_too(family):
+    model = load(family).base_model
+    qkspec.ablate(model, "head", heads="0.0", loss="induction", **SHORT)
+    norm = model.norm if hasattr(model, "norm") else model.ln_f
+    norm.register_forward_hook(lambda _, __, out: out / 2)
+    with pytest.raises(qkspec.Error, match="the loss differs by"):
+        qkspec.ablate(model, "head", heads="0.0", loss="induction", **SHORT)
+
+
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
 @pytest.mark.parametrize("edit", EDITS)
 def test_a_model_that_is_not_what_its_config_says_is_refused(edit, dtype):
