@@ -128,6 +128,15 @@ void read_column(Column& column, char mark, std::span<const std::uint32_t> lines
     }
     column.numbers.push_back(*number);
   }
+  // Beside numbers "none" is a missing one. Without any it is a name, as of a kind of positions.
+  if (!std::ranges::all_of(column.numbers, [](double number) { return std::isnan(number); }))
+    return;
+  for (std::size_t row = 0; row < column.texts.size(); ++row) {
+    if (column.texts[row] != "none") continue;
+    column.not_numeric = problem_at(column, row, lines, "is not a number");
+    column.numbers = std::vector<double>();
+    return;
+  }
 }
 
 }  // namespace

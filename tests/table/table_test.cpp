@@ -21,6 +21,13 @@ std::string fixture(const std::string& name) {
   return read_file(source_path("tests/fixtures/parquet/" + name + ".parquet"));
 }
 
+TEST_CASE("'none' is a missing number beside numbers, and otherwise a name") {
+  Table copy;
+  copy.append(parse_csv("positions,x\nnone,1\nnone,none\n", "t.csv"));
+  CHECK(copy.text("positions", 1) == "none");
+  CHECK(std::isnan(copy.numbers("x")[1]));
+}
+
 TEST_CASE("a CSV as people save it reads as the clean one does") {
   const std::string clean = "arm,ce_pred\na,1.5\nb,\nb,-1234.25\n";
   const std::string text = GENERATE_COPY(
