@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "cli/commands.hpp"
 #include "cli/statistics/procedures.hpp"
 #include "qk/support/lower_case.hpp"
+#include "qk/table/cells.hpp"
 #include "qk/table/csv.hpp"
 #include "qk/table/encoding.hpp"
 
@@ -44,6 +46,20 @@ bool is_lone_label(const Column& column, std::size_t row) {
   return true;
 }
 
+// Whether the labels that name no summary are numbers, or all differ, as the names of rows do.
+bool names_rows(const Column& column) {
+  std::set<std::string_view> seen;
+  bool numbers = true;
+  bool distinct = true;
+  for (std::size_t row = 0; row < column.size() && (numbers || distinct); ++row) {
+    const std::string_view cell = column.texts[row];
+    if (names_a_summary(std::string(cell))) continue;
+    numbers = numbers && parse_number(cell, '.');
+    distinct = seen.insert(cell).second && distinct;
+  }
+  return !seen.empty() && (numbers || distinct);
+}
+
 // Whether the value outweighs each of four or more others among the first `count`, and is their
 // sum: exactly if all are whole numbers, and otherwise to three digits.
 bool is_sum_of_rest(const std::vector<double>& values, std::size_t row, std::size_t count) {
@@ -61,20 +77,25 @@ bool is_sum_of_rest(const std::vector<double>& values, std::size_t row, std::siz
 }
 
 // A spreadsheet's row of totals looks like any other. Its means and counts come first or last, and
-// the totals of its groups may come anywhere.
+// the totals and means of its groups may come anywhere.
 void require_no_named_summary(const Table& table, const statistics::StatsOptions& options,
                               bool of_tests) {
   constexpr std::size_t kLastRows = 8;
   for (const Column& column : table.columns()) {
     if (column.not_numeric.empty()) continue;
     const bool groups = options.group && &table.column(*options.group) == &column;
+    // A test may well be called "mean" or "total score".
+    const bool of_rows = !groups && !of_tests && names_rows(column);
     for (std::size_t row = 0; row < table.rows(); ++row) {
-      const std::string_view cell = column.texts[row];
-      const bool total = cell.ends_with("otal") || cell.ends_with("OTAL");
-      // A test may well be called "mean" or "median".
-      const bool at_an_end = !of_tests && (row == 0 || row + kLastRows >= table.rows());
-      if ((total || at_an_end) && names_a_summary(std::string(cell)) &&
-          ((total && !groups) || is_lone_label(column, row)))
+      const std::string cell(column.texts[row]);
+      if (!names_a_summary(cell)) continue;
+      const std::string label = lower_case(cell);
+      const bool total = label.ends_with("total");
+      const bool at_an_end = row == 0 || row + kLastRows >= table.rows();
+      const bool likely = total || (!of_tests && (at_an_end || label.starts_with("total")));
+      const bool out_of_place = of_rows && cell != "all";  // which may be a setting among numbers
+      if ((total && !groups) || (likely && is_lone_label(column, row)) ||
+          (out_of_place && !is_lone_label(column, row)))
         fail(
             "{}: data row {} is named '{:.40}', and seems to sum up the others; "
             "remove all such rows, or if it is data rename it",

@@ -103,7 +103,7 @@ TEST_CASE("a row that sums up the others is refused") {
   for (const char* label : {"Gesamt", ""})
     CHECK_HAS(correlated("g,x,y\n" + rows + label + ",10,26\n"), "data row 5 is the sum");
   CHECK_HAS(correlated("g,x,y\n" + rows + "e,10,25\n"), R"("n":5)");
-  CHECK_HAS(correlated("g,x,y\n" + rows + "mean,5,1\nmean,6,3\n"), R"("n":6)");
+  CHECK_HAS(correlated("g,x,y\n" + rows + "d,5,5\nmean,5,1\nmean,6,3\n"), R"("n":7)");
 }
 
 TEST_CASE("few distinct values, or few rows, do not make a result look surer than it is") {
@@ -146,6 +146,10 @@ TEST_CASE(
   const std::vector<std::string> pearson{"pearson", "--x", "x", "--y", "y"};
   CHECK_HAS(stats_of("n,x,y\na,1,9\nb,2,7\nTotal,3,16\nc,4,4\nd,5,5\nTotal,9,9\n", pearson),
             "row 3 is named 'Total'");
+  for (const char* again : {"3", "1"})
+    CHECK_HAS(stats_of(fmt::format("n,x,y\n1,1,9\n2,2,7\nMean,1.5,8\n{},4,4\nMean,4,4\n", again),
+                       pearson),
+              "row 3 is named 'Mean'");
   CHECK_HAS(stats_of("x,y\n1,9\n2,7\n3,8\n4,4\n5,5\n15,33\n3,6.6\n", pearson), "row 6 is the sum");
   CHECK_HAS(stats_of("x,y,note\n1,9,a\n# 2,7\n3,8,c\n4,4,d\n", pearson),
             "line 3: starts with '# '");
