@@ -10,7 +10,7 @@ int ablate_heads(const Arguments& arguments) {
   auto options = parsed<scan::AblateOptions>(arguments);
   options.models = arguments.operands;
   const Table effects = scan::run_ablation(options, arguments.output()).table;
-  show_heads(arguments, effects, scan::summarise_effects(effects));
+  show_heads(arguments, effects, scan::summarise_effects);
   return 0;
 }
 

@@ -5,7 +5,8 @@
 namespace qkspec::cli {
 
 /// Prints the table unless it went to a file; the summary goes where the table does not.
-void show_heads(const Arguments& arguments, const Table& table, const std::string& summary);
+void show_heads(const Arguments& arguments, const Table& table,
+                std::string (*summarise)(const Table&));
 
 Command reproduce_command();
 Command measure_command();

@@ -12,15 +12,17 @@ namespace {
 int scan_models(const Arguments& arguments) {
   const auto options = parsed(arguments, scan::ScanOptions{arguments.operands});
   const Table heads = scan::run_scan(options, arguments.output()).heads;
-  show_heads(arguments, heads, bench::scan_summary(heads));
+  show_heads(arguments, heads, bench::scan_summary);
   return 0;
 }
 
 }  // namespace
 
-void show_heads(const Arguments& arguments, const Table& table, const std::string& summary) {
+void show_heads(const Arguments& arguments, const Table& table,
+                std::string (*summarise)(const Table&)) {
   const auto output = arguments.output();
   if (!output) print(to_csv(table));
+  const std::string summary = summarise(table);  // only now, so that its failure loses no table
   if (output && !is_stream(*output)) {
     inform(fmt::format("wrote {} heads to {}", table.rows(), output->string()));
     print(summary);
