@@ -32,7 +32,8 @@ endif()
 
 # qkspec_library(<name> [COLD] [SOURCES …] [APART …] [PUBLIC …] [PRIVATE …]) makes qkspec::<name>,
 # by default from every source under this folder. Parsing headers is most of a build, so they are
-# compiled as one unit, but for those APART. A COLD library has no hot loop, and is barely optimised.
+# compiled as one unit, but for those APART. A COLD library is barely optimised, so its hot loops, if
+# it has any, belong in the sources that are APART.
 function(qkspec_library name)
   cmake_parse_arguments(ARG "COLD" "" "SOURCES;APART;PUBLIC;PRIVATE" ${ARGN})
   if(NOT ARG_SOURCES)
@@ -44,6 +45,7 @@ function(qkspec_library name)
   endif()
   if(ARG_COLD)
     target_compile_options(qkspec_${name} PRIVATE ${cold_flags})
+    set_property(SOURCE ${ARG_APART} PROPERTY COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
   endif()
   add_library(qkspec::${name} ALIAS qkspec_${name})
   set_target_properties(qkspec_${name} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON)

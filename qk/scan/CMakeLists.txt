@@ -1,3 +1,3 @@
-qkspec_library(scan
+qkspec_library(scan COLD APART behaviour.cpp
   PUBLIC qkspec::forward qkspec::options qkspec::schema
   PRIVATE nlohmann_json::nlohmann_json)

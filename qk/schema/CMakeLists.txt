@@ -1,3 +1,3 @@
-qkspec_library(schema
+qkspec_library(schema COLD
   PUBLIC qkspec::table
   PRIVATE qkspec::stats)
