@@ -168,8 +168,9 @@ void tokenizer(Bytes bytes) {
            R"({"model_type":"bert","hidden_size":2,"num_attention_heads":1,"num_hidden_layers":1})",
        .tensors = {},
        .origin = folder.path});
-  for (const char* name : {"tokenizer.json", "tokenizer_config.json"}) {
-    std::filesystem::remove(folder.path / "tokenizer.json");
+  constexpr std::array kFiles{"tokenizer.json", "tokenizer_config.json"};
+  for (const char* name : kFiles) {
+    for (const char* earlier : kFiles) std::filesystem::remove(folder.path / earlier);
     std::ofstream(folder.path / name, std::ios::binary) << bytes;
     checkpoint::tokenizer_first_token(source);
   }
