@@ -29,7 +29,7 @@ Settings settings_of(CompareOptions& o) {
       {"by", "OPTION", "compare the given runs, which differ in this option alone",
        field::text(o.by, train::arm_options())},
       {"baseline", "A",
-       "the value that the others are held against (default: the first, or that of the comparison in the folder)",
+       "the value that the others are held against (default: the first, or with --by that of the comparison in the folder)",
        field::text(o.baseline)},
       {"dry-run", "",
        "only say how long the training will take, and whether the seeds can decide anything",

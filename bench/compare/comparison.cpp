@@ -172,24 +172,12 @@ void require_finished(const Path& path) {
          path.string());
 }
 
-// Without its state a run is trained again, and its table would lose the rows past the new end.
-void require_no_rows_lost(const Run& run, const train::RunOptions& options, const Path& path) {
-  const double end = schema::formation_step(*run.table).value_or(HUGE_VAL) +
-                     static_cast<double>(options.stop_after_formation.value_or(0));
-  const bool longer = run.last_step() > static_cast<double>(options.steps) ||
-                      (run.last_step() > end && !options.stop_at_loss);
-  if (longer && !std::filesystem::exists(with_suffix(path, ".state")))
-    fail("{}: would be replaced by a shorter run; choose another -o, or compare it with --by",
-         path.string());
-}
-
 // Empty if the file is no table of runs.
 std::vector<Run> runs_in_file(const Path& path) {
   std::vector<Run> runs;
-  if (path.extension() != ".csv" || !std::filesystem::is_regular_file(path) ||
-      !MappedFile(path).bytes().starts_with("positions,arm,seed,step,"))
-    return runs;
-  for (const KeyedTable& part : split_table(read_csv(path))) runs.push_back(to_run(part));
+  if (const auto table = path.extension() == ".csv" ? train::read_run_table(path) : std::nullopt) {
+    for (const KeyedTable& part : split_table(*table)) runs.push_back(to_run(part));
+  }
   return runs;
 }
 
@@ -238,6 +226,10 @@ ArmComparison compare_given(const std::vector<KeyedTable>& parts, const std::str
   for (const KeyedTable& part : parts) {
     if (part.kind != TableKind::Run) continue;
     const Run run = to_run(part);
+    if (!train::loss_shows_induction(run.recipe))
+      fail(
+          "{0}: has under {1} symbols, so its loss can fall without induction; train with --vocabulary {1} or more",
+          run.table->source, schema::kPaperSymbols);
     const auto place = static_cast<std::size_t>(
         std::ranges::find(recipes, with_seed(run.recipe, 0)) - recipes.begin());
     if (place == arms.size()) {
@@ -288,7 +280,7 @@ std::size_t require_own_folder(const VariedArms& arms, const Path& folder) {
       if (!is_evaluated_every(run, interval))
         fail("{}: was trained with another --eval-every than {}; choose another -o, or move it",
              path.string(), interval);
-      if (place < names.size()) require_no_rows_lost(run, arms.runs[place].options, path);
+      if (place < names.size()) train::require_own_table(arms.runs[place], path);
       other_seeds += place == names.size() ? 1 : 0;
     }
   }

@@ -29,9 +29,7 @@ Contrast contrast_with(const ComparedArm& arm, const ComparedArm& baseline) {
     const bool other_cut = !other.formed || other.step > limit;
     arm_cut |= own_cut;
     baseline_cut |= other_cut;
-    contrast.pairs_cut += own_cut || other_cut ? 1 : 0;
     if (own_cut || other_cut) contrast.seeds_cut[limit].push_back(own.seed);
-    contrast.ties += !own_cut && !other_cut && own.step == other.step ? 1 : 0;
     contrast.logs.push_back(std::log(std::min(own.step, limit) / std::min(other.step, limit)));
     uncut.push_back(std::log(own.step / other.step));
   }

@@ -26,10 +26,8 @@ inline constexpr Names<RatioBound, 3> kRatioBounds{"bound", {"lower", "upper", "
 
 struct Contrast {
   std::string value;
-  std::vector<double> logs{};  // of each seed's ratio, after the cut
-  std::size_t pairs_cut = 0;
+  std::vector<double> logs{};                                // of each seed's ratio, after the cut
   std::map<double, std::vector<std::uint64_t>> seeds_cut{};  // by the step at which they were cut
-  std::size_t ties = 0;  // pairs that formed at the same evaluation
   /// If every run formed, the ratio needs no cut. A bound has no ends, and Both has no estimate.
   stats::Interval ratio{kMissing, kMissing, kMissing, ""};
   std::optional<RatioBound> bound{};

@@ -82,7 +82,7 @@ std::string how_much(const Contrast& contrast) {
 
 std::string what_would_decide(const ArmComparison& comparison, const Contrast& contrast) {
   if (std::ranges::count(contrast.logs, 0) == std::ssize(contrast.logs)) {
-    if (contrast.pairs_cut > 0)
+    if (!contrast.seeds_cut.empty())
       return "No seed tells the two apart before its runs were stopped, so raise --steps rather than add seeds.";
     return "The two formed at the same evaluation on every seed, so lower --eval-every rather than add seeds.";
   }
@@ -128,10 +128,12 @@ Labels cautions(const ArmComparison& comparison) {
   }
   for (const Contrast& contrast : comparison.contrasts) {
     const std::string arm = arm_label(comparison, contrast.value);
-    if (contrast.pairs_cut > 0)
+    std::size_t pairs_cut = 0;
+    for (const auto& [step, seeds] : contrast.seeds_cut) pairs_cut += seeds.size();
+    if (pairs_cut > 0)
       notes.push_back(fmt::format(
           "For {}, {} of the {} pairs {} cut off at the earlier of the two runs' limits on steps ({}){}",
-          arm, contrast.pairs_cut, comparison.seeds(), contrast.pairs_cut == 1 ? "was" : "were",
+          arm, pairs_cut, comparison.seeds(), pairs_cut == 1 ? "was" : "were",
           cut_steps(contrast, comparison.seeds()),
           !contrast.bound ? ". That affects only the p, since every run formed."
           : contrast.bound == RatioBound::Both
@@ -253,7 +255,7 @@ Table steps_table(const ArmComparison& comparison) {
 }
 
 void require_room_for_comparison(const Path& folder) {
-  Paths outputs = table_paths(folder / "comparison.csv");
+  Paths outputs = table_paths(folder / "comparison.csv", "qkspec compare");
   outputs.push_back(folder / "comparison.html");
   for (const Path& path : outputs) {
     if (std::filesystem::exists(path) && !std::filesystem::exists(outputs.at(1)))

@@ -185,7 +185,8 @@ Document fingerprint_answer(const std::string& name, const ScannedModel& model,
     key += fmt::format(" Only {} of the five {} the {} that makes a previous-token head.",
                        looking_back, looking_back == 1 ? "has" : "have", schema::kLeastAttention);
   out += {Paragraph{key}, on_rotation(model, measured)};
-  if (measures.size() > 1) out += {on_size(model, measured)};
+  if (measures.size() > 1 && schema::head_score(model.heads, column::kSpectralRadius).side)
+    out += {on_size(model, measured)};
   return out;
 }
 

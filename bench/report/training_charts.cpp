@@ -306,6 +306,7 @@ Chart curves_of_arms(const std::vector<Run>& runs, const ArmLooks& looks, const 
   if (column == column::kIclScore) mark_induction(chart);
   Trace formed{"induction has formed", Mark::Rings, kInk};
   for (const Run& run : runs) {
+    if (!train::loss_shows_induction(run.recipe)) continue;
     const auto step = schema::formation_step(*run.table);
     const auto row = first_where(run["step"], [&](double at) { return at == step; });
     if (row && column == schema::induction_column(*run.table)) formed.add(*step, run[column][*row]);

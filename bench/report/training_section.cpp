@@ -82,6 +82,8 @@ Document runs_section(const std::vector<KeyedTable>& parts, bool on_text) {
   if (arms.empty()) return {};
   tell_texts_apart(runs, arms);
   std::ranges::stable_sort(arms, {}, [](const Formation& one) { return arm_name(one.arm); });
+  const ArmLooks looks = contrasting_looks(arms);
+  std::erase_if(arms, [](const Formation& one) { return !train::loss_shows_induction(one.arm); });
   TextTable table;
   table.add({"run", "induction forms at step"});
   for (Formation& formation : arms) {
@@ -90,11 +92,11 @@ Document runs_section(const std::vector<KeyedTable>& parts, bool on_text) {
       table.add({shown_name(with_seed(formation.arm, seed)),
                  fmt::format("{}{}", formed ? "" : "not by ", step)});
   }
-  const ArmLooks looks = contrasting_looks(arms);
   Charts charts = curves_of(runs, looks);
   if (table.rows.size() > 2) charts.insert(charts.begin(), formation_of_arms(arms, looks));
   Document body{Heading{2, on_text ? "Training on text" : "Training on the paper's task"},
-                Figures{charts}, table};
+                Figures{charts}};
+  if (!arms.empty()) body += {table};
   for (const Run& run : runs) {
     if (!on_text && runs.size() > kMostOpen) break;
     const std::string& arm =

@@ -210,7 +210,8 @@ Effects run_ablation(AblateOptions options, const std::optional<Path>& output,
   const std::vector<Source> sources =
       all_checkpoints(find_checkpoints(options.models, options.revisions), in_memory);
   if (output)
-    require_writable(table_paths(*output), input_files(sources, {options.tokens, options.corpus}));
+    require_writable(table_paths(*output, "qkspec ablate"),
+                     input_files(sources, {options.tokens, options.corpus}));
   const Texts given{TokenFile(options.tokens, in_memory.tokens),
                     TokenFile(options.corpus, in_memory.corpus)};
   Journal journal(output);

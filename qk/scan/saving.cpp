@@ -35,7 +35,7 @@ Path long_table(const Path& heads, schema::TableKind kind) {
 }
 
 Paths scan_paths(const Path& output) {
-  Paths paths = table_paths(output);
+  Paths paths = table_paths(output, "qkspec scan");
   for (const auto& [kind, name, table] : kLongTables) {
     if (is_stream(output)) break;
     std::ranges::copy(table_paths(long_table(output, kind)), std::back_inserter(paths));

@@ -26,7 +26,7 @@ std::string today() {
 
 }  // namespace
 
-Paths table_paths(const Path& path) {
+Paths table_paths(const Path& path, std::string_view command) {
   if (is_stream(path)) return {path};
   require_ending(path, ".csv");
   const Path beside = with_suffix(path, ".json");
@@ -34,6 +34,13 @@ Paths table_paths(const Path& path) {
       MappedFile(beside).bytes().substr(0, 4096).find(R"("qkspec )") == std::string::npos) {
     fail("{}: would be replaced by the provenance of {}; move it, or choose another -o",
          beside.string(), path.string());
+  }
+  if (command.empty() || !std::filesystem::exists(path)) return {path, beside};
+  if (const auto facts = read_provenance(path); facts && facts->has("command")) {
+    const std::string maker = facts->text("command", 0);
+    if (!maker.starts_with(command))
+      fail("{}: holds a table from {}; choose another -o, or delete it", path.string(),
+           printable(maker.substr(0, maker.find(' ', std::string_view("qkspec ").size()))));
   }
   return {path, beside};
 }

@@ -9,8 +9,9 @@
 namespace qkspec {
 
 /// The two files that saving a table writes: `path`, and its provenance `path`.json. The user named
-/// only the first, so this fails if the second exists and qkspec did not write it.
-Paths table_paths(const Path& path);
+/// only the first, so this fails if the second exists and qkspec did not write it. Given the
+/// `command` that saves it, such as "qkspec scan", it also fails if another command made the table.
+Paths table_paths(const Path& path, std::string_view command = "");
 
 /// JSON that records the build, the CPU, the date, the digest of the table's text, and `facts`.
 std::string provenance_json(std::string_view csv, const Row& facts);

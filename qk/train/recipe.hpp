@@ -111,4 +111,9 @@ Row setting_columns(Recipe recipe);
 /// From a row of a run table, whose labels may be in any case. Absent columns have their defaults.
 Recipe recipe_of(const Table& table, std::size_t row);
 
+/// False for the paper's task with few symbols, whose loss can fall without an induction head.
+inline bool loss_shows_induction(const Recipe& recipe) {
+  return recipe.text || recipe.shape.vocabulary >= kPaperShape.vocabulary;
+}
+
 }  // namespace qkspec::train

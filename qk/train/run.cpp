@@ -36,20 +36,26 @@ void thin_head_columns(Table& run, size_t interval) {
   fail("{}: holds another run, with {}; choose another -o, or delete it", table.string(), identity);
 }
 
-// Until a run has state, only its table says whose the output is.
-void require_own_table(const Path& table, const Recipe& recipe, size_t steps) {
-  if (!std::filesystem::is_regular_file(table) ||
-      !MappedFile(table).bytes().starts_with("positions,arm,seed,step,"))
-    return;
-  const Table earlier = read_csv(table);
-  if (earlier.rows() == 0) return;
-  if (const std::string owner = identity_of(recipe_of(earlier, 0));
-      owner != identity_of(canonical(recipe)))
-    refuse_other_run(table, owner);
-  if (const double last = earlier.numbers("step").back(); last > static_cast<double>(steps))
-    fail(
-        "{}: holds this run as far as step {}, and would lose rows; choose another -o, or delete it",
-        table.string(), last);
+bool may_end_early(const RunOptions& options) {
+  return options.stop_after_formation || options.stop_at_loss;
+}
+
+// The step at which the rules for ending early are all met, once the evaluations show it.
+std::optional<size_t> early_end(const RunOptions& options, const Table& rows) {
+  if (!may_end_early(options)) return std::nullopt;
+  const auto& after = options.stop_after_formation;
+  const auto& loss = options.stop_at_loss;
+  const char* column = loss_column(options.recipe);
+  const std::optional<double> formed =
+      after ? schema::formation_step(rows, options.recipe.shape.vocabulary) : 0;
+  const std::optional<double> reached =
+      loss ? schema::FormationRule{{column, schema::Comparison::Below, *loss}}.step(rows) : 0;
+  if (!formed || !reached) return std::nullopt;
+  return std::max(static_cast<size_t>(*formed) + after.value_or(0), static_cast<size_t>(*reached));
+}
+
+size_t end_of_run(const RunOptions& options, const Table& rows) {
+  return std::min(options.steps, early_end(options, rows).value_or(options.steps));
 }
 
 class Run {
@@ -110,29 +116,7 @@ class Run {
  private:
   [[nodiscard]] size_t step() const { return trainer_.optimiser.step; }
 
-  [[nodiscard]] bool may_end_early() const {
-    return options_.stop_after_formation || options_.stop_at_loss;
-  }
-
-  // The step at which the rules for ending early are all met, once the evaluations show it.
-  [[nodiscard]] std::optional<size_t> early_end() const {
-    if (!may_end_early()) return std::nullopt;
-    const auto& after = options_.stop_after_formation;
-    const auto& loss = options_.stop_at_loss;
-    const std::optional<double> formed =
-        after ? schema::formation_step(state_.rows, trainer_.recipe.shape.vocabulary) : 0;
-    const std::optional<double> reached =
-        loss ? schema::FormationRule{{source_.loss_column, schema::Comparison::Below, *loss}}.step(
-                   state_.rows)
-             : 0;
-    if (!formed || !reached) return std::nullopt;
-    return std::max(static_cast<size_t>(*formed) + after.value_or(0),
-                    static_cast<size_t>(*reached));
-  }
-
-  [[nodiscard]] size_t last_step() const {
-    return std::min(options_.steps, early_end().value_or(options_.steps));
-  }
+  [[nodiscard]] size_t last_step() const { return end_of_run(options_, state_.rows); }
 
   // The weights and the moments move from the state to the trainer.
   void resume(const std::string& identity) {
@@ -190,11 +174,11 @@ class Run {
         state_.rows.append(evaluation());
         last = last_step();
       }
-      const bool end_unknown = may_end_early() && !early_end();
+      const bool end_unknown = may_end_early(options_) && !early_end(options_, state_.rows);
       progress.set_total(end_unknown ? Progress::kUnknown : static_cast<double>(last));
       progress.advance(1,
                        fmt::format("step {}, loss {:.2f}{}", step(),
-                                   state_.rows.numbers(source_.loss_column).back(),
+                                   state_.rows.numbers(loss_column(options_.recipe)).back(),
                                    end_unknown ? "; the end depends on when the loss falls" : ""));
       state_.finished = step() == last;
       const bool stopped = DeferredStop::requested();
@@ -238,6 +222,33 @@ class Run {
 
 }  // namespace
 
+std::optional<Table> read_run_table(const Path& path) {
+  if (!std::filesystem::is_regular_file(path) ||
+      !MappedFile(path).bytes().starts_with("positions,arm,seed,step,"))
+    return std::nullopt;
+  return read_csv(path);
+}
+
+void require_own_table(const PreparedRun& run, const Path& path) {
+  const std::optional<Table> earlier = read_run_table(path);
+  if (!earlier || earlier->rows() == 0) return;
+  if (const std::string owner = identity_of(recipe_of(*earlier, 0));
+      owner != identity_of(canonical(run.recipe())))
+    refuse_other_run(path, owner);
+  if (std::filesystem::exists(with_suffix(path, ".state"))) return;  // which keeps every row
+  const std::vector<double>& steps = earlier->numbers("step");
+  if (steps.back() > static_cast<double>(end_of_run(run.options, *earlier)))
+    fail(
+        "{}: holds this run as far as step {}, and would lose rows; choose another -o, or delete it",
+        path.string(), steps.back());
+  if (std::any_of(steps.begin(), steps.end() - 1, [&](double step) {
+        return std::fmod(step, static_cast<double>(run.options.eval_every)) != 0;
+      }))
+    fail(
+        "{}: holds this run with another --eval-every, and would lose rows; choose another -o, or delete it",
+        path.string());
+}
+
 TrainedRun train_prepared(const PreparedRun& prepared, const std::optional<Path>& output) {
   const Recipe recipe = prepared.recipe();
   std::optional<Path> state;
@@ -246,8 +257,7 @@ TrainedRun train_prepared(const PreparedRun& prepared, const std::optional<Path>
   if (output && !is_stream(*output)) {
     table_lock.emplace(*output);
     state = with_suffix(*output, ".state");
-    if (!std::filesystem::exists(*state))
-      require_own_table(*output, recipe, prepared.options.steps);
+    require_own_table(prepared, *output);
   }
   if (const auto& folder = prepared.options.save) {
     std::filesystem::create_directories(*folder);

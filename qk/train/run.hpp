@@ -20,10 +20,10 @@ struct PreparedRun {
   [[nodiscard]] Recipe recipe() const;
 };
 
-/// False for the paper's task with few symbols, whose loss can fall without an induction head.
-inline bool loss_shows_induction(const Recipe& recipe) {
-  return recipe.text || recipe.shape.vocabulary >= kPaperShape.vocabulary;
-}
+/// Nothing if there is no such file, or it is not a table of runs as training writes them.
+std::optional<Table> read_run_table(const Path& path);
+/// Fails if the table at `path` is another run's, or has rows that this run would lose.
+void require_own_table(const PreparedRun& run, const Path& path);
 
 struct TrainedRun {
   Table table;  // a row for step 0, every `eval_every` steps and the last

@@ -134,8 +134,7 @@ Source task_source(const Recipe& recipe) {
   const auto batch = [=, stream = PaperBatches::for_training(recipe.seed)](size_t step) mutable {
     return papers ? stream.at(step) : task_batch(recipe.shape, recipe.seed, step);
   };
-  return {batch, [tested](Trainer& trainer) { return evaluate_task(trainer, tested); },
-          column::kCePred};
+  return {batch, [tested](Trainer& trainer) { return evaluate_task(trainer, tested); }};
 }
 
 }  // namespace qkspec::train

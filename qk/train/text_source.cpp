@@ -74,7 +74,7 @@ Source text_source(const Recipe& recipe, const Corpus& corpus) {
         add_probe_columns(row, trainer, probes);
         return row;
       };
-  return {batch, evaluate, column::kHeldOutLoss};
+  return {batch, evaluate};
 }
 
 }  // namespace qkspec::train

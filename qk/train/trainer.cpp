@@ -96,9 +96,9 @@ Objective Trainer::step(const Batch& batch) {
   if (!std::isfinite(objective.cross_entropy + objective.penalty) ||
       !std::isfinite(update(optimiser, parameters, gradient()))) {
     fail(
-        "training diverged at step {}: the loss or its gradient is not finite; "
+        "{}: training diverged at step {}: the loss or its gradient is not finite; "
         "try a lower --rate or --weight, or another --seed",
-        optimiser.step);
+        run_name(recipe), optimiser.step);
   }
   constraint.enforce(parameters);
   return objective;

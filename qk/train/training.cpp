@@ -4,7 +4,6 @@
 #include <cmath>
 #include <map>
 
-#include "qk/schema/columns.hpp"
 #include "qk/support/digest.hpp"
 #include "qk/support/outputs.hpp"
 #include "qk/support/parallel.hpp"
@@ -12,6 +11,7 @@
 #include "qk/table/csv.hpp"
 #include "qk/table/provenance.hpp"
 #include "qk/train/export.hpp"
+#include "qk/train/source.hpp"
 
 namespace qkspec::train {
 namespace {
@@ -36,17 +36,8 @@ Table other_runs(const Path& path, const std::vector<std::string>& names) {
   return rows;
 }
 
-// The name of a run's table does not say which text it was trained on.
-void require_same_text(const Path& table, const Recipe& recipe) {
-  if (!recipe.text || !std::filesystem::exists(table)) return;
-  const Table earlier = read_csv(table);
-  if (earlier.rows() > 0 && recipe_of(earlier, 0).text != recipe.text)
-    fail("{}: holds a run on another text or vocabulary; choose another -o, or delete it",
-         table.string());
-}
-
 Row formation_row(const Recipe& recipe, const Table& run, const std::string& name) {
-  const std::string loss = recipe.text ? column::kHeldOutLoss : column::kCePred;
+  const std::string loss = loss_column(recipe);
   Row row = label_columns(recipe);
   row.insert(row.end(), {{"formation_step", schema::formation_step(run).value_or(HUGE_VAL)},
                          {"last_step", run.numbers("step").back()},
@@ -57,7 +48,7 @@ Row formation_row(const Recipe& recipe, const Table& run, const std::string& nam
 }
 
 void require_outputs(const RunOptions& options, const std::optional<Path>& output) {
-  Paths outputs = output ? table_paths(*output) : Paths();
+  Paths outputs = output ? table_paths(*output, "qkspec train") : Paths();
   if (outputs.size() > 1) outputs.push_back(with_suffix(outputs[0], ".state"));
   if (options.save) std::ranges::copy(exported_files(*options.save), std::back_inserter(outputs));
   Paths inputs = options.texts;
@@ -67,16 +58,6 @@ void require_outputs(const RunOptions& options, const std::optional<Path>& outpu
 
 size_t seed_count(const RunOptions& options) {
   return options.last_seed.value_or(options.recipe.seed) - options.recipe.seed + 1;
-}
-
-// The trainer's message does not say which of several runs it was.
-TrainedRun train_one_of_many(const PreparedRun& run, const std::optional<Path>& output) {
-  try {
-    return train_prepared(run, output);
-  } catch (const std::runtime_error& error) {
-    if (!std::string_view(error.what()).starts_with("training diverged")) throw;
-    fail("{}: {}", run_name(run.recipe()), error.what());
-  }
 }
 
 }  // namespace
@@ -118,7 +99,7 @@ std::vector<TrainedRun> train_together(std::vector<PreparedRun> runs,
     RunOptions& own = runs[i].options;
     if (own.save) *own.save /= Path(names[i]).stem();
     require_outputs(own, table_path(i));
-    if (folder) require_same_text(*folder / names[i], runs[i].recipe());
+    if (folder) require_own_table(runs[i], *folder / names[i]);
   }
   const Path summary = folder.value_or("") / "formation.csv";
   if (folder) {
@@ -129,7 +110,7 @@ std::vector<TrainedRun> train_together(std::vector<PreparedRun> runs,
   const WarningsOnce once;
   Progress progress(fmt::format("all {} runs", count), static_cast<double>(count));
   share_cores(count, [&](size_t i) {
-    trained[i] = train_one_of_many(runs[i], table_path(i));
+    trained[i] = train_prepared(runs[i], table_path(i));
     progress.advance(1);
   });
   if (folder) {

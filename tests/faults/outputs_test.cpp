@@ -1,4 +1,6 @@
 // No output costs the user a file, and no kept work is taken for another's.
+#include <map>
+
 #include "tests/support/catch.hpp"
 #include "tests/support/checkpoints.hpp"
 #include "tests/support/support.hpp"
@@ -56,6 +58,23 @@ TEST_CASE_METHOD(Desk, "no output replaces an input, or a file that the user did
     CHECK_HAS(result.err, "choose another");
   }
   CHECK(shell("find . -type f | sort | xargs -d '\\n' cksum").out == before);
+}
+
+TEST_CASE_METHOD(Desk, "a table is replaced only by the command that made it") {
+  const std::map<std::string, std::string> commands{
+      {"scan", "A --weights-only"},
+      {"ablate", "A --remove head --heads 0.0 --loss induction --tokens t.csv"},
+      {"train", "--small --heads 1 --context 16 --batch 2 --steps 0"}};
+  for (const auto& [maker, its_words] : commands) {
+    REQUIRE(shell(fmt::format("$q {0} {1} -o {0}.csv", maker, its_words)).status == 0);
+    const std::string table = read_file(scratch / (maker + ".csv"));
+    for (const auto& [command, words] : commands) {
+      const Outcome result = shell(fmt::format("$q {} {} -o {}.csv", command, words, maker));
+      CHECK(result.status == (command == maker ? 0 : 2));
+      if (command != maker) CHECK_HAS(result.err, "holds a table from qkspec " + maker + ';');
+      CHECK(read_file(scratch / (maker + ".csv")) == table);
+    }
+  }
 }
 
 TEST_CASE_METHOD(Desk, "outputs that differ only after a dot keep their long tables apart") {

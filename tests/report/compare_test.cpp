@@ -173,9 +173,18 @@ TEST_CASE_METHOD(Comparing,
   refused("compare --small --heads 1 --context 16 --batch 2 --vary rotary=0.25,1,0 -o @out",
           "another --eval-every");
   std::filesystem::remove(scratch / "out" / (formation.text("table", 0) + ".state"));
-  refused(vary + "--seed 0-2 --steps 4", "a shorter run");
+  refused(vary + "--seed 0-2 --steps 4", "would lose rows");
   write_file(scratch / "mine/comparison.csv", "my,own\n1,2\n");
   refused(tiny + "--vary penalty=free,sym -o @mine", "would be replaced");
+}
+
+TEST_CASE_METHOD(Comparing, "runs whose loss can fall without induction are not compared") {
+  save_arm("a", "ape free vocabulary=16", early);
+  save_arm("b", "ape sym vocabulary=16", late);
+  refused("compare @runs --by penalty", "a0.csv: has under 64 symbols");
+  const std::string page = bench::report_page({scratch / "runs"}).page;
+  CHECK(page.find("When induction forms") == std::string::npos);
+  CHECK(page.find("induction has formed") == std::string::npos);
 }
 
 TEST_CASE_METHOD(Comparing, "runs on two texts differ in their text, even under one name") {

@@ -211,6 +211,24 @@ TEST_CASE("a table, its state and a saved model belong to one run") {
   CHECK(train_run(other, output).numbers("seed")[0] == 1);
 }
 
+TEST_CASE("a table without its state loses no rows, however the run would be shortened") {
+  const Scratch scratch;
+  const Path output = scratch / "run.csv";
+  const RunOptions whole{.steps = 4, .eval_every = 1};
+  train_run(whole, output);
+  std::filesystem::remove(scratch / "run.csv.state");
+  Table formed = read_csv(output);
+  formed.set(column::kCePred, std::vector<double>{4, 4, 1, 1, 1});
+  write_file(output, to_csv(formed));
+  RunOptions options = whole;
+  SECTION("by forming") { options.stop_after_formation = 1; }
+  SECTION("by a loss") { options.stop_at_loss = 2; }
+  SECTION("by fewer evaluations") { options.eval_every = 2; }
+  CHECK_FAILS(train_run(options, output), "would lose rows");
+  CHECK(read_file(output) == to_csv(formed));
+  CHECK(train_run(whole, output).rows() == 5);
+}
+
 TEST_CASE("a run that is killed resumes to the same table") {
   const Scratch scratch;
   RunOptions options{.steps = 12, .eval_every = 5, .seconds_between_saves = 0};

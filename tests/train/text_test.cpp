@@ -111,7 +111,7 @@ TEST_CASE_METHOD(SmallRun, "a range of seeds on text gives the tables of single 
 
   write_file(scratch / "a.txt", prose(4000, 1));
   options.last_seed = 2;
-  CHECK_FAILS(run_training(options, scratch / "runs"), "holds a run on another text");
+  CHECK_FAILS(run_training(options, scratch / "runs"), "holds another run");
   run_training(options, scratch / "others");
   run({"qkspec", "report", scratch / "runs", scratch / "others", "-o", scratch / "both.html"});
   for (const std::uint64_t seed : {0, 1})
