@@ -74,20 +74,20 @@ wheel:
 
 test-full: test test-python wheel package
 	@scripts/setup full
+	@scripts/setup clang
+	@$(clang) $(MAKE) test BUILD="$(BUILD)/clang-sanitize" CMAKE_FLAGS='$(sanitize)'
+	@tests/real/run "$(BUILD)"
 	@"$(BUILD)/bin/test-report" '[browser]'
 	@"$(BUILD)/bin/test-limits" '[largest]'
 	@tests/packaging/run "$(BUILD)"
 	@python/tests/check-wheel "$(BUILD)"
 	@tests/cluster/run "$(QKSPEC)"
 	@tests/compare/run "$(BUILD)"
-	@tests/real/run "$(BUILD)"
-	@tests/conda/run "$(BUILD)/bare"
 	@echo 'building each file apart, without optimisation'
 	@$(MAKE) build BUILD="$(BUILD)/apart" CMAKE_FLAGS='-DQKSPEC_UNITY=OFF -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-O0'
 	@scripts/setup arm
 	@tests/arm/run "$(BUILD)/arm"
-	@scripts/setup clang
-	@$(clang) $(MAKE) test BUILD="$(BUILD)/clang-sanitize" CMAKE_FLAGS='$(sanitize)'
+	@tests/conda/run "$(BUILD)/bare"
 
 fuzz:
 	@scripts/setup clang
