@@ -146,9 +146,8 @@ TEST_CASE(
   const std::vector<std::string> pearson{"pearson", "--x", "x", "--y", "y"};
   CHECK_HAS(stats_of("n,x,y\na,1,9\nb,2,7\nTotal,3,16\nc,4,4\nd,5,5\nTotal,9,9\n", pearson),
             "row 3 is named 'Total'");
-  for (const char* again : {"3", "1"})
-    CHECK_HAS(stats_of(fmt::format("n,x,y\n1,1,9\n2,2,7\nMean,1.5,8\n{},4,4\nMean,4,4\n", again),
-                       pearson),
+  for (const std::string again : {"3", "1"})
+    CHECK_HAS(stats_of("n,x,y\n1,1,9\n2,2,7\nMean,1.5,8\n" + again + ",4,4\nMean,4,4\n", pearson),
               "row 3 is named 'Mean'");
   CHECK_HAS(stats_of("x,y\n1,9\n2,7\n3,8\n4,4\n5,5\n15,33\n3,6.6\n", pearson), "row 6 is the sum");
   CHECK_HAS(stats_of("x,y,note\n1,9,a\n# 2,7\n3,8,c\n4,4,d\n", pearson),
