@@ -36,6 +36,7 @@ TEST_CASE_METHOD(Desk,
     REQUIRE(shell("$q " + command + " A B --tokens <(cat t.csv) -o both.csv").status == 0);
     const std::string alone = shell("$q " + command + " B --tokens - < t.csv").out;
     CHECK(read_file(scratch / "both.csv").ends_with(alone.substr(alone.find('\n'))));
+    fs::remove(scratch / "both.csv");
   }
 }
 

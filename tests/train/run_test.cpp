@@ -129,6 +129,8 @@ TEST_CASE("an interrupted run has its state on disk, which nothing else may take
   SECTION("another run is refused") {
     store();
     options.recipe.seed = 1;
+    CHECK_FAILS(train_run(options, output), "holds another run");
+    std::filesystem::remove(output);
     CHECK_FAILS(train_run(options, output),
                 "holds an unfinished run with --positions ape --penalty free --seed 0");
   }
