@@ -1,4 +1,6 @@
 // No output costs the user a file, and no kept work is taken for another's.
+#include <fmt/format.h>
+
 #include <map>
 
 #include "tests/support/catch.hpp"
