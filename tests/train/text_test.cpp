@@ -97,6 +97,7 @@ TEST_CASE_METHOD(SmallRun, "a text run carries on bit for bit, on any number of 
   state.finished = false;
   save_state(scratch / "parts.csv.state", state, state.parameters, state.optimiser);
   write_file(scratch / "a.txt", prose(4000, 1));
+  std::filesystem::remove(scratch / "parts.csv");
   CHECK_FAILS(train_run(options, scratch / "parts.csv"), "holds an unfinished run");
 }
 
