@@ -20,6 +20,8 @@ using std::size_t;
 
 constexpr size_t kSamples = 32;
 constexpr size_t kSampleLength = 128;
+// A larger vocabulary is a language's, and its tokenizer is somewhere.
+constexpr size_t kMostSymbolsOfATask = 4096;
 
 Token first_token(const Model& model, std::optional<size_t> given) {
   const checkpoint::Architecture& a = model.architecture;
@@ -36,12 +38,12 @@ Token first_token(const Model& model, std::optional<size_t> given) {
   }
   if (const auto named = std::ranges::find_if(a.first_tokens, known); named != a.first_tokens.end())
     return static_cast<Token>(*named);
-  if (a.stack == checkpoint::Stack::Encoder)
+  if (a.stack == checkpoint::Stack::Encoder || model.tokens.rows > kMostSymbolsOfATask)
     fail(
         "{}: neither a tokenizer nor its config says which token comes first in a text, as [CLS] does in BERT; "
         "save the tokenizer beside the model, or give its id as --first-token N (first_token=N in Python)",
         model.name);
-  // A decoder may have been trained with no such token.
+  // A decoder of a made-up task has no tokenizer, and no such token.
   const size_t token = a.padding_token && known(*a.padding_token) ? *a.padding_token : 0;
   warn(fmt::format(
       "{}: neither a tokenizer nor its config says which token comes first in a text, so sequences start with token {}, which can change where heads attend; "

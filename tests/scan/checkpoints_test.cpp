@@ -201,6 +201,23 @@ TEST_CASE_METHOD(Tiny, "probes start with a usable token, and fit the context") 
   CHECK_HAS(run({"qkspec", "scan", folder, "--probe-length", "65"}).err, "lower --probe-length");
 }
 
+TEST_CASE("a decoder with a language's vocabulary gets no guessed first token") {
+  const Scratch scratch;
+  const auto scanned = [&](std::size_t vocabulary, const std::vector<std::string>& more = {}) {
+    TinyGpt2 model(4, 1, 1, vocabulary);
+    model.config.insert(model.config.size() - 1, R"(,"bos_token_id":null)");
+    model.save(scratch / "m");
+    std::vector<std::string> words{"qkspec", "scan", scratch / "m", "--sequences", "2"};
+    words.insert(words.end(), more.begin(), more.end());
+    return run(words);
+  };
+  CHECK(scanned(4096).status == 0);
+  const Outcome refused = scanned(4097);
+  CHECK(refused.status == 2);
+  CHECK_HAS(refused.err, "give its id as --first-token N");
+  CHECK(scanned(4097, {"--first-token", "7"}).status == 0);
+}
+
 TEST_CASE("two stacks are measured apart, and only an encoder looks ahead") {
   const Table heads = scan_of(tiny_model("bart"));
   REQUIRE(heads.rows() == 4 + 6);
