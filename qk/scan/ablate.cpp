@@ -237,7 +237,8 @@ Effects run_ablation(AblateOptions options, const std::optional<Path>& output,
                     ablate(source, options, effects, given, journal));
     source.release();
   }
-  Row facts = provenance("ablate", sources, flags(options), watch.seconds());
+  Row facts =
+      provenance("ablate", sources, flags(options), watch.seconds() + journal.earlier_seconds());
   if (effects.back().loss == Loss::Corpus)
     facts.emplace_back(
         "corpus", options.corpus ? options.corpus->filename().string() : "the model's own samples");

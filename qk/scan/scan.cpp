@@ -95,6 +95,7 @@ class Scanner {
         key + flags(options_) + digest(tokens_.sequences) + (first ? std::to_string(*first) : ""),
         compute);
   }
+  [[nodiscard]] double earlier_seconds() const { return journal_.earlier_seconds(); }
   void finish() { journal_.discard(); }
 
   double weights_seconds = 0;
@@ -236,7 +237,8 @@ Scan run_scan(ScanOptions options, const std::optional<Path>& output, const InMe
     }
     source.release();
   }
-  all.provenance = provenance("scan", sources, flags(options), watch.seconds());
+  all.provenance =
+      provenance("scan", sources, flags(options), watch.seconds() + scanner.earlier_seconds());
   if (options.quick)
     all.provenance.insert(all.provenance.end(), {{"threads", static_cast<double>(thread_count())},
                                                  {"weights_seconds", scanner.weights_seconds},

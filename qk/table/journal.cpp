@@ -1,4 +1,4 @@
-// A part is one file: each table's CSV, ended by a zero byte.
+// A part is one file: each table's CSV, ended by a zero byte. The last table is the part's time.
 #include "qk/table/journal.hpp"
 
 #include <fmt/format.h>
@@ -23,6 +23,7 @@ std::vector<Table> Journal::part(const std::string& key,
                                  const std::function<std::vector<Table>()>& compute) {
   if (!folder_) return compute();
   const Path path = *folder_ / sha256(source_digest() + '\n' + key);
+  const bool is_new = met_.insert(path).second;
   std::vector<Table> tables;
   if (std::filesystem::exists(path)) {
     if (std::exchange(resuming_, false)) inform(fmt::format("resuming from {}", folder_->string()));
@@ -33,12 +34,20 @@ std::vector<Table> Journal::part(const std::string& key,
                                     : parse_csv(bytes.substr(first, end - first), path.string(),
                                                 {.decimal_mark = '.'}));
     }
-    return tables;
+    if (!tables.empty() && tables.back().has("seconds")) {  // or it is cut off
+      if (is_new) earlier_seconds_ += tables.back().numbers("seconds").at(0);
+      tables.pop_back();
+      return tables;
+    }
   }
+  const Stopwatch watch;
+  const double before = earlier_seconds_;  // a part may be made of kept parts
   tables = compute();
   std::string bytes;
   for (const Table& table : tables) bytes += to_csv(table) + '\0';
-  write_file(path, bytes);
+  write_file(
+      path,
+      bytes + fmt::format("seconds\n{}\n", watch.seconds() + earlier_seconds_ - before) + '\0');
   return tables;
 }
 

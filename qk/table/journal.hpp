@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 
 #include "qk/support/outputs.hpp"
 #include "qk/table/table.hpp"
@@ -21,6 +22,8 @@ class Journal {
   /// Likewise for a list of numbers.
   std::vector<double> numbers(const std::string& key,
                               const std::function<std::vector<double>()>& compute);
+  /// What earlier processes spent on the parts that this one has taken over.
+  [[nodiscard]] double earlier_seconds() const { return earlier_seconds_; }
   /// Deletes the kept parts. Call it once the output is saved.
   void discard();
 
@@ -28,6 +31,8 @@ class Journal {
   std::optional<OutputLock> lock_;
   std::optional<Path> folder_;
   bool resuming_ = false;  // until the user has been told
+  std::set<Path> met_;     // a part that is asked for twice took its time once
+  double earlier_seconds_ = 0;
 };
 
 }  // namespace qkspec

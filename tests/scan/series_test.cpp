@@ -7,6 +7,7 @@
 
 #include "qk/support/digest.hpp"
 #include "qk/table/csv.hpp"
+#include "qk/table/provenance.hpp"
 #include "stats/random.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/checkpoints.hpp"
@@ -203,8 +204,14 @@ TEST_CASE("a sweep or a scan that is killed resumes to the same table") {
     return std::distance(fs::directory_iterator(scratch / "t.csv.parts", absent), {}) > 3;
   };
   CHECK(run(words, under_way).status == -9);
+  for (const auto& entry : fs::directory_iterator(scratch / "t.csv.parts")) {
+    if (entry.path().has_extension()) continue;  // half written
+    const std::string part = read_file(entry);
+    write_file(entry, part.substr(0, part.rfind("seconds\n")) + "seconds\n1e6\n" + '\0');
+  }
   CHECK_HAS(run(words).err, "resuming");
   CHECK(read_file(scratch / "t.csv") == whole);
+  CHECK(read_provenance(scratch / "t.csv").value().numbers("seconds")[0] >= 1e6);
 }
 
 TEST_CASE("what is approximate or impossible is said") {

@@ -1,5 +1,6 @@
 #include <bit>
 #include <cmath>
+#include <thread>
 
 #include "qk/support/digest.hpp"
 #include "qk/table/csv.hpp"
@@ -177,6 +178,30 @@ TEST_CASE("a journal gives back finished parts, until it is discarded") {
     CHECK(Journal(scratch / "out.csv").numbers("c", [] {
       return Values{1.125, 2};
     }) == Values{1.125, 2});
+}
+
+TEST_CASE("a journal counts once the time of each part that it takes over") {
+  const Scratch scratch;
+  const auto inner = [](Journal& journal) {
+    return journal.part("inner", [] {
+      std::this_thread::sleep_for(std::chrono::milliseconds(20));
+      return std::vector{Table()};
+    });
+  };
+  const auto taken_over = [&](bool nested) {
+    Journal journal(scratch / "out.csv");
+    for (int pass = 0; pass < 2; ++pass) {
+      const auto tables =
+          nested ? journal.part("outer", [&] { return inner(journal); }) : inner(journal);
+      CHECK(tables.size() == 1);
+    }
+    return journal.earlier_seconds();
+  };
+  CHECK(taken_over(false) == 0);
+  const double of_inner = taken_over(false);
+  CHECK(of_inner >= 0.02);
+  CHECK(taken_over(true) == of_inner);
+  CHECK(taken_over(true) > of_inner);
 }
 
 TEST_CASE("an output is held by one run at a time, under any of its names") {
